@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/analysis/problems.h"
+#include "core/graph/fact.h"
+
+#include <deque>
+#include <stop_token>
+
+namespace netwright {
+
+/// The types, shapes and problems of one version of a model.
+struct Analysis {
+    struct Entry {
+        /// From inference alone, and together with what the file states.
+        const Fact* inferred = nullptr;
+        const Fact* known = nullptr;
+    };
+
+    /// For a value in a function, what holds in its first call.
+    const Fact& factOf(ValueId id) const { return *entry(id).known; }
+    const Fact& inferredOf(ValueId id) const { return *entry(id).inferred; }
+    const Type& typeOf(ValueId id) const { return factOf(id).type; }
+
+    std::vector<Problem> problems;
+    /// By value id. They point into `facts`, where equal facts are stored once.
+    std::vector<Entry> entries;
+    std::shared_ptr<const std::deque<Fact>> facts;
+
+private:
+    Entry entry(ValueId id) const {
+        static const Fact nothing;
+        return id.index < entries.size() && entries[id.index].known ? entries[id.index] : Entry{&nothing, &nothing};
+    }
+};
+
+Analysis analyze(const Model& model, const std::stop_token& stop = {});
+
+/// Analyses an edited model, and replaces the stated types that the edit has made stale.
+Analysis reanalyze(Model& edited, const Model& before, const Analysis& analysisBefore,
+                   const std::stop_token& stop = {});
+
+} // namespace netwright

@@ -1,0 +1,321 @@
+#include "core/analysis/analysis.h"
+#include "core/analysis/orders.h"
+#include "core/analysis/staleness.h"
+#include "core/base/error.h"
+#include "core/graph/address.h"
+#include "core/graph/dialect.h"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+namespace netwright {
+namespace {
+
+using Doubt = Staleness::Doubt;
+
+constexpr std::size_t deepestCalls = 100;
+
+/// Whether a constant's elements might be sizes, axes or scales. Others are not read, so they stay on disk and
+/// layers that differ only in their weights look the same.
+bool maySteerShapes(const Tensor& tensor) {
+    const bool integer = tensor.element == ElementType::Int64 || tensor.element == ElementType::Int32;
+    return !tensor.isSparse() && tensor.fault.empty() && tensor.elementCount() <= (integer ? 1024 : 8) &&
+           tensor.data.size() <= 16384 && bitsOf(tensor.element) >= 8 &&
+           !(tensor.data.file() && tensor.data.file()->wasRewritten());
+}
+
+/// Stores each distinct fact once, so that facts can be compared by address.
+class FactPool {
+public:
+    const Fact* intern(Fact fact) {
+        std::string key;
+        appendSignature(key, fact.type);
+        key += fact.data ? 'd' : '-';
+        appendSignature(key, fact.data.value_or(""));
+        appendSignature(key, Type{.shape = fact.elements});
+        const auto [found, isNew] = m_index.try_emplace(std::move(key));
+        if (isNew)
+            found->second = &facts->emplace_back(std::move(fact));
+        return found->second;
+    }
+
+    std::shared_ptr<std::deque<Fact>> facts = std::make_shared<std::deque<Fact>>();
+
+private:
+    std::unordered_map<std::string, const Fact*> m_index;
+};
+
+struct Outcome {
+    std::vector<const Fact*> outputs;
+    std::string schemaViolation;
+    std::string shapeConflict;
+};
+
+/// The function being inferred, if any, and the call that it is inferred for.
+struct Frame {
+    const Opsets* opsets = nullptr;
+    const Function* function = nullptr;
+    /// Null for a function that nothing calls.
+    const std::vector<Attribute>* arguments = nullptr;
+    /// The values of the function's inputs that the call leaves out.
+    std::vector<ValueId> omitted;
+};
+
+/// Walks the model in dependency order and asks its dialect about each node. Nodes that pose the same question, as
+/// those of repeated layers do, are answered once.
+class Inference {
+public:
+    Inference(const Model& model, Staleness* staleness, const std::stop_token& stop)
+        : m_model(model), m_staleness(staleness), m_stop(stop), m_addresses(model),
+          m_functions(model.functionsByOperator()), m_unknown(m_pool.intern({})),
+          m_current(model.valueCapacity(), m_unknown) {
+        m_result.entries.resize(model.valueCapacity());
+    }
+
+    Analysis run() {
+        m_result.problems = findStructuralProblems(m_model);
+        for (const ValueId input : fedInputs(m_model, m_model.root))
+            setSource(input, {m_model.value(input).declared});
+        inferGraph(m_model.root, {&m_model.opsets});
+        for (const GraphId function : m_model.functions)
+            if (!m_orders.contains(function))
+                call(function, nullptr, {}, Doubt::None);
+        m_result.facts = m_pool.facts;
+        return std::move(m_result);
+    }
+
+private:
+    void report(ProblemKind kind, NodeId node, ValueId value, const std::string& message) {
+        if (message.empty() || !m_reported.emplace(node, value).second)
+            return;
+        m_result.problems.push_back({kind, node ? m_model.node(node).graph : m_model.value(value).graph,
+                                     node ? std::vector{node} : std::vector<NodeId>(), node ? ValueId{} : value,
+                                     node ? text("Node {}: {}", m_addresses.mention(node), message) : message});
+    }
+
+    void setSource(ValueId id, Fact fact) {
+        const Fact* interned = m_current[id.index] = m_pool.intern(std::move(fact));
+        m_result.entries[id.index] = {interned, interned};
+        if (m_staleness)
+            m_staleness->noteSource(id, *interned);
+    }
+
+    static Fact factOf(const Tensor& tensor) {
+        Fact fact{tensor.type()};
+        if (maySteerShapes(tensor))
+            if (std::string data = tensor.packed();
+                std::ssize(data) == packedBytes(tensor.element, tensor.elementCount()))
+                fact.data = std::move(data);
+        return fact;
+    }
+
+    /// Combines what was inferred with what the file states.
+    void settle(ValueId id, const Fact* inferred, Doubt doubt) {
+        const Value& value = m_model.value(id);
+        m_current[id.index] = inferred;
+        Analysis::Entry& entry = m_result.entries[id.index];
+        if (entry.known)
+            return; // A later call of a function, whose stated types need only fit the first.
+        const Type stated = m_staleness ? m_staleness->revise(id, *inferred, doubt) : value.declared;
+        if (conflicts(stated, inferred->type))
+            report(ProblemKind::ShapeConflict, value.producer, id,
+                   text("'{}' is stated to be {}, but works out as {}.", value.name, describe(stated),
+                        describe(inferred->type)));
+        else if (stated.known())
+            m_current[id.index] = m_pool.intern({merged(stated, inferred->type), inferred->data, inferred->elements});
+        entry = {inferred, m_current[id.index]};
+    }
+
+    const std::vector<NodeId>& orderOf(GraphId graph) {
+        const auto [found, isNew] = m_orders.try_emplace(graph);
+        if (isNew) {
+            const Topology topology(m_model, graph);
+            std::vector<int> order = fileOrder(topology);
+            std::vector<bool> ordered(topology.size());
+            for (const int position : order)
+                ordered[position] = true;
+            for (int position = 0; position < topology.size(); ++position)
+                if (!ordered[position])
+                    order.push_back(position);
+            found->second = topology.nodes(order);
+        }
+        return found->second;
+    }
+
+    std::vector<const Fact*> inferGraph(GraphId id, const Frame& frame) {
+        const Graph& graph = m_model.graph(id);
+        for (const ValueId weight : graph.weights) {
+            const Value& value = m_model.value(weight);
+            if (value.declared.kind == Type::Kind::Tensor && conflicts(value.declared, value.weight->type()))
+                report(ProblemKind::ShapeConflict, {}, weight,
+                       text("The weight '{}' is stated to be {}, but is {}.", value.name, describe(value.declared),
+                            describe(value.weight->type())));
+            setSource(weight, factOf(*value.weight));
+        }
+        for (const NodeId node : orderOf(id))
+            inferNode(node, frame);
+        std::vector<const Fact*> outputs;
+        outputs.reserve(graph.outputs.size());
+        for (const Port& port : graph.outputs)
+            outputs.push_back(m_current[port.value.index]);
+        return outputs;
+    }
+
+    static std::vector<Attribute> bind(const Node& node, const Frame& frame) {
+        std::vector<Attribute> bound;
+        for (const Attribute& attribute : node.attributes) {
+            if (attribute.reference.empty() || !frame.arguments) {
+                bound.push_back(attribute);
+                continue;
+            }
+            const Attribute* given = findAttribute(*frame.arguments, attribute.reference);
+            given = given ? given : findAttribute(frame.function->parameters, attribute.reference);
+            // A graph passed in by the caller is inferred there, in the scope that it reads from.
+            if (given && (!given->reference.empty() || !itemsOf<GraphId>(given->value).empty()))
+                bound.push_back(attribute);
+            else if (given && kindOf(given->value) != AttributeKind::None)
+                bound.push_back({attribute.name, given->value});
+        }
+        return bound;
+    }
+
+    void inferNode(NodeId id, const Frame& frame) {
+        stopIfAsked(m_stop);
+        const Node& node = m_model.node(id);
+        std::vector<const Fact*> inputs;
+        inputs.reserve(node.inputs.size());
+        for (const ValueId input : node.inputs)
+            inputs.push_back(input && !std::ranges::contains(frame.omitted, input) ? m_current[input.index] : nullptr);
+        const Doubt doubt = m_staleness ? m_staleness->doubtOf(id, inputs) : Doubt::None;
+
+        const std::vector<Attribute> bound = frame.function ? bind(node, frame) : std::vector<Attribute>();
+        const std::vector<Attribute>& attributes = frame.function ? bound : node.attributes;
+        Outcome withBodies;
+        const Outcome* outcome = &withBodies;
+        if (bodiesOf(node).empty())
+            outcome = &remembered(node, attributes, inputs, frame, doubt);
+        else
+            withBodies = answer(node, attributes, inputs, frame, doubt);
+
+        report(ProblemKind::SchemaViolation, id, {}, outcome->schemaViolation);
+        report(ProblemKind::ShapeConflict, id, {}, outcome->shapeConflict);
+        for (std::size_t slot = 0; slot < node.outputs.size(); ++slot)
+            if (node.outputs[slot])
+                settle(node.outputs[slot], slot < outcome->outputs.size() ? outcome->outputs[slot] : m_unknown, doubt);
+    }
+
+    const Outcome& remembered(const Node& node, const std::vector<Attribute>& attributes,
+                              const std::vector<const Fact*>& inputs, const Frame& frame, Doubt doubt) {
+        m_key.clear();
+        appendSignature(m_key, node.op.type);
+        appendSignature(m_key, node.op.domain);
+        appendSignature(m_key, node.op.overload);
+        appendSignature(m_key, versionOf(*frame.opsets, node.op.domain).value_or(-1));
+        appendSignature(m_key, std::ssize(inputs));
+        for (const Fact* input : inputs)
+            appendSignature(m_key, reinterpret_cast<std::intptr_t>(input));
+        appendSignature(m_key, std::ssize(node.outputs));
+        for (const ValueId output : node.outputs)
+            m_key += output ? 'o' : '-';
+        for (const Attribute& attribute : attributes)
+            appendSignature(m_key, attribute);
+        if (const auto found = m_outcomes.find(m_key); found != m_outcomes.end())
+            return found->second;
+        std::string key = m_key;
+        Outcome outcome = answer(node, attributes, inputs, frame, doubt);
+        return m_outcomes.emplace(std::move(key), std::move(outcome)).first->second;
+    }
+
+    Outcome answer(const Node& node, const std::vector<Attribute>& attributes, const std::vector<const Fact*>& inputs,
+                   const Frame& frame, Doubt doubt) {
+        std::vector<GraphId> unvisited = bodiesOf(node);
+        std::string mismatch;
+        const auto inferBody = [&](GraphId body, std::span<const Type> types) {
+            const std::vector<ValueId> formals = fedInputs(m_model, body);
+            if (std::erase(unvisited, body) > 0 && formals.size() != types.size())
+                mismatch = text("Its {} has {}, and is given {}.", titleOf(m_model, body), countOf(formals, "input"),
+                                types.size());
+            for (std::size_t slot = 0; slot < formals.size(); ++slot)
+                settle(formals[slot], slot < types.size() ? m_pool.intern({types[slot]}) : m_unknown, doubt);
+            std::vector<Type> outputs;
+            for (const Fact* output : inferGraph(body, frame))
+                outputs.push_back(output->type);
+            return outputs;
+        };
+
+        Outcome outcome;
+        if (const auto function = m_functions.find(node.op); function != m_functions.end()) {
+            outcome = call(function->second, &attributes, inputs, doubt);
+            if (const Graph& callee = m_model.graph(function->second);
+                node.inputs.size() > callee.inputs.size() || node.outputs.size() > callee.outputs.size())
+                outcome.schemaViolation = text("The function has only {} and {}.", countOf(callee.inputs, "input"),
+                                               countOf(callee.outputs, "output"));
+        } else {
+            Verdict verdict = m_model.dialect->infer({node, attributes, *frame.opsets, inputs, inferBody});
+            if (m_model.dialect->isConstant(node) && !verdict.outputs.empty())
+                if (const TensorPtr tensor = m_model.dialect->constantOf({.op = node.op, .attributes = attributes}))
+                    verdict.outputs.front() = factOf(*tensor);
+            for (Fact& output : verdict.outputs)
+                outcome.outputs.push_back(m_pool.intern(std::move(output)));
+            outcome.schemaViolation = mismatch.empty() ? verdict.schemaViolation : mismatch;
+            outcome.shapeConflict = verdict.shapeConflict;
+        }
+        for (const GraphId body : std::exchange(unvisited, {}))
+            inferBody(body, {});
+        return outcome;
+    }
+
+    Outcome call(GraphId id, const std::vector<Attribute>* arguments, std::span<const Fact* const> inputs,
+                 Doubt doubt) {
+        if (std::ranges::contains(m_calls, id))
+            return {.schemaViolation = "The function calls itself, which never ends."};
+        if (m_calls.size() >= deepestCalls)
+            return {.schemaViolation = text("Functions call each other more than {} deep.", deepestCalls)};
+        const Graph& graph = m_model.graph(id);
+        Frame frame{&graph.function->opsets, &*graph.function, arguments};
+        for (std::size_t slot = 0; slot < graph.inputs.size(); ++slot) {
+            const Fact* given = slot < inputs.size() ? inputs[slot] : nullptr;
+            settle(graph.inputs[slot].value, given ? given : m_unknown, doubt);
+            if (!given && arguments)
+                frame.omitted.push_back(graph.inputs[slot].value);
+        }
+        m_calls.push_back(id);
+        Outcome outcome{inferGraph(id, frame)};
+        m_calls.pop_back();
+        return outcome;
+    }
+
+    const Model& m_model;
+    Staleness* m_staleness;
+    const std::stop_token& m_stop;
+    Addresses m_addresses;
+    std::map<Operator, GraphId> m_functions;
+
+    FactPool m_pool;
+    const Fact* m_unknown;
+    /// By value id. In a function, what holds in the call being inferred.
+    std::vector<const Fact*> m_current;
+    std::unordered_map<GraphId, std::vector<NodeId>> m_orders;
+    std::unordered_map<std::string, Outcome> m_outcomes;
+    std::string m_key;
+    std::vector<GraphId> m_calls;
+    std::set<std::pair<NodeId, ValueId>> m_reported;
+    Analysis m_result;
+};
+
+} // namespace
+
+Analysis analyze(const Model& model, const std::stop_token& stop) {
+    return Inference(model, nullptr, stop).run();
+}
+
+Analysis reanalyze(Model& edited, const Model& before, const Analysis& analysisBefore, const std::stop_token& stop) {
+    Staleness staleness(edited, before, analysisBefore);
+    Analysis analysis = Inference(edited, &staleness, stop).run();
+    for (const auto& [id, type] : staleness.revisions())
+        edited.retype(id, type);
+    return analysis;
+}
+
+} // namespace netwright

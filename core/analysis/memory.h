@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/analysis/analysis.h"
+#include "core/analysis/topology.h"
+
+namespace netwright {
+
+/// What each node of a graph allocates and reads, for counting the bytes of computed values that are alive.
+/// Inputs and weights do not count. An unknown size counts as 1.
+class MemoryModel {
+public:
+    /// Only the nodes marked in `included` run, and `results` stay alive to the end.
+    MemoryModel(const Model& model, const Analysis& analysis, const Topology& topology,
+                std::span<const ValueId> results, const std::vector<bool>& included);
+
+    /// The state of one run, which can be stepped through the nodes in any valid order.
+    class Run {
+    public:
+        explicit Run(const MemoryModel& memory) : m_memory(&memory), m_readersLeft(memory.m_readers) {}
+
+        /// What running this node next would release.
+        std::int64_t freedBy(int position) const;
+        void step(int position);
+        std::int64_t live() const { return m_live; }
+        /// A running node's inputs and outputs are alive together.
+        std::int64_t peak() const { return m_peak; }
+
+    private:
+        const MemoryModel* m_memory;
+        std::vector<int> m_readersLeft;
+        std::int64_t m_live = 0;
+        std::int64_t m_peak = 0;
+    };
+
+    std::int64_t allocatedBy(int position) const { return m_allocated[position]; }
+    std::int64_t peakOf(std::span<const int> order) const;
+
+private:
+    /// By value: its size, and how many nodes read it, plus one if it is a result.
+    std::vector<std::int64_t> m_bytes;
+    std::vector<int> m_readers;
+    /// By node.
+    Adjacency m_reads;
+    std::vector<std::int64_t> m_allocated;
+    std::vector<std::int64_t> m_unread;
+};
+
+/// An order of the included nodes whose peak is no higher than that of any of `known`, which must not be empty.
+std::vector<int> lowMemoryOrder(const Topology& topology, const MemoryModel& memory,
+                                std::vector<std::vector<int>> known, const std::stop_token& stop);
+
+} // namespace netwright

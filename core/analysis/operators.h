@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/graph/model.h"
+#include "core/graph/schema.h"
+
+namespace netwright {
+
+/// The operators that a node of one graph can have: the format's, in that graph's opsets, and the model's functions.
+class Operators {
+public:
+    Operators(const Model& model, GraphId graph);
+
+    /// Null for an operator that neither defines.
+    const Schema* find(const Operator& op) const;
+    std::vector<const Schema*> all() const;
+
+    /// Reads "Relu", "com.microsoft.Gelu" or a function's name. Refuses a name that the format should know and does
+    /// not.
+    Operator parse(std::string_view name) const;
+
+private:
+    const Model& m_model;
+    const Opsets& m_opsets;
+    std::map<Operator, Schema> m_functions;
+};
+
+} // namespace netwright

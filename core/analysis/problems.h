@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/graph/model.h"
+
+namespace netwright {
+
+enum class ProblemKind {
+    Cycle,
+    MissingProducer,
+    SchemaViolation,
+    ShapeConflict,
+    MissingData,
+    RepeatedName,
+    OutOfOrder,
+    BadPort,
+};
+
+/// "cycle", "missing producer" and so on.
+std::string_view nameOf(ProblemKind kind);
+
+/// Something that would stop a runtime from loading or running the model.
+struct Problem {
+    ProblemKind kind;
+    GraphId graph;
+    /// All the nodes of a cycle, else the one at fault. Empty if only a port or an unread weight is.
+    std::vector<NodeId> nodes;
+    ValueId value;
+    /// A sentence that names the nodes and values involved.
+    std::string message;
+};
+
+/// The problems that can be seen without inferring types.
+std::vector<Problem> findStructuralProblems(const Model& model);
+
+/// Those of `after` that `before` does not have at the same place.
+std::vector<Problem> newProblems(std::span<const Problem> before, std::span<const Problem> after);
+
+} // namespace netwright

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/analysis/walks.h"
+#include "core/graph/model.h"
+
+namespace netwright {
+
+/// Which nodes of one graph depend on which, by position in its node list. What a body captures counts as read by
+/// the node that holds it.
+class Topology {
+public:
+    Topology(const Model& model, GraphId graph);
+
+    GraphId graph() const { return m_graph; }
+    int size() const { return static_cast<int>(m_nodes.size()); }
+    NodeId node(int position) const { return m_nodes[static_cast<std::size_t>(position)]; }
+    std::vector<NodeId> nodes(std::span<const int> positions) const;
+    /// -1 for a node of another graph, or for no node.
+    int position(NodeId id) const;
+
+    /// Distinct and ascending.
+    std::span<const int> parents(int position) const { return m_parents[position]; }
+    std::span<const int> children(int position) const { return m_children[position]; }
+    std::span<const ValueId> reads(int position) const;
+
+private:
+    GraphId m_graph;
+    std::vector<NodeId> m_nodes;
+    std::uint32_t m_lowestId = 0;
+    std::vector<int> m_positions;
+    Adjacency m_parents;
+    Adjacency m_children;
+    std::vector<std::size_t> m_readStarts;
+    std::vector<ValueId> m_reads;
+};
+
+/// Each set of nodes that depend on each other, as ascending positions.
+std::vector<std::vector<int>> findCycles(const Topology& topology);
+
+/// Marks `starts` and all that they depend on, or all that depends on them.
+std::vector<bool> markAncestors(const Topology& topology, std::span<const int> starts);
+std::vector<bool> markDescendants(const Topology& topology, std::span<const int> starts);
+
+} // namespace netwright

@@ -1,0 +1,64 @@
+#include "core/base/atomic_file.h"
+
+#include "core/base/error.h"
+
+#include <cerrno>
+#include <random>
+#include <system_error>
+
+#include <unistd.h>
+
+namespace netwright {
+
+namespace fs = std::filesystem;
+
+AtomicFile::AtomicFile(Path target) : m_target(std::move(target)) {
+    std::error_code ignored;
+    const fs::file_status earlier = fs::status(m_target, ignored);
+    if (fs::exists(earlier) && !fs::is_regular_file(earlier))
+        refuse("'{}' cannot be written: it is a {}.", m_target.string(),
+               fs::is_directory(earlier) ? "folder" : "pipe or a device");
+    // A rename would go through, but a file that was made read-only is meant to stay as it is.
+    if (fs::exists(earlier) && ::access(m_target.c_str(), W_OK) != 0)
+        fail(errno);
+    m_temporary = m_target.parent_path() / text(".netwright-{:08x}.tmp", std::random_device()());
+    m_stream = std::fopen(m_temporary.c_str(), "wbx");
+    if (!m_stream)
+        fail(errno);
+    if (fs::exists(earlier))
+        fs::permissions(m_temporary, earlier.permissions(), ignored);
+}
+
+AtomicFile::~AtomicFile() {
+    if (m_stream)
+        std::fclose(m_stream);
+    std::error_code ignored;
+    fs::remove(m_temporary, ignored);
+}
+
+void AtomicFile::write(std::string_view bytes) {
+    if (!bytes.empty() && std::fwrite(bytes.data(), 1, bytes.size(), m_stream) != bytes.size())
+        fail(errno);
+}
+
+void AtomicFile::commit() {
+    if (std::fflush(m_stream) != 0 || ::fsync(::fileno(m_stream)) != 0)
+        fail(errno);
+    std::error_code error;
+    fs::rename(m_temporary, m_target, error);
+    if (error)
+        fail(error.value());
+}
+
+void AtomicFile::fail(int error) const {
+    refuse("'{}' cannot be written: {}.", m_target.string(),
+           error == ENOENT ? "its folder does not exist" : std::generic_category().message(error));
+}
+
+void writeAtomically(const Path& target, std::string_view bytes) {
+    AtomicFile file(target);
+    file.write(bytes);
+    file.commit();
+}
+
+} // namespace netwright

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/base/source_file.h"
+
+#include <cstdio>
+#include <string_view>
+
+namespace netwright {
+
+/// Writes a temporary file beside the target and renames it on commit(). Until then the target is untouched.
+class AtomicFile {
+public:
+    explicit AtomicFile(Path target);
+    ~AtomicFile();
+    AtomicFile(const AtomicFile&) = delete;
+    AtomicFile& operator=(const AtomicFile&) = delete;
+
+    void write(std::string_view bytes);
+    void commit();
+
+private:
+    [[noreturn]] void fail(int error) const;
+
+    Path m_target;
+    Path m_temporary;
+    std::FILE* m_stream = nullptr;
+};
+
+void writeAtomically(const Path& target, std::string_view bytes);
+
+} // namespace netwright

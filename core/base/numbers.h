@@ -1,0 +1,31 @@
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string_view>
+
+namespace netwright {
+
+/// Sizes come from files, so sums and products of them stop at the largest number instead of overflowing.
+/// Both operands must be zero or more.
+constexpr std::int64_t cappedSum(std::int64_t a, std::int64_t b) {
+    constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
+    return a > most - b ? most : a + b;
+}
+
+constexpr std::int64_t cappedProduct(std::int64_t a, std::int64_t b) {
+    constexpr std::int64_t most = std::numeric_limits<std::int64_t>::max();
+    return b != 0 && a > most / b ? most : a * b;
+}
+
+/// The number that the whole of `digits` spells, whatever the locale.
+inline std::optional<std::int64_t> parseInteger(std::string_view digits) {
+    std::int64_t number = 0;
+    const char* end = std::to_address(digits.end());
+    const auto [rest, error] = std::from_chars(std::to_address(digits.begin()), end, number);
+    return error == std::errc() && rest == end ? std::optional(number) : std::nullopt;
+}
+
+} // namespace netwright

@@ -1,0 +1,122 @@
+#include "core/edits/catalogue.h"
+
+#include "core/base/error.h"
+#include "core/edits/families.h"
+
+#include <algorithm>
+
+namespace netwright {
+namespace {
+
+void checkArguments(const Edit& edit, const Step& step) {
+    for (const auto& [name, argument] : step.arguments) {
+        const Parameter& parameter = edit.parameter(name);
+        if (parameter.type == ParameterType::Choice &&
+            !std::ranges::contains(parameter.choices, std::get<std::string>(argument)))
+            refuse("'{}' cannot be '{}'. The choices are {}.", name, std::get<std::string>(argument),
+                   listed(parameter.choices));
+    }
+    for (const Parameter& parameter : edit.parameters)
+        if (parameter.required && !step.arguments.contains(parameter.name))
+            refuse("'{}' is missing. {}.", parameter.name, parameter.help);
+}
+
+/// The one value that a selection stands for, if there is one.
+ValueId soleValue(const Model& model, const Selection& selection) {
+    const std::vector<ValueId> results =
+        selection.nodes.size() > 1 ? std::vector<ValueId>() : resultsOf(model, selection);
+    return results.empty() ? ValueId{} : results.front();
+}
+
+} // namespace
+
+std::span<const Edit> catalogue() {
+    static const std::vector<Edit> edits = [] {
+        std::vector<Edit> all;
+        for (const auto family : {orderEdits, pruneEdits, removeEdits, replaceEdits, regionEdits, nameEdits,
+                                  extractEdits, joinEdits, opsetEdits})
+            all.append_range(family());
+        return all;
+    }();
+    return edits;
+}
+
+const Edit& editNamed(std::string_view id) {
+    std::vector<std::string> ids;
+    for (const Edit& edit : catalogue()) {
+        if (edit.id == id)
+            return edit;
+        ids.push_back(edit.id);
+    }
+    const std::string hint = suggestion(id, ids);
+    refuse("There is no edit '{}'.{}", id, hint.empty() ? " The edits are " + listed(ids, ids.size()) + "." : hint);
+}
+
+VersionPtr applyStep(const VersionPtr& version, const Step& step, const std::stop_token& stop) {
+    const Edit& edit = editNamed(step.edit);
+    checkArguments(edit, step);
+    Transaction transaction(version, stop);
+    Arguments arguments(step, version->model);
+    edit.apply(transaction, arguments);
+    return transaction.commit();
+}
+
+VersionPtr applyRecipe(const VersionPtr& version, std::span<const Step> steps, const std::stop_token& stop) {
+    VersionPtr current = version;
+    for (const Step& step : steps) {
+        try {
+            current = applyStep(current, step, stop);
+        } catch (const Refusal& refusal) {
+            if (steps.size() == 1)
+                refuse("{}: {}", step.edit, refusal.what());
+            refuse("Step {} ({}): {}", &step - steps.data() + 1, step.edit, refusal.what());
+        }
+    }
+    const std::vector<Problem> added = newProblems(version->analysis.problems, current->analysis.problems);
+    if (added.empty())
+        return current;
+    constexpr std::size_t mostShown = 10;
+    std::string details;
+    for (const Problem& problem : std::span(added).first(std::min(added.size(), mostShown)))
+        details += text("\n  {}: {}", nameOf(problem.kind), problem.message);
+    refuse("The result would have {}:{}", countOf(added, "new problem"), details);
+}
+
+std::string whyNot(const Edit& edit, const Entry& entry, const Model& model, const Selection& selection) {
+    if (!entry.selected.empty() && entry.needsSelection) {
+        const ParameterType type = edit.parameter(entry.selected).type;
+        if (type == ParameterType::Nodes && selection.nodes.empty())
+            return "Select one or more nodes first.";
+        if (type == ParameterType::Node && selection.nodes.size() != 1)
+            return "Select exactly one node first.";
+        if (type == ParameterType::Value && !soleValue(model, selection))
+            return "Select an edge or a single node first.";
+    }
+    return edit.whyNot ? edit.whyNot(model, selection) : "";
+}
+
+Step stepFor(const Edit& edit, const Entry& entry, const Model& model, const Selection& selection) {
+    Step step{edit.id};
+    if (std::ranges::contains(entry.fields, withConstants))
+        step.arguments.emplace(withConstants, true);
+    if (entry.selected.empty() || selection.empty())
+        return step;
+    Addresses addresses(model);
+    const auto addressesOf = [&](const auto& elements) {
+        std::vector<std::string> list;
+        list.reserve(elements.size());
+        for (const auto element : elements)
+            list.push_back(addresses.of(element));
+        return list;
+    };
+    Argument& argument = step.arguments[entry.selected];
+    switch (edit.parameter(entry.selected).type) {
+    case ParameterType::Node: argument = addresses.of(selection.nodes.at(0)); break;
+    case ParameterType::Nodes: argument = addressesOf(selection.nodes); break;
+    case ParameterType::Value: argument = addresses.of(soleValue(model, selection)); break;
+    default: argument = addressesOf(resultsOf(model, selection));
+    }
+    return step;
+}
+
+} // namespace netwright

@@ -1,0 +1,41 @@
+#include "core/edits/edit.h"
+
+#include "core/base/error.h"
+
+#include <unordered_set>
+
+namespace netwright {
+namespace {
+
+template <class Resolve>
+auto resolveEach(const std::vector<std::string>& addresses, Resolve resolve) {
+    using Element = decltype(resolve(std::string()));
+    std::vector<Element> elements;
+    std::unordered_set<Element> seen;
+    for (const std::string& address : addresses)
+        if (const Element element = resolve(address); seen.insert(element).second)
+            elements.push_back(element);
+    return elements;
+}
+
+} // namespace
+
+std::vector<NodeId> Arguments::nodes(std::string_view name) {
+    return resolveEach(get<std::vector<std::string>>(name), [&](const std::string& a) { return m_addresses.node(a); });
+}
+
+std::vector<ValueId> Arguments::values(std::string_view name) {
+    return resolveEach(get<std::vector<std::string>>(name), [&](const std::string& a) { return m_addresses.value(a); });
+}
+
+const Parameter& Edit::parameter(std::string_view name) const {
+    std::vector<std::string> names;
+    for (const Parameter& candidate : parameters) {
+        if (candidate.name == name)
+            return candidate;
+        names.push_back(candidate.name);
+    }
+    refuse("{} has no parameter '{}'. It takes {}.", id, name, names.empty() ? "none" : listed(names));
+}
+
+} // namespace netwright

@@ -1,0 +1,94 @@
+#pragma once
+
+#include "core/analysis/selection.h"
+#include "core/edits/step.h"
+#include "core/edits/transaction.h"
+
+namespace netwright {
+
+enum class ParameterType {
+    Flag,
+    Integer,
+    Text,
+    /// One of Parameter::choices.
+    Choice,
+    Node,
+    Nodes,
+    Value,
+    Values,
+    Operator,
+    /// Of the operator in the same edit's `op`.
+    Attributes,
+    NodeSpecs,
+    File,
+    Files,
+    Pairs,
+};
+
+struct Parameter {
+    std::string name;
+    ParameterType type;
+    /// For a form.
+    std::string label;
+    std::string help;
+    bool required = true;
+    std::vector<std::string> choices;
+};
+
+/// One way to start an edit from the window: a menu entry and the form that it opens.
+struct Entry {
+    std::string menu;
+    std::string title;
+    /// The parameters on the form.
+    std::vector<std::string> fields;
+    /// The field that the selection fills in, if any.
+    std::string selected;
+    std::string shortcut;
+    /// If not, the entry is offered with nothing selected too.
+    bool needsSelection = true;
+    bool opensNewTab = false;
+};
+
+/// A step's arguments, checked against its edit and resolved in the version that it starts from.
+class Arguments {
+public:
+    Arguments(const Step& step, const Model& model) : m_step(step), m_addresses(model) {}
+
+    bool has(std::string_view name) const { return m_step.arguments.contains(name); }
+
+    /// An argument that was left out is empty, false or zero.
+    template <class T>
+    T get(std::string_view name) const {
+        const auto found = m_step.arguments.find(name);
+        return found == m_step.arguments.end() ? T{} : std::get<T>(found->second);
+    }
+
+    NodeId node(std::string_view name) { return m_addresses.node(get<std::string>(name)); }
+    ValueId value(std::string_view name) { return m_addresses.value(get<std::string>(name)); }
+    /// In the order given, without repeats.
+    std::vector<NodeId> nodes(std::string_view name);
+    std::vector<ValueId> values(std::string_view name);
+
+    Addresses& addresses() { return m_addresses; }
+
+private:
+    const Step& m_step;
+    Addresses m_addresses;
+};
+
+/// The one definition of an edit, from which its menu entries, forms, flags and recipe steps all come.
+struct Edit {
+    std::string id;
+    std::string summary;
+    std::vector<Parameter> parameters;
+    std::vector<Entry> entries;
+    /// Throws a Refusal if it cannot be done.
+    void (*apply)(Transaction&, Arguments&) = nullptr;
+    /// Why it does not apply to a selection of the right kind, or nothing. May be null.
+    std::string (*whyNot)(const Model&, const Selection&) = nullptr;
+
+    /// Refuses a name that it does not have.
+    const Parameter& parameter(std::string_view name) const;
+};
+
+} // namespace netwright

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/edits/edit.h"
+
+/// The edits that the catalogue lists, one function for each file that defines some.
+namespace netwright {
+
+std::vector<Edit> orderEdits();
+std::vector<Edit> pruneEdits();
+std::vector<Edit> removeEdits();
+std::vector<Edit> replaceEdits();
+std::vector<Edit> regionEdits();
+std::vector<Edit> nameEdits();
+std::vector<Edit> extractEdits();
+std::vector<Edit> joinEdits();
+std::vector<Edit> opsetEdits();
+
+/// The canvas draws a constant inside the node that reads it, so edits of selected nodes can treat it that way too.
+/// Forms start with this flag set.
+constexpr std::string_view withConstants = "with_constants";
+
+inline Parameter dropConstantsParameter() {
+    return {std::string(withConstants), ParameterType::Flag, "Also drop their constants and weights",
+            "Also drops the constants and weights that only these nodes read", false};
+}
+
+} // namespace netwright

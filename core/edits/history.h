@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/analysis/version.h"
+#include "core/edits/step.h"
+
+namespace netwright {
+
+/// Every version of one model since it was opened. Undo only picks an older one, so it has no limit and cannot fail.
+class History {
+public:
+    struct Entry {
+        std::string title;
+        /// What led here from the entry before. Empty for the first.
+        Step step;
+        VersionPtr version;
+    };
+
+    History(std::string title, VersionPtr first) : m_entries{{std::move(title), {}, std::move(first)}} {}
+
+    std::span<const Entry> entries() const { return m_entries; }
+    std::size_t position() const { return m_position; }
+    const VersionPtr& current() const { return m_entries[m_position].version; }
+
+    bool canUndo() const { return m_position > 0; }
+    bool canRedo() const { return m_position + 1 < m_entries.size(); }
+    void goTo(std::size_t position) { m_position = std::min(position, m_entries.size() - 1); }
+
+    /// Drops the entries that were undone.
+    void push(Entry entry) {
+        m_entries.resize(++m_position);
+        m_entries.push_back(std::move(entry));
+    }
+
+private:
+    std::vector<Entry> m_entries;
+    std::size_t m_position = 0;
+};
+
+} // namespace netwright

@@ -1,0 +1,173 @@
+#include "core/base/error.h"
+#include "core/edits/families.h"
+#include "core/edits/importer.h"
+#include "core/edits/opsets.h"
+#include "core/edits/size_names.h"
+#include "core/edits/surgery.h"
+#include "core/formats/open.h"
+#include "core/graph/dialect.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace netwright {
+namespace {
+
+/// One model's share of the joined graph.
+struct Placed {
+    std::vector<NodeId> nodes;
+    std::vector<Port> inputs;
+    std::vector<Port> outputs;
+    /// From its own ports' values to those of the result.
+    std::unordered_map<ValueId, ValueId> ports;
+};
+
+Placed prefixInPlace(Model& model, const std::string& prefix) {
+    for (const ValueId id : model.allValues())
+        if (model.outermost(model.value(id).graph) == model.root)
+            model.rename(id, prefix + model.value(id).name);
+    for (const NodeId id : model.allNodes())
+        if (const Node& node = model.node(id); !node.name.empty() && model.outermost(node.graph) == model.root)
+            model.rename(id, prefix + node.name);
+    const Graph& graph = model.graph(model.root);
+    Placed placed{graph.nodes, graph.inputs, graph.outputs};
+    for (const auto* side : {&graph.inputs, &graph.outputs})
+        for (const Port& port : *side)
+            placed.ports.emplace(port.value, port.value);
+    return placed;
+}
+
+Placed import(Transaction& transaction, const Model& source, const std::string& prefix) {
+    Model& model = transaction.model();
+    const Graph& graph = source.graph(source.root);
+    Importer importer(transaction, source, prefix);
+    importer.copyFunctions();
+    Placed placed{importer.copyContents(source.root, model.root), importer.copyOf(graph.inputs),
+                  importer.copyOf(graph.outputs)};
+    for (const auto* side : {&graph.inputs, &graph.outputs})
+        for (const Port& port : *side)
+            placed.ports.emplace(port.value, importer.copyOf(port.value));
+    model.dialect->mergeProperties(model, source, prefix);
+    return placed;
+}
+
+/// Lays the parts side by side in the draft's main graph, still unconnected.
+std::vector<Placed> gather(Transaction& transaction, std::span<const VersionPtr> parts, std::size_t own,
+                           const JoinPlan& plan) {
+    Model& model = transaction.model();
+    const std::vector<SizeRenaming> renamings = separateSizeNames(parts, plan);
+    std::vector<Placed> placed(parts.size());
+    renameSizes(model, renamings[own]);
+    placed[own] = prefixInPlace(model, joinPrefix(own));
+    for (std::size_t part = 0; part < parts.size(); ++part) {
+        if (part == own)
+            continue;
+        Model source = parts[part]->model;
+        renameSizes(source, renamings[part]);
+        placed[part] = import(transaction, source, joinPrefix(part));
+    }
+    std::vector<NodeId> nodes;
+    std::vector<Port> inputs;
+    for (const Placed& part : placed) {
+        nodes.append_range(part.nodes);
+        inputs.append_range(part.inputs);
+    }
+    model.editGraph(model.root).nodes = std::move(nodes);
+    model.setInputs(model.root, std::move(inputs));
+    model.setOutputs(model.root, placed.back().outputs);
+    transaction.settle();
+    return placed;
+}
+
+void connect(Transaction& transaction, std::span<const Placed> placed, const JoinPlan& plan) {
+    Model& model = transaction.model();
+    std::vector<Port> inputs = model.graph(model.root).inputs;
+    // Last first, because a part may pass an input straight on to the next.
+    for (const JoinPlan::Link& link : std::views::reverse(plan.links)) {
+        const ValueId input = placed[link.input.part].ports.at(link.input.value);
+        const ValueId output = placed[link.output.part].ports.at(link.output.value);
+        std::erase_if(inputs, [&](const Port& port) { return port.value == input; });
+        model.moveUses(input, output);
+        if (!model.value(input).outputOf.empty())
+            addNamedNode(
+                transaction,
+                {.op = model.dialect->identity(), .inputs = {output}, .outputs = {input}, .graph = model.root});
+    }
+    model.setInputs(model.root, std::move(inputs));
+}
+
+void dropUnusedWeights(Model& model) {
+    std::unordered_set<ValueId> mentioned;
+    for (const Annotation& annotation : model.graph(model.root).annotations)
+        mentioned.insert_range(annotation.mentions);
+    std::vector<ValueId> unused = model.allValues();
+    std::erase_if(unused, [&](ValueId id) {
+        return !model.value(id).weight || model.value(id).isRead() || mentioned.contains(id);
+    });
+    model.removeWeights(unused);
+}
+
+void restorePortNames(Model& model) {
+    std::vector<ValueId> ports = fedInputs(model, model.root);
+    ports.append_range(valuesOf(model.graph(model.root).outputs));
+    const auto plainName = [&](ValueId id) { return model.value(id).name.substr(model.value(id).name.find('_') + 1); };
+    std::map<std::string, std::unordered_set<ValueId>> claims;
+    for (const ValueId port : ports)
+        claims[plainName(port)].insert(port);
+    for (const ValueId id : model.allValues())
+        if (const auto claimed = claims.find(model.value(id).name);
+            claimed != claims.end() && model.value(id).graph == model.root)
+            claims.erase(claimed);
+    for (const auto& [name, claimants] : claims)
+        if (claimants.size() == 1)
+            model.rename(*claimants.begin(), name);
+}
+
+void join(Transaction& transaction, Arguments& arguments) {
+    std::vector<VersionPtr> parts;
+    for (const std::string& path : arguments.get<std::vector<std::string>>("models"))
+        parts.push_back(makeVersion(openModel(path, transaction.stop()), transaction.stop()));
+    const std::int64_t position = arguments.has("position") ? arguments.get<std::int64_t>("position") : 1;
+    if (parts.empty())
+        refuse("Give at least one model to join.");
+    if (position < 1 || position > std::ssize(parts) + 1)
+        refuse("'position' must be between 1 and {}.", parts.size() + 1);
+    const auto own = static_cast<std::size_t>(position - 1);
+
+    harmonize(transaction, parts);
+    parts.insert(parts.begin() + position - 1, std::make_shared<const Version>(transaction.base()));
+    const JoinPlan plan =
+        planJoin(parts, arguments.has("map") ? std::optional(arguments.get<NameMap>("map")) : std::nullopt);
+    for (const JoinPlan::Link& link : plan.links)
+        if (!link.mismatch.empty())
+            throw Refusal(link.mismatch);
+
+    connect(transaction, gather(transaction, parts, own, plan), plan);
+    dropUnusedWeights(transaction.model());
+    if (arguments.get<bool>("keep_names"))
+        restorePortNames(transaction.model());
+}
+
+} // namespace
+
+std::vector<Edit> joinEdits() {
+    return {
+        {"join",
+         "Chains models, feeding outputs to inputs. They are called g1, g2 and so on, and every name gets that prefix. "
+         "Different opsets are converted to the highest.",
+         {{"models", ParameterType::Files, "Models", "The other models, in order"},
+          {"map", ParameterType::Pairs, "Connections",
+           "Which output feeds which input, as g2_x=g1_y; by default, ports pair by position with the model before",
+           false},
+          {"keep_names", ParameterType::Flag, "Keep the ports' names",
+           "Leaves the prefix off the result's inputs and outputs unless they clash", false},
+          {"position", ParameterType::Integer, "Position", "The place of the open model in the chain; 1 by default",
+           false}},
+         {{.menu = "Graph",
+           .title = "&Join Models…",
+           .fields = {"models", "map", "keep_names", "position"},
+           .shortcut = "Ctrl+J"}},
+         join}};
+}
+
+} // namespace netwright

@@ -1,0 +1,74 @@
+#include "core/base/error.h"
+#include "core/edits/families.h"
+
+#include <algorithm>
+
+namespace netwright {
+namespace {
+
+void renameNode(Model& model, NodeId id, const std::string& name) {
+    for (const NodeId other : model.graph(model.node(id).graph).nodes)
+        if (other != id && model.node(other).name == name)
+            refuse("The name '{}' is taken by another node.", name);
+    model.rename(id, name);
+}
+
+void renameValue(Model& model, ValueId id, const std::string& name) {
+    const GraphId home = model.value(id).graph;
+    for (const ValueId other : model.allValues()) {
+        const Value& value = model.value(other);
+        if (other != id && value.name == name && (value.isDefined() || value.isRead()) &&
+            (model.encloses(home, value.graph) || model.encloses(value.graph, home)))
+            refuse("The name '{}' is taken by another value.", name);
+    }
+    model.rename(id, name);
+}
+
+void rename(Transaction& transaction, Arguments& arguments) {
+    const auto name = arguments.get<std::string>("to");
+    if (arguments.has("node") == arguments.has("value"))
+        refuse("Give either 'value' or 'node'.");
+    if (name.empty())
+        refuse("The new name is empty.");
+    if (arguments.has("node"))
+        renameNode(transaction.model(), arguments.node("node"), name);
+    else
+        renameValue(transaction.model(), arguments.value("value"), name);
+}
+
+void nameNodes(Transaction& transaction, Arguments&) {
+    Model& model = transaction.model();
+    for (const GraphId graph : model.allGraphs()) {
+        Names seen;
+        std::size_t position = 0;
+        for (const NodeId id : model.graph(graph).nodes) {
+            const Node& node = model.node(id);
+            if (node.name.empty() || !seen.reserve(node.name))
+                model.rename(id, transaction.freshNodeName(node.name.empty() ? text("{}_{}", node.op.type, position)
+                                                                             : node.name));
+            ++position;
+        }
+    }
+}
+
+} // namespace
+
+std::vector<Edit> nameEdits() {
+    return {
+        {"rename",
+         "Renames a value or a node. A name that is taken is refused.",
+         {{"value", ParameterType::Value, "Value", "The value to rename", false},
+          {"node", ParameterType::Node, "Node", "The node to rename", false},
+          {"to", ParameterType::Text, "New name", "The new name"}},
+         {{"Graph", "&Rename Node…", {"node", "to"}, "node", "F2"},
+          {"Graph", "Rename Va&lue…", {"value", "to"}, "value", "Shift+F2"}},
+         rename},
+        {"name_nodes",
+         "Gives unique names to the nodes whose names are empty or repeated.",
+         {},
+         {{"Graph", "Name &All Nodes…"}},
+         nameNodes},
+    };
+}
+
+} // namespace netwright

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/edits/transaction.h"
+
+namespace netwright {
+
+/// Each domain that any of the lists imports, at its highest version.
+Opsets highestOpsets(const std::vector<Opsets>& lists);
+
+/// Brings the draft and `others` to the same, highest opsets and format version, keeping their results, so that nodes
+/// can move between them. The draft's nodes in `doomed` are about to be removed, and are left as they are.
+void harmonize(Transaction& transaction, std::vector<VersionPtr>& others, std::span<const NodeId> doomed = {});
+
+} // namespace netwright

@@ -1,0 +1,51 @@
+#include "core/analysis/schedule.h"
+#include "core/base/error.h"
+#include "core/edits/families.h"
+
+namespace netwright {
+namespace {
+
+void sort(Transaction& transaction, Arguments& arguments) {
+    const auto& [model, analysis] = transaction.base();
+    const ScheduleRequest request{orderNamed(arguments.get<std::string>("by"))};
+    for (const GraphId graph : model.allGraphs())
+        transaction.model().editGraph(graph).nodes =
+            makeSchedule(model, analysis, graph, request, transaction.stop()).steps;
+}
+
+void setPriority(Transaction& transaction, Arguments& arguments) {
+    Model& model = transaction.model();
+    if (arguments.has("nodes") != arguments.has("priority"))
+        refuse("Give both 'nodes' and 'priority', or neither.");
+    if (arguments.has("nodes")) {
+        for (const NodeId node : arguments.nodes("nodes"))
+            model.setPriority(node, arguments.get<std::int64_t>("priority"));
+        return;
+    }
+    for (const GraphId graph : model.allGraphs()) {
+        std::int64_t position = 0;
+        for (const NodeId node : model.graph(graph).nodes)
+            model.setPriority(node, position++);
+    }
+}
+
+} // namespace
+
+std::vector<Edit> orderEdits() {
+    return {
+        {"sort",
+         "Stores an execution order as the order of the model's nodes, in bodies and functions too.",
+         {{"by", ParameterType::Choice, "Order", "The order to store", true, orderIds()}},
+         {{"Order", "&Store Order in Model…", {"by"}}},
+         sort},
+        {"set_priority",
+         "Sets the priority of nodes: in the priority order, lower runs first. With no parameters, sets each node's to "
+         "its position.",
+         {{"nodes", ParameterType::Nodes, "Nodes", "The nodes to change", false},
+          {"priority", ParameterType::Integer, "Priority", "Their new priority; the default is 0", false}},
+         {{"Order", "Set &Priority…", {"nodes", "priority"}, "nodes"}, {"Order", "Set Priorities from P&ositions…"}},
+         setPriority},
+    };
+}
+
+} // namespace netwright

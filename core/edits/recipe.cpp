@@ -1,0 +1,309 @@
+#include "core/edits/recipe.h"
+
+#include "core/base/error.h"
+#include "core/base/numbers.h"
+#include "core/edits/catalogue.h"
+#include "core/formats/open.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace netwright {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::int64_t largestRecipe = 64 << 20;
+
+Json parseJson(std::string_view source) try {
+    return Json::parse(source, nullptr, true, true);
+} catch (const Json::exception& error) {
+    const std::string_view message = error.what();
+    refuse("It is not valid JSON: {}.", message.substr(message.find("] ") + 2));
+}
+
+std::string asText(const Json& json, std::string_view name) {
+    if (!json.is_string())
+        refuse("'{}' must be text, not {}.", name, json.type_name());
+    return json.get<std::string>();
+}
+
+/// One item may stand for a list of it.
+std::vector<std::string> asTexts(const Json& json, std::string_view name) {
+    if (!json.is_array())
+        return {asText(json, name)};
+    std::vector<std::string> items;
+    for (const Json& item : json)
+        items.push_back(asText(item, name));
+    return items;
+}
+
+bool isInteger(const Json& json) {
+    return json.is_number_unsigned() ? json.get<std::uint64_t>() <= INT64_MAX : json.is_number_integer();
+}
+
+std::int64_t asInteger(const Json& json, std::string_view name) {
+    if (!isInteger(json))
+        refuse("'{}' must be a whole number.", name);
+    return json.get<std::int64_t>();
+}
+
+const Json& asObject(const Json& json, std::string_view name, std::span<const std::string> members = {}) {
+    if (!json.is_object())
+        refuse("'{}' must be a JSON object, not {}.", name, json.type_name());
+    for (const auto& [member, value] : json.items())
+        if (!members.empty() && !std::ranges::contains(members, member))
+            refuse("'{}' has no member '{}'. It takes {}.", name, member, listed(members));
+    return json;
+}
+
+/// Without copying, which would recurse as deep as the input is nested.
+const Json& member(const Json& object, const char* name) {
+    static const Json absent;
+    return object.contains(name) ? object.at(name) : absent;
+}
+
+AttributeValue asLiteral(const Json& json, std::string_view name);
+
+TensorPtr asTensor(const Json& json, std::string_view name) {
+    asObject(json, name, std::vector<std::string>{"type", "shape", "data"});
+    const std::string typeName = asText(member(json, "type"), "type");
+    const auto element = elementTypeNamed(typeName);
+    if (!element)
+        refuse("There is no element type '{}'.", typeName);
+    if (member(json, "data").is_object() || member(json, "shape").is_object())
+        refuse("The 'shape' and 'data' of '{}' must be lists of numbers.", name);
+    const AttributeValue data = asLiteral(member(json, "data"), "data");
+    const auto integers = itemsOf<std::int64_t>(data);
+    std::vector<double> numbers(integers.begin(), integers.end());
+    numbers.append_range(itemsOf<double>(data));
+    std::vector<std::int64_t> sizes;
+    if (json.contains("shape"))
+        sizes.append_range(itemsOf<std::int64_t>(asLiteral(json.at("shape"), "shape")));
+    else if (member(json, "data").is_array())
+        sizes.push_back(std::ssize(numbers));
+    // Doubles cannot hold every int64.
+    if (element == ElementType::Int64 && !integers.empty() &&
+        Tensor{.sizes = sizes}.elementCount() == std::ssize(integers))
+        return makeTensor(std::move(sizes), integers);
+    return makeTensor(*element, std::move(sizes), numbers);
+}
+
+AttributeValue asLiteral(const Json& json, std::string_view name) {
+    if (json.is_null())
+        return {};
+    if (json.is_boolean())
+        return std::int64_t{json.get<bool>() ? 1 : 0};
+    if (json.is_number())
+        return isInteger(json) ? AttributeValue(json.get<std::int64_t>()) : json.get<double>();
+    if (json.is_string())
+        return json.get<std::string>();
+    if (json.is_object())
+        return asTensor(json, name);
+    if (std::ranges::all_of(json, isInteger))
+        return json.get<std::vector<std::int64_t>>();
+    if (std::ranges::all_of(json, &Json::is_number))
+        return json.get<std::vector<double>>();
+    if (std::ranges::all_of(json, &Json::is_string))
+        return json.get<std::vector<std::string>>();
+    refuse("'{}' must be a flat list of numbers or of texts.", name);
+}
+
+Literals asLiterals(const Json& json, std::string_view name) {
+    Literals literals;
+    if (!json.is_null())
+        for (const auto& [attribute, value] : asObject(json, name).items())
+            literals.emplace(attribute, asLiteral(value, attribute));
+    return literals;
+}
+
+std::vector<NodeSpec> asNodeSpecs(const Json& json, std::string_view name) {
+    if (!json.is_array())
+        refuse("'{}' must be a list of node specs, each with op, inputs, outputs and attributes.", name);
+    std::vector<NodeSpec> specs;
+    for (const Json& item : json) {
+        asObject(item, name, std::vector<std::string>{"op", "inputs", "outputs", "attributes", "name"});
+        specs.push_back({asText(member(item, "op"), "op"),
+                         item.contains("inputs") ? asTexts(item.at("inputs"), "inputs") : std::vector<std::string>(),
+                         asTexts(member(item, "outputs"), "outputs"),
+                         asLiterals(member(item, "attributes"), "attributes"),
+                         item.contains("name") ? asText(item.at("name"), "name") : ""});
+    }
+    return specs;
+}
+
+Argument asArgument(const Parameter& parameter, const Json& json, const Path& folder) {
+    const std::string& name = parameter.name;
+    switch (parameter.type) {
+    case ParameterType::Flag:
+        if (!json.is_boolean())
+            refuse("'{}' must be true or false.", name);
+        return json.get<bool>();
+    case ParameterType::Integer: return asInteger(json, name);
+    case ParameterType::Nodes:
+    case ParameterType::Values: return asTexts(json, name);
+    case ParameterType::Attributes: return asLiterals(json, name);
+    case ParameterType::NodeSpecs: return asNodeSpecs(json, name);
+    case ParameterType::File: return (folder / asText(json, name)).string();
+    case ParameterType::Files: {
+        std::vector<std::string> paths = asTexts(json, name);
+        for (std::string& path : paths)
+            path = (folder / path).string();
+        return paths;
+    }
+    case ParameterType::Pairs: {
+        NameMap map;
+        for (const auto& [key, value] : asObject(json, name).items())
+            map.emplace(key, asText(value, key));
+        return map;
+    }
+    default: return asText(json, name);
+    }
+}
+
+Step asStep(const Json& json, const Path& folder) {
+    if (!json.is_object() || !json.contains("edit"))
+        refuse(R"(A step is an object such as {{"edit": "prune"}}.)");
+    const Edit& edit = editNamed(asText(json.at("edit"), "edit"));
+    Step step{edit.id};
+    for (const auto& [name, value] : json.items())
+        if (name != "edit")
+            if (const Parameter& parameter = edit.parameter(name); !value.is_null())
+                step.arguments.emplace(name, asArgument(parameter, value, folder));
+    return step;
+}
+
+/// "a=1,b=2,3" is a=1 and b=2,3: a part with no sign continues the one before.
+std::vector<std::pair<std::string, std::string>> splitPairs(std::string_view word, std::string_view name) {
+    std::vector<std::pair<std::string, std::string>> pairs;
+    for (const std::string_view part : split(word, ',')) {
+        if (const std::size_t sign = part.find('='); sign != std::string_view::npos)
+            pairs.emplace_back(trimmed(part.substr(0, sign)), trimmed(part.substr(sign + 1)));
+        else if (!pairs.empty())
+            pairs.back().second += "," + std::string(part);
+        else
+            refuse("'{}' takes NAME=VALUE or a JSON object, not '{}'.", name, word);
+    }
+    return pairs;
+}
+
+template <class Map, class Parse>
+Map parseMap(const Parameter& parameter, std::span<const std::string> words, Parse parse) {
+    Map map;
+    for (const std::string& word : words) {
+        if (trimmed(word).starts_with('{')) {
+            map.insert_range(std::get<Map>(asArgument(parameter, parseJson(word), {})));
+            continue;
+        }
+        for (const auto& [key, value] : splitPairs(word, parameter.name))
+            if (!map.emplace(key, parse(value)).second)
+                refuse("'{}' is given twice in '{}'.", key, parameter.name);
+    }
+    return map;
+}
+
+} // namespace
+
+std::vector<Step> parseRecipe(std::string_view json, const Path& folder) {
+    if (trimmed(withoutByteOrderMark(json)).empty())
+        refuse("It is empty. A recipe with no steps is written [].");
+    if (const auto identity = mistakenIdentity(json.substr(0, 256)))
+        refuse("It is {}.", *identity);
+    const Json list = parseJson(json);
+    if (!list.is_array())
+        refuse(R"(A recipe is a list of steps, such as [{{"edit": "prune"}}].)");
+    std::vector<Step> steps;
+    for (const Json& item : list) {
+        try {
+            steps.push_back(asStep(item, folder));
+        } catch (const Refusal& refusal) {
+            refuse("Step {}: {}", steps.size() + 1, refusal.what());
+        }
+    }
+    return steps;
+}
+
+std::vector<Step> readRecipe(const Path& path) {
+    const SourceFile file(path);
+    try {
+        if (file.size() > largestRecipe)
+            refuse("It is over the limit of {}.", humanBytes(largestRecipe));
+        return parseRecipe(file.read(0, file.size()), path.parent_path());
+    } catch (const Refusal& refusal) {
+        refuse("The recipe '{}' cannot be used. {}", path.string(), refusal.what());
+    }
+}
+
+std::string placeholderFor(const Parameter& parameter) {
+    switch (parameter.type) {
+    case ParameterType::Flag: return "";
+    case ParameterType::Integer: return "N";
+    case ParameterType::Text: return "TEXT";
+    case ParameterType::Choice: return joined(parameter.choices, "|");
+    case ParameterType::Node: return "NODE";
+    case ParameterType::Nodes: return "NODE,NODE";
+    case ParameterType::Value: return "VALUE";
+    case ParameterType::Values: return "VALUE,VALUE";
+    case ParameterType::Operator: return "OPERATOR";
+    case ParameterType::NodeSpecs: return "JSON";
+    case ParameterType::Attributes:
+    case ParameterType::Pairs: return "NAME=VALUE";
+    case ParameterType::File:
+    case ParameterType::Files: break;
+    }
+    return "FILE";
+}
+
+std::vector<std::string> parseList(std::span<const std::string> words) {
+    std::vector<std::string> items;
+    for (const std::string& word : words)
+        items.append_range(trimmed(word).starts_with("[\"") || trimmed(word) == "[]" ? asTexts(parseJson(word), word)
+                                                                                     : split(word, ','));
+    return items;
+}
+
+Argument parseArgument(const Parameter& parameter, std::span<const std::string> words) {
+    switch (parameter.type) {
+    case ParameterType::Nodes:
+    case ParameterType::Values: return parseList(words);
+    case ParameterType::Files: {
+        std::vector<std::string> paths;
+        for (const std::string& word : words)
+            paths.append_range(std::filesystem::exists(word) ? std::vector{word} : parseList({&word, 1}));
+        return paths;
+    }
+    case ParameterType::Pairs: return parseMap<NameMap>(parameter, words, std::identity());
+    case ParameterType::Attributes:
+        return parseMap<Literals>(parameter, words,
+                                  [](const std::string& typed) { return parseLiteral(typed, AttributeKind::None); });
+    default: break;
+    }
+    if (words.size() != 1)
+        refuse("'{}' takes one value.", parameter.name);
+    if (parameter.type == ParameterType::NodeSpecs)
+        return asNodeSpecs(parseJson(words.front()), parameter.name);
+    if (parameter.type == ParameterType::Flag || parameter.type == ParameterType::Integer)
+        return asArgument(parameter, Json::parse(words.front(), nullptr, false), {});
+    return words.front();
+}
+
+AttributeValue parseLiteral(std::string_view typed, AttributeKind kind) {
+    if (kind == AttributeKind::Text)
+        return std::string(typed);
+    for (const std::string& candidate : {std::string(typed), "[" + std::string(typed) + "]"})
+        if (const Json json = Json::parse(candidate, nullptr, false); !json.is_discarded())
+            return asLiteral(json, typed);
+    return kind == AttributeKind::Texts ? AttributeValue(split(typed, ',')) : std::string(trimmed(typed));
+}
+
+std::string formatList(std::span<const std::string> items) {
+    const auto isPlain = [](const std::string& item) {
+        return !item.empty() && !item.contains(',') && trimmed(item) == item && !item.starts_with('[');
+    };
+    if (std::ranges::all_of(items, isPlain))
+        return joined(items, ", ");
+    return Json(items).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+} // namespace netwright

@@ -1,0 +1,144 @@
+#include "core/base/error.h"
+#include "core/edits/families.h"
+#include "core/edits/surgery.h"
+
+#include <algorithm>
+
+namespace netwright {
+namespace {
+
+/// By node id: the nodes that a value depends on, with all that their bodies hold.
+std::vector<bool> markDependencies(const Model& model, ValueId value) {
+    std::vector<bool> marked(model.nodeCapacity());
+    std::vector<NodeId> pending{model.value(value).producer};
+    while (!pending.empty()) {
+        const NodeId id = pending.back();
+        pending.pop_back();
+        if (!id || marked[id.index])
+            continue;
+        marked[id.index] = true;
+        for (const ValueId read : readsOf(model, id))
+            pending.push_back(model.value(read).producer);
+        for (const GraphId body : bodiesOf(model.node(id)))
+            pending.append_range(model.graph(body).nodes);
+    }
+    return marked;
+}
+
+/// The values of the `inputs` argument, as a node of `graph` would read them.
+std::vector<ValueId> givenInputs(const Model& model, GraphId graph, Arguments& arguments) {
+    std::vector<ValueId> inputs;
+    for (const std::string& name : arguments.get<std::vector<std::string>>("inputs")) {
+        const ValueId visible = arguments.addresses().visibleValue(graph, name);
+        inputs.push_back(visible || name.empty() ? visible : arguments.addresses().value(name));
+        if (inputs.back() && !model.encloses(model.value(inputs.back()).graph, graph))
+            refuse("'{}' lies in another graph, and cannot be read from here.", name);
+    }
+    return inputs;
+}
+
+void addRequiredOutputs(Transaction& transaction, GraphId graph, const TypedOperator& typed, const std::string& stem,
+                        std::vector<ValueId>& outputs) {
+    while (outputs.size() < std::max<std::size_t>(typed.schema ? typed.schema->fewestOutputs : 1, 1))
+        outputs.push_back(
+            transaction.model().addValue(graph, transaction.freshValueName(stem + "_" + lowercase(typed.op.type))));
+}
+
+void replaceNode(Transaction& transaction, Arguments& arguments) {
+    Model& model = transaction.model();
+    const NodeId id = arguments.node("node");
+    const Node old = model.node(id);
+    TypedOperator typed =
+        makeOperator(model, old.graph, arguments.get<std::string>("op"), arguments.get<Literals>("attributes"));
+    // What cannot be written as a literal stays, if the new operator takes it.
+    for (const Attribute& attribute : old.attributes) {
+        const bool literal = attribute.reference.empty() && itemsOf<GraphId>(attribute.value).empty() &&
+                             itemsOf<TensorPtr>(attribute.value).empty() && itemsOf<Type>(attribute.value).empty();
+        const bool taken = typed.schema ? typed.schema->attribute(attribute.name) != nullptr : typed.op == old.op;
+        if (!literal && taken && (typed.op == old.op || !itemsOf<GraphId>(attribute.value).empty()) &&
+            !arguments.get<Literals>("attributes").contains(attribute.name))
+            typed.attributes.push_back(attribute);
+    }
+
+    std::vector<ValueId> inputs = arguments.has("inputs") ? givenInputs(model, old.graph, arguments) : old.inputs;
+    std::vector<ValueId> outputs = old.outputs;
+    if (typed.op != old.op) {
+        while (!inputs.empty() && !inputs.back())
+            inputs.pop_back();
+        const bool bounded = typed.schema && !typed.schema->outputs.empty() && !typed.schema->outputs.back().variadic;
+        while (bounded && outputs.size() > typed.schema->outputs.size() &&
+               (!outputs.back() || !model.value(outputs.back()).isRead()))
+            outputs.pop_back();
+    }
+    addRequiredOutputs(transaction, old.graph, typed, old.name, outputs);
+    model.setInputs(id, std::move(inputs));
+    model.setOutputs(id, std::move(outputs));
+    model.setOperator(id, std::move(typed.op), std::move(typed.attributes));
+}
+
+void replaceValue(Transaction& transaction, Arguments& arguments) {
+    Model& model = transaction.model();
+    const ValueId from = arguments.value("value");
+    const ValueId local =
+        arguments.addresses().visibleValue(model.value(from).graph, arguments.get<std::string>("with"));
+    const ValueId to = local ? local : arguments.value("with");
+    if (from == to)
+        refuse("'{}' cannot replace itself.", model.value(from).name);
+    if (!model.encloses(model.value(to).graph, model.value(from).graph) &&
+        !model.encloses(model.value(from).graph, model.value(to).graph))
+        refuse("'{}' lies in another graph than '{}', so no reader can switch to it.", model.value(to).name,
+               model.value(from).name);
+    const std::vector<bool> dependencies = markDependencies(model, to);
+    replaceReaders(transaction, from, to, [&](NodeId reader) { return !dependencies[reader.index]; });
+}
+
+void insert(Transaction& transaction, Arguments& arguments) {
+    Model& model = transaction.model();
+    const ValueId after = arguments.value("after");
+    const Value old = model.value(after);
+    const TypedOperator typed =
+        makeOperator(model, old.graph, arguments.get<std::string>("op"), arguments.get<Literals>("attributes"));
+    Node node{.op = typed.op, .inputs = {after}, .attributes = typed.attributes, .graph = old.graph};
+    node.inputs.append_range(givenInputs(model, old.graph, arguments));
+    addRequiredOutputs(transaction, old.graph, typed, old.name, node.outputs);
+    const ValueId result = node.outputs.front();
+    const NodeId id = addNamedNode(transaction, std::move(node));
+    if (old.producer)
+        transaction.placeAt(id, old.producer, true);
+    else if (!old.uses.empty())
+        transaction.placeAt(id, holderIn(model, old.graph, std::ranges::min(old.uses, {}, &Use::node).node));
+    replaceReaders(transaction, after, result, [id](NodeId reader) { return reader != id; });
+}
+
+} // namespace
+
+std::vector<Edit> replaceEdits() {
+    const Parameter op{"op", ParameterType::Operator, "Operator", "The operator, such as Relu or com.microsoft.Gelu"};
+    const Parameter attributes{"attributes", ParameterType::Attributes, "Attributes", "Its attributes", false};
+    return {
+        {"replace_node",
+         "Puts another operator on the same wires.",
+         {{"node", ParameterType::Node, "Node", "The node to change"},
+          op,
+          attributes,
+          {"inputs", ParameterType::Values, "Inputs", "Its inputs, if they are to differ from the node's", false}},
+         {{"Graph", "Replace &Operator…", {"node", "op", "attributes", "inputs"}, "node", "Ctrl+R"}},
+         replaceNode},
+        {"replace_value",
+         "Makes all readers of a value read another, except those that the other depends on.",
+         {{"value", ParameterType::Value, "Value", "The value to replace"},
+          {"with", ParameterType::Value, "With", "The value to read instead"}},
+         {{"Graph", "Replace &Value…", {"value", "with"}, "value"}},
+         replaceValue},
+        {"insert",
+         "Puts a node between a value and all its readers.",
+         {{"after", ParameterType::Value, "After", "The value that the new node reads"},
+          op,
+          attributes,
+          {"inputs", ParameterType::Values, "Further inputs", "Its inputs after the first", false}},
+         {{"Graph", "&Insert Node…", {"after", "op", "attributes", "inputs"}, "after", "Ctrl+I"}},
+         insert},
+    };
+}
+
+} // namespace netwright

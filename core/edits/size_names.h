@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/edits/join_plan.h"
+
+namespace netwright {
+
+/// What each size name of one model becomes.
+using SizeRenaming = std::map<std::string, Dim>;
+
+/// Two models may both say "batch" and mean different things. So a name that a link ties to an earlier size becomes
+/// that size, and any other that an earlier part has used gets its own part's prefix.
+std::vector<SizeRenaming> separateSizeNames(std::span<const VersionPtr> parts, const JoinPlan& plan);
+
+/// Applies to all stated types, and to the names inside a size such as "past + 1".
+void renameSizes(Model& model, const SizeRenaming& renaming);
+
+} // namespace netwright

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "core/analysis/version.h"
+#include "core/graph/address.h"
+#include "core/graph/names.h"
+
+namespace netwright {
+
+/// A draft of the next version. Dropping it leaves no trace, which is all that refusing an edit takes.
+class Transaction {
+public:
+    explicit Transaction(VersionPtr base, std::stop_token stop = {});
+
+    Model& model() { return m_model; }
+    /// The version that the draft started from, or was last settled as.
+    const Version& base() const { return *m_base; }
+    const std::stop_token& stop() const { return m_stop; }
+
+    /// Names that nothing in the model has.
+    std::string freshValueName(const std::string& wanted);
+    std::string freshNodeName(const std::string& wanted);
+
+    /// Lists a new node where a node of the base is or was, or just after it. Otherwise it goes last.
+    void placeAt(NodeId added, NodeId anchor, bool after = false);
+
+    /// Makes the draft the base, with its stated types taken as true. For changes that keep every result, and for
+    /// nodes that arrive with their types from another model.
+    void settle();
+
+    /// Tidies up, restores a valid order and infers the types again.
+    VersionPtr commit();
+
+private:
+    void tidy();
+    void applyPlacements();
+
+    VersionPtr m_base;
+    std::stop_token m_stop;
+    Model m_model;
+    std::optional<Names> m_valueNames;
+    std::optional<Names> m_nodeNames;
+    std::unordered_map<NodeId, std::pair<NodeId, bool>> m_placements;
+};
+
+} // namespace netwright

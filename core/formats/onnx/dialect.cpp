@@ -1,0 +1,131 @@
+#include "core/base/text.h"
+#include "core/formats/onnx/onnx.h"
+#include "core/formats/onnx/operators.h"
+#include "core/formats/onnx/protos.h"
+#include "core/formats/onnx/save.h"
+
+namespace netwright::onnx_format {
+namespace {
+
+template <class Message>
+void addDocAndMetadata(const Message& message, std::vector<Property>& properties) {
+    properties.push_back({"description", message.doc_string()});
+    for (const auto& entry : message.metadata_props())
+        if (entry.key() != priorityKey)
+            properties.push_back({entry.key(), entry.value()});
+    std::erase_if(properties, [](const Property& property) { return property.value.empty(); });
+}
+
+class Onnx final : public Dialect {
+public:
+    std::string_view name() const override { return "ONNX"; }
+
+    std::vector<Property> properties(const Model& model) const override {
+        const auto proto = restored<onnx::ModelProto>(model.record);
+        std::vector<Property> found{
+            {"IR version", std::to_string(model.formatVersion)},
+            {"producer", std::string(trimmed(proto.producer_name() + " " + proto.producer_version()))},
+            {"domain", proto.domain()},
+            {"model version", proto.model_version() == 0 ? "" : std::to_string(proto.model_version())}};
+        addDocAndMetadata(proto, found);
+        return found;
+    }
+
+    std::vector<Property> properties(const Node& node) const override {
+        std::vector<Property> found;
+        addDocAndMetadata(restored<onnx::NodeProto>(node.record), found);
+        return found;
+    }
+
+    void mergeProperties(Model& model, const Model& other, const std::string& prefix) const override {
+        auto proto = restored<onnx::ModelProto>(model.record);
+        std::map<std::string, std::string> present;
+        for (const auto& entry : proto.metadata_props())
+            present.emplace(entry.key(), entry.value());
+        for (auto entry : restored<onnx::ModelProto>(other.record).metadata_props()) {
+            while (present.contains(entry.key()) && present[entry.key()] != entry.value())
+                entry.set_key(prefix + entry.key());
+            if (present.emplace(entry.key(), entry.value()).second)
+                *proto.add_metadata_props() = std::move(entry);
+        }
+        model.record = recordOf(proto);
+    }
+
+    std::vector<std::string> scopeOf(const Node& node) const override {
+        std::vector<std::string> scope = split(node.name, '/');
+        // PyTorch's dynamo exporter writes ": Net/layer1: Sequential/layer1.0: Block/relu: aten.relu".
+        if (node.record.bytes().contains("namespace"))
+            for (const Property& property : properties(node))
+                if (property.name == "namespace") {
+                    scope = split(property.value, '/');
+                    for (std::string& part : scope)
+                        part.erase(std::min(part.find(':'), part.size()));
+                    std::erase(scope, "");
+                }
+        if (!scope.empty())
+            scope.pop_back();
+        return scope;
+    }
+
+    OperatorKind kindOf(const Operator& op) const override { return kindOfOperator(op); }
+
+    TensorPtr constantOf(const Node& node) const override {
+        if (!isConstant(node) || node.attributes.size() != 1)
+            return nullptr;
+        const AttributeValue& value = node.attributes.front().value;
+        const auto integers = itemsOf<std::int64_t>(value);
+        const auto reals = itemsOf<double>(value);
+        switch (netwright::kindOf(value)) {
+        case AttributeKind::Tensor: return std::get<TensorPtr>(value);
+        case AttributeKind::Integer: return makeTensor({}, integers);
+        case AttributeKind::Integers: return makeTensor({std::ssize(integers)}, integers);
+        case AttributeKind::Real: return makeTensor(ElementType::Float32, {}, reals);
+        case AttributeKind::Reals: return makeTensor(ElementType::Float32, {std::ssize(reals)}, reals);
+        default: return nullptr;
+        }
+    }
+
+    bool isShapeTarget(const Node& node, int slot) const override {
+        return slot == 1 && node.op.type == "Reshape" && node.op.domain.empty();
+    }
+
+    Operator identity() const override { return {"Identity"}; }
+
+    Node constantNode(TensorPtr tensor) const override {
+        const char* name = tensor->isSparse() ? "sparse_value" : "value";
+        return {.op = {"Constant"}, .attributes = {{name, std::move(tensor)}}};
+    }
+
+    const Schema* schema(const Operator& op, const Opsets& opsets) const override { return findSchema(op, opsets); }
+    std::vector<const Schema*> operators(const Opsets& opsets) const override { return allSchemas(opsets); }
+    std::optional<std::int64_t> newestVersion(const std::string& domain) const override { return newestOpset(domain); }
+
+    std::int64_t formatVersionFor(const Opset& opset) const override {
+        // The first opset that was released with IR version 4, 5, 6 and so on.
+        constexpr std::array firstOpsets{9, 10, 11, 12, 15, 19, 21, 23, 24, 25};
+        const auto reached = [&](int first) { return opset.domain.empty() && opset.version >= first; };
+        return 3 + std::ranges::count_if(firstOpsets, reached);
+    }
+
+    bool listsWeightsAsInputs(std::int64_t formatVersion) const override { return formatVersion < 4; }
+
+    Verdict infer(const Question& question) const override { return inferNode(question); }
+
+    std::vector<std::optional<Model>> translate(std::span<const TranslationRequest> requests, std::int64_t from,
+                                                std::int64_t to) const override {
+        return translateNodes(requests, from, to);
+    }
+
+    void save(const Model& model, const Path& target, const std::stop_token& stop) const override {
+        onnx_format::save(model, target, stop);
+    }
+};
+
+} // namespace
+
+const Dialect& dialect() {
+    static const Onnx instance;
+    return instance;
+}
+
+} // namespace netwright::onnx_format

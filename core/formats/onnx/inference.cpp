@@ -1,0 +1,296 @@
+#include "core/base/error.h"
+#include "core/formats/onnx/operators.h"
+#include "core/formats/onnx/protos.h"
+
+#include <onnx/checker.h>
+#include <onnx/shape_inference/implementation.h>
+
+#include <list>
+
+namespace netwright::onnx_format {
+namespace {
+
+constexpr std::int64_t longestShapeVector = 64;
+
+/// How many elements a value has, if it is of the kind that onnx carries sizes in.
+std::optional<std::int64_t> shapeVectorLength(const Type& type) {
+    if ((type.element != ElementType::Int64 && type.element != ElementType::Int32) || !type.shape ||
+        type.shape->size() > 1)
+        return std::nullopt;
+    const auto length = type.shape->empty() ? 1 : type.shape->front().size;
+    return length && *length <= longestShapeVector ? length : std::nullopt;
+}
+
+struct Input {
+    std::optional<onnx::TypeProto> type;
+    std::optional<onnx::TensorProto> data;
+    std::optional<onnx::TensorShapeProto> elements;
+};
+
+template <class T>
+const T* pointerTo(const std::optional<T>& held) {
+    return held ? &*held : nullptr;
+}
+
+class BodyInferencer final : public onnx::GraphInferencer {
+public:
+    BodyInferencer(const Question& question, GraphId body) : m_question(question), m_body(body) {}
+
+    std::vector<const onnx::TypeProto*> doInferencing(const std::vector<const onnx::TypeProto*>& inputs,
+                                                      const std::vector<const onnx::TensorProto*>&) override {
+        std::vector<Type> types;
+        types.reserve(inputs.size());
+        for (const onnx::TypeProto* input : inputs)
+            types.push_back(input ? decodeType(*input) : Type{});
+        std::vector<const onnx::TypeProto*> outputs;
+        for (const Type& type : m_question.inferBody(m_body, types)) {
+            encodeType(type, m_outputs.emplace_back());
+            outputs.push_back(&m_outputs.back());
+            sawUnknownType |= !type.known();
+        }
+        return outputs;
+    }
+
+    bool sawUnknownType = false;
+
+private:
+    const Question& m_question;
+    GraphId m_body;
+    std::list<onnx::TypeProto> m_outputs;
+};
+
+/// One node as onnx's per-operator functions want to see it.
+class NodeContext final : public onnx::InferenceContext {
+public:
+    explicit NodeContext(const Question& question) : outputs(question.node.outputs.size()), m_question(question) {
+        proto.set_op_type(question.node.op.type);
+        proto.set_domain(question.node.op.domain);
+        for (const Fact* fact : question.inputs) {
+            proto.add_input(fact ? "input" : "");
+            Input& input = inputs.emplace_back();
+            if (!fact)
+                continue;
+            // Never null for an input that is there: some operators dereference it unchecked.
+            encodeType(fact->type, input.type.emplace());
+            if (fact->data)
+                input.data = encodeConstant(fact->type, *fact->data);
+            if (fact->elements)
+                input.elements = encodeShape(*fact->elements);
+        }
+        for (const ValueId output : question.node.outputs)
+            proto.add_output(output ? "output" : "");
+        OutlineEncoder encoder;
+        for (const Attribute& attribute : question.attributes)
+            encoder.encodeAttribute(attribute, *proto.add_attribute());
+    }
+
+    const onnx::AttributeProto* getAttribute(const std::string& name) const override {
+        const auto found = std::ranges::find_if(proto.attribute(), [&](const auto& a) { return a.name() == name; });
+        return found == proto.attribute().end() ? nullptr : &*found;
+    }
+    size_t getNumInputs() const override { return inputs.size(); }
+    size_t getNumOutputs() const override { return outputs.size(); }
+    const onnx::TypeProto* getInputType(size_t index) const override { return pointerTo(inputs.at(index).type); }
+    const onnx::TensorProto* getInputData(size_t index) const override { return pointerTo(inputs.at(index).data); }
+    const onnx::SparseTensorProto* getInputSparseData(size_t) const override { return nullptr; }
+    const onnx::TensorShapeProto* getSymbolicInput(size_t index) const override {
+        return pointerTo(inputs.at(index).elements);
+    }
+    onnx::TypeProto* getOutputType(size_t index) override { return &outputs.at(index); }
+    std::string getDisplayName() const override { return proto.op_type(); }
+
+    onnx::GraphInferencer* getGraphAttributeInferencer(const std::string& name) override {
+        const Attribute* attribute = findAttribute(m_question.attributes, name);
+        const auto* body = attribute ? std::get_if<GraphId>(&attribute->value) : nullptr;
+        return body ? &m_bodies.emplace_back(m_question, *body) : nullptr;
+    }
+
+    /// If not, a failure says nothing against this node.
+    bool knewAllTypes() const {
+        const auto untyped = [](const Fact* fact) {
+            return fact && (!fact->type.known() ||
+                            (fact->type.kind == Type::Kind::Tensor && fact->type.element == ElementType::Unknown));
+        };
+        return std::ranges::none_of(m_question.inputs, untyped) &&
+               std::ranges::none_of(m_bodies, &BodyInferencer::sawUnknownType);
+    }
+
+    onnx::NodeProto proto;
+    std::vector<Input> inputs;
+    std::vector<onnx::TypeProto> outputs;
+
+private:
+    const Question& m_question;
+    std::list<BodyInferencer> m_bodies;
+};
+
+/// Carries sizes through Shape, Gather, Concat and the like.
+class PropagationContext final : public onnx::DataPropagationContext {
+public:
+    PropagationContext(NodeContext& node, const Question& question, Verdict& verdict)
+        : m_node(node), m_question(question), m_verdict(verdict) {}
+
+    const onnx::AttributeProto* getAttribute(const std::string& name) const override {
+        return m_node.getAttribute(name);
+    }
+    size_t getNumInputs() const override { return m_node.getNumInputs(); }
+    size_t getNumOutputs() const override { return m_node.getNumOutputs(); }
+    const onnx::TypeProto* getInputType(size_t index) const override { return m_node.getInputType(index); }
+    const onnx::TypeProto* getOutputType(size_t index) const override { return &m_node.outputs.at(index); }
+
+    const onnx::TensorShapeProto* getInputData(size_t index) override {
+        Input& input = m_node.inputs.at(index);
+        const Fact* fact = m_question.inputs[index];
+        const auto length = fact ? shapeVectorLength(fact->type) : std::nullopt;
+        if (input.elements || !length)
+            return pointerTo(input.elements);
+        Shape elements(static_cast<std::size_t>(*length));
+        for (std::size_t i = 0; input.data && i < elements.size(); ++i)
+            elements[i].size = fact->type.element == ElementType::Int64 ? elementAt<std::int64_t>(*fact->data, i)
+                                                                        : elementAt<std::int32_t>(*fact->data, i);
+        return &input.elements.emplace(encodeShape(elements));
+    }
+
+    void addOutputData(size_t index, onnx::TensorShapeProto&& data) override {
+        Fact& fact = m_verdict.outputs.at(index);
+        if (shapeVectorLength(fact.type) != data.dim_size())
+            return;
+        // Not decodeShape: these are numbers, and -1 means something in a Reshape's target.
+        fact.elements.emplace();
+        for (const auto& dim : data.dim())
+            fact.elements->push_back(dim.has_dim_value() ? Dim{dim.dim_value()} : decodeDim(dim));
+    }
+
+private:
+    template <class Integer>
+    static std::int64_t elementAt(const std::string& bytes, std::size_t index) {
+        Integer number = 0;
+        std::memcpy(&number, bytes.data() + index * sizeof number, sizeof number);
+        return number;
+    }
+
+    NodeContext& m_node;
+    const Question& m_question;
+    Verdict& m_verdict;
+};
+
+/// Why an operator has no usable schema, or nothing if it is simply someone else's.
+std::string whyUndefined(const Question& question, const onnx::NodeProto& proto, const onnx::OpSchema* deprecated) {
+    const Operator& op = question.node.op;
+    const auto version = versionOf(question.opsets, op.domain);
+    if (!version)
+        return text("The model imports no opset for the domain '{}'.", op.domain.empty() ? "ai.onnx" : op.domain);
+    if (deprecated)
+        return text("{} was withdrawn in opset {}.", op.type, deprecated->since_version());
+    const auto newest = newestOpset(op.domain);
+    if (!newest || *version > *newest || onnx::checker::check_is_experimental_op(proto))
+        return "";
+    for (std::int64_t later = std::max<std::int64_t>(*version, 0) + 1; later <= *newest; ++later)
+        if (findOpSchema(op, {{op.domain, later}}))
+            return text("{} needs opset {}, and the model has {}.", op.type, later, *version);
+    return text("ONNX has no operator '{}'.", op.type);
+}
+
+/// Names the slots, which onnx's own message does not.
+std::string checkArity(const Question& question, const onnx::OpSchema& schema) {
+    const auto check = [&](std::string_view side, std::int64_t count, int fewest, int most, const auto& slots) {
+        if (count >= fewest && count <= most)
+            return std::string();
+        std::vector<std::string> names;
+        names.reserve(slots.size());
+        for (const auto& slot : slots)
+            names.push_back(slot.GetName());
+        return text("{} takes {}{}{}, and this node has {}.", schema.Name(),
+                    fewest == most   ? ""
+                    : count < fewest ? "at least "
+                                     : "at most ",
+                    counted(count < fewest ? fewest : most, side),
+                    names.empty() ? "" : " (" + joined(names, ", ") + ")", count);
+    };
+    const std::string inputs =
+        check("input", std::ssize(question.inputs), schema.min_input(), schema.max_input(), schema.inputs());
+    return !inputs.empty() ? inputs
+                           : check("output", std::ssize(question.node.outputs), schema.min_output(),
+                                   schema.max_output(), schema.outputs());
+}
+
+void inferTypes(const onnx::OpSchema& schema, NodeContext& context) {
+    if (schema.has_type_and_shape_inference_function())
+        return schema.GetTypeAndShapeInferenceFunction()(context);
+    const onnx::FunctionProto* body = schema.HasFunction() ? schema.GetFunction() : nullptr;
+    if (!body || !context.knewAllTypes())
+        return;
+    std::vector<onnx::TypeProto> inputs;
+    inputs.reserve(context.inputs.size());
+    for (const Input& input : context.inputs)
+        inputs.push_back(input.type.value_or(onnx::TypeProto()));
+    std::vector<onnx::AttributeProto> attributes(context.proto.attribute().begin(), context.proto.attribute().end());
+    for (const auto& [name, attribute] : schema.attributes())
+        if (!context.getAttribute(name) && attribute.default_value.has_name())
+            attributes.push_back(attribute.default_value);
+    const auto outputs = onnx::shape_inference::InferFunctionOutputTypes(*body, inputs, attributes);
+    std::ranges::copy(outputs | std::views::take(context.outputs.size()), context.outputs.begin());
+}
+
+std::string describeInputs(const Question& question) {
+    std::vector<std::string> types;
+    for (const Fact* fact : question.inputs)
+        if (fact)
+            types.push_back(describe(fact->type));
+    return types.empty() ? "" : text(" (given {})", listed(types, 6));
+}
+
+/// Runs one of onnx's checks, and returns its complaint.
+template <class Check>
+std::string complaintOf(Check check) {
+    try {
+        check();
+        return "";
+    } catch (const Cancelled&) {
+        throw;
+    } catch (const Refusal&) {
+        throw;
+    } catch (const std::exception& error) {
+        return plainMessage(error);
+    }
+}
+
+} // namespace
+
+Verdict inferNode(const Question& question) {
+    NodeContext context(question);
+    const onnx::OpSchema* schema = findOpSchema(question.node.op, question.opsets);
+    if (!schema || schema->deprecated())
+        return {.schemaViolation = whyUndefined(question, context.proto, schema)};
+
+    Verdict verdict{.schemaViolation = checkArity(question, *schema)};
+    // An attribute that is still a reference has no value to check or to infer from.
+    if (!verdict.schemaViolation.empty() ||
+        std::ranges::any_of(question.attributes, [](const Attribute& a) { return !a.reference.empty(); }))
+        return verdict;
+    verdict.schemaViolation = complaintOf([&] { schema->Verify(context.proto); });
+    if (!verdict.schemaViolation.empty())
+        return verdict;
+
+    if (const std::string conflict = complaintOf([&] { inferTypes(*schema, context); }); !conflict.empty()) {
+        if (context.knewAllTypes())
+            verdict.shapeConflict = conflict + describeInputs(question);
+        return verdict;
+    }
+    const std::string violation = complaintOf([&] { schema->CheckInputOutputType(context); });
+    if (!violation.empty() && context.knewAllTypes())
+        verdict.schemaViolation = violation + describeInputs(question);
+    for (const onnx::TypeProto& output : context.outputs) {
+        Type type = decodeType(output);
+        const bool empty = type.kind == Type::Kind::Tensor && type.element == ElementType::Unknown && !type.shape;
+        verdict.outputs.push_back({empty ? Type{} : std::move(type)});
+    }
+    if (schema->has_data_propagation_function() && violation.empty()) {
+        PropagationContext propagation(context, question, verdict);
+        // Sizes that cannot be carried are merely unknown.
+        complaintOf([&] { schema->GetDataPropagationFunction()(propagation); });
+    }
+    return verdict;
+}
+
+} // namespace netwright::onnx_format

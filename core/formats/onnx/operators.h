@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/graph/dialect.h"
+
+namespace onnx {
+class OpSchema;
+}
+
+/// What ONNX says about its operators.
+namespace netwright::onnx_format {
+
+/// Null if the opsets do not import the operator's domain or it is not defined there.
+const onnx::OpSchema* findOpSchema(const Operator& op, const Opsets& opsets);
+
+const Schema* findSchema(const Operator& op, const Opsets& opsets);
+std::vector<const Schema*> allSchemas(const Opsets& opsets);
+std::optional<std::int64_t> newestOpset(const std::string& domain);
+
+OperatorKind kindOfOperator(const Operator& op);
+
+Verdict inferNode(const Question& question);
+
+std::vector<std::optional<Model>> translateNodes(std::span<const TranslationRequest> requests, std::int64_t from,
+                                                 std::int64_t to);
+
+} // namespace netwright::onnx_format

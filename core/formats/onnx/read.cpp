@@ -1,0 +1,35 @@
+#include "core/base/error.h"
+#include "core/formats/onnx/decode.h"
+#include "core/formats/onnx/onnx.h"
+#include "core/formats/onnx/text_forms.h"
+
+namespace netwright::onnx_format {
+
+Model read(const SourceFilePtr& file, std::string_view start, const std::stop_token& stop) {
+    const std::string name = file->path().string();
+    google::protobuf::Arena arena;
+    auto& proto = *google::protobuf::Arena::Create<onnx::ModelProto>(&arena);
+    Payloads payloads;
+    if (const auto form = textFormOfContent(start)) {
+        if (file->size() > INT32_MAX)
+            refuse("'{}' is text of over 2 GB, which protobuf cannot read.", name);
+        try {
+            parseText(*form, std::string(withoutByteOrderMark(file->read(0, file->size()))), proto);
+        } catch (const Refusal& refusal) {
+            refuse("'{}' is not an ONNX model: {}", name, refusal.what());
+        }
+    } else if (!proto.ParseFromString(skim(file, payloads, stop))) {
+        refuse("'{}' is damaged, or not an ONNX model.", name);
+    }
+    if (!proto.has_graph())
+        refuse("'{}' holds no graph: it is truncated, or not an ONNX model.", name);
+    return decode(proto, payloads, file->path(), stop);
+}
+
+Model parse(const std::string& syntax) {
+    onnx::ModelProto proto;
+    parseText(TextForm::Syntax, syntax, proto);
+    return decode(proto);
+}
+
+} // namespace netwright::onnx_format

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/graph/model.h"
+
+#include <stop_token>
+
+namespace netwright {
+
+/// Reads a model of any known format, told from the content. A broken graph opens; a damaged file is refused.
+Model openModel(const Path& path, const std::stop_token& stop = {});
+
+/// What the start of a file shows it to be, if that is something that people mistake for a model or its weights.
+std::optional<std::string> mistakenIdentity(std::string_view start);
+
+} // namespace netwright

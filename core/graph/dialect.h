@@ -1,0 +1,91 @@
+#pragma once
+
+#include "core/graph/fact.h"
+#include "core/graph/model.h"
+#include "core/graph/schema.h"
+
+#include <stop_token>
+
+namespace netwright {
+
+/// A coarse family of operators, which gives a node its colour.
+enum class OperatorKind { Layer, Normalization, Activation, Pooling, Movement, Arithmetic, Control, Constant, Other };
+
+/// A line of descriptive text from a file, such as its producer or a metadata entry.
+struct Property {
+    std::string name;
+    std::string value;
+};
+
+/// A node to carry into another opset.
+struct TranslationRequest {
+    const Node* node = nullptr;
+    /// Null for a hole.
+    std::vector<const Fact*> inputs;
+    std::vector<const Fact*> outputs;
+};
+
+/// All that the rest of the program knows of one format: what its operators mean and how its files are written.
+/// Implementations have no mutable state of their own and are used from any thread.
+class Dialect {
+public:
+    virtual ~Dialect() = default;
+
+    virtual std::string_view name() const = 0;
+    virtual std::vector<Property> properties(const Model& model) const = 0;
+    virtual std::vector<Property> properties(const Node& node) const = 0;
+
+    /// Adds another model's metadata to `model`'s. An entry that disagrees with one there goes in under `prefix`.
+    virtual void mergeProperties(Model& model, const Model& other, const std::string& prefix) const = 0;
+
+    /// The modules that a node was exported from, outermost first, as far as its name or metadata tells.
+    virtual std::vector<std::string> scopeOf(const Node& node) const = 0;
+
+    virtual OperatorKind kindOf(const Operator& op) const = 0;
+    /// The tensor that a constant node holds, if it is known without a call's attributes.
+    virtual TensorPtr constantOf(const Node& node) const = 0;
+    /// Whether this input only tells the operator what shape to give its data.
+    virtual bool isShapeTarget(const Node& node, int slot) const = 0;
+    virtual Operator identity() const = 0;
+    /// An unwired node that yields `tensor`.
+    virtual Node constantNode(TensorPtr tensor) const = 0;
+
+    /// Null for an operator that the format does not define in these opsets.
+    virtual const Schema* schema(const Operator& op, const Opsets& opsets) const = 0;
+    /// The operators of these opsets, by name.
+    virtual std::vector<const Schema*> operators(const Opsets& opsets) const = 0;
+    /// The newest version of a domain that the format defines, or nothing for other people's domains.
+    virtual std::optional<std::int64_t> newestVersion(const std::string& domain) const = 0;
+    /// The lowest format version that may hold this opset.
+    virtual std::int64_t formatVersionFor(const Opset& opset) const = 0;
+    /// Whether this format version makes every weight an input too.
+    virtual bool listsWeightsAsInputs(std::int64_t formatVersion) const = 0;
+
+    /// Checks one node against its schema and works out its outputs.
+    virtual Verdict infer(const Question& question) const = 0;
+
+    /// For each request, the nodes that replace it when the default domain moves between these versions, or nothing
+    /// if it can stay. A replacement's main graph has a port for each input and output of the node that is not a hole.
+    /// Refuses a node that cannot be expressed.
+    virtual std::vector<std::optional<Model>> translate(std::span<const TranslationRequest> requests, std::int64_t from,
+                                                        std::int64_t to) const = 0;
+
+    /// Writes the model and its companion files, all or not at all.
+    virtual void save(const Model& model, const Path& target, const std::stop_token& stop) const = 0;
+
+    bool isConstant(const Node& node) const { return kindOf(node.op) == OperatorKind::Constant; }
+};
+
+/// The tensor behind a weight or the output of a constant node.
+inline TensorPtr constantOf(const Model& model, ValueId id) {
+    const Value& value = model.value(id);
+    return value.producer ? model.dialect->constantOf(model.node(value.producer)) : value.weight;
+}
+
+/// Whether a value is a weight or comes from a constant node.
+inline bool isStored(const Model& model, ValueId id) {
+    const Value& value = model.value(id);
+    return value.producer ? model.dialect->isConstant(model.node(value.producer)) : value.weight != nullptr;
+}
+
+} // namespace netwright

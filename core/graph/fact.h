@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/graph/elements.h"
+
+namespace netwright {
+
+/// What inference knows of a value without running the model.
+struct Fact {
+    Type type;
+    /// The packed elements of a constant that is small enough to steer a shape.
+    std::optional<std::string> data;
+    /// The elements of a short integer vector computed from shapes, as far as they are known.
+    std::optional<Shape> elements;
+
+    bool operator==(const Fact&) const = default;
+};
+
+/// One node, put to its format's inference.
+struct Question {
+    const Node& node;
+    /// The node's attributes, with those that refer to a function call's filled in.
+    std::span<const Attribute> attributes;
+    const Opsets& opsets;
+    /// Null for a hole.
+    std::span<const Fact* const> inputs;
+    /// Infers a body from the types of its inputs, and returns those of its outputs.
+    std::function<std::vector<Type>(GraphId, std::span<const Type>)> inferBody;
+};
+
+struct Verdict {
+    /// May be shorter than the node's outputs; the rest are unknown.
+    std::vector<Fact> outputs;
+    /// At most one of these is set.
+    std::string schemaViolation;
+    std::string shapeConflict;
+};
+
+} // namespace netwright

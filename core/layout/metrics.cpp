@@ -1,0 +1,45 @@
+#include "core/layout/metrics.h"
+
+#include <vector>
+
+namespace netwright::metrics {
+namespace {
+
+bool startsCharacter(char byte) {
+    return (byte & 0xc0) != 0x80;
+}
+
+/// In ems, after DejaVu Sans, the widest of the common interface fonts.
+double widthOf(char byte) {
+    constexpr std::string_view narrow = " !'(),./:;I[]fijlrt|-";
+    if (static_cast<unsigned char>(byte) >= 0x80)
+        return !startsCharacter(byte) ? 0 : static_cast<unsigned char>(byte) >= 0xe0 ? 1.0 : 0.84;
+    if (byte == 'm' || byte == 'w' || byte == 'M' || byte == 'W' || byte == '+' || byte == '=')
+        return 0.9;
+    return narrow.contains(byte) ? 0.37 : byte >= 'A' && byte <= 'Z' ? 0.72 : 0.635;
+}
+
+} // namespace
+
+double textWidth(std::string_view utf8, int fontPixels, bool bold) {
+    double ems = 0;
+    for (const char byte : utf8)
+        ems += widthOf(byte);
+    return ems * fontPixels * (bold ? 1.14 : 1);
+}
+
+std::string shortened(std::string_view utf8, std::size_t most) {
+    if (utf8.size() <= most)
+        return std::string(utf8);
+    std::vector<std::size_t> starts;
+    for (std::size_t at = 0; at < utf8.size(); ++at)
+        if (startsCharacter(utf8[at]))
+            starts.push_back(at);
+    if (starts.size() <= most)
+        return std::string(utf8);
+    const std::size_t tail = most / 2;
+    return std::string(utf8.substr(0, starts[most - tail - 1])) + "…" +
+           std::string(utf8.substr(starts[starts.size() - tail]));
+}
+
+} // namespace netwright::metrics
