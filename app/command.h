@@ -1,0 +1,79 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+namespace netwright {
+
+enum ExitStatus { Done = 0, Found = 1, Refused = 2 };
+
+struct Option {
+    enum class Takes { Nothing, One, Repeated, Several };
+
+    /// "FILE" for a positional, or flags such as "--output,-o". Its values are looked up under the first.
+    std::string names;
+    std::string help;
+    Takes takes = Takes::One;
+    std::string placeholder;
+    bool required = false;
+};
+
+/// What was given on the command line.
+struct Invocation {
+    /// As it was started. Qt finds the files beside it by this.
+    std::string program;
+    std::map<std::string, std::vector<std::string>> values;
+    /// The nested command, such as the edit of `edit`, if one was given.
+    std::string nested;
+    std::map<std::string, std::vector<std::string>> nestedValues;
+
+    bool has(const std::string& name) const { return values.contains(name); }
+    std::vector<std::string> all(const std::string& name) const {
+        return has(name) ? values.at(name) : std::vector<std::string>();
+    }
+    std::string one(const std::string& name) const { return has(name) ? values.at(name).front() : ""; }
+};
+
+/// A subcommand, described without the parser's own types, which are slow to compile.
+struct Command {
+    std::string name;
+    std::string summary;
+    std::vector<Option> options;
+    std::string footer;
+    /// Throws a Refusal to exit with status 2.
+    ExitStatus (*run)(const Invocation&) = nullptr;
+    std::vector<Command> nested;
+};
+
+Command infoCommand();
+Command checkCommand();
+Command orderCommand();
+Command selectCommand();
+Command editCommand();
+Command joinCommand();
+Command renderCommand();
+
+/// Opens the window and returns when it is closed.
+int runWindow(std::string program, const std::vector<std::string>& files);
+
+int runCommandLine(int argc, char** argv);
+
+inline Option fileOption() {
+    return {"FILE", "The model; its format is told from its content", Option::Takes::One, "", true};
+}
+
+inline Option jsonOption() {
+    return {"--json", "Print one JSON object instead of tables", Option::Takes::Nothing};
+}
+
+inline Option graphOption() {
+    return {"--graph", "A body (NODE>ATTRIBUTE) or a function (@NAME) in place of the main graph", Option::Takes::One,
+            "ADDRESS"};
+}
+
+inline Option outputOption(std::string help) {
+    return {"--output,-o", std::move(help), Option::Takes::One, "OUT", true};
+}
+
+} // namespace netwright

@@ -1,0 +1,94 @@
+#include "app/command.h"
+#include "app/output.h"
+#include "core/analysis/summary.h"
+#include "core/base/text.h"
+#include "core/formats/open.h"
+#include "core/graph/dialect.h"
+
+#include <nlohmann/json.hpp>
+
+namespace netwright {
+namespace {
+
+/// Stated, not inferred, so that the answer comes as fast as the file can be skimmed.
+Type statedType(const Value& value) {
+    return value.weight ? value.weight->type() : value.declared;
+}
+
+Json portsToJson(const Model& model, std::span<const ValueId> ports) {
+    Json list = Json::array();
+    for (const ValueId port : ports) {
+        const Type type = statedType(model.value(port));
+        Json shape;
+        if (type.shape) {
+            shape = Json::array();
+            for (const Dim& dim : *type.shape)
+                shape.push_back(dim.size ? Json(*dim.size) : dim.known() ? Json(dim.name) : Json());
+        }
+        list.push_back({{"name", model.value(port).name},
+                        {"type", type.known() ? Json(describe(withoutShape(type))) : Json()},
+                        {"shape", shape}});
+    }
+    return list;
+}
+
+Rows portsToRows(const Model& model, std::span<const ValueId> ports) {
+    Rows rows;
+    for (const ValueId port : ports)
+        rows.push_back({model.value(port).name, describe(statedType(model.value(port)))});
+    return rows;
+}
+
+ExitStatus run(const Invocation& given) {
+    const Model model = openModel(given.one("FILE"));
+    const Summary summary = summarize(model);
+    const Graph& graph = model.graph(model.root);
+    const std::vector<ValueId> inputs = fedInputs(model, model.root);
+    const std::vector<ValueId> outputs = valuesOf(graph.outputs);
+    const std::vector<Property> properties = model.dialect->properties(model);
+
+    if (given.has("--json")) {
+        Json json{{"format", lowercase(model.dialect->name())},
+                  {"nodes", graph.nodes.size()},
+                  {"operators", Json::object()},
+                  {"inputs", portsToJson(model, inputs)},
+                  {"outputs", portsToJson(model, outputs)},
+                  {"parameters", summary.parameters},
+                  {"tensor_bytes", summary.tensorBytes},
+                  {"functions", model.functions.size()},
+                  {"opsets", Json::object()}};
+        for (const auto& [op, count] : summary.operators)
+            json["operators"][op] = count;
+        for (const Opset& opset : model.opsets)
+            json["opsets"][opset.domain] = opset.version;
+        printJson(json);
+        return Done;
+    }
+
+    Rows facts{
+        {"format", text("{}, {}", model.dialect->name(), describe(model.opsets))},
+        {"nodes", grouped(std::ssize(graph.nodes))},
+        {"parameters", text("{} ({} of tensors)", grouped(summary.parameters), humanBytes(summary.tensorBytes))}};
+    if (const auto nested = std::ssize(model.allNodes()) - std::ssize(graph.nodes); nested > 0)
+        facts[1][1] += text(", and {} in bodies and functions", grouped(nested));
+    for (const Property& property : properties)
+        facts.push_back({property.name, property.value.size() > 200
+                                            ? humanBytes(std::ssize(property.value)) + " of text"
+                                            : property.value});
+    Rows operators;
+    for (const auto& [op, count] : summary.operators)
+        operators.push_back({op, grouped(count)});
+    printTable("", facts);
+    printTable("Inputs", portsToRows(model, inputs));
+    printTable("Outputs", portsToRows(model, outputs));
+    printTable("Operators", operators);
+    return Done;
+}
+
+} // namespace
+
+Command infoCommand() {
+    return {"info", "Describe a model: its ports, operators and parameters", {fileOption(), jsonOption()}, "", run};
+}
+
+} // namespace netwright

@@ -1,0 +1,50 @@
+#include "app/command.h"
+#include "core/base/error.h"
+#include "core/formats/open.h"
+#include "core/graph/address.h"
+#include "core/layout/diagram.h"
+#include "ui/canvas/export.h"
+#include "ui/document/layout_workers.h"
+
+#include <QGuiApplication>
+
+namespace netwright {
+namespace {
+
+ExitStatus run(const Invocation& given) {
+    const Path target = given.one("--output");
+    const bool painted = isPainted(exportFormatOf(target));
+    const VersionPtr version = makeVersion(openModel(given.one("FILE")));
+    const GraphId graph = Addresses(version->model).graph(given.one("--graph"));
+
+    // Only text needs fonts, and with them a GUI application, which is slow to start.
+    int argc = 1;
+    std::string name = given.program;
+    std::array<char*, 2> argv{name.data()};
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    const std::unique_ptr<QCoreApplication> application = painted
+                                                              ? std::make_unique<QGuiApplication>(argc, argv.data())
+                                                              : std::make_unique<QCoreApplication>(argc, argv.data());
+
+    Layouter layouter(LayoutWorkers{});
+    const Scene scene = drawGraph(*version, graph, layouter);
+    exportScene(version->model, scene, scene.bounds(), given.has("--dark") ? Theme::dark() : Theme::light(), {},
+                target);
+    return Done;
+}
+
+} // namespace
+
+Command renderCommand() {
+    return {"render",
+            "Draw a model to a picture, or to DOT or JSON",
+            {fileOption(),
+             outputOption("The file to write: .svg, .png, .pdf, .dot or .json"),
+             {"--flat", "Draw every node, with no groups", Option::Takes::Nothing},
+             {"--dark", "Use the dark theme", Option::Takes::Nothing},
+             graphOption()},
+            "",
+            run};
+}
+
+} // namespace netwright

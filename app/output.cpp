@@ -1,0 +1,58 @@
+#include "app/output.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <iostream>
+
+namespace netwright {
+namespace {
+
+std::string printable(std::string_view raw, bool keepLines) {
+    std::string safe(raw);
+    const auto isControl = [&](unsigned char byte) {
+        return (byte < ' ' || byte == 0x7f) && !(keepLines && byte == '\n');
+    };
+    std::ranges::replace_if(safe, isControl, ' ');
+    return safe;
+}
+
+std::size_t characters(std::string_view utf8) {
+    return static_cast<std::size_t>(std::ranges::count_if(utf8, [](char byte) { return (byte & 0xc0) != 0x80; }));
+}
+
+} // namespace
+
+void printLine(std::string_view line) {
+    std::cout << printable(line, false) << '\n';
+}
+
+void printError(std::string_view message) {
+    std::cerr << "netwright: " << printable(message, true) << '\n';
+}
+
+void printJson(const Json& json) {
+    std::cout << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+}
+
+void printTable(std::string_view heading, const Rows& rows) {
+    // One very long name should not push all other rows apart.
+    constexpr std::size_t widestColumn = 60;
+    std::vector<std::size_t> widths;
+    for (const auto& row : rows) {
+        widths.resize(std::max(widths.size(), row.size()));
+        for (std::size_t column = 0; column < row.size(); ++column)
+            widths[column] = std::min(widestColumn, std::max(widths[column], characters(row[column])));
+    }
+    if (!heading.empty())
+        std::cout << '\n' << heading << '\n';
+    for (const auto& row : rows) {
+        std::string line = heading.empty() ? "" : "  ";
+        for (std::size_t column = 0; column < row.size(); ++column)
+            line +=
+                row[column] + std::string(widths[column] - std::min(widths[column], characters(row[column])) + 2, ' ');
+        printLine(line.substr(0, line.find_last_not_of(' ') + 1));
+    }
+}
+
+} // namespace netwright

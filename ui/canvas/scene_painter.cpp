@@ -1,0 +1,44 @@
+#include "ui/canvas/scene_painter.h"
+
+#include "ui/text.h"
+
+#include <QGuiApplication>
+
+namespace netwright {
+
+void Painting::write(const QRectF& rect, Qt::Alignment alignment, std::string_view line, const QColor& colour,
+                     int pixels, bool bold) const {
+    if (line.empty())
+        return;
+    if (QFont font = painter.font(); font.pixelSize() != pixels || font.bold() != bold) {
+        font.setPixelSize(pixels);
+        font.setBold(bold);
+        painter.setFont(font);
+    }
+    const QFontMetricsF metrics(painter.font());
+    QString shown = toLine(line);
+    double width = metrics.horizontalAdvance(shown);
+    if (width > rect.width() + 1) {
+        shown = metrics.elidedText(shown, Qt::ElideMiddle, rect.width());
+        width = metrics.horizontalAdvance(shown);
+    }
+    const double share = alignment == Qt::AlignLeft ? 0 : alignment == Qt::AlignRight ? 1 : 0.5;
+    painter.setPen(colour);
+    painter.drawText(QPointF(rect.left() + share * (rect.width() - width), rect.center().y() + metrics.capHeight() / 2),
+                     shown);
+}
+
+void paintScene(const Painting& painting) {
+    // Unhinted text keeps its width at every zoom.
+    QFont font = QGuiApplication::font();
+    font.setHintingPreference(QFont::PreferNoHinting);
+    painting.painter.save();
+    painting.painter.setFont(font);
+    painting.painter.setRenderHint(QPainter::Antialiasing, painting.showsWires());
+    if (painting.showsWires())
+        paintWires(painting);
+    paintBoxes(painting);
+    painting.painter.restore();
+}
+
+} // namespace netwright

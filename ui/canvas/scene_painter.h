@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/layout/scene.h"
+#include "ui/canvas/overlay.h"
+#include "ui/theme.h"
+
+#include <QPainter>
+
+namespace netwright {
+
+/// One painting of a scene, for the screen or a file. The painter is already in scene coordinates.
+struct Painting {
+    QPainter& painter;
+    const Scene& scene;
+    const Overlay& overlay;
+    const Theme& theme;
+    /// What is outside it is skipped.
+    Rect area;
+    /// Device pixels for one of the scene. Far out, text is dropped, then wires.
+    double zoom = 1;
+
+    bool showsText() const { return zoom >= 0.36; }
+    bool showsWires() const { return zoom >= 0.05; }
+    bool isSelected(int box) const { return overlay.selected.contains(scene.boxes()[box].node); }
+
+    /// One line, shortened if it does not fit.
+    void write(const QRectF& rect, Qt::Alignment alignment, std::string_view line, const QColor& colour, int pixels,
+               bool bold = false) const;
+};
+
+void paintScene(const Painting& painting);
+
+void paintWires(const Painting& painting);
+void paintBoxes(const Painting& painting);
+
+} // namespace netwright

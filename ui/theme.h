@@ -1,0 +1,47 @@
+#pragma once
+
+#include "core/graph/dialect.h"
+
+#include <QColor>
+
+namespace netwright {
+
+struct Theme {
+    bool isDark = false;
+    QColor window;
+    QColor panel;
+    QColor canvas;
+    QColor border;
+    QColor hover;
+    QColor text;
+    QColor muted;
+    QColor disabled;
+    QColor accent;
+    QColor accentSoft;
+    QColor wire;
+    QColor box;
+    QColor boxBorder;
+    QColor port;
+    QColor group;
+    QColor entering;
+    QColor leaving;
+    QColor tag;
+    QColor danger;
+
+    QColor colourOf(OperatorKind kind) const;
+
+    static const Theme& light();
+    static const Theme& dark();
+
+    /// The one that the application was last given.
+    static const Theme& current();
+    /// Restyles the whole application.
+    void apply() const;
+};
+
+inline QColor withAlpha(QColor colour, int alpha) {
+    colour.setAlpha(alpha);
+    return colour;
+}
+
+} // namespace netwright
