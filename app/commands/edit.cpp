@@ -24,6 +24,7 @@ Option optionFor(const Parameter& parameter) {
     case ParameterType::Flag: option.takes = Option::Takes::Nothing; break;
     case ParameterType::Files: option.takes = Option::Takes::Several; break;
     case ParameterType::Nodes:
+    case ParameterType::Outputs:
     case ParameterType::Values:
     case ParameterType::Attributes:
     case ParameterType::Pairs: option.takes = Option::Takes::Repeated; break;

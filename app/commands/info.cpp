@@ -41,8 +41,8 @@ Rows portsToRows(const Model& model, std::span<const ValueId> ports) {
 
 ExitStatus run(const Invocation& given) {
     const Model model = openModel(given.one("FILE"));
-    const Summary summary = summarize(model);
     const Graph& graph = model.graph(model.root);
+    const OperatorCounts counts = countOperators(model, graph.nodes);
     const std::vector<ValueId> inputs = fedInputs(model, model.root);
     const std::vector<ValueId> outputs = valuesOf(graph.outputs);
     const std::vector<Property> properties = model.dialect->properties(model);
@@ -53,11 +53,11 @@ ExitStatus run(const Invocation& given) {
                   {"operators", Json::object()},
                   {"inputs", portsToJson(model, inputs)},
                   {"outputs", portsToJson(model, outputs)},
-                  {"parameters", summary.parameters},
-                  {"tensor_bytes", summary.tensorBytes},
+                  {"parameters", countParameters(model)},
+                  {"tensor_bytes", countTensorBytes(model)},
                   {"functions", model.functions.size()},
                   {"opsets", Json::object()}};
-        for (const auto& [op, count] : summary.operators)
+        for (const auto& [op, count] : counts)
             json["operators"][op] = count;
         for (const Opset& opset : model.opsets)
             json["opsets"][opset.domain] = opset.version;
@@ -68,7 +68,7 @@ ExitStatus run(const Invocation& given) {
     Rows facts{
         {"format", text("{}, {}", model.dialect->name(), describe(model.opsets))},
         {"nodes", grouped(std::ssize(graph.nodes))},
-        {"parameters", text("{} ({} of tensors)", grouped(summary.parameters), humanBytes(summary.tensorBytes))}};
+        {"parameters", text("{} ({} of tensors)", grouped(countParameters(model)), humanBytes(countTensorBytes(model)))}};
     if (const auto nested = std::ssize(model.allNodes()) - std::ssize(graph.nodes); nested > 0)
         facts[1][1] += text(", and {} in bodies and functions", grouped(nested));
     for (const Property& property : properties)
@@ -76,7 +76,7 @@ ExitStatus run(const Invocation& given) {
                                             ? humanBytes(std::ssize(property.value)) + " of text"
                                             : property.value});
     Rows operators;
-    for (const auto& [op, count] : summary.operators)
+    for (const auto& [op, count] : counts)
         operators.push_back({op, grouped(count)});
     printTable("", facts);
     printTable("Inputs", portsToRows(model, inputs));

@@ -1,6 +1,37 @@
 #include "app/command.h"
+#include "core/base/error.h"
+#include "ui/text.h"
+#include "ui/window/main_window.h"
+
+#include <QApplication>
+
+#include <clocale>
+
 namespace netwright {
-int runWindow(std::string, const std::vector<std::string>&) {
-    return 2;
+
+int runWindow(std::string program, const std::vector<std::string>& files) {
+#ifdef Q_OS_LINUX
+    // Qt would abort.
+    if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}, qEnvironmentVariableIsEmpty))
+        refuse("There is no display to open the window on. The commands need none: see 'netwright --help'.");
+#endif
+    int argc = 1;
+    std::array<char*, 2> argv{program.data()};
+    const QApplication application(argc, argv.data());
+    // Qt adopts the user's locale, in which onnx's text parser would misread a decimal point.
+    std::setlocale(LC_NUMERIC, "C");
+    QApplication::setApplicationName("Netwright");
+
+    int status = 0;
+    {
+        MainWindow window;
+        window.show();
+        for (const std::string& file : files)
+            window.workspace().open(toQt(file));
+        status = QApplication::exec();
+    }
+    Job::waitForAll();
+    return status;
 }
+
 } // namespace netwright

@@ -9,18 +9,28 @@
 
 namespace netwright {
 
-Summary summarize(const Model& model) {
-    std::map<std::string_view, std::int64_t> counts;
-    for (const NodeId node : model.graph(model.root).nodes)
-        ++counts[model.node(node).op.type];
-    Summary summary{{counts.begin(), counts.end()}};
-    std::ranges::stable_sort(summary.operators, std::greater(), [](const auto& entry) { return entry.second; });
+OperatorCounts countOperators(const Model& model, std::span<const NodeId> nodes) {
+    std::map<std::string_view, std::int64_t> byType;
+    for (const NodeId node : nodes)
+        ++byType[model.node(node).op.type];
+    OperatorCounts counts(byType.begin(), byType.end());
+    std::ranges::stable_sort(counts, std::greater(), [](const auto& entry) { return entry.second; });
+    return counts;
+}
+
+std::int64_t countParameters(const Model& model) {
+    std::int64_t parameters = 0;
     for (const GraphId graph : model.allGraphs())
         for (const ValueId weight : model.graph(graph).weights)
-            summary.parameters = cappedSum(summary.parameters, model.value(weight).weight->elementCount());
+            parameters = cappedSum(parameters, model.value(weight).weight->elementCount());
+    return parameters;
+}
+
+std::int64_t countTensorBytes(const Model& model) {
+    std::int64_t bytes = 0;
     for (const Tensor* tensor : allTensors(model))
-        summary.tensorBytes = cappedSum(summary.tensorBytes, tensor->storedBytes());
-    return summary;
+        bytes = cappedSum(bytes, tensor->storedBytes());
+    return bytes;
 }
 
 std::int64_t parametersOf(const Model& model, std::span<const NodeId> nodes) {

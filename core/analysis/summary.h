@@ -4,16 +4,16 @@
 
 namespace netwright {
 
-struct Summary {
-    /// Operator types of the main graph with their counts, most frequent first.
-    std::vector<std::pair<std::string, std::int64_t>> operators;
-    /// Elements of all weights, bodies included. Constant nodes are not weights.
-    std::int64_t parameters = 0;
-    /// Of weights and of the tensors in attributes.
-    std::int64_t tensorBytes = 0;
-};
+/// Operator types with their counts, most frequent first.
+using OperatorCounts = std::vector<std::pair<std::string, std::int64_t>>;
 
-Summary summarize(const Model& model);
+OperatorCounts countOperators(const Model& model, std::span<const NodeId> nodes);
+
+/// Elements of all weights, bodies included. Constant nodes are not weights.
+std::int64_t countParameters(const Model& model);
+
+/// Of weights and of the tensors in attributes.
+std::int64_t countTensorBytes(const Model& model);
 
 /// Elements of the weights that these nodes read, each weight counted once.
 std::int64_t parametersOf(const Model& model, std::span<const NodeId> nodes);

@@ -28,6 +28,23 @@ ValueId soleValue(const Model& model, const Selection& selection) {
     return results.empty() ? ValueId{} : results.front();
 }
 
+Argument argumentFor(ParameterType type, const Model& model, const Selection& selection) {
+    Addresses addresses(model);
+    const auto addressesOf = [&](const auto& elements) {
+        std::vector<std::string> list;
+        list.reserve(elements.size());
+        for (const auto element : elements)
+            list.push_back(addresses.of(element));
+        return list;
+    };
+    switch (type) {
+    case ParameterType::Node: return addresses.of(selection.nodes.at(0));
+    case ParameterType::Nodes: return addressesOf(selection.nodes);
+    case ParameterType::Value: return addresses.of(soleValue(model, selection));
+    default: return addressesOf(resultsOf(model, selection));
+    }
+}
+
 } // namespace
 
 std::span<const Edit> catalogue() {
@@ -99,24 +116,27 @@ Step stepFor(const Edit& edit, const Entry& entry, const Model& model, const Sel
     Step step{edit.id};
     if (std::ranges::contains(entry.fields, withConstants))
         step.arguments.emplace(withConstants, true);
-    if (entry.selected.empty() || selection.empty())
-        return step;
-    Addresses addresses(model);
-    const auto addressesOf = [&](const auto& elements) {
-        std::vector<std::string> list;
-        list.reserve(elements.size());
-        for (const auto element : elements)
-            list.push_back(addresses.of(element));
-        return list;
-    };
-    Argument& argument = step.arguments[entry.selected];
-    switch (edit.parameter(entry.selected).type) {
-    case ParameterType::Node: argument = addresses.of(selection.nodes.at(0)); break;
-    case ParameterType::Nodes: argument = addressesOf(selection.nodes); break;
-    case ParameterType::Value: argument = addresses.of(soleValue(model, selection)); break;
-    default: argument = addressesOf(resultsOf(model, selection));
-    }
+    if (!entry.selected.empty() && !selection.empty())
+        step.arguments.emplace(entry.selected, argumentFor(edit.parameter(entry.selected).type, model, selection));
+    if (edit.suggest)
+        edit.suggest(model, selection, step);
     return step;
+}
+
+std::string detailOf(const Step& step) {
+    std::vector<std::string> parts;
+    for (const Parameter& parameter : editNamed(step.edit).parameters) {
+        const auto given = step.arguments.find(parameter.name);
+        if (given == step.arguments.end())
+            continue;
+        if (const auto* word = std::get_if<std::string>(&given->second))
+            parts.push_back(*word);
+        else if (const auto* number = std::get_if<std::int64_t>(&given->second))
+            parts.push_back(std::to_string(*number));
+        else if (const auto* list = std::get_if<std::vector<std::string>>(&given->second))
+            parts.push_back(listed(*list, 3));
+    }
+    return parts.empty() ? "" : ": " + joined(parts, " → ");
 }
 
 } // namespace netwright

@@ -22,4 +22,7 @@ std::string whyNot(const Edit& edit, const Entry& entry, const Model& model, con
 /// The step that a menu entry's form starts from, with the selection turned into explicit arguments.
 Step stepFor(const Edit& edit, const Entry& entry, const Model& model, const Selection& selection);
 
+/// The main arguments, to follow a title in the history: ": conv1 → Relu".
+std::string detailOf(const Step& step);
+
 } // namespace netwright

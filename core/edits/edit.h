@@ -16,6 +16,8 @@ enum class ParameterType {
     Nodes,
     Value,
     Values,
+    /// Values that are to be the outputs, for which a form offers the present ones.
+    Outputs,
     Operator,
     /// Of the operator in the same edit's `op`.
     Attributes,
@@ -47,6 +49,9 @@ struct Entry {
     /// If not, the entry is offered with nothing selected too.
     bool needsSelection = true;
     bool opensNewTab = false;
+    bool startsSection = false;
+    /// In place of the edit's, if that speaks of more than this form offers.
+    std::string summary;
 };
 
 /// A step's arguments, checked against its edit and resolved in the version that it starts from.
@@ -86,6 +91,9 @@ struct Edit {
     void (*apply)(Transaction&, Arguments&) = nullptr;
     /// Why it does not apply to a selection of the right kind, or nothing. May be null.
     std::string (*whyNot)(const Model&, const Selection&) = nullptr;
+
+    /// Fills in what a form starts with, beyond the selection. May be null.
+    void (*suggest)(const Model&, const Selection&, Step&) = nullptr;
 
     /// Refuses a name that it does not have.
     const Parameter& parameter(std::string_view name) const;

@@ -132,7 +132,7 @@ std::vector<Edit> extractEdits() {
              "perimeter as ports.",
              {{"inputs", ParameterType::Values, "Inputs",
                "The values to cut at; the model's inputs that are still needed follow them", false},
-              {"outputs", ParameterType::Values, "Outputs", "The values to end at", false},
+              {"outputs", ParameterType::Outputs, "Outputs", "The values to end at", false},
               {"nodes", ParameterType::Nodes, "Nodes", "The nodes to keep", false},
               {constants, ParameterType::Flag, "Bring their constants along",
                "Keeps the Constant nodes that they read, which would otherwise become inputs", false}},
@@ -141,12 +141,12 @@ std::vector<Edit> extractEdits() {
                .fields = {"nodes", constants},
                .selected = "nodes",
                .shortcut = "Ctrl+E",
-               .opensNewTab = true},
+               .opensNewTab = true, .startsSection = true, .summary = "Opens the selection as a model of its own, with its perimeter as the ports."},
               {.menu = "Graph",
                .title = "Extract Be&tween Values…",
                .fields = {"inputs", "outputs"},
                .selected = "outputs",
-               .needsSelection = false}},
+               .needsSelection = false, .summary = "Keeps only what lies between the inputs and the ticked outputs."}},
              extract}};
 }
 

@@ -160,7 +160,7 @@ std::vector<Edit> joinEdits() {
            "Which output feeds which input, as g2_x=g1_y; by default, ports pair by position with the model before",
            false},
           {"keep_names", ParameterType::Flag, "Keep the ports' names",
-           "Leaves the prefix off the result's inputs and outputs unless they clash", false},
+           "Leave the prefix off the result's ports, unless they clash", false},
           {"position", ParameterType::Integer, "Position", "The place of the open model in the chain; 1 by default",
            false}},
          {{.menu = "Graph",

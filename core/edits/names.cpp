@@ -36,6 +36,11 @@ void rename(Transaction& transaction, Arguments& arguments) {
         renameValue(transaction.model(), arguments.value("value"), name);
 }
 
+void suggestName(const Model& model, const Selection&, Step& step) {
+    Arguments arguments(step, model);
+    step.arguments["to"] = arguments.has("node") ? model.node(arguments.node("node")).name : model.value(arguments.value("value")).name;
+}
+
 void nameNodes(Transaction& transaction, Arguments&) {
     Model& model = transaction.model();
     for (const GraphId graph : model.allGraphs()) {
@@ -60,10 +65,9 @@ std::vector<Edit> nameEdits() {
          {{"value", ParameterType::Value, "Value", "The value to rename", false},
           {"node", ParameterType::Node, "Node", "The node to rename", false},
           {"to", ParameterType::Text, "New name", "The new name"}},
-         {{"Graph", "&Rename Node…", {"node", "to"}, "node", "F2"},
+         {{.menu = "Graph", .title = "&Rename Node…", .fields = {"node", "to"}, .selected = "node", .shortcut = "F2", .startsSection = true},
           {"Graph", "Rename Va&lue…", {"value", "to"}, "value", "Shift+F2"}},
-         rename},
-        {"name_nodes",
+         rename, nullptr, suggestName}, {"name_nodes",
          "Gives unique names to the nodes whose names are empty or repeated.",
          {},
          {{"Graph", "Name &All Nodes…"}},

@@ -160,6 +160,10 @@ void convertOpset(Transaction& transaction, Arguments& arguments) {
     raise(transaction, {{"", to}}, model.formatVersion);
 }
 
+void suggestOpset(const Model& model, const Selection&, Step& step) {
+    step.arguments["to"] = std::min(versionOf(model.opsets, "").value_or(0), model.dialect->newestVersion("").value_or(0) - 1) + 1;
+}
+
 } // namespace
 
 Opsets highestOpsets(const std::vector<Opsets>& lists) {
@@ -196,7 +200,7 @@ std::vector<Edit> opsetEdits() {
              "Converts the model to a newer opset, keeping its results, functions and sparse weights.",
              {{"to", ParameterType::Integer, "To opset", "The opset to convert to"}},
              {{"Graph", "&Convert Opset…", {"to"}}},
-             convertOpset}};
+             convertOpset, nullptr, suggestOpset}};
 }
 
 } // namespace netwright

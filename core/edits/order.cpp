@@ -29,6 +29,11 @@ void setPriority(Transaction& transaction, Arguments& arguments) {
     }
 }
 
+void suggestPriority(const Model& model, const Selection& selection, Step& step) {
+    if (!selection.nodes.empty())
+        step.arguments["priority"] = model.node(selection.nodes.front()).priority;
+}
+
 } // namespace
 
 std::vector<Edit> orderEdits() {
@@ -43,8 +48,8 @@ std::vector<Edit> orderEdits() {
          "its position.",
          {{"nodes", ParameterType::Nodes, "Nodes", "The nodes to change", false},
           {"priority", ParameterType::Integer, "Priority", "Their new priority; the default is 0", false}},
-         {{"Order", "Set &Priority…", {"nodes", "priority"}, "nodes"}, {"Order", "Set Priorities from P&ositions…"}},
-         setPriority},
+         {{.menu = "Order", .title = "Set P&riority…", .fields = {"nodes", "priority"}, .selected = "nodes", .summary = "In the priority order, the ready node with the lowest priority runs first."},
+ {.menu = "Order", .title = "Set Priorities from P&ositions…", .summary = "Sets each node's priority to its position in the file."}}, setPriority, nullptr, suggestPriority},
     };
 }
 

@@ -82,14 +82,14 @@ void dropUnneeded(Model& model) {
 std::vector<Edit> pruneEdits() {
     return {{"prune",
              "Drops the nodes, weights, stated shapes and functions that the outputs do not need, in bodies too.",
-             {{"outputs", ParameterType::Values, "Outputs",
+             {{"outputs", ParameterType::Outputs, "Outputs",
                "The values to keep as the model's outputs; by default, those that it has", false}},
              {{"Graph", "&Prune Unused…"},
               {.menu = "Graph",
                .title = "&Keep What Outputs Need…",
                .fields = {"outputs"},
                .selected = "outputs",
-               .needsSelection = false}},
+               .needsSelection = false, .summary = "Makes the ticked values the model's outputs, and drops all that they do not need."}},
              prune}};
 }
 

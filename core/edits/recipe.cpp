@@ -142,6 +142,7 @@ Argument asArgument(const Parameter& parameter, const Json& json, const Path& fo
         return json.get<bool>();
     case ParameterType::Integer: return asInteger(json, name);
     case ParameterType::Nodes:
+    case ParameterType::Outputs:
     case ParameterType::Values: return asTexts(json, name);
     case ParameterType::Attributes: return asLiterals(json, name);
     case ParameterType::NodeSpecs: return asNodeSpecs(json, name);
@@ -244,6 +245,7 @@ std::string placeholderFor(const Parameter& parameter) {
     case ParameterType::Node: return "NODE";
     case ParameterType::Nodes: return "NODE,NODE";
     case ParameterType::Value: return "VALUE";
+    case ParameterType::Outputs:
     case ParameterType::Values: return "VALUE,VALUE";
     case ParameterType::Operator: return "OPERATOR";
     case ParameterType::NodeSpecs: return "JSON";
@@ -266,6 +268,7 @@ std::vector<std::string> parseList(std::span<const std::string> words) {
 Argument parseArgument(const Parameter& parameter, std::span<const std::string> words) {
     switch (parameter.type) {
     case ParameterType::Nodes:
+    case ParameterType::Outputs:
     case ParameterType::Values: return parseList(words);
     case ParameterType::Files: {
         std::vector<std::string> paths;

@@ -122,7 +122,7 @@ std::vector<Edit> replaceEdits() {
           op,
           attributes,
           {"inputs", ParameterType::Values, "Inputs", "Its inputs, if they are to differ from the node's", false}},
-         {{"Graph", "Replace &Operator…", {"node", "op", "attributes", "inputs"}, "node", "Ctrl+R"}},
+         {{.menu = "Graph", .title = "Replace &Operator…", .fields = {"node", "op", "attributes", "inputs"}, .selected = "node", .shortcut = "Ctrl+R", .startsSection = true}},
          replaceNode},
         {"replace_value",
          "Makes all readers of a value read another, except those that the other depends on.",

@@ -4,6 +4,7 @@
 #include "core/graph/model.h"
 #include "core/graph/schema.h"
 
+#include <algorithm>
 #include <stop_token>
 
 namespace netwright {
@@ -86,6 +87,14 @@ inline TensorPtr constantOf(const Model& model, ValueId id) {
 inline bool isStored(const Model& model, ValueId id) {
     const Value& value = model.value(id);
     return value.producer ? model.dialect->isConstant(model.node(value.producer)) : value.weight != nullptr;
+}
+
+/// Whether a node is a constant that is drawn inside its readers, with no box of its own.
+inline bool isFolded(const Model& model, const Node& node) {
+    if (!model.dialect->isConstant(node) || !node.inputs.empty() || node.outputs.size() != 1 || !node.outputs[0])
+        return false;
+    const Value& value = model.value(node.outputs[0]);
+    return value.isRead() && !std::ranges::contains(value.outputOf, node.graph);
 }
 
 } // namespace netwright

@@ -224,6 +224,14 @@ std::vector<GraphId> bodiesOf(const Node& node) {
     return bodies;
 }
 
+std::vector<GraphId> innerGraphsOf(const Model& model, const Node& node) {
+    std::vector<GraphId> graphs = bodiesOf(node);
+    const auto isCalled = [&](GraphId function) { return model.graph(function).function->op == node.op; };
+    if (const auto called = std::ranges::find_if(model.functions, isCalled); called != model.functions.end())
+        graphs.push_back(*called);
+    return graphs;
+}
+
 std::vector<ValueId> valuesOf(std::span<const Port> ports) {
     std::vector<ValueId> values;
     for (const Port& port : ports)

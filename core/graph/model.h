@@ -86,6 +86,8 @@ private:
 };
 
 std::vector<GraphId> bodiesOf(const Node& node);
+/// Its bodies, and the function that it calls.
+std::vector<GraphId> innerGraphsOf(const Model& model, const Node& node);
 std::vector<ValueId> valuesOf(std::span<const Port> ports);
 
 /// The inputs that a caller must give: weights that are listed as inputs are not among them.

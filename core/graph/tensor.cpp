@@ -143,7 +143,9 @@ TensorPtr makeTensor(std::vector<std::int64_t> sizes, std::span<const std::int64
 
 std::string summarize(const Tensor& tensor) {
     constexpr int mostShown = 4;
-    const auto numbers = tensor.sizes.size() <= 1 ? tensor.numbers(mostShown) : std::nullopt;
+    // A short list of integers is sizes or axes, but one of floats is as likely a bias, whose shape says more.
+    const bool integer = tensor.element == ElementType::Int64 || tensor.element == ElementType::Int32;
+    const auto numbers = tensor.sizes.size() <= 1 ? tensor.numbers(integer ? mostShown : 1) : std::nullopt;
     if (!numbers)
         return describe(*tensor.type().shape);
     std::vector<std::string> parts;

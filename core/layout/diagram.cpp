@@ -106,17 +106,9 @@ private:
         m_flow.nets[wire].readers.push_back({box, slot});
     }
 
-    /// A constant is a row inside its readers, unless it has none to show it.
-    bool isFolded(const Node& node) const {
-        if (!m_model.dialect->isConstant(node) || !node.inputs.empty() || node.outputs.size() != 1 || !node.outputs[0])
-            return false;
-        const Value& value = m_model.value(node.outputs[0]);
-        return value.isRead() && !std::ranges::contains(value.outputOf, m_graph);
-    }
-
     void addOperator(NodeId id) {
         const Node& node = m_model.node(id);
-        if (isFolded(node))
+        if (isFolded(m_model, node))
             return;
         Box box{.family = m_model.dialect->kindOf(node.op),
                 .node = id,

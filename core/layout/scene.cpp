@@ -133,6 +133,20 @@ int Scene::boxOf(NodeId node) const {
     return found == m_boxOfNode.end() ? -1 : found->second;
 }
 
+int Scene::counterpartOf(const Box& box) const {
+    if (box.node)
+        return boxOf(box.node);
+    const auto found = std::ranges::find_if(m_boxes, [&](const Box& own) { return own.kind == box.kind && own.value == box.value; });
+    return found == m_boxes.end() ? -1 : static_cast<int>(found - m_boxes.begin());
+}
+
+Rect Scene::boundsOf(std::span<const int> boxes) const {
+    Rect bounds = boxes.empty() ? Rect{} : m_boxes[boxes.front()].rect;
+    for (const int box : boxes)
+        bounds = bounds.united(m_boxes[box].rect);
+    return bounds;
+}
+
 int Scene::wireOf(ValueId value) const {
     const auto found = m_wireOfValue.find(value);
     return found == m_wireOfValue.end() ? -1 : found->second;

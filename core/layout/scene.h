@@ -73,6 +73,8 @@ public:
     std::span<const Wire> wires() const { return m_wires; }
     const Rect& bounds() const { return m_bounds; }
 
+    Rect boundsOf(std::span<const int> boxes) const;
+
     /// Ascending positions in boxes() and wires().
     std::vector<int> boxesIn(const Rect& area) const;
     std::vector<int> wiresIn(const Rect& area) const;
@@ -81,6 +83,8 @@ public:
     int boxOf(NodeId node) const;
     /// The box that a value comes from or, for a weight, the first that shows it.
     int boxOf(ValueId value) const;
+    /// The box here that stands for the same thing as one of another scene.
+    int counterpartOf(const Box& box) const;
     int wireOf(ValueId value) const;
     int wireNear(Point point, double tolerance) const;
 

@@ -1,0 +1,88 @@
+#pragma once
+
+#include "core/analysis/selection.h"
+#include "core/layout/scene.h"
+#include "ui/canvas/overlay.h"
+#include "ui/canvas/viewport.h"
+
+#include <QWidget>
+
+namespace netwright {
+
+/// Shows a scene, pans and zooms it, and reports what the user points at. It knows nothing of documents.
+class Canvas : public QWidget {
+    Q_OBJECT
+
+public:
+    /// What lies under a point: a row of a box, a box, a wire or nothing.
+    struct Hit {
+        const Box* box = nullptr;
+        const Row* row = nullptr;
+        const Wire* wire = nullptr;
+
+        ValueId value() const { return row ? row->value : box ? box->value : wire ? wire->value : ValueId{}; }
+    };
+
+    explicit Canvas(QWidget* parent = nullptr);
+
+    const Scene& scene() const { return *m_scene; }
+    const std::shared_ptr<const Scene>& sharedScene() const { return m_scene; }
+    /// Keeps what is in view where it is on the screen, as far as the new scene still has it.
+    void setScene(std::shared_ptr<const Scene> scene);
+
+    const Overlay& overlay() const { return m_overlay; }
+    void setOverlay(Overlay overlay);
+
+    const Viewport& viewport() const { return m_viewport; }
+    void setViewport(Viewport viewport);
+    Rect visibleArea() const { return m_viewport.area(size()); }
+    void zoomBy(double factor);
+    void fit(const Rect& area);
+    /// The whole scene if that is readable, else its top.
+    void showStart();
+    /// Moves and zooms no more than it takes to make an area visible and readable.
+    void bringIntoView(const Rect& area);
+
+    Hit hitAt(QPointF position) const;
+
+    /// The text of the tooltip for a hit.
+    std::function<QString(const Hit&)> describe;
+
+Q_SIGNALS:
+    void clicked(const netwright::Canvas::Hit& hit, Qt::KeyboardModifiers modifiers);
+    void doubleClicked(const netwright::Canvas::Hit& hit);
+    void menuRequested(const netwright::Canvas::Hit& hit, QPoint globalPosition);
+    /// Sent while the rubber band is dragged, so that the perimeter follows it.
+    void bandStarted(Qt::KeyboardModifiers modifiers);
+    void bandMoved(const std::vector<int>& boxes);
+    void viewportChanged();
+
+protected:
+    bool event(QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
+    void mousePressEvent(QMouseEvent* event) override;
+    void mouseMoveEvent(QMouseEvent* event) override;
+    void mouseReleaseEvent(QMouseEvent* event) override;
+    void mouseDoubleClickEvent(QMouseEvent* event) override;
+    void wheelEvent(QWheelEvent* event) override;
+    void contextMenuEvent(QContextMenuEvent* event) override;
+    void leaveEvent(QEvent* event) override;
+
+private:
+    enum class Drag { None, Undecided, Pan, Band };
+
+    void zoomAt(QPointF position, double factor);
+    void hover(const Hit& hit);
+
+    std::shared_ptr<const Scene> m_scene = std::make_shared<Scene>();
+    Overlay m_overlay;
+    Viewport m_viewport;
+    Drag m_drag = Drag::None;
+    /// Where the drag began, on the screen and in the scene, and where the band ends now.
+    QPointF m_pressedAt;
+    QPointF m_grabbed;
+    QPointF m_bandEnd;
+};
+
+} // namespace netwright

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/edits/edit.h"
+#include "ui/document/document.h"
+
+#include <QWidget>
+
+namespace netwright {
+
+/// The part of a form for one parameter.
+class Field : public QWidget {
+    Q_OBJECT
+
+public:
+    /// Nothing if it is left empty. Throws a Refusal if what it holds cannot be read.
+    virtual std::optional<Argument> argument() const = 0;
+
+    /// Takes the addresses of values that were picked on the canvas, if it is a field for values.
+    virtual void pick(const std::vector<std::string>&) {}
+
+    /// Whether it needs the form's whole width, with its label above it.
+    virtual bool isWide() const { return false; }
+
+Q_SIGNALS:
+    void changed();
+};
+
+/// A field for any type of parameter but an operator and its attributes, which share one.
+Field* makeField(const Parameter& parameter, const std::optional<Argument>& start, Document& document);
+
+Field* makeNodeSpecsField(Document& document);
+
+} // namespace netwright

@@ -1,0 +1,70 @@
+#include "ui/dialogs/form_dialog.h"
+
+#include "core/base/error.h"
+#include "core/edits/catalogue.h"
+#include "ui/dialogs/operator_field.h"
+#include "ui/text.h"
+
+#include <QFormLayout>
+
+namespace netwright {
+
+FormDialog::FormDialog(Document& document, const Edit& edit, const Entry& entry, QWidget* parent)
+    : StepDialog(document, edit, entry, parent), m_edit(edit) {
+    Step start = stepFor(edit, entry, document.model(), document.selection());
+    if (document.ordering() && std::ranges::contains(entry.fields, "by"))
+        start.arguments["by"] = std::string(orderNames()[static_cast<int>(document.ordering()->by)].id);
+
+    auto* form = new QFormLayout;
+    body().addLayout(form);
+    Field* firstToFill = nullptr;
+    for (const std::string& name : entry.fields) {
+        const Parameter& parameter = edit.parameter(name);
+        if (parameter.type == ParameterType::Attributes)
+            continue;
+        const auto given = start.arguments.find(name);
+        Field* field = nullptr;
+        if (parameter.type == ParameterType::Operator)
+            field = m_operator = new OperatorField(document.version(), document.graph(),
+                                                   entry.selected == "node" ? document.selection().nodes.front() : NodeId{});
+        else
+            field = makeField(parameter, given == start.arguments.end() ? std::nullopt : std::optional(given->second), document);
+        if (field->isWide())
+            form->addRow(field);
+        else
+            form->addRow(parameter.type == ParameterType::Flag ? "" : toQt(parameter.label), field);
+        connect(field, &Field::changed, this, &FormDialog::previewSoon);
+        m_fields.emplace_back(&parameter, field);
+        if (!firstToFill && (name != entry.selected || field->isWide()) && parameter.type != ParameterType::Flag)
+            firstToFill = field;
+    }
+    if (firstToFill)
+        firstToFill->setFocus(Qt::TabFocusReason);
+    connect(&document, &Document::selectionChanged, this, &FormDialog::pickSelection);
+}
+
+Step FormDialog::step() const {
+    Step filled{m_edit.id};
+    for (const auto& [parameter, field] : m_fields) {
+        // A parameter may be optional because another can take its place, but a form shows only one of the two.
+        if (auto argument = field->argument())
+            filled.arguments.emplace(parameter->name, std::move(*argument));
+        else if (parameter->type != ParameterType::Values)
+            refuse("Still needed: {}.", lowercase(parameter->help.substr(0, 1)) + parameter->help.substr(1, parameter->help.find(';') - 1));
+    }
+    if (m_operator)
+        filled.arguments.emplace("attributes", m_operator->attributes());
+    return filled;
+}
+
+void FormDialog::pickSelection() {
+    Addresses addresses(document().model());
+    std::vector<std::string> values;
+    for (const ValueId value : resultsOf(document().model(), document().selection()))
+        values.push_back(addresses.of(value));
+    for (const auto& [parameter, field] : m_fields)
+        if (!values.empty() && field->isAncestorOf(focusWidget()))
+            field->pick(values);
+}
+
+} // namespace netwright

@@ -1,0 +1,155 @@
+#include "ui/dialogs/operator_field.h"
+
+#include "core/base/text.h"
+#include "core/edits/recipe.h"
+#include "ui/text.h"
+#include "ui/widgets/basics.h"
+
+#include <QCoreApplication>
+#include <QFormLayout>
+#include <QKeyEvent>
+
+namespace netwright {
+namespace {
+
+QString signatureOf(const Schema& schema) {
+    const auto names = [](const std::vector<Schema::Slot>& side) {
+        std::vector<std::string> list;
+        list.reserve(side.size());
+        for (const Schema::Slot& slot : side)
+            list.push_back(slot.name + (slot.variadic ? "…" : slot.optional ? "?" : ""));
+        return joined(list, ", ");
+    };
+    return toLine(text("{}({}) → {}", schema.op.type, names(schema.inputs), names(schema.outputs)));
+}
+
+QString firstSentenceOf(const Schema& schema) {
+    const QString doc = toQt(schema.doc).simplified().remove('`');
+    const qsizetype end = doc.indexOf(". ");
+    return (end < 0 ? doc : doc.left(end + 1)).left(260);
+}
+
+bool canBeTyped(AttributeKind kind) {
+    return kind != AttributeKind::Graph && kind != AttributeKind::Graphs && kind != AttributeKind::Type && kind != AttributeKind::Types &&
+           kind != AttributeKind::Tensors;
+}
+
+} // namespace
+
+OperatorField::OperatorField(VersionPtr version, GraphId graph, NodeId replaced)
+    : m_version(std::move(version)), m_operators(m_version->model, graph), m_replaced(replaced) {
+    m_search->setObjectName("op");
+    m_search->setAccessibleName("Search operators");
+    m_search->setPlaceholderText("Search");
+    m_search->installEventFilter(this);
+    m_list->setAccessibleName("Operators");
+    m_list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    m_list->setFocusPolicy(Qt::ClickFocus);
+    m_form->setWidgetResizable(true);
+    m_form->setFrameShape(QFrame::NoFrame);
+    m_form->setFocusPolicy(Qt::NoFocus);
+    m_form->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+
+    auto* grid = new QGridLayout(this);
+    grid->setContentsMargins(0, 0, 0, 0);
+    grid->addWidget(m_search, 0, 0);
+    grid->addWidget(m_list, 1, 0);
+    grid->addWidget(m_form, 0, 1, 2, 1);
+    grid->setColumnStretch(1, 1);
+    m_search->setFixedWidth(180);
+    m_list->setFixedWidth(180);
+    setMinimumSize(480, 250);
+    setFocusProxy(m_search);
+
+    connect(m_search, &QLineEdit::textChanged, this, &OperatorField::filter);
+    connect(m_list, &QListWidget::currentRowChanged, this, &OperatorField::buildForm);
+    filter();
+}
+
+bool OperatorField::eventFilter(QObject* watched, QEvent* event) {
+    if (event->type() == QEvent::KeyPress)
+        if (const int key = static_cast<QKeyEvent*>(event)->key(); key == Qt::Key_Up || key == Qt::Key_Down)
+            return QCoreApplication::sendEvent(m_list, event);
+    return Field::eventFilter(watched, event);
+}
+
+void OperatorField::filter() {
+    const std::string wanted = lowercase(m_search->text().trimmed().toStdString());
+    m_shown = m_operators.all();
+    std::erase_if(m_shown, [&](const Schema* schema) { return !lowercase(schema->op.qualified()).contains(wanted); });
+    std::ranges::stable_sort(m_shown, {}, [&](const Schema* schema) {
+        const std::string name = lowercase(schema->op.type);
+        return std::pair(name != wanted, !name.starts_with(wanted));
+    });
+    {
+        const QSignalBlocker quiet(m_list);
+        m_list->clear();
+        for (const Schema* schema : m_shown)
+            m_list->addItem(toLine(schema->op.type));
+        const Node* node = m_version->model.find(m_replaced);
+        const auto own = std::ranges::find_if(m_shown, [&](const Schema* schema) { return node && schema->op == node->op; });
+        m_list->setCurrentRow(!wanted.empty() ? 0 : own == m_shown.end() ? -1 : static_cast<int>(own - m_shown.begin()));
+    }
+    buildForm();
+}
+
+const Schema* OperatorField::chosen() const {
+    return m_list->currentRow() < 0 ? nullptr : m_shown[m_list->currentRow()];
+}
+
+void OperatorField::buildForm() {
+    m_settings.clear();
+    auto* page = new QWidget;
+    auto* form = new QFormLayout(page);
+    form->setContentsMargins(8, 2, 2, 2);
+    const Schema* schema = chosen();
+    form->addRow(schema ? makeLabel(signatureOf(*schema), "heading")
+                        : makeLabel(m_shown.empty() ? "No operator of this model's opsets matches." : "Choose an operator.", "muted"));
+    if (schema) {
+        form->addRow(makeLabel(firstSentenceOf(*schema), "muted"));
+        const Node* node = m_version->model.find(m_replaced);
+        for (const Schema::Setting& setting : schema->attributes) {
+            if (!canBeTyped(setting.kind))
+                continue;
+            const Attribute* own = node ? findAttribute(node->attributes, setting.name) : nullptr;
+            const bool carried = own && kindOf(own->value) == setting.kind && own->reference.empty();
+            auto* line = new QLineEdit;
+            line->setMaxLength(INT_MAX);
+            line->setText(carried ? toQt(describe(own->value, SIZE_MAX)) : "");
+            line->setObjectName(toQt("attribute " + setting.name));
+            line->setAccessibleName(toQt(setting.name));
+            line->setToolTip(toToolTip(toQt(setting.doc).simplified()));
+            line->setPlaceholderText(toQt(kindOf(setting.fallback) != AttributeKind::None ? describe(setting.fallback) : std::string(describe(setting.kind))));
+            QLabel* label = makeLabel(toLine(setting.name) + (setting.required ? " *" : ""));
+            label->setWordWrap(false);
+            label->setMinimumWidth(0);
+            form->addRow(label, line);
+            connect(line, &QLineEdit::textChanged, this, &Field::changed);
+            m_settings.push_back({setting, line, carried ? own->value : AttributeValue()});
+        }
+    }
+    m_form->setWidget(page);
+    QWidget* previous = m_search;
+    for (const Setting& setting : m_settings)
+        setTabOrder(std::exchange(previous, setting.line), setting.line);
+    Q_EMIT changed();
+}
+
+std::optional<Argument> OperatorField::argument() const {
+    // A name that is not listed may be another runtime's operator, or one that needs a newer opset; the edit says which.
+    const std::string name = chosen() ? chosen()->op.qualified() : m_search->text().trimmed().toStdString();
+    return name.empty() ? std::nullopt : std::optional<Argument>(name);
+}
+
+Literals OperatorField::attributes() const {
+    Literals literals;
+    for (const auto& [setting, line, original] : m_settings) {
+        if (kindOf(original) != AttributeKind::None && line->text() == toQt(describe(original, SIZE_MAX)))
+            literals.emplace(setting.name, original);
+        else if (!line->text().trimmed().isEmpty())
+            literals.emplace(setting.name, parseLiteral(line->text().toStdString(), setting.kind));
+    }
+    return literals;
+}
+
+} // namespace netwright

@@ -1,0 +1,125 @@
+#include "ui/dialogs/step_dialog.h"
+
+#include "core/base/error.h"
+#include "core/edits/catalogue.h"
+#include "ui/text.h"
+#include "ui/widgets/basics.h"
+
+#include <QDialogButtonBox>
+
+namespace netwright {
+
+StepDialog::StepDialog(Document& document, const Edit& edit, const Entry& entry, QWidget* parent)
+    : QDialog(parent), m_document(&document), m_opensNewTab(entry.opensNewTab), m_outcome(makeLabel()), m_problems(makeLabel({}, "danger")) {
+    setWindowTitle(toQt(entry.title).remove('&').remove(u'…'));
+    m_verb = windowTitle().section(' ', 0, 0);
+    setAttribute(Qt::WA_DeleteOnClose);
+    setMinimumWidth(400);
+
+    auto* result = new QFrame;
+    result->setProperty("role", "card");
+    auto* lines = new QVBoxLayout(result);
+    lines->addWidget(m_outcome);
+    lines->addWidget(m_problems);
+    lines->addStretch();
+    result->setMinimumHeight(84);
+    m_outcome->setObjectName("outcome");
+    m_problems->setObjectName("newProblems");
+    m_problems->hide();
+
+    auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
+    m_confirm = buttons->button(QDialogButtonBox::Ok);
+    m_confirm->setObjectName("confirm");
+    m_confirm->setText(m_verb);
+    m_confirm->setProperty("role", "primary");
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(16, 14, 16, 14);
+    layout->setSpacing(12);
+    layout->addWidget(makeLabel(toQt(entry.summary.empty() ? edit.summary : entry.summary), "muted"));
+    layout->addLayout(m_body, 1);
+    layout->addWidget(result);
+    layout->addWidget(buttons);
+
+    connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
+    connect(buttons, &QDialogButtonBox::rejected, this, &QDialog::reject);
+    // The form's addresses belong to one version.
+    connect(&document, &Document::versionChanged, this, &QDialog::reject);
+    m_delay.setSingleShot(true);
+    connect(&m_delay, &QTimer::timeout, this, &StepDialog::preview);
+    m_delay.start(0);
+}
+
+void StepDialog::previewSoon() {
+    m_job.cancel();
+    m_ready.reset();
+    m_confirmWhenReady = false;
+    // Enabled meanwhile, so that typing and pressing Enter at once works.
+    m_confirm->setEnabled(true);
+    m_delay.start(120);
+}
+
+void StepDialog::preview() {
+    Step tried;
+    try {
+        tried = step();
+    } catch (const Refusal& hint) {
+        return showRefusal(toQt(hint.what()), "muted");
+    }
+    m_outcome->setText("Working out what this would do…");
+    setRole(m_outcome, "muted");
+    m_job.start(
+        [before = m_document->version(), tried, title = windowTitle().toStdString()](const std::stop_token& stop) {
+            const VersionPtr after = applyStep(before, tried, stop);
+            return Trial{{title + detailOf(tried), tried, after}, findChanges(*before, *after)};
+        },
+        [this](const Trial& trial) { showTrial(trial); }, [this](const QString& message) { showRefusal(message, "danger"); });
+}
+
+void StepDialog::showTrial(const Trial& trial) {
+    if (trial.changes.sentences.empty() && !m_opensNewTab)
+        return showRefusal("This would change nothing.", "muted");
+    const std::vector<Problem>& problems = trial.changes.newProblems;
+    m_outcome->setText(toQt(joined(trial.changes.sentences, "\n")));
+    setRole(m_outcome, "");
+    m_problems->setVisible(!problems.empty());
+    if (!problems.empty())
+        m_problems->setText(toQt(text("It would add {}. {}", countOf(problems, "problem"), problems.front().message)));
+    m_confirm->setText(problems.empty() ? m_verb : m_verb + " Anyway");
+    m_confirm->setEnabled(true);
+    m_document->setPreview(trial.changes);
+    m_ready = trial.entry;
+    resize(width(), std::max(height(), heightForWidth(width())));
+    if (std::exchange(m_confirmWhenReady, false) && problems.empty())
+        accept();
+}
+
+void StepDialog::showRefusal(const QString& message, const char* role) {
+    m_outcome->setText(message);
+    setRole(m_outcome, role);
+    m_problems->hide();
+    m_confirm->setText(m_verb);
+    m_confirm->setEnabled(false);
+    m_confirmWhenReady = false;
+    m_document->setPreview({});
+    resize(width(), std::max(height(), heightForWidth(width())));
+}
+
+void StepDialog::accept() {
+    m_confirmWhenReady = !isSettled();
+    if (!m_ready)
+        return;
+    QDialog::accept();
+    Q_EMIT confirmed(*m_ready);
+}
+
+void StepDialog::done(int result) {
+    m_delay.stop();
+    m_job.cancel();
+    if (m_document) {
+        m_document->disconnect(this);
+        m_document->setPreview({});
+    }
+    QDialog::done(result);
+}
+
+} // namespace netwright

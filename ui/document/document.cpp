@@ -1,0 +1,139 @@
+#include "ui/document/document.h"
+
+#include "core/graph/dialect.h"
+#include "ui/text.h"
+
+#include <QFileInfo>
+
+namespace netwright {
+
+Document::Document(History history, QString path, QString name, QObject* parent)
+    : QObject(parent), m_history(std::move(history)), m_path(std::move(path)), m_name(std::move(name)),
+      m_saved(m_history.entries().front().version), m_trail{model().root} {}
+
+std::vector<Problem> Document::unsavedProblems() const {
+    return newProblems(m_saved->analysis.problems, version()->analysis.problems);
+}
+
+void Document::save(const QString& path, const std::function<void()>& saved) {
+    m_saveJob.start(
+        [written = version(), target = toPath(path)](const std::stop_token& stop) {
+            written->model.dialect->save(written->model, target, stop);
+            return written;
+        },
+        [this, path, saved](const VersionPtr& written) {
+            m_saved = written;
+            m_path = QFileInfo(path).absoluteFilePath();
+            m_name = QFileInfo(path).fileName();
+            Q_EMIT fileChanged();
+            saved();
+        },
+        [this](const QString& message) { Q_EMIT failed("The model was not saved", message); });
+}
+
+void Document::push(History::Entry entry) {
+    m_history.push(std::move(entry));
+    adoptVersion();
+}
+
+void Document::goTo(std::size_t position) {
+    if (position == m_history.position())
+        return;
+    m_history.goTo(position);
+    adoptVersion();
+}
+
+void Document::adoptVersion() {
+    m_trail.erase(std::ranges::find_if(m_trail, [this](GraphId id) { return !model().find(id); }), m_trail.end());
+    if (m_trail.empty() || m_trail.front() != model().root)
+        m_trail = {model().root};
+    m_preview = {};
+    refreshView();
+    Q_EMIT versionChanged();
+    Q_EMIT fileChanged();
+}
+
+void Document::refreshView() {
+    m_topology.reset();
+    m_selection = surviving(model(), graph(), std::move(m_selection));
+    refreshOrder();
+    Q_EMIT viewChanged();
+    Q_EMIT selectionChanged();
+}
+
+const Topology& Document::topology() {
+    if (!m_topology)
+        m_topology.emplace(model(), graph());
+    return *m_topology;
+}
+
+void Document::enter(GraphId graph) {
+    if (graph == m_trail.back() || !model().find(graph))
+        return;
+    // A body is reached through its parent, and a function from wherever one is.
+    std::vector<GraphId> way{graph};
+    while (!std::ranges::contains(m_trail, way.back()) && model().graph(way.back()).parent)
+        way.push_back(model().graph(way.back()).parent);
+    m_trail.erase(std::ranges::find(m_trail, way.back()), m_trail.end());
+    m_trail.insert(m_trail.end(), way.rbegin(), way.rend());
+    m_selection = {};
+    refreshView();
+}
+
+void Document::select(Selection selection) {
+    selection = surviving(model(), graph(), std::move(selection));
+    std::ranges::sort(selection.nodes, {}, [this](NodeId id) { return topology().position(id); });
+    selection.nodes.erase(std::ranges::unique(selection.nodes).begin(), selection.nodes.end());
+    if (selection == m_selection)
+        return;
+    m_selection = std::move(selection);
+    Q_EMIT selectionChanged();
+}
+
+void Document::reveal(GraphId graph, Selection selection) {
+    enter(graph);
+    select(std::move(selection));
+    Q_EMIT revealRequested();
+}
+
+void Document::setOrdering(std::optional<ScheduleRequest> ordering) {
+    m_ordering = std::move(ordering);
+    refreshOrder();
+    // An order cannot be shown past a cycle, so the cycle is shown instead.
+    if (m_ordering)
+        for (const Problem& problem : version()->analysis.problems)
+            if (problem.kind == ProblemKind::Cycle && model().encloses(graph(), problem.graph))
+                return reveal(problem.graph, {problem.nodes});
+}
+
+void Document::refreshOrder() {
+    m_schedule = {};
+    m_orderRefusal.clear();
+    m_orderJob.cancel();
+    if (m_ordering)
+        m_orderJob.start(
+            [ordered = version(), id = graph(), request = *m_ordering](const std::stop_token& stop) {
+                return makeSchedule(ordered->model, ordered->analysis, id, request, stop);
+            },
+            [this](const Schedule& schedule) {
+                m_schedule = schedule;
+                Q_EMIT orderChanged();
+            },
+            [this](const QString& message) {
+                m_orderRefusal = message;
+                Q_EMIT orderChanged();
+            });
+    Q_EMIT orderChanged();
+}
+
+void Document::setPreview(Changes preview) {
+    m_preview = std::move(preview);
+    Q_EMIT marksChanged();
+}
+
+void Document::setFound(std::vector<NodeId> found) {
+    m_found = std::move(found);
+    Q_EMIT marksChanged();
+}
+
+} // namespace netwright

@@ -1,0 +1,95 @@
+#pragma once
+
+#include "core/analysis/changes.h"
+#include "core/analysis/schedule.h"
+#include "core/analysis/selection.h"
+#include "core/edits/history.h"
+#include "ui/document/job.h"
+
+namespace netwright {
+
+/// One open model: its file and history, and which part of it is being looked at and is selected.
+class Document : public QObject {
+    Q_OBJECT
+
+public:
+    /// `path` is empty for a model that has no file yet.
+    Document(History history, QString path, QString name, QObject* parent = nullptr);
+
+    const QString& path() const { return m_path; }
+    const QString& name() const { return m_name; }
+    bool isModified() const { return version() != m_saved; }
+    /// The problems that the file on disk does not have.
+    std::vector<Problem> unsavedProblems() const;
+    /// Calls back once the file is written. A failure is announced by failed(), and the edits stay.
+    void save(const QString& path, const std::function<void()>& saved);
+    Job& saveJob() { return m_saveJob; }
+
+    const History& history() const { return m_history; }
+    const VersionPtr& version() const { return m_history.current(); }
+    const Model& model() const { return version()->model; }
+    void push(History::Entry entry);
+    void goTo(std::size_t position);
+
+    /// The graph on the canvas, and the way that led to it from the main graph.
+    GraphId graph() const { return m_trail.back(); }
+    std::span<const GraphId> trail() const { return m_trail; }
+    const Topology& topology();
+    void enter(GraphId graph);
+
+    const Selection& selection() const { return m_selection; }
+    void select(Selection selection);
+    /// Selects in any graph, and brings it into view.
+    void reveal(GraphId graph, Selection selection);
+
+    /// The order whose steps are shown, if any. Its schedule is empty while it is being made, or if it was refused.
+    const std::optional<ScheduleRequest>& ordering() const { return m_ordering; }
+    void setOrdering(std::optional<ScheduleRequest> ordering);
+    const Schedule& schedule() const { return m_schedule; }
+    const QString& orderRefusal() const { return m_orderRefusal; }
+    bool isOrdering() const { return m_orderJob.isRunning(); }
+
+    /// What the edit being set up would do.
+    const Changes& preview() const { return m_preview; }
+    void setPreview(Changes preview);
+
+    /// The nodes that the search has found.
+    std::span<const NodeId> found() const { return m_found; }
+    void setFound(std::vector<NodeId> found);
+
+Q_SIGNALS:
+    /// The version, or the graph being looked at, is another.
+    void viewChanged();
+    void versionChanged();
+    void fileChanged();
+    void selectionChanged();
+    void revealRequested();
+    void orderChanged();
+    void marksChanged();
+    void failed(const QString& title, const QString& message);
+
+private:
+    void adoptVersion();
+    void refreshView();
+    void refreshOrder();
+
+    History m_history;
+    QString m_path;
+    QString m_name;
+    VersionPtr m_saved;
+    Job m_saveJob;
+
+    std::vector<GraphId> m_trail;
+    std::optional<Topology> m_topology;
+    Selection m_selection;
+
+    std::optional<ScheduleRequest> m_ordering;
+    Schedule m_schedule;
+    QString m_orderRefusal;
+    Job m_orderJob;
+
+    Changes m_preview;
+    std::vector<NodeId> m_found;
+};
+
+} // namespace netwright

@@ -1,0 +1,59 @@
+#include "ui/document/job.h"
+
+#include "ui/text.h"
+
+#include <QCoreApplication>
+#include <QThreadPool>
+
+namespace netwright {
+namespace {
+
+/// Not Qt's global pool, which painting borrows and which has only a thread for each core: a short job must not queue
+/// behind a long one.
+QThreadPool& pool() {
+    static QThreadPool threads;
+    [[maybe_unused]] static const bool sized = (threads.setMaxThreadCount(32), true);
+    return threads;
+}
+
+} // namespace
+
+void Job::run(std::function<Delivery(const std::stop_token&)> work, Failed failed) {
+    m_stop.request_stop();
+    m_stop = {};
+    setRunning(true);
+    pool().start([this, work = std::move(work), failed = std::move(failed), stop = m_stop.get_token()] {
+        Delivery deliver;
+        try {
+            deliver = work(stop);
+        } catch (const std::bad_alloc&) {
+            deliver = [failed] { failed("There is not enough memory."); };
+        } catch (const std::exception& error) {
+            deliver = [failed, message = toQt(error.what())] { failed(message); };
+        }
+        // The job may be gone by now. Its destructor asks to stop on the same thread that checks here.
+        const auto finish = [this, deliver = std::move(deliver), stop] {
+            if (stop.stop_requested())
+                return;
+            setRunning(false);
+            deliver();
+        };
+        QMetaObject::invokeMethod(QCoreApplication::instance(), finish, Qt::QueuedConnection);
+    });
+}
+
+void Job::cancel() {
+    m_stop.request_stop();
+    setRunning(false);
+}
+
+void Job::setRunning(bool running) {
+    if (std::exchange(m_running, running) != running)
+        Q_EMIT runningChanged();
+}
+
+void Job::waitForAll() {
+    pool().waitForDone();
+}
+
+} // namespace netwright

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <QObject>
+
+#include <functional>
+#include <stop_token>
+
+namespace netwright {
+
+/// Runs one piece of work at a time off the UI thread. Starting another, or destroying the job, cancels the one before
+/// and drops its result, so the callbacks need not check whether they are still wanted.
+class Job : public QObject {
+    Q_OBJECT
+
+public:
+    using Failed = std::function<void(const QString&)>;
+
+    ~Job() override { m_stop.request_stop(); }
+
+    /// `work` takes a stop token and must own all that it reads. `done` gets its result, on the UI thread.
+    template <class Work, class Done>
+    void start(Work work, Done done, Failed failed) {
+        run([work = std::move(work), done = std::move(done)](const std::stop_token& stop) -> Delivery {
+            return [result = work(stop), done] { done(result); };
+        }, std::move(failed));
+    }
+
+    void cancel();
+    bool isRunning() const { return m_running; }
+
+    /// For the end of the program, which must not pull the libraries from under a running job.
+    static void waitForAll();
+
+Q_SIGNALS:
+    void runningChanged();
+
+private:
+    using Delivery = std::function<void()>;
+
+    void run(std::function<Delivery(const std::stop_token&)> work, Failed failed);
+    void setRunning(bool running);
+
+    std::stop_source m_stop;
+    bool m_running = false;
+};
+
+} // namespace netwright

@@ -1,0 +1,56 @@
+#include "ui/panels/inspector.h"
+
+#include "ui/panels/inspector_pages.h"
+#include "ui/widgets/basics.h"
+
+#include <QEvent>
+#include <QVBoxLayout>
+
+namespace netwright {
+
+Inspector::Inspector(const std::vector<std::pair<QString, QAction*>>& buttons, QWidget* parent) : Panel(parent) {
+    m_sheet->setAccessibleName("Inspector");
+    auto* row = new QHBoxLayout(m_buttons);
+    row->setContentsMargins(12, 8, 12, 10);
+    for (const auto& [caption, action] : buttons) {
+        QPushButton* button = makeActionButton(caption, action);
+        button->setProperty("role", row->isEmpty() ? "primary" : "");
+        row->addWidget(button);
+    }
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->setSpacing(0);
+    layout->addWidget(m_sheet, 1);
+    layout->addWidget(m_buttons);
+    m_delay.setSingleShot(true);
+    m_delay.setInterval(20);
+    connect(&m_delay, &QTimer::timeout, this, &Inspector::refresh);
+}
+
+void Inspector::attach() {
+    follow(&Document::selectionChanged, &Inspector::refreshSoon);
+    follow(&Document::fileChanged, &Inspector::refresh);
+}
+
+void Inspector::changeEvent(QEvent* event) {
+    if (event->type() == QEvent::StyleChange)
+        refreshSoon();
+}
+
+void Inspector::refreshSoon() {
+    if (!m_delay.isActive())
+        m_delay.start();
+}
+
+void Inspector::refresh() {
+    m_delay.stop();
+    m_buttons->setVisible(document() && !document()->selection().nodes.empty());
+    m_sheet->compose([this] {
+        if (document())
+            writeInspectorPage(*m_sheet, *document());
+        else
+            m_sheet->addNote("Open a model, then click a node or an edge to see its details here.");
+    });
+}
+
+} // namespace netwright

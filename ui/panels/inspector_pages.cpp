@@ -1,0 +1,303 @@
+#include "ui/panels/inspector_pages.h"
+
+#include "core/analysis/operators.h"
+#include "core/analysis/perimeter.h"
+#include "core/analysis/summary.h"
+#include "core/base/text.h"
+#include "core/graph/address.h"
+#include "ui/text.h"
+#include "ui/theme.h"
+
+#include <QPointer>
+
+#include <ranges>
+
+namespace netwright {
+namespace {
+
+using Piece = Sheet::Piece;
+
+constexpr std::size_t mostListed = 100;
+
+/// onnx indents some operators' text as its source code is indented, which Markdown would take for code.
+QString withoutIndent(const std::string& doc) {
+    QStringList lines = toQt(doc).split('\n');
+    qsizetype indent = 8;
+    for (const QString& line : lines.mid(1))
+        if (const QString content = line.trimmed(); !content.isEmpty())
+            indent = std::min(indent, line.indexOf(content.front()));
+    for (QString& line : lines)
+        line = &line == &lines.front() ? line.trimmed() : line.mid(indent);
+    return lines.join('\n');
+}
+
+class PageWriter {
+public:
+    PageWriter(Sheet& sheet, Document& document)
+        : m_sheet(sheet), m_document(document), m_model(document.model()), m_analysis(document.version()->analysis),
+          m_theme(Theme::current()), m_addresses(m_model) {}
+
+    void write() {
+        const Selection& selection = m_document.selection();
+        if (selection.nodes.size() == 1)
+            writeNode(selection.nodes.front());
+        else if (!selection.nodes.empty())
+            writeRegion(selection.nodes);
+        else if (selection.value)
+            writeValue(selection.value);
+        else
+            writeGraph(m_document.graph());
+    }
+
+private:
+    Sheet::Action revealing(GraphId graph, const Selection& selection) const {
+        return [document = QPointer(&m_document), graph, selection] {
+            if (document)
+                document->reveal(graph, selection);
+        };
+    }
+
+    Piece link(NodeId id) const { return {toLine(m_model.node(id).op.type), revealing(m_model.node(id).graph, {{id}})}; }
+    Piece link(GraphId id) const { return {toQt(countOf(m_model.graph(id).nodes, "node")), revealing(id, {})}; }
+    Piece link(ValueId id) const { return {toLine(m_model.value(id).name), revealing(m_document.graph(), {.value = id})}; }
+
+    QString typeOf(ValueId id) const { return toQt(describe(m_analysis.typeOf(id))); }
+
+    template <class Items, class Write>
+    void list(const Items& items, Write writeItem) {
+        std::size_t count = 0;
+        for (const auto& item : items)
+            if (++count <= mostListed)
+                writeItem(item);
+        if (count > mostListed)
+            m_sheet.addNote(toQt(text("And {} more.", grouped(static_cast<std::int64_t>(count - mostListed)))));
+    }
+
+    void heading(std::string_view title, std::size_t count, const QColor& colour = {}) {
+        if (count > 0)
+            m_sheet.addHeading(toQt(text("{} ({})", title, count)), colour);
+    }
+
+    void writeProblems(const std::function<bool(const Problem&)>& concerns) {
+        list(m_analysis.problems | std::views::filter(concerns) | std::ranges::to<std::vector>(),
+             [&](const Problem& problem) { m_sheet.addCard(m_theme.danger, {toQt(problem.message)}, {}); });
+    }
+
+    /// "float32 1×3 · from Conv", with links to the nodes. No node stands for the graph's own port.
+    std::vector<Piece> detailsOf(ValueId id, const QString& word, const std::vector<NodeId>& nodes, const QString& port) const {
+        constexpr std::size_t mostNamed = 8;
+        std::vector<Piece> details{{typeOf(id)}};
+        for (const NodeId node : nodes | std::views::take(mostNamed)) {
+            details.push_back({details.size() == 1 ? " · " + word + " " : ", "});
+            details.push_back(node ? link(node) : Piece{port});
+        }
+        if (nodes.size() > mostNamed)
+            details.push_back({toQt(text(" and {} more", nodes.size() - mostNamed))});
+        return details;
+    }
+
+    QString originOf(ValueId id) const {
+        const Value& value = m_model.value(id);
+        return !value.isDefined() ? "nowhere" : value.graph != m_document.graph() ? "an outer graph" : "the graph's input";
+    }
+
+    std::vector<NodeId> readersOf(ValueId id) const {
+        std::vector<NodeId> readers(m_model.value(id).outputOf.empty() ? 0 : 1);
+        for (const Use use : m_model.value(id).uses)
+            if (readers.empty() || readers.back() != use.node)
+                readers.push_back(use.node);
+        return readers;
+    }
+
+    void writeInput(const std::string& slot, ValueId id) {
+        const Value& value = m_model.value(id);
+        const Piece title{toLine(slot + ": " + value.name), link(id).action};
+        if (!isStored(m_model, id))
+            return m_sheet.addCard(m_theme.entering, title, detailsOf(id, "from", {value.producer}, originOf(id)));
+        const TensorPtr tensor = constantOf(m_model, id);
+        const std::string content = tensor ? summarize(*tensor) : "";
+        const bool showsNumbers = content.starts_with('=') || content.starts_with('[');
+        m_sheet.addCard(m_theme.border, title, {{typeOf(id) + (value.weight ? " · weight " : " · constant ") + toQt(showsNumbers ? content : "")}});
+    }
+
+    void writeAttributes(const Node& node, const Schema* schema) {
+        std::vector<const Schema::Setting*> defaults;
+        if (schema)
+            for (const Schema::Setting& setting : schema->attributes)
+                if (!findAttribute(node.attributes, setting.name) && kindOf(setting.fallback) != AttributeKind::None)
+                    defaults.push_back(&setting);
+        if (!node.attributes.empty() || !defaults.empty() || node.priority != 0)
+            m_sheet.addHeading("Attributes");
+        list(node.attributes, [&](const Attribute& attribute) {
+            for (const GraphId body : itemsOf<GraphId>(attribute.value))
+                m_sheet.addFact(toLine(attribute.name), link(body));
+            if (!attribute.reference.empty())
+                m_sheet.addFact(toLine(attribute.name), {toLine("@" + attribute.reference)}, "from the caller");
+            else if (itemsOf<GraphId>(attribute.value).empty())
+                m_sheet.addFact(toLine(attribute.name), {toQt(describe(attribute.value, 64))});
+        });
+        for (const Schema::Setting* setting : defaults)
+            m_sheet.addFact(toLine(setting->name), {toQt(describe(setting->fallback))}, "default");
+        if (node.priority != 0)
+            m_sheet.addFact("priority", {QString::number(node.priority)}, "for the order");
+    }
+
+    void writeProperties(const std::vector<Property>& properties) {
+        list(properties, [&](const Property& property) { m_sheet.addFact(toLine(property.name), {toQt(property.value)}); });
+    }
+
+    void writeDocumentation(const Schema& schema) {
+        if (schema.doc.empty())
+            return;
+        m_sheet.addHeading(toQt(text("About {}, since opset {}", schema.op.type, schema.since)));
+        QString markdown = withoutIndent(schema.doc) + "\n";
+        const auto describeAll = [&](const auto& items) {
+            for (const auto& item : items)
+                markdown += "\n**" + toQt(item.name) + "**: " + toQt(item.doc).simplified() + "\n";
+        };
+        describeAll(schema.inputs);
+        describeAll(schema.outputs);
+        describeAll(schema.attributes);
+        m_sheet.addMarkdown(markdown);
+    }
+
+    void writeNode(NodeId id) {
+        const Node& node = m_model.node(id);
+        const Operators operators(m_model, node.graph);
+        const Schema* schema = operators.find(node.op);
+        m_sheet.addTitle(toLine(node.op.qualified()));
+        m_sheet.addNote(toLine(text("{}#{}", node.name.empty() ? "" : node.name + " · ", m_addresses.positionOf(id))));
+        writeProblems([id](const Problem& problem) { return std::ranges::contains(problem.nodes, id); });
+        if (const auto functions = m_model.functionsByOperator(); functions.contains(node.op))
+            m_sheet.addFact("function", link(functions.at(node.op)));
+        writeAttributes(node, schema);
+
+        const auto slotsOf = [](const std::vector<ValueId>& values) {
+            return std::views::iota(std::size_t{0}, values.size()) | std::views::filter([&](std::size_t slot) { return bool(values[slot]); }) |
+                   std::ranges::to<std::vector>();
+        };
+        const Schema unknown;
+        const Schema& formal = schema ? *schema : unknown;
+        heading("Inputs", slotsOf(node.inputs).size(), m_theme.entering);
+        list(slotsOf(node.inputs), [&](std::size_t slot) { writeInput(slotName(formal.inputs, slot), node.inputs[slot]); });
+        std::vector<ValueId> captured = readsOf(m_model, id);
+        std::erase_if(captured, [&](ValueId value) { return std::ranges::contains(node.inputs, value); });
+        heading("Read by its bodies", captured.size(), m_theme.entering);
+        list(captured, [&](ValueId value) { writeInput("captured", value); });
+        heading("Outputs", slotsOf(node.outputs).size(), m_theme.leaving);
+        list(slotsOf(node.outputs), [&](std::size_t slot) {
+            const ValueId value = node.outputs[slot];
+            m_sheet.addCard(m_theme.leaving, {toLine(slotName(formal.outputs, slot) + ": " + m_model.value(value).name), link(value).action},
+                            detailsOf(value, "to", readersOf(value), "the graph's output"));
+        });
+        if (const std::vector<Property> properties = m_model.dialect->properties(node); !properties.empty()) {
+            m_sheet.addHeading("Metadata");
+            writeProperties(properties);
+        }
+        writeDocumentation(formal);
+    }
+
+    void writeSide(std::string_view title, std::span<const Crossing> side, bool entering) {
+        const QColor& colour = entering ? m_theme.entering : m_theme.leaving;
+        heading(title, valuesOf(side).size(), colour);
+        const auto sameValue = [](const Crossing& a, const Crossing& b) { return a.value == b.value; };
+        list(side | std::views::chunk_by(sameValue) | std::ranges::to<std::vector>(), [&](const auto& crossings) {
+            const ValueId value = crossings.front().value;
+            const auto nodes = crossings | std::views::transform(&Crossing::outside) | std::ranges::to<std::vector>();
+            m_sheet.addCard(colour, link(value), detailsOf(value, entering ? "from" : "to", nodes, entering ? originOf(value) : "the graph's output"));
+        });
+    }
+
+    void writeRegion(const std::vector<NodeId>& nodes) {
+        const Perimeter perimeter = findPerimeter(m_model, m_document.topology(), nodes, Constants::AsWeights);
+        m_sheet.addTitle(toQt(countOf(nodes, "node")));
+        m_sheet.addNote(toQt(counted(parametersOf(m_model, nodes), "parameter")));
+        if (!perimeter.detours.empty()) {
+            std::vector<Piece> details{{"It returns from "}};
+            for (const NodeId node : perimeter.detours | std::views::take(8))
+                details.append_range(std::array{Piece{details.size() > 1 ? ", " : ""}, link(node)});
+            details.push_back({", so the selection cannot run as one step. Select › Everything Between closes the gap."});
+            m_sheet.addCard(m_theme.danger, {"A path leaves the selection and comes back"}, details);
+        }
+        writeSide("Enters", perimeter.inputs, true);
+        writeSide("Leaves", perimeter.outputs, false);
+        writeOperators(countOperators(m_model, nodes));
+    }
+
+    void writeOperators(const OperatorCounts& counts) {
+        heading("Operators", counts.size());
+        list(counts, [&](const auto& entry) { m_sheet.addFact(toLine(entry.first), {toQt(grouped(entry.second))}); });
+    }
+
+    void writeTensor(const Tensor& tensor) {
+        m_sheet.addFact("elements", {toQt(grouped(tensor.elementCount()))});
+        m_sheet.addFact("size", {toQt(humanBytes(tensor.storedBytes()))}, tensor.isSparse() ? "sparse" : "");
+        if (tensor.external)
+            m_sheet.addFact("stored in", {toLine(tensor.external->location)});
+        if (const auto numbers = tensor.numbers(256))
+            m_sheet.addFact("values", {toQt(describe(AttributeValue(*numbers), numbers->size()))});
+        else if (!tensor.strings.empty())
+            m_sheet.addFact("values", {toQt(describe(AttributeValue(tensor.strings), 64))});
+    }
+
+    void writeValue(ValueId id) {
+        const Value& value = m_model.value(id);
+        m_sheet.addTitle(value.weight ? "Weight" : !value.outputOf.empty() ? "Output" : value.isInput ? "Input" : "Value");
+        m_sheet.addNote(toLine(value.name));
+        writeProblems([id](const Problem& problem) { return problem.value == id; });
+        m_sheet.addFact("type", {typeOf(id)});
+        if (const TensorPtr tensor = constantOf(m_model, id))
+            writeTensor(*tensor);
+        const auto writeCard = [&](const QColor& colour, NodeId node) { m_sheet.addCard(colour, link(node), {{toLine(m_model.node(node).name)}}); };
+        if (value.producer) {
+            m_sheet.addHeading("Producer", m_theme.entering);
+            writeCard(m_theme.entering, value.producer);
+        }
+        std::vector<NodeId> readers = readersOf(id);
+        std::erase(readers, NodeId{});
+        heading("Readers", readers.size(), m_theme.leaving);
+        list(readers, [&](NodeId reader) { writeCard(m_theme.leaving, reader); });
+    }
+
+    void writePorts(std::string_view title, const std::vector<ValueId>& ports, const QColor& colour) {
+        heading(title, ports.size(), colour);
+        list(ports, [&](ValueId port) { m_sheet.addCard(colour, link(port), {{typeOf(port)}}); });
+    }
+
+    void writeGraph(GraphId id) {
+        const Graph& graph = m_model.graph(id);
+        if (id == m_model.root) {
+            m_sheet.addTitle(m_document.name());
+            m_sheet.addNote("Click a node or an edge for its details. Shift+drag selects a region.");
+            m_sheet.addFact("format", {toQt(text("{}, {}", m_model.dialect->name(), describe(m_model.opsets)))});
+            m_sheet.addFact("nodes", {toQt(grouped(std::ssize(graph.nodes)))});
+            m_sheet.addFact("parameters", {toQt(grouped(countParameters(m_model)))});
+            m_sheet.addFact("tensor data", {toQt(humanBytes(countTensorBytes(m_model)))});
+            writeProperties(m_model.dialect->properties(m_model));
+        } else {
+            m_sheet.addTitle(toLine(titleOf(m_model, id)));
+            m_sheet.addNote(graph.function ? "A function. The shapes shown are those of its first call."
+                                           : toLine("A body of " + m_addresses.mention(graph.owner)));
+            m_sheet.addFact("nodes", {toQt(grouped(std::ssize(graph.nodes)))});
+        }
+        writeOperators(countOperators(m_model, graph.nodes));
+        writePorts("Inputs", fedInputs(m_model, id), m_theme.entering);
+        writePorts("Captures", graph.parent ? capturesOf(m_model, id) : std::vector<ValueId>(), m_theme.entering);
+        writePorts("Outputs", valuesOf(graph.outputs), m_theme.leaving);
+    }
+
+    Sheet& m_sheet;
+    Document& m_document;
+    const Model& m_model;
+    const Analysis& m_analysis;
+    const Theme& m_theme;
+    Addresses m_addresses;
+};
+
+} // namespace
+
+void writeInspectorPage(Sheet& sheet, Document& document) {
+    PageWriter(sheet, document).write();
+}
+
+} // namespace netwright

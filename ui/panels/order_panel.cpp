@@ -1,0 +1,94 @@
+#include "ui/panels/order_panel.h"
+
+#include "core/base/text.h"
+#include "ui/text.h"
+#include "ui/widgets/basics.h"
+
+#include <QVBoxLayout>
+
+namespace netwright {
+
+OrderPanel::OrderPanel(QAction* storeOrder, QWidget* parent) : Panel(parent), m_summary(makeLabel({}, "muted")) {
+    m_order->setAccessibleName("Order");
+    m_order->addItem("No order");
+    for (const OrderName& order : orderNames())
+        m_order->addItem(toQt(order.id));
+    m_view->setModel(&m_rows);
+    m_view->setAccessibleName("Steps");
+
+    auto* top = new QHBoxLayout;
+    top->addWidget(m_order, 1);
+    top->addWidget(makeActionButton("Store…", storeOrder));
+    auto* controls = new QVBoxLayout;
+    controls->setContentsMargins(12, 10, 12, 4);
+    controls->addLayout(top);
+    controls->addWidget(m_hideConstants);
+    controls->addWidget(m_hideShapeOperators);
+    controls->addWidget(m_summary);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->addLayout(controls);
+    layout->addWidget(m_view, 1);
+
+    connect(m_order, &QComboBox::activated, this, &OrderPanel::request);
+    connect(m_hideConstants, &QCheckBox::clicked, this, &OrderPanel::request);
+    connect(m_hideShapeOperators, &QCheckBox::clicked, this, &OrderPanel::request);
+    connect(m_view, &RowView::chosen, this, [this](const QModelIndex& index) {
+        document()->reveal(document()->graph(), {{document()->schedule().steps.at(index.row())}});
+    });
+}
+
+void OrderPanel::attach() {
+    setEnabled(document() != nullptr);
+    follow(&Document::orderChanged, &OrderPanel::refresh);
+    follow(&Document::selectionChanged, &OrderPanel::followSelection);
+}
+
+void OrderPanel::request() {
+    if (m_order->currentIndex() == 0)
+        return document()->setOrdering(std::nullopt);
+    document()->setOrdering(ScheduleRequest{.by = orderNames()[m_order->currentIndex() - 1].kind,
+                                            .hideConstants = m_hideConstants->isChecked(),
+                                            .hideShapeOperators = m_hideShapeOperators->isChecked()});
+}
+
+void OrderPanel::refresh() {
+    const std::optional<ScheduleRequest> ordering = document() ? document()->ordering() : std::nullopt;
+    m_order->setCurrentIndex(ordering ? static_cast<int>(ordering->by) + 1 : 0);
+    m_hideConstants->setEnabled(ordering.has_value());
+    m_hideShapeOperators->setEnabled(ordering.has_value());
+    m_hideConstants->setChecked(ordering && ordering->hideConstants);
+    m_hideShapeOperators->setChecked(ordering && ordering->hideShapeOperators);
+    if (!ordering) {
+        m_summary->hide();
+        m_view->setPlaceholder("Choose an order to number the nodes on the canvas and list them here.");
+        return m_rows.setRows(0, {});
+    }
+
+    const Schedule& schedule = document()->schedule();
+    const QString& refusal = document()->orderRefusal();
+    const std::string figures = text("{}, peak memory {}.", countOf(schedule.steps, "step"), humanBytes(schedule.peakBytes));
+    m_summary->setText(!refusal.isEmpty() ? refusal : toQt(text("{}.\n{}", orderNames()[static_cast<int>(ordering->by)].meaning,
+                                                                document()->isOrdering() ? "Sorting…" : figures)));
+    setRole(m_summary, refusal.isEmpty() ? "muted" : "danger");
+    m_summary->show();
+    m_view->setPlaceholder("");
+    m_rows.setRows(schedule.steps.size(), [version = document()->version(), steps = schedule.steps](int row) {
+        const Node& node = version->model.node(steps[row]);
+        // Figure spaces are as wide as digits, which lines the operators up.
+        const QString number = QString::number(row + 1).rightJustified(QString::number(steps.size()).size(), u'\u2007');
+        return RowList::Row{number + "  " + toLine(node.op.type), toLine(node.name), toQt(node.name)};
+    });
+    followSelection();
+}
+
+void OrderPanel::followSelection() {
+    if (!document())
+        return;
+    const std::vector<NodeId>& steps = document()->schedule().steps;
+    const std::vector<NodeId>& selected = document()->selection().nodes;
+    const auto found = selected.size() == 1 ? std::ranges::find(steps, selected.front()) : steps.end();
+    m_view->showCurrent(m_rows.index(static_cast<int>(found - steps.begin())));
+}
+
+} // namespace netwright

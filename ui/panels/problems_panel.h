@@ -1,0 +1,25 @@
+#pragma once
+
+#include "ui/panels/panel.h"
+#include "ui/widgets/sheet.h"
+
+namespace netwright {
+
+/// What is wrong with the model, each with a link to its nodes.
+class ProblemsPanel : public Panel {
+    Q_OBJECT
+
+public:
+    explicit ProblemsPanel(QWidget* parent = nullptr);
+
+protected:
+    void changeEvent(QEvent* event) override;
+
+private:
+    void attach() override;
+    void refresh();
+
+    Sheet* m_sheet = new Sheet;
+};
+
+} // namespace netwright

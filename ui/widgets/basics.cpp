@@ -1,0 +1,60 @@
+#include "ui/widgets/basics.h"
+
+#include "ui/window/settings.h"
+
+#include <QAction>
+#include <QFileDialog>
+#include <QMessageBox>
+#include <QStyle>
+
+namespace netwright {
+
+QLabel* makeLabel(const QString& text, const char* role) {
+    auto* label = new QLabel;
+    label->setTextFormat(Qt::PlainText);
+    label->setWordWrap(true);
+    label->setText(text);
+    label->setProperty("role", role);
+    // A long name with no spaces must not make the window wider.
+    label->setMinimumWidth(1);
+    return label;
+}
+
+void setRole(QWidget* widget, const char* role) {
+    widget->setProperty("role", role);
+    widget->style()->unpolish(widget);
+    widget->style()->polish(widget);
+}
+
+QPushButton* makeActionButton(const QString& caption, QAction* action) {
+    auto* button = new QPushButton(caption);
+    const auto follow = [button, action] {
+        button->setEnabled(action->isEnabled());
+        button->setToolTip(action->toolTip());
+    };
+    follow();
+    QObject::connect(action, &QAction::changed, button, follow);
+    QObject::connect(button, &QPushButton::clicked, action, &QAction::trigger);
+    return button;
+}
+
+void showMessage(QWidget* parent, const QString& title, const QString& message) {
+    auto* box = new QMessageBox(QMessageBox::Warning, title, title + ".\n\n" + message, QMessageBox::Ok, parent);
+    box->setTextFormat(Qt::PlainText);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    box->open();
+}
+
+QString modelFileFilter() {
+    return "Models (*.onnx *.pb *.textproto *.txtpb *.prototxt *.pbtxt *.onnxtxt *.onnxtext *.json *.onnxjson);;All files (*)";
+}
+
+void chooseModels(QWidget* parent, const QString& title, const std::function<void(const QStringList&)>& chosen) {
+    auto* dialog = new QFileDialog(parent, title, settings::lastFolder(), modelFileFilter());
+    dialog->setFileMode(QFileDialog::ExistingFiles);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    QObject::connect(dialog, &QFileDialog::filesSelected, parent, chosen);
+    dialog->open();
+}
+
+} // namespace netwright

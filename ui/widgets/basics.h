@@ -1,0 +1,25 @@
+#pragma once
+
+#include <QLabel>
+#include <QPushButton>
+
+namespace netwright {
+
+/// A label that wraps and never takes its text for markup. The style sheet colours it by `role`: "muted", "danger",
+/// "heading" or "title".
+QLabel* makeLabel(const QString& text = {}, const char* role = "");
+void setRole(QWidget* widget, const char* role);
+
+/// A button that triggers an action and is enabled with it.
+QPushButton* makeActionButton(const QString& caption, QAction* action);
+
+/// Shows a message without blocking.
+void showMessage(QWidget* parent, const QString& title, const QString& message);
+
+/// The filter for choosing models in a file dialog.
+QString modelFileFilter();
+
+/// Asks for existing models without blocking.
+void chooseModels(QWidget* parent, const QString& title, const std::function<void(const QStringList&)>& chosen);
+
+} // namespace netwright

@@ -1,0 +1,153 @@
+#include "ui/widgets/sheet.h"
+
+#include "ui/theme.h"
+
+#include <QTextDocumentFragment>
+#include <QTextTable>
+
+namespace netwright {
+namespace {
+
+constexpr int longestPiece = 4000;
+
+QTextTableFormat tableFormat(int topMargin) {
+    QTextTableFormat format;
+    format.setBorder(0);
+    format.setCellSpacing(0);
+    format.setCellPadding(0);
+    format.setTopMargin(topMargin);
+    format.setWidth(QTextLength(QTextLength::PercentageLength, 100));
+    return format;
+}
+
+} // namespace
+
+Sheet::Sheet(QWidget* parent) : QTextBrowser(parent) {
+    setFrameShape(QFrame::NoFrame);
+    setOpenLinks(false);
+    setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    document()->setDocumentMargin(14);
+    document()->setUndoRedoEnabled(false);
+    // Queued, because following a link usually rebuilds the page that is still handling the click.
+    connect(this, &QTextBrowser::anchorClicked, this, [this](const QUrl& url) {
+        if (const std::size_t index = url.path().toULongLong(); url.scheme() == "action" && index < m_actions.size())
+            QMetaObject::invokeMethod(this, m_actions[index], Qt::QueuedConnection);
+    });
+}
+
+void Sheet::compose(const std::function<void()>& build) {
+    clear();
+    m_actions.clear();
+    m_facts = nullptr;
+    QTextCursor batch(document());
+    batch.beginEditBlock();
+    build();
+    batch.endEditBlock();
+    moveCursor(QTextCursor::Start);
+}
+
+QTextCursor Sheet::newBlock(int topMargin) {
+    m_facts = nullptr;
+    QTextCursor cursor(document());
+    cursor.movePosition(QTextCursor::End);
+    QTextBlockFormat format;
+    format.setTopMargin(cursor.atStart() ? 0 : topMargin);
+    // A table leaves an empty block after it.
+    cursor.atBlockStart() ? cursor.setBlockFormat(format) : cursor.insertBlock(format, {});
+    return cursor;
+}
+
+void Sheet::write(QTextCursor& cursor, const Piece& piece, const QColor& colour, double scale, bool bold) {
+    QTextCharFormat format;
+    format.setForeground(colour);
+    format.setFontPointSize(font().pointSizeF() * scale);
+    format.setFontWeight(bold ? QFont::Bold : QFont::Normal);
+    if (piece.action) {
+        format.setAnchor(true);
+        format.setAnchorHref(QString("action:%1").arg(m_actions.size()));
+        format.setForeground(Theme::current().accent);
+        m_actions.push_back(piece.action);
+    }
+    QString shown = piece.text.size() > longestPiece ? piece.text.left(longestPiece) + "…" : piece.text;
+    cursor.insertText(shown.remove('\r').replace('\n', QChar::LineSeparator), format);
+}
+
+void Sheet::addTitle(const QString& title) {
+    QTextCursor cursor = newBlock(14);
+    write(cursor, {title}, Theme::current().text, 1.3, true);
+}
+
+void Sheet::addHeading(const QString& heading, const QColor& colour) {
+    QTextCursor cursor = newBlock(16);
+    write(cursor, {heading}, colour.isValid() ? colour : Theme::current().text, 1, true);
+}
+
+void Sheet::addNote(const QString& note, const QColor& colour) {
+    QTextCursor cursor = newBlock(4);
+    write(cursor, {note}, colour.isValid() ? colour : Theme::current().muted);
+}
+
+void Sheet::addFact(const QString& name, const Piece& value, const QString& hint) {
+    if (m_facts) {
+        m_facts->appendRows(1);
+    } else {
+        QTextTableFormat format = tableFormat(3);
+        format.setColumnWidthConstraints({QTextLength(QTextLength::PercentageLength, 42), QTextLength(QTextLength::PercentageLength, 58)});
+        QTextCursor end(document());
+        end.movePosition(QTextCursor::End);
+        m_facts = end.insertTable(1, 2, format);
+    }
+    const Theme& theme = Theme::current();
+    for (const int column : {0, 1}) {
+        QTextTableCell cell = m_facts->cellAt(m_facts->rows() - 1, column);
+        QTextTableCellFormat format;
+        format.setTopPadding(4);
+        format.setRightPadding(column == 0 ? 8 : 0);
+        cell.setFormat(format);
+        QTextCursor cursor = cell.firstCursorPosition();
+        write(cursor, column == 0 ? Piece{name} : value, column == 0 ? theme.muted : theme.text);
+        if (column == 1 && !hint.isEmpty())
+            write(cursor, {" " + hint}, theme.muted, 0.9);
+    }
+}
+
+void Sheet::addCard(const QColor& bar, const Piece& title, const std::vector<Piece>& details) {
+    m_facts = nullptr;
+    QTextCursor cursor(document());
+    cursor.movePosition(QTextCursor::End);
+    QTextTableFormat table = tableFormat(8);
+    table.setBorderCollapse(true);
+    QTextTableCell cell = cursor.insertTable(1, 1, table)->cellAt(0, 0);
+    QTextTableCellFormat format;
+    format.setLeftBorder(3);
+    format.setLeftBorderBrush(bar);
+    format.setLeftBorderStyle(QTextFrameFormat::BorderStyle_Solid);
+    format.setLeftPadding(9);
+    cell.setFormat(format);
+    cursor = cell.firstCursorPosition();
+    write(cursor, title, Theme::current().text);
+    if (!details.empty())
+        write(cursor, {"\n"}, Theme::current().muted, 0.92);
+    for (const Piece& detail : details)
+        write(cursor, detail, Theme::current().muted, 0.92);
+}
+
+void Sheet::addMarkdown(const QString& markdown) {
+    QTextCursor cursor = newBlock(6);
+    const int start = cursor.position();
+    cursor.insertFragment(QTextDocumentFragment::fromMarkdown(markdown, QTextDocument::MarkdownFeatures(QTextDocument::MarkdownDialectCommonMark) | QTextDocument::MarkdownNoHTML));
+    // Formulas come as blocks of code, which would run off the edge, and links lead to pages that are not here.
+    cursor.setPosition(start, QTextCursor::KeepAnchor);
+    QTextBlockFormat wrapping;
+    wrapping.setNonBreakableLines(false);
+    cursor.mergeBlockFormat(wrapping);
+    QTextCharFormat plain;
+    plain.setAnchor(false);
+    plain.setAnchorHref("");
+    plain.setFontUnderline(false);
+    plain.setForeground(Theme::current().text);
+    plain.setFontPointSize(font().pointSizeF() * 0.95);
+    cursor.mergeCharFormat(plain);
+}
+
+} // namespace netwright

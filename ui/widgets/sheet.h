@@ -1,0 +1,44 @@
+#pragma once
+
+#include <QTextBrowser>
+
+namespace netwright {
+
+/// A page of headings, facts and links, whose text can be selected and copied. It is built from plain strings, never
+/// from markup, so nothing in a model can format it.
+class Sheet : public QTextBrowser {
+    Q_OBJECT
+
+public:
+    using Action = std::function<void()>;
+
+    /// Some text, which is a link if it has an action.
+    struct Piece {
+        QString text;
+        Action action;
+    };
+
+    explicit Sheet(QWidget* parent = nullptr);
+
+    /// Replaces the page with what `build` adds.
+    void compose(const std::function<void()>& build);
+
+    void addTitle(const QString& title);
+    void addHeading(const QString& heading, const QColor& colour = {});
+    void addNote(const QString& note, const QColor& colour = {});
+    /// Facts that follow each other share one table.
+    void addFact(const QString& name, const Piece& value, const QString& hint = {});
+    /// A line with a muted one below it, beside a coloured bar.
+    void addCard(const QColor& bar, const Piece& title, const std::vector<Piece>& details);
+    /// For text that ships with the program, never for text from a model.
+    void addMarkdown(const QString& markdown);
+
+private:
+    QTextCursor newBlock(int topMargin);
+    void write(QTextCursor& cursor, const Piece& piece, const QColor& colour, double scale = 1, bool bold = false);
+
+    std::vector<Action> m_actions;
+    QTextTable* m_facts = nullptr;
+};
+
+} // namespace netwright

@@ -1,0 +1,60 @@
+#include "core/edits/catalogue.h"
+#include "ui/dialogs/form_dialog.h"
+#include "ui/dialogs/join_dialog.h"
+#include "ui/text.h"
+#include "ui/window/menus.h"
+
+#include <QFileInfo>
+
+namespace netwright {
+namespace {
+
+/// At the window's right, over the inspector, so that the canvas and its preview stay in sight.
+void placeBeside(QDialog& dialog, const QWidget& window) {
+    dialog.adjustSize();
+    const QRect frame = window.geometry();
+    dialog.move(std::max(frame.left(), frame.right() - dialog.width() - 16), frame.top() + 84);
+}
+
+void openDialog(Workspace& workspace, Page& page, const Edit& edit, const Entry& entry) {
+    for (StepDialog* earlier : workspace.findChildren<StepDialog*>())
+        earlier->reject();
+    Document& document = page.document();
+    const bool joins = edit.id == "join";
+    StepDialog* dialog = joins ? static_cast<StepDialog*>(new JoinDialog(document, edit, entry, &page)) : new FormDialog(document, edit, entry, &page);
+    if (!joins)
+        placeBeside(*dialog, *workspace.window());
+    QObject::connect(&workspace, &Workspace::pageChanged, dialog, &QDialog::reject);
+    QObject::connect(dialog, &StepDialog::confirmed, &workspace, [&workspace, &document, &entry](const History::Entry& made) {
+        if (!entry.opensNewTab)
+            return document.push(made);
+        // The new tab's history starts from the whole model, so that this too can be undone.
+        History history("Copied from " + document.name().toStdString(), document.version());
+        history.push(made);
+        workspace.addUnsaved(std::move(history), QFileInfo(document.name()).completeBaseName() + "-part.onnx");
+    });
+    dialog->show();
+}
+
+} // namespace
+
+QString actionIdOf(const std::string& edit, std::size_t entry) {
+    return toQt(edit) + (entry == 0 ? "" : " " + QString::number(entry + 1));
+}
+
+void addEditEntries(QMenu* menu, Commands& commands, Workspace& workspace) {
+    for (const Edit& edit : catalogue())
+        for (const Entry& entry : edit.entries) {
+            if (toQt(entry.menu) != menu->objectName())
+                continue;
+            if (entry.startsSection)
+                menu->addSeparator();
+            commands
+                .add(menu, actionIdOf(edit.id, static_cast<std::size_t>(&entry - edit.entries.data())), toQt(entry.title), QKeySequence(toQt(entry.shortcut)),
+                     [&workspace, &edit, &entry](Page& page) { openDialog(workspace, page, edit, entry); },
+                     [&edit, &entry](Page& page) { return toQt(whyNot(edit, entry, page.document().model(), page.document().selection())); })
+                ->setWhatsThis(toQt(entry.summary.empty() ? edit.summary : entry.summary));
+        }
+}
+
+} // namespace netwright

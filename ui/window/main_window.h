@@ -1,0 +1,50 @@
+#pragma once
+
+#include "ui/panels/panel.h"
+#include "ui/window/commands.h"
+
+#include <QMainWindow>
+#include <QStackedWidget>
+
+namespace netwright {
+
+class SearchBox;
+class StartPage;
+class StatusLine;
+
+/// Puts the tabs, panels, menus and bars together.
+class MainWindow : public QMainWindow {
+    Q_OBJECT
+
+public:
+    MainWindow();
+    ~MainWindow() override;
+
+    Workspace& workspace() { return *m_workspace; }
+
+protected:
+    void closeEvent(QCloseEvent* event) override;
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+
+private:
+    void buildToolBar();
+    void buildDocks();
+    QDockWidget* addDock(const QString& title, Panel* panel, Qt::DockWidgetArea area);
+    void followPage();
+    void refreshTitle();
+    void showPanels(bool shown);
+    void showContextMenu(QPoint globalPosition);
+
+    QStackedWidget* m_centre = new QStackedWidget;
+    Workspace* m_workspace = new Workspace;
+    Commands* m_commands;
+    SearchBox* m_search;
+    StatusLine* m_status;
+    StartPage* m_start = nullptr;
+    std::vector<Panel*> m_panels;
+    /// How the docks were arranged before the start page hid them. Empty while they are shown.
+    QByteArray m_hiddenDocks;
+};
+
+} // namespace netwright

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "ui/window/commands.h"
+#include "ui/window/search_box.h"
+
+#include <QMainWindow>
+
+namespace netwright {
+
+/// Fills the window's menu bar. Its menus are named "File", "Edit", "Select", "Graph", "Order", "View" and "Help".
+void buildMenus(QMainWindow& window, Commands& commands, Workspace& workspace, SearchBox& search);
+
+/// Adds the catalogue's entries for one menu, each of which opens its dialog.
+void addEditEntries(QMenu* menu, Commands& commands, Workspace& workspace);
+
+/// The id of an entry's action: "prune", or "prune 2" for an edit's second entry.
+QString actionIdOf(const std::string& edit, std::size_t entry);
+
+void buildSelectMenu(QMenu* menu, Commands& commands);
+void buildViewMenu(QMenu* menu, Commands& commands);
+
+/// Applies the theme that the settings name.
+void applyChosenTheme();
+
+} // namespace netwright

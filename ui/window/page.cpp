@@ -1,0 +1,91 @@
+#include "ui/window/page.h"
+
+#include "core/graph/address.h"
+#include "ui/canvas/export.h"
+#include "ui/text.h"
+#include "ui/widgets/basics.h"
+#include "ui/widgets/busy_bar.h"
+#include "ui/window/settings.h"
+
+#include <QFileDialog>
+
+namespace netwright {
+
+Page::Page(History history, const QString& path, const QString& name)
+    : m_document(std::move(history), path, name), m_view(new GraphView(m_document)) {
+    auto* redraw = new QPushButton("Drawing was cancelled. Draw again");
+    redraw->setProperty("role", "link");
+    auto* drawing = new BusyBar(m_view->drawJob(), "Drawing…");
+    auto* bar = new QFrame;
+    bar->setObjectName("trail");
+    bar->setFixedHeight(fontMetrics().height() + 14);
+    auto* row = new QHBoxLayout(bar);
+    row->setContentsMargins(8, 0, 8, 0);
+    m_trail->setSpacing(0);
+    row->addLayout(m_trail);
+    row->addStretch();
+    row->addWidget(redraw);
+    row->addWidget(drawing);
+    row->addWidget(new BusyBar(m_document.saveJob(), "Saving…"));
+    row->addWidget(new BusyBar(m_exportJob, "Exporting…"));
+    redraw->hide();
+
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->setSpacing(0);
+    layout->addWidget(bar);
+    layout->addWidget(m_view, 1);
+    setFocusProxy(m_view);
+
+    connect(drawing, &BusyBar::cancelled, redraw, &QWidget::show);
+    connect(&m_view->drawJob(), &Job::runningChanged, redraw, &QWidget::hide);
+    connect(redraw, &QPushButton::clicked, m_view, &GraphView::redraw);
+    connect(&m_document, &Document::viewChanged, this, &Page::refreshTrail);
+    connect(&m_document, &Document::failed, this, [this](const QString& title, const QString& message) { showMessage(this, title, message); });
+    refreshTrail();
+}
+
+Page::~Page() {
+    // Child widgets would otherwise outlive the document that they refer to.
+    delete m_view;
+}
+
+void Page::refreshTrail() {
+    while (const std::unique_ptr<QLayoutItem> item{m_trail->takeAt(0)}) {
+        item->widget()->hide();
+        item->widget()->deleteLater();
+    }
+    for (const GraphId graph : m_document.trail()) {
+        const Model& model = m_document.model();
+        if (graph != m_document.trail().front())
+            m_trail->addWidget(makeLabel("›", "muted"));
+        const NodeId owner = model.graph(graph).owner;
+        auto* crumb = new QPushButton(toCaption(toLine((owner ? model.node(owner).op.type + " " : "") + titleOf(model, graph)).left(40)));
+        crumb->setProperty("role", "link");
+        crumb->setEnabled(graph != m_document.graph());
+        connect(crumb, &QPushButton::clicked, this, [this, graph] { m_document.enter(graph); });
+        m_trail->addWidget(crumb);
+    }
+}
+
+void Page::exportArea(const Rect& area) {
+    auto* dialog = new QFileDialog(this, "Export a Picture", settings::lastFolder(),
+                                   "SVG (*.svg);;PNG (*.png);;PDF (*.pdf);;Graphviz DOT, of the whole graph (*.dot)");
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix("svg");
+    dialog->selectFile(QFileInfo(m_document.name()).completeBaseName());
+    connect(dialog, &QFileDialog::filterSelected, dialog, [dialog](const QString& filter) { dialog->setDefaultSuffix(filter.right(4).left(3)); });
+    connect(dialog, &QFileDialog::fileSelected, this, [this, area](const QString& path) {
+        m_exportJob.start(
+            [version = m_document.version(), scene = m_view->sharedScene(), overlay = Overlay{.steps = m_view->overlay().steps},
+             theme = Theme::current(), area, target = toPath(path)](const std::stop_token& stop) {
+                exportScene(version->model, *scene, area, theme, overlay, target, stop);
+                return true;
+            },
+            [](bool) {}, [this](const QString& message) { showMessage(this, "The picture was not exported", message); });
+    });
+    dialog->open();
+}
+
+} // namespace netwright

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <QStringList>
+
+/// What is remembered between runs.
+namespace netwright::settings {
+
+/// Newest first.
+QStringList recentFiles();
+void addRecentFile(const QString& path);
+void forgetRecentFiles();
+QString lastFolder();
+
+/// "system", "light" or "dark".
+QString theme();
+void setTheme(const QString& theme);
+
+/// The window's size and place, and those of its docks.
+QByteArray windowGeometry();
+QByteArray windowState();
+void setWindow(const QByteArray& geometry, const QByteArray& state);
+
+} // namespace netwright::settings

@@ -1,0 +1,187 @@
+#include "ui/window/workspace.h"
+
+#include "core/base/text.h"
+#include "core/formats/open.h"
+#include "ui/text.h"
+#include "ui/widgets/basics.h"
+#include "ui/widgets/busy_bar.h"
+#include "ui/window/settings.h"
+
+#include <QFileDialog>
+#include <QMessageBox>
+#include <QTabBar>
+
+namespace netwright {
+namespace {
+
+QMessageBox* makeQuestion(QWidget* parent, const QString& title, const QString& question, QMessageBox::StandardButtons buttons) {
+    auto* box = new QMessageBox(QMessageBox::Question, title, question, buttons, parent);
+    box->setTextFormat(Qt::PlainText);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    return box;
+}
+
+} // namespace
+
+Workspace::Workspace(QWidget* parent) : QTabWidget(parent) {
+    setObjectName("workspace");
+    setDocumentMode(true);
+    setTabsClosable(true);
+    setMovable(true);
+    setElideMode(Qt::ElideMiddle);
+    tabBar()->setDrawBase(false);
+    connect(this, &QTabWidget::tabCloseRequested, this, [this](int index) { close(index); });
+    connect(this, &QTabWidget::currentChanged, this, &Workspace::pageChanged);
+}
+
+bool Workspace::hasUnsavedWork() const {
+    for (int index = 0; index < count(); ++index)
+        if (auto* tab = qobject_cast<Page*>(widget(index)); tab && tab->document().isModified())
+            return true;
+    return false;
+}
+
+void Workspace::chooseAndOpen() {
+    chooseModels(this, "Open Models", [this](const QStringList& paths) {
+        for (const QString& path : paths)
+            open(path);
+    });
+}
+
+void Workspace::open(const QString& path) {
+    for (int index = 0; index < count(); ++index)
+        if (auto* tab = qobject_cast<Page*>(widget(index)); tab && tab->document().path() == QFileInfo(path).absoluteFilePath())
+            return setCurrentIndex(index);
+    read(QFileInfo(path).absoluteFilePath(), true);
+}
+
+void Workspace::openExample(const QString& path) {
+    read(path, false);
+}
+
+void Workspace::read(const QString& path, bool remember) {
+    const QString name = QFileInfo(path).fileName();
+    auto* waiting = new QWidget;
+    auto* job = new Job;
+    job->setParent(waiting);
+    job->start([source = toPath(path)](const std::stop_token& stop) { return makeVersion(openModel(source, stop), stop); },
+               [this, waiting, path, name, remember](const VersionPtr& version) {
+                   const bool wasInFront = currentWidget() == waiting;
+                   auto* opened = new Page(History("Opened", version), remember ? path : "", name);
+                   adopt(opened, indexOf(waiting));
+                   if (wasInFront) {
+                       setCurrentWidget(opened);
+                       opened->setFocus();
+                   }
+                   discard(waiting);
+                   if (remember)
+                       settings::addRecentFile(path);
+                   Q_EMIT recentFilesChanged();
+               },
+               [this, waiting](const QString& message) {
+                   discard(waiting);
+                   showMessage(window(), "The file could not be opened", message);
+               });
+    auto* busy = new BusyBar(*job, "Opening " + name + "…");
+    (new QVBoxLayout(waiting))->addWidget(busy, 0, Qt::AlignCenter);
+    connect(busy, &BusyBar::cancelled, this, [this, waiting] { discard(waiting); });
+    setCurrentIndex(addTab(waiting, toCaption(name)));
+}
+
+void Workspace::addUnsaved(History history, const QString& name) {
+    auto* added = new Page(std::move(history), "", name);
+    adopt(added, currentIndex() + 1);
+    setCurrentWidget(added);
+    added->setFocus();
+}
+
+void Workspace::adopt(Page* page, int index) {
+    insertTab(index, page, "");
+    const auto retitle = [this, page] {
+        const Document& shown = page->document();
+        setTabText(indexOf(page), toCaption(shown.name()) + (shown.isModified() ? " •" : ""));
+        setTabToolTip(indexOf(page), toToolTip(shown.path()));
+    };
+    retitle();
+    connect(&page->document(), &Document::fileChanged, this, retitle);
+    connect(&page->view(), &GraphView::contextMenuWanted, this, &Workspace::contextMenuWanted);
+}
+
+void Workspace::discard(QWidget* tab) {
+    for (Job* job : tab->findChildren<Job*>())
+        job->cancel();
+    removeTab(indexOf(tab));
+    tab->deleteLater();
+}
+
+void Workspace::save(Page& page, bool askForFile, const std::function<void()>& then) {
+    if (page.document().saveJob().isRunning())
+        return Q_EMIT announced("Still saving.");
+    const auto proceed = [this, &page, askForFile, then] {
+        askForFile || page.document().path().isEmpty() ? chooseAndWrite(page, then) : write(page, page.document().path(), then);
+    };
+    const std::vector<Problem> problems = page.document().unsavedProblems();
+    if (problems.empty())
+        return proceed();
+    QMessageBox* box = makeQuestion(&page, "Save with Problems",
+                                    toQt(text("Your edits have left {}, so the model may not load or run.\n\n{}",
+                                              countOf(problems, "problem"), problems.front().message)),
+                                    QMessageBox::Save | QMessageBox::Cancel);
+    box->button(QMessageBox::Save)->setText("Save Anyway");
+    box->setDefaultButton(QMessageBox::Cancel);
+    connect(box->button(QMessageBox::Save), &QAbstractButton::clicked, &page, proceed, Qt::QueuedConnection);
+    box->open();
+}
+
+void Workspace::chooseAndWrite(Page& page, const std::function<void()>& then) {
+    const Document& saved = page.document();
+    auto* dialog = new QFileDialog(&page, "Save As", saved.path().isEmpty() ? settings::lastFolder() : QFileInfo(saved.path()).absolutePath(),
+                                   "ONNX (*.onnx);;Protobuf text (*.textproto);;JSON (*.json);;ONNX text syntax (*.onnxtxt)");
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix("onnx");
+    dialog->selectFile(QFileInfo(saved.name()).completeBaseName() + ".onnx");
+    connect(dialog, &QFileDialog::filterSelected, dialog, [dialog](const QString& filter) { dialog->setDefaultSuffix(filter.section('.', -1).chopped(1)); });
+    connect(dialog, &QFileDialog::fileSelected, &page, [this, &page, then](const QString& path) { write(page, path, then); });
+    dialog->open();
+}
+
+void Workspace::write(Page& page, const QString& path, const std::function<void()>& then) {
+    page.document().save(path, [this, &page, then] {
+        settings::addRecentFile(page.document().path());
+        Q_EMIT recentFilesChanged();
+        Q_EMIT announced("Saved " + page.document().path());
+        then();
+    });
+}
+
+void Workspace::close(int index, const std::function<void()>& then) {
+    QWidget* tab = widget(index);
+    const auto finish = [this, tab, then] {
+        discard(tab);
+        then();
+    };
+    auto* closing = qobject_cast<Page*>(tab);
+    if (!closing || !closing->document().isModified())
+        return finish();
+    setCurrentIndex(index);
+    QMessageBox* box = makeQuestion(closing, "Unsaved Changes", "Save the changes to " + closing->document().name() + " before closing it?",
+                                    QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
+    box->button(QMessageBox::Discard)->setText("Don't Save");
+    box->setDefaultButton(QMessageBox::Save);
+    // Edits made while a long save runs are asked about again.
+    const auto saveFirst = [this, closing, then] { save(*closing, false, [this, closing, then] { close(indexOf(closing), then); }); };
+    connect(box->button(QMessageBox::Save), &QAbstractButton::clicked, closing, saveFirst, Qt::QueuedConnection);
+    connect(box->button(QMessageBox::Discard), &QAbstractButton::clicked, closing, finish, Qt::QueuedConnection);
+    box->open();
+}
+
+void Workspace::closeAll(const std::function<void()>& then) {
+    // Only tabs with unsaved work go one by one, so that cancelling leaves the others open.
+    for (int index = 0; index < count(); ++index)
+        if (auto* tab = qobject_cast<Page*>(widget(index)); tab && tab->document().isModified())
+            return close(index, [this, then] { closeAll(then); });
+    then();
+}
+
+} // namespace netwright

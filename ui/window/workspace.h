@@ -1,0 +1,47 @@
+#pragma once
+
+#include "ui/window/page.h"
+
+#include <QTabWidget>
+
+namespace netwright {
+
+/// The open models, as tabs, and all that moves them to and from files.
+class Workspace : public QTabWidget {
+    Q_OBJECT
+
+public:
+    explicit Workspace(QWidget* parent = nullptr);
+
+    /// Null if no model is in front, or it is still being read.
+    Page* page() const { return qobject_cast<Page*>(currentWidget()); }
+    Document* document() const { return page() ? &page()->document() : nullptr; }
+    bool hasUnsavedWork() const;
+
+    void chooseAndOpen();
+    void open(const QString& path);
+    /// Saving an example asks for a new file.
+    void openExample(const QString& path);
+    void addUnsaved(History history, const QString& name);
+
+    /// Each calls `then` only if it went through. None blocks.
+    void save(Page& page, bool askForFile, const std::function<void()>& then = [] {});
+    void close(int index, const std::function<void()>& then = [] {});
+    void closeAll(const std::function<void()>& then);
+
+Q_SIGNALS:
+    /// Another page is in front, or none.
+    void pageChanged();
+    void recentFilesChanged();
+    void contextMenuWanted(QPoint globalPosition);
+    void announced(const QString& news);
+
+private:
+    void read(const QString& path, bool remember);
+    void adopt(Page* page, int index);
+    void write(Page& page, const QString& path, const std::function<void()>& then);
+    void chooseAndWrite(Page& page, const std::function<void()>& then);
+    void discard(QWidget* tab);
+};
+
+} // namespace netwright
