@@ -71,6 +71,8 @@ ExitStatus editAndSave(const Path& source, std::span<const Step> steps, const In
 }
 
 ExitStatus runEdit(const Invocation& given) {
+    if (!given.has("FILE"))
+        refuse("Give the model to edit. See 'netwright edit --help'.");
     if (given.has("--recipe") == !given.nested.empty())
         refuse("Give either an edit or --recipe. See 'netwright edit --help'.");
     const std::vector<Step> steps = given.has("--recipe")
@@ -98,11 +100,13 @@ std::vector<Option> withSaveOptions(std::vector<Option> options) {
 } // namespace
 
 Command editCommand() {
+    // If the parser required it, it would take the edit for the file in `edit prune --help`.
+    Option file = fileOption();
+    file.required = false;
     Command command{
         "edit", "Apply an edit or a recipe of edits, and save the result",
         withSaveOptions(
-            {fileOption(),
-             {"--recipe", "A JSON list of steps, applied all or not at all", Option::Takes::One, "R.json"}}),
+            {file, {"--recipe", "A JSON list of steps, applied all or not at all", Option::Takes::One, "R.json"}}),
         "An edit that would add a problem is refused. 'netwright edit EDIT --help' lists its parameters.\n\n"
         "EXAMPLES:\n"
         "  netwright edit model.onnx prune --outputs logits -o small.onnx\n"

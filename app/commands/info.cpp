@@ -65,10 +65,10 @@ ExitStatus run(const Invocation& given) {
         return Done;
     }
 
-    Rows facts{
-        {"format", text("{}, {}", model.dialect->name(), describe(model.opsets))},
-        {"nodes", grouped(std::ssize(graph.nodes))},
-        {"parameters", text("{} ({} of tensors)", grouped(countParameters(model)), humanBytes(countTensorBytes(model)))}};
+    Rows facts{{"format", text("{}, {}", model.dialect->name(), describe(model.opsets))},
+               {"nodes", grouped(std::ssize(graph.nodes))},
+               {"parameters",
+                text("{} ({} of tensors)", grouped(countParameters(model)), humanBytes(countTensorBytes(model)))}};
     if (const auto nested = std::ssize(model.allNodes()) - std::ssize(graph.nodes); nested > 0)
         facts[1][1] += text(", and {} in bodies and functions", grouped(nested));
     for (const Property& property : properties)

@@ -42,12 +42,15 @@ private:
         const int list = add(parent, {Kind::Heading, heading, grouped(std::ssize(values))});
         for (const ValueId value : values) {
             const Type& type = m_analysis.typeOf(value);
-            add(list, {Kind::Value, m_model.value(value).name, type.shape ? describe(*type.shape) : "", graph, {}, value});
+            add(list,
+                {Kind::Value, m_model.value(value).name, type.shape ? describe(*type.shape) : "", graph, {}, value});
         }
     }
 
     void addInner(int parent, GraphId graph) {
-        addGraph(add(parent, {Kind::Graph, titleOf(m_model, graph), grouped(std::ssize(m_model.graph(graph).nodes)), graph}), graph);
+        addGraph(
+            add(parent, {Kind::Graph, titleOf(m_model, graph), grouped(std::ssize(m_model.graph(graph).nodes)), graph}),
+            graph);
     }
 
     void addGraph(int parent, GraphId graph) {
@@ -70,7 +73,8 @@ private:
         for (const int inner : groups[index].groups) {
             std::size_t first = SIZE_MAX;
             for (const NodeId node : groups.nodesIn(inner))
-                first = m_model.dialect->isConstant(m_model.node(node)) ? first : std::min(first, m_addresses.positionOf(node));
+                first = m_model.dialect->isConstant(m_model.node(node)) ? first
+                                                                        : std::min(first, m_addresses.positionOf(node));
             items.emplace_back(first, NodeId{}, inner);
         }
         std::ranges::sort(items);
@@ -78,7 +82,8 @@ private:
             if (node)
                 addNode(parent, node);
             else
-                addGroup(add(parent, {Kind::Group, groups[inner].name, grouped(groups[inner].size), graph}), graph, groups, inner);
+                addGroup(add(parent, {Kind::Group, groups[inner].name, grouped(groups[inner].size), graph}), graph,
+                         groups, inner);
         }
         if (constants.empty())
             return;
@@ -98,7 +103,8 @@ private:
 
     void addNode(int parent, NodeId id) {
         const Node& node = m_model.node(id);
-        const int entry = add(parent, {Kind::Node, labelOf(id, m_outline.entries[parent].label), node.op.type, node.graph, id});
+        const int entry =
+            add(parent, {Kind::Node, labelOf(id, m_outline.entries[parent].label), node.op.type, node.graph, id});
         m_outline.entryOfNode.emplace(id, entry);
         for (const GraphId body : bodiesOf(node))
             addInner(entry, body);

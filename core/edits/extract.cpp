@@ -141,12 +141,15 @@ std::vector<Edit> extractEdits() {
                .fields = {"nodes", constants},
                .selected = "nodes",
                .shortcut = "Ctrl+E",
-               .opensNewTab = true, .startsSection = true, .summary = "Opens the selection as a model of its own, with its perimeter as the ports."},
+               .opensNewTab = true,
+               .startsSection = true,
+               .summary = "Opens the selection as a model of its own, with its perimeter as the ports."},
               {.menu = "Graph",
                .title = "Extract Be&tween Values…",
                .fields = {"inputs", "outputs"},
                .selected = "outputs",
-               .needsSelection = false, .summary = "Keeps only what lies between the inputs and the ticked outputs."}},
+               .needsSelection = false,
+               .summary = "Keeps only what lies between the inputs and the ticked outputs."}},
              extract}};
 }
 

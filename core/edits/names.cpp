@@ -38,7 +38,8 @@ void rename(Transaction& transaction, Arguments& arguments) {
 
 void suggestName(const Model& model, const Selection&, Step& step) {
     Arguments arguments(step, model);
-    step.arguments["to"] = arguments.has("node") ? model.node(arguments.node("node")).name : model.value(arguments.value("value")).name;
+    step.arguments["to"] =
+        arguments.has("node") ? model.node(arguments.node("node")).name : model.value(arguments.value("value")).name;
 }
 
 void nameNodes(Transaction& transaction, Arguments&) {
@@ -65,9 +66,17 @@ std::vector<Edit> nameEdits() {
          {{"value", ParameterType::Value, "Value", "The value to rename", false},
           {"node", ParameterType::Node, "Node", "The node to rename", false},
           {"to", ParameterType::Text, "New name", "The new name"}},
-         {{.menu = "Graph", .title = "&Rename Node…", .fields = {"node", "to"}, .selected = "node", .shortcut = "F2", .startsSection = true},
+         {{.menu = "Graph",
+           .title = "&Rename Node…",
+           .fields = {"node", "to"},
+           .selected = "node",
+           .shortcut = "F2",
+           .startsSection = true},
           {"Graph", "Rename Va&lue…", {"value", "to"}, "value", "Shift+F2"}},
-         rename, nullptr, suggestName}, {"name_nodes",
+         rename,
+         nullptr,
+         suggestName},
+        {"name_nodes",
          "Gives unique names to the nodes whose names are empty or repeated.",
          {},
          {{"Graph", "Name &All Nodes…"}},

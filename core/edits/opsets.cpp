@@ -161,7 +161,8 @@ void convertOpset(Transaction& transaction, Arguments& arguments) {
 }
 
 void suggestOpset(const Model& model, const Selection&, Step& step) {
-    step.arguments["to"] = std::min(versionOf(model.opsets, "").value_or(0), model.dialect->newestVersion("").value_or(0) - 1) + 1;
+    step.arguments["to"] =
+        std::min(versionOf(model.opsets, "").value_or(0), model.dialect->newestVersion("").value_or(0) - 1) + 1;
 }
 
 } // namespace
@@ -200,7 +201,9 @@ std::vector<Edit> opsetEdits() {
              "Converts the model to a newer opset, keeping its results, functions and sparse weights.",
              {{"to", ParameterType::Integer, "To opset", "The opset to convert to"}},
              {{"Graph", "&Convert Opset…", {"to"}}},
-             convertOpset, nullptr, suggestOpset}};
+             convertOpset,
+             nullptr,
+             suggestOpset}};
 }
 
 } // namespace netwright

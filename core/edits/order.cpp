@@ -48,8 +48,17 @@ std::vector<Edit> orderEdits() {
          "its position.",
          {{"nodes", ParameterType::Nodes, "Nodes", "The nodes to change", false},
           {"priority", ParameterType::Integer, "Priority", "Their new priority; the default is 0", false}},
-         {{.menu = "Order", .title = "Set P&riority…", .fields = {"nodes", "priority"}, .selected = "nodes", .summary = "In the priority order, the ready node with the lowest priority runs first."},
- {.menu = "Order", .title = "Set Priorities from P&ositions…", .summary = "Sets each node's priority to its position in the file."}}, setPriority, nullptr, suggestPriority},
+         {{.menu = "Order",
+           .title = "Set P&riority…",
+           .fields = {"nodes", "priority"},
+           .selected = "nodes",
+           .summary = "In the priority order, the ready node with the lowest priority runs first."},
+          {.menu = "Order",
+           .title = "Set Priorities from P&ositions…",
+           .summary = "Sets each node's priority to its position in the file."}},
+         setPriority,
+         nullptr,
+         suggestPriority},
     };
 }
 

@@ -89,7 +89,8 @@ std::vector<Edit> pruneEdits() {
                .title = "&Keep What Outputs Need…",
                .fields = {"outputs"},
                .selected = "outputs",
-               .needsSelection = false, .summary = "Makes the ticked values the model's outputs, and drops all that they do not need."}},
+               .needsSelection = false,
+               .summary = "Makes the ticked values the model's outputs, and drops all that they do not need."}},
              prune}};
 }
 

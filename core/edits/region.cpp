@@ -138,8 +138,17 @@ std::vector<Edit> regionEdits() {
           {"with", ParameterType::NodeSpecs, "New nodes", "The nodes to put in their place", false},
           {"model", ParameterType::File, "Model", "The model to put in their place", false},
           dropConstantsParameter()},
-         {{.menu = "Graph", .title = "Replace Region with &Nodes…", .fields = {"nodes", "with", constants}, .selected = "nodes", .summary = "The new nodes read the values that enter the region, and must produce those that leave it."},
-{.menu = "Graph", .title = "Replace Region with a &Model…", .fields = {"nodes", "model", constants}, .selected = "nodes", .summary = "The model's ports pair with the values that enter and leave the region, in the order in which the inspector lists them."}},
+         {{.menu = "Graph",
+           .title = "Replace Region with &Nodes…",
+           .fields = {"nodes", "with", constants},
+           .selected = "nodes",
+           .summary = "The new nodes read the values that enter the region, and must produce those that leave it."},
+          {.menu = "Graph",
+           .title = "Replace Region with a &Model…",
+           .fields = {"nodes", "model", constants},
+           .selected = "nodes",
+           .summary = "The model's ports pair with the values that enter and leave the region, in the order in which "
+                      "the inspector lists them."}},
          replaceNodes}};
 }
 

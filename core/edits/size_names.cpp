@@ -38,13 +38,13 @@ Dim renamed(const Dim& dim, const SizeRenaming& renaming) {
     return result;
 }
 
-void tie(const Type& input, const Type& output, const SizeRenaming& outputRenaming, SizeRenaming& renaming) {
+void tieSizes(const Type& input, const Type& output, const SizeRenaming& outputRenaming, SizeRenaming& renaming) {
     if (input.shape && output.shape)
         for (const auto& [fed, feeding] : std::views::zip(*input.shape, *output.shape))
             if (!fed.name.empty() && feeding.known())
                 renaming.emplace(fed.name, renamed(feeding, outputRenaming));
     if (!input.contents.empty() && !output.contents.empty())
-        tie(input.contents[0], output.contents[0], outputRenaming, renaming);
+        tieSizes(input.contents[0], output.contents[0], outputRenaming, renaming);
 }
 
 } // namespace
@@ -56,7 +56,7 @@ std::vector<SizeRenaming> separateSizeNames(std::span<const VersionPtr> parts, c
         SizeRenaming& renaming = renamings[part];
         for (const JoinPlan::Link& link : plan.links)
             if (link.input.part == part)
-                tie(link.input.type, link.output.type, renamings[link.output.part], renaming);
+                tieSizes(link.input.type, link.output.type, renamings[link.output.part], renaming);
 
         std::set<std::string> names;
         const Model& model = parts[part]->model;

@@ -20,8 +20,9 @@ int neighbourOf(const Scene& scene, int box, Direction direction) {
     std::vector<int> candidates;
     if (direction == Direction::Left || direction == Direction::Right) {
         const Rect& all = scene.bounds();
-        candidates = scene.boxesIn(direction == Direction::Left ? Rect{all.x - 1, rect.y, rect.x - all.x, rect.height}
-                                                                : Rect{rect.right() + 1, rect.y, all.width, rect.height});
+        candidates =
+            scene.boxesIn(direction == Direction::Left ? Rect{all.x - 1, rect.y, rect.x - all.x, rect.height}
+                                                       : Rect{rect.right() + 1, rect.y, all.width, rect.height});
     } else {
         for (const Wire& wire : scene.wires())
             for (const Wire::Reader& reader : wire.readers)

@@ -136,7 +136,8 @@ int Scene::boxOf(NodeId node) const {
 int Scene::counterpartOf(const Box& box) const {
     if (box.node)
         return boxOf(box.node);
-    const auto found = std::ranges::find_if(m_boxes, [&](const Box& own) { return own.kind == box.kind && own.value == box.value; });
+    const auto found =
+        std::ranges::find_if(m_boxes, [&](const Box& own) { return own.kind == box.kind && own.value == box.value; });
     return found == m_boxes.end() ? -1 : static_cast<int>(found - m_boxes.begin());
 }
 

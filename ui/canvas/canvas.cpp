@@ -34,7 +34,8 @@ void Canvas::setScene(std::shared_ptr<const Scene> scene) {
     const Point middle = visibleArea().centre();
     std::ranges::sort(anchors, {}, [&](int index) {
         const Box& box = m_scene->boxes()[index];
-        return std::pair(!m_overlay.selected.contains(box.node), std::hypot(box.rect.centre().x - middle.x, box.rect.y - middle.y));
+        return std::pair(!m_overlay.selected.contains(box.node),
+                         std::hypot(box.rect.centre().x - middle.x, box.rect.y - middle.y));
     });
     const std::shared_ptr<const Scene> old = std::exchange(m_scene, std::move(scene));
     m_overlay.hoveredValue = {};
@@ -42,7 +43,8 @@ void Canvas::setScene(std::shared_ptr<const Scene> scene) {
         const Box& was = old->boxes()[index];
         if (const int now = m_scene->counterpartOf(was); now >= 0) {
             const Rect& rect = m_scene->boxes()[now].rect;
-            return setViewport({m_viewport.origin + QPointF(rect.centre().x - was.rect.centre().x, rect.y - was.rect.y), m_viewport.zoom});
+            return setViewport({m_viewport.origin + QPointF(rect.centre().x - was.rect.centre().x, rect.y - was.rect.y),
+                                m_viewport.zoom});
         }
     }
     m_scene->boxesIn(visibleArea()).empty() ? showStart() : update();
@@ -58,8 +60,9 @@ void Canvas::setViewport(Viewport viewport) {
     // Some of the drawing's bounds always stays in view, so that it cannot be lost.
     const Rect& bounds = m_scene->bounds();
     const QSizeF seen = QSizeF(size()) / viewport.zoom;
-    viewport.origin = {std::clamp(viewport.origin.x(), bounds.x - seen.width() * 0.9, bounds.right() - seen.width() * 0.1),
-                       std::clamp(viewport.origin.y(), bounds.y - seen.height() * 0.9, bounds.bottom() - seen.height() * 0.1)};
+    viewport.origin = {
+        std::clamp(viewport.origin.x(), bounds.x - seen.width() * 0.9, bounds.right() - seen.width() * 0.1),
+        std::clamp(viewport.origin.y(), bounds.y - seen.height() * 0.9, bounds.bottom() - seen.height() * 0.1)};
     m_viewport = viewport;
     update();
     Q_EMIT viewportChanged();
@@ -124,7 +127,8 @@ bool Canvas::event(QEvent* event) {
         return true;
     }
     if (event->type() == QEvent::NativeGesture)
-        if (const auto* gesture = static_cast<QNativeGestureEvent*>(event); gesture->gestureType() == Qt::ZoomNativeGesture) {
+        if (const auto* gesture = static_cast<QNativeGestureEvent*>(event);
+            gesture->gestureType() == Qt::ZoomNativeGesture) {
             zoomAt(gesture->position(), 1 + gesture->value());
             return true;
         }
@@ -162,7 +166,8 @@ void Canvas::mousePressEvent(QMouseEvent* event) {
 void Canvas::mouseMoveEvent(QMouseEvent* event) {
     if (m_drag == Drag::None)
         return hover(hitAt(event->position()));
-    if (m_drag == Drag::Undecided && (event->position() - m_pressedAt).manhattanLength() >= QApplication::startDragDistance() / 2.0) {
+    if (m_drag == Drag::Undecided &&
+        (event->position() - m_pressedAt).manhattanLength() >= QApplication::startDragDistance() / 2.0) {
         m_drag = event->modifiers().testFlag(Qt::ShiftModifier) ? Drag::Band : Drag::Pan;
         setCursor(m_drag == Drag::Band ? Qt::CrossCursor : Qt::ClosedHandCursor);
         if (m_drag == Drag::Band)
@@ -211,7 +216,7 @@ void Canvas::leaveEvent(QEvent*) {
 }
 
 void Canvas::hover(const Hit& hit) {
-    hit.row && hit.row->kind != Row::Kind::Constant ? setCursor(Qt::PointingHandCursor) : unsetCursor();
+    hit.row&& hit.row->kind != Row::Kind::Constant ? setCursor(Qt::PointingHandCursor) : unsetCursor();
     if (std::exchange(m_overlay.hoveredValue, hit.value()) != hit.value())
         update();
 }

@@ -21,7 +21,8 @@ GraphView::GraphView(Document& document, QWidget* parent)
     connect(this, &Canvas::clicked, this, &GraphView::click);
     connect(this, &Canvas::doubleClicked, this, &GraphView::open);
     connect(this, &Canvas::bandStarted, this, [this](Qt::KeyboardModifiers modifiers) {
-        m_selectedBeforeBand = modifiers.testFlag(Qt::ControlModifier) ? m_document.selection().nodes : std::vector<NodeId>();
+        m_selectedBeforeBand =
+            modifiers.testFlag(Qt::ControlModifier) ? m_document.selection().nodes : std::vector<NodeId>();
     });
     connect(this, &Canvas::bandMoved, this, [this](const std::vector<int>& boxes) {
         Selection selection{m_selectedBeforeBand};
@@ -39,7 +40,8 @@ GraphView::GraphView(Document& document, QWidget* parent)
 
 void GraphView::redraw() {
     m_drawJob.start(
-        [version = m_document.version(), graph = m_document.graph(), layouter = m_layouter](const std::stop_token& stop) {
+        [version = m_document.version(), graph = m_document.graph(),
+         layouter = m_layouter](const std::stop_token& stop) {
             return std::make_shared<const Scene>(drawGraph(*version, graph, *layouter, stop));
         },
         [this](const std::shared_ptr<const Scene>& drawn) { show(drawn); },
@@ -60,13 +62,17 @@ void GraphView::show(std::shared_ptr<const Scene> scene) {
 
 void GraphView::refreshOverlay() {
     const Model& model = m_document.model();
-    Overlay marks{.selected = {std::from_range, m_document.selection().nodes}, .selectedValue = m_document.selection().value};
+    Overlay marks{.selected = {std::from_range, m_document.selection().nodes},
+                  .selectedValue = m_document.selection().value};
     // A constant has no box, so it shows as the rows that hold its value.
-    if (const auto& nodes = m_document.selection().nodes; nodes.size() == 1 && model.dialect->isConstant(model.node(nodes[0])) && !model.node(nodes[0]).outputs.empty())
+    if (const auto& nodes = m_document.selection().nodes;
+        nodes.size() == 1 && model.dialect->isConstant(model.node(nodes[0])) && !model.node(nodes[0]).outputs.empty())
         marks.selectedValue = model.node(nodes[0]).outputs.front();
 
     // What happens inside a body is marked on the node that holds it.
-    const auto holder = [&](NodeId node) { return model.find(node) ? holderIn(model, m_document.graph(), node) : NodeId{}; };
+    const auto holder = [&](NodeId node) {
+        return model.find(node) ? holderIn(model, m_document.graph(), node) : NodeId{};
+    };
     for (const NodeId node : m_document.preview().removed)
         (holder(node) == node ? marks.removed : marks.altered).insert(holder(node));
     for (const NodeId node : m_document.preview().altered)
@@ -117,9 +123,11 @@ void GraphView::click(const Hit& hit, Qt::KeyboardModifiers modifiers) {
     Selection selection = selectionOf(*hit.box);
     if (toggles) {
         const std::unordered_set<NodeId> own(std::from_range, selection.nodes);
-        const bool wasSelected = std::ranges::all_of(own, [this](NodeId node) { return overlay().selected.contains(node); });
+        const bool wasSelected =
+            std::ranges::all_of(own, [this](NodeId node) { return overlay().selected.contains(node); });
         selection = {m_document.selection().nodes};
-        wasSelected ? void(std::erase_if(selection.nodes, [&](NodeId node) { return own.contains(node); })) : selection.nodes.append_range(own);
+        wasSelected ? void(std::erase_if(selection.nodes, [&](NodeId node) { return own.contains(node); }))
+                    : selection.nodes.append_range(own);
     }
     m_document.select(std::move(selection));
 }
@@ -136,7 +144,8 @@ void GraphView::open(const Hit& hit) {
 void GraphView::walk(Direction direction, bool extend) {
     const Selection& selected = m_document.selection();
     int from = scene().counterpartOf(m_cursor);
-    if (from < 0 || !(overlay().selected.contains(m_cursor.node) || (m_cursor.value && m_cursor.value == selected.value)))
+    if (from < 0 ||
+        !(overlay().selected.contains(m_cursor.node) || (m_cursor.value && m_cursor.value == selected.value)))
         from = selected.nodes.empty() ? scene().boxOf(selected.value) : scene().boxOf(selected.nodes.back());
     const int to = from < 0 ? boxAmid(scene(), visibleArea()) : neighbourOf(scene(), from, direction);
     if (to < 0)
@@ -151,7 +160,9 @@ void GraphView::walk(Direction direction, bool extend) {
 
 void GraphView::keyPressEvent(QKeyEvent* event) {
     const bool extend = event->modifiers().testFlag(Qt::ShiftModifier);
-    const auto scrollBy = [this](double distance) { setViewport({viewport().origin + QPointF(0, distance), viewport().zoom}); };
+    const auto scrollBy = [this](double distance) {
+        setViewport({viewport().origin + QPointF(0, distance), viewport().zoom});
+    };
     switch (event->key()) {
     case Qt::Key_Up: return walk(Direction::Up, extend);
     case Qt::Key_Down: return walk(Direction::Down, extend);
@@ -162,7 +173,8 @@ void GraphView::keyPressEvent(QKeyEvent* event) {
     case Qt::Key_Home: return showStart();
     case Qt::Key_End:
         if (!scene().boxes().empty())
-            bringIntoView(std::ranges::max_element(scene().boxes(), {}, [](const Box& box) { return box.rect.y; })->rect);
+            bringIntoView(
+                std::ranges::max_element(scene().boxes(), {}, [](const Box& box) { return box.rect.y; })->rect);
         return;
     case Qt::Key_Escape: return m_document.select({});
     case Qt::Key_Return:

@@ -75,7 +75,8 @@ public:
 class NodesField : public SimpleField<QLineEdit> {
 public:
     NodesField(const Parameter& parameter, const Argument& nodes) : SimpleField(parameter) {
-        const auto names = parameter.type == ParameterType::Node ? std::vector{std::get<std::string>(nodes)} : std::get<std::vector<std::string>>(nodes);
+        const auto names = parameter.type == ParameterType::Node ? std::vector{std::get<std::string>(nodes)}
+                                                                 : std::get<std::vector<std::string>>(nodes);
         m_nodes = nodes;
         const std::string count = names.size() > 1 ? countOf(names, "node") + ": " : "";
         m_control->setText(toLine(count + listed(names)));
@@ -107,10 +108,12 @@ public:
     LineField(const Parameter& parameter, const std::optional<Argument>& start, const Document& document)
         : SimpleField(parameter), m_parameter(parameter) {
         m_control->setMaxLength(INT_MAX);
-        m_control->setText(toQt(isList() ? formatList(startOf<std::vector<std::string>>(start)) : startOf<std::string>(start)));
+        m_control->setText(
+            toQt(isList() ? formatList(startOf<std::vector<std::string>>(start)) : startOf<std::string>(start)));
         connect(m_control, &QLineEdit::textChanged, this, &Field::changed);
         if (takesValues()) {
-            m_control->setPlaceholderText(isList() ? "Optional: names, or click edges" : "Type a name, or click an edge");
+            m_control->setPlaceholderText(isList() ? "Optional: names, or click edges"
+                                                   : "Type a name, or click an edge");
             offerValueNames(m_control, document);
         }
         if (parameter.type == ParameterType::File) {
@@ -118,7 +121,8 @@ public:
             browse->setAutoDefault(false);
             layout()->addWidget(browse);
             connect(browse, &QPushButton::clicked, this, [this] {
-                chooseModels(this, "Choose a Model", [this](const QStringList& paths) { m_control->setText(paths.front()); });
+                chooseModels(this, "Choose a Model",
+                             [this](const QStringList& paths) { m_control->setText(paths.front()); });
             });
         }
     }
@@ -166,10 +170,13 @@ public:
         setFocusProxy(m_list);
 
         connect(m_list, &QListWidget::itemChanged, this, &Field::changed);
-        connect(other->completer(), qOverload<const QString&>(&QCompleter::activated), this, [this, other](const QString& name) {
-            pick({name.toStdString()});
-            other->clear();
-        }, Qt::QueuedConnection);
+        connect(
+            other->completer(), qOverload<const QString&>(&QCompleter::activated), this,
+            [this, other](const QString& name) {
+                pick({name.toStdString()});
+                other->clear();
+            },
+            Qt::QueuedConnection);
     }
 
     std::optional<Argument> argument() const override {

@@ -25,10 +25,12 @@ FormDialog::FormDialog(Document& document, const Edit& edit, const Entry& entry,
         const auto given = start.arguments.find(name);
         Field* field = nullptr;
         if (parameter.type == ParameterType::Operator)
-            field = m_operator = new OperatorField(document.version(), document.graph(),
-                                                   entry.selected == "node" ? document.selection().nodes.front() : NodeId{});
+            field = m_operator =
+                new OperatorField(document.version(), document.graph(),
+                                  entry.selected == "node" ? document.selection().nodes.front() : NodeId{});
         else
-            field = makeField(parameter, given == start.arguments.end() ? std::nullopt : std::optional(given->second), document);
+            field = makeField(parameter, given == start.arguments.end() ? std::nullopt : std::optional(given->second),
+                              document);
         if (field->isWide())
             form->addRow(field);
         else
@@ -50,7 +52,8 @@ Step FormDialog::step() const {
         if (auto argument = field->argument())
             filled.arguments.emplace(parameter->name, std::move(*argument));
         else if (parameter->type != ParameterType::Values)
-            refuse("Still needed: {}.", lowercase(parameter->help.substr(0, 1)) + parameter->help.substr(1, parameter->help.find(';') - 1));
+            refuse("Still needed: {}.",
+                   lowercase(parameter->help.substr(0, 1)) + parameter->help.substr(1, parameter->help.find(';') - 1));
     }
     if (m_operator)
         filled.arguments.emplace("attributes", m_operator->attributes());

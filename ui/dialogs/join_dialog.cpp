@@ -34,6 +34,7 @@ JoinDialog::JoinDialog(Document& document, const Edit& edit, const Entry& entry,
     auto* addButton = new QPushButton("Add Models…");
     addButton->setObjectName("addModels");
     addButton->setAutoDefault(false);
+    addButton->setFocus();
     auto* row = new QHBoxLayout;
     row->addWidget(addButton);
     row->addWidget(new BusyBar(m_openJob, "Opening…"));
@@ -43,7 +44,8 @@ JoinDialog::JoinDialog(Document& document, const Edit& edit, const Entry& entry,
     body().addLayout(row);
     resize(3 * cardWidth + 110, 600);
 
-    connect(addButton, &QPushButton::clicked, this, [this] { chooseModels(this, "Add Models", [this](const QStringList& paths) { add(paths); }); });
+    connect(addButton, &QPushButton::clicked, this,
+            [this] { chooseModels(this, "Add Models", [this](const QStringList& paths) { add(paths); }); });
     connect(m_keepNames, &QCheckBox::toggled, this, &JoinDialog::previewSoon);
     rebuild();
 }
@@ -130,7 +132,8 @@ QWidget* JoinDialog::makeCard(std::size_t index) {
 
     auto* header = new QHBoxLayout;
     header->addWidget(makeLabel(QString("g%1").arg(index + 1), "title"), 1);
-    const auto addButton = [&](const QString& sign, const QString& name, bool enabled, const std::function<void()>& change) {
+    const auto addButton = [&](const QString& sign, const QString& name, bool enabled,
+                               const std::function<void()>& change) {
         auto* button = new QToolButton;
         button->setText(sign);
         button->setToolTip(name);
@@ -140,8 +143,10 @@ QWidget* JoinDialog::makeCard(std::size_t index) {
         connect(button, &QToolButton::clicked, this, [this, change] { rearrange(change); });
     };
     addButton("‹", "Move earlier", index > 0, [this, index] { std::swap(m_parts[index], m_parts[index - 1]); });
-    addButton("›", "Move later", index + 1 < m_parts.size(), [this, index] { std::swap(m_parts[index], m_parts[index + 1]); });
-    addButton("×", "Remove", !m_parts[index].path.isEmpty(), [this, index] { m_parts.erase(m_parts.begin() + static_cast<std::ptrdiff_t>(index)); });
+    addButton("›", "Move later", index + 1 < m_parts.size(),
+              [this, index] { std::swap(m_parts[index], m_parts[index + 1]); });
+    addButton("×", "Remove", !m_parts[index].path.isEmpty(),
+              [this, index] { m_parts.erase(m_parts.begin() + static_cast<std::ptrdiff_t>(index)); });
     card->addLayout(header);
     card->addWidget(makeLabel(m_parts[index].name, "heading"));
     const std::string& conversion = m_plan.parts[index].conversion;
@@ -180,7 +185,8 @@ void JoinDialog::addInputs(QVBoxLayout& card, std::size_t index) {
                 card.addWidget(makeLabel(toLine("Does not fit: it would get " + describe(link.output.type)), "danger"));
         }
         card.addSpacing(4);
-        connect(source, &QComboBox::activated, this, [this, names, name = input.name](int choice) { pair(name, names.at(choice)); });
+        connect(source, &QComboBox::activated, this,
+                [this, names, name = input.name](int choice) { pair(name, names.at(choice)); });
     }
 }
 
@@ -192,7 +198,9 @@ void JoinDialog::addOutputs(QVBoxLayout& card, std::size_t index) {
         for (const JoinPlan::Link& link : m_plan.links)
             if (link.output.name == output.name)
                 fed.push_back(link.input.name);
-        const std::string fate = index + 1 == m_parts.size() ? "an output of the result" : fed.empty() ? "not used" : "→ " + listed(fed);
+        const std::string fate = index + 1 == m_parts.size() ? "an output of the result"
+                                 : fed.empty()               ? "not used"
+                                                             : "→ " + listed(fed);
         card.addWidget(makePortLabel(output));
         card.addWidget(makeLabel(toLine(describe(output.type)) + "\n" + toLine(fate), "muted"));
     }

@@ -28,7 +28,8 @@ public:
         const Operators operators(model, document.graph());
         for (const Schema* schema : operators.all())
             m_operators.push_back(toQt(schema->op.qualified()));
-        const Perimeter perimeter = findPerimeter(model, document.topology(), document.selection().nodes, Constants::AsWeights);
+        const Perimeter perimeter =
+            findPerimeter(model, document.topology(), document.selection().nodes, Constants::AsWeights);
         const QString entering = toQt(namesOf(model, perimeter.inputs));
         const QString leaving = toQt(namesOf(model, perimeter.outputs));
 
@@ -81,7 +82,8 @@ private:
     static constexpr std::array headings{"Operator", "Inputs", "Outputs", "Attributes"};
 
     void addRow(const QString& inputs, const QString& outputs) {
-        const Row& row = m_rows.emplace_back(Row{new QLineEdit, new QLineEdit(inputs), new QLineEdit(outputs), new QLineEdit});
+        const Row& row =
+            m_rows.emplace_back(Row{new QLineEdit, new QLineEdit(inputs), new QLineEdit(outputs), new QLineEdit});
         auto* completer = new QCompleter(m_operators, row[Op]);
         completer->setCaseSensitivity(Qt::CaseInsensitive);
         row[Op]->setCompleter(completer);

@@ -30,8 +30,8 @@ QString firstSentenceOf(const Schema& schema) {
 }
 
 bool canBeTyped(AttributeKind kind) {
-    return kind != AttributeKind::Graph && kind != AttributeKind::Graphs && kind != AttributeKind::Type && kind != AttributeKind::Types &&
-           kind != AttributeKind::Tensors;
+    return kind != AttributeKind::Graph && kind != AttributeKind::Graphs && kind != AttributeKind::Type &&
+           kind != AttributeKind::Types && kind != AttributeKind::Tensors;
 }
 
 } // namespace
@@ -87,8 +87,11 @@ void OperatorField::filter() {
         for (const Schema* schema : m_shown)
             m_list->addItem(toLine(schema->op.type));
         const Node* node = m_version->model.find(m_replaced);
-        const auto own = std::ranges::find_if(m_shown, [&](const Schema* schema) { return node && schema->op == node->op; });
-        m_list->setCurrentRow(!wanted.empty() ? 0 : own == m_shown.end() ? -1 : static_cast<int>(own - m_shown.begin()));
+        const auto own =
+            std::ranges::find_if(m_shown, [&](const Schema* schema) { return node && schema->op == node->op; });
+        m_list->setCurrentRow(!wanted.empty()        ? 0
+                              : own == m_shown.end() ? -1
+                                                     : static_cast<int>(own - m_shown.begin()));
     }
     buildForm();
 }
@@ -103,8 +106,10 @@ void OperatorField::buildForm() {
     auto* form = new QFormLayout(page);
     form->setContentsMargins(8, 2, 2, 2);
     const Schema* schema = chosen();
-    form->addRow(schema ? makeLabel(signatureOf(*schema), "heading")
-                        : makeLabel(m_shown.empty() ? "No operator of this model's opsets matches." : "Choose an operator.", "muted"));
+    form->addRow(
+        schema ? makeLabel(signatureOf(*schema), "heading")
+               : makeLabel(m_shown.empty() ? "No operator of this model's opsets matches." : "Choose an operator.",
+                           "muted"));
     if (schema) {
         form->addRow(makeLabel(firstSentenceOf(*schema), "muted"));
         const Node* node = m_version->model.find(m_replaced);
@@ -119,7 +124,9 @@ void OperatorField::buildForm() {
             line->setObjectName(toQt("attribute " + setting.name));
             line->setAccessibleName(toQt(setting.name));
             line->setToolTip(toToolTip(toQt(setting.doc).simplified()));
-            line->setPlaceholderText(toQt(kindOf(setting.fallback) != AttributeKind::None ? describe(setting.fallback) : std::string(describe(setting.kind))));
+            line->setPlaceholderText(toQt(kindOf(setting.fallback) != AttributeKind::None
+                                              ? describe(setting.fallback)
+                                              : std::string(describe(setting.kind))));
             QLabel* label = makeLabel(toLine(setting.name) + (setting.required ? " *" : ""));
             label->setWordWrap(false);
             label->setMinimumWidth(0);
@@ -136,7 +143,8 @@ void OperatorField::buildForm() {
 }
 
 std::optional<Argument> OperatorField::argument() const {
-    // A name that is not listed may be another runtime's operator, or one that needs a newer opset; the edit says which.
+    // A name that is not listed may be another runtime's operator, or one that needs a newer opset; the edit says
+    // which.
     const std::string name = chosen() ? chosen()->op.qualified() : m_search->text().trimmed().toStdString();
     return name.empty() ? std::nullopt : std::optional<Argument>(name);
 }

@@ -10,7 +10,8 @@
 namespace netwright {
 
 StepDialog::StepDialog(Document& document, const Edit& edit, const Entry& entry, QWidget* parent)
-    : QDialog(parent), m_document(&document), m_opensNewTab(entry.opensNewTab), m_outcome(makeLabel()), m_problems(makeLabel({}, "danger")) {
+    : QDialog(parent), m_document(&document), m_opensNewTab(entry.opensNewTab), m_outcome(makeLabel()),
+      m_problems(makeLabel({}, "danger")) {
     setWindowTitle(toQt(entry.title).remove('&').remove(u'…'));
     m_verb = windowTitle().section(' ', 0, 0);
     setAttribute(Qt::WA_DeleteOnClose);
@@ -29,6 +30,7 @@ StepDialog::StepDialog(Document& document, const Edit& edit, const Entry& entry,
 
     auto* buttons = new QDialogButtonBox(QDialogButtonBox::Ok | QDialogButtonBox::Cancel);
     m_confirm = buttons->button(QDialogButtonBox::Ok);
+    buttons->button(QDialogButtonBox::Cancel)->setAutoDefault(false);
     m_confirm->setObjectName("confirm");
     m_confirm->setText(m_verb);
     m_confirm->setProperty("role", "primary");
@@ -72,7 +74,8 @@ void StepDialog::preview() {
             const VersionPtr after = applyStep(before, tried, stop);
             return Trial{{title + detailOf(tried), tried, after}, findChanges(*before, *after)};
         },
-        [this](const Trial& trial) { showTrial(trial); }, [this](const QString& message) { showRefusal(message, "danger"); });
+        [this](const Trial& trial) { showTrial(trial); },
+        [this](const QString& message) { showRefusal(message, "danger"); });
 }
 
 void StepDialog::showTrial(const Trial& trial) {

@@ -20,9 +20,9 @@ public:
     /// `work` takes a stop token and must own all that it reads. `done` gets its result, on the UI thread.
     template <class Work, class Done>
     void start(Work work, Done done, Failed failed) {
-        run([work = std::move(work), done = std::move(done)](const std::stop_token& stop) -> Delivery {
-            return [result = work(stop), done] { done(result); };
-        }, std::move(failed));
+        run([work = std::move(work), done = std::move(done)](
+                const std::stop_token& stop) -> Delivery { return [result = work(stop), done] { done(result); }; },
+            std::move(failed));
     }
 
     void cancel();

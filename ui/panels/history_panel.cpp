@@ -14,7 +14,8 @@ HistoryPanel::HistoryPanel(QWidget* parent) : Panel(parent) {
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 4, 0, 0);
     layout->addWidget(m_view);
-    connect(m_view, &RowView::chosen, this, [this](const QModelIndex& index) { document()->goTo(static_cast<std::size_t>(index.row())); });
+    connect(m_view, &RowView::chosen, this,
+            [this](const QModelIndex& index) { document()->goTo(static_cast<std::size_t>(index.row())); });
 }
 
 void HistoryPanel::attach() {
@@ -26,8 +27,8 @@ void HistoryPanel::refresh() {
     if (document())
         for (const History::Entry& entry : document()->history().entries()) {
             const Model& model = entry.version->model;
-            rows.push_back({toLine(entry.title), toQt(countOf(model.graph(model.root).nodes, "node")), toQt(entry.title),
-                            rows.size() > document()->history().position()});
+            rows.push_back({toLine(entry.title), toQt(countOf(model.graph(model.root).nodes, "node")),
+                            toQt(entry.title), rows.size() > document()->history().position()});
         }
     m_rows.setRows(rows.size(), [rows](int row) { return rows[row]; });
     if (document())

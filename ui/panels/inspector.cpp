@@ -10,6 +10,7 @@ namespace netwright {
 
 Inspector::Inspector(const std::vector<std::pair<QString, QAction*>>& buttons, QWidget* parent) : Panel(parent) {
     m_sheet->setAccessibleName("Inspector");
+    m_buttons->setProperty("role", "panel");
     auto* row = new QHBoxLayout(m_buttons);
     row->setContentsMargins(12, 8, 12, 10);
     for (const auto& [caption, action] : buttons) {

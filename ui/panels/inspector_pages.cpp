@@ -57,9 +57,13 @@ private:
         };
     }
 
-    Piece link(NodeId id) const { return {toLine(m_model.node(id).op.type), revealing(m_model.node(id).graph, {{id}})}; }
+    Piece link(NodeId id) const {
+        return {toLine(m_model.node(id).op.type), revealing(m_model.node(id).graph, {{id}})};
+    }
     Piece link(GraphId id) const { return {toQt(countOf(m_model.graph(id).nodes, "node")), revealing(id, {})}; }
-    Piece link(ValueId id) const { return {toLine(m_model.value(id).name), revealing(m_document.graph(), {.value = id})}; }
+    Piece link(ValueId id) const {
+        return {toLine(m_model.value(id).name), revealing(m_document.graph(), {.value = id})};
+    }
 
     QString typeOf(ValueId id) const { return toQt(describe(m_analysis.typeOf(id))); }
 
@@ -84,7 +88,8 @@ private:
     }
 
     /// "float32 1×3 · from Conv", with links to the nodes. No node stands for the graph's own port.
-    std::vector<Piece> detailsOf(ValueId id, const QString& word, const std::vector<NodeId>& nodes, const QString& port) const {
+    std::vector<Piece> detailsOf(ValueId id, const QString& word, const std::vector<NodeId>& nodes,
+                                 const QString& port) const {
         constexpr std::size_t mostNamed = 8;
         std::vector<Piece> details{{typeOf(id)}};
         for (const NodeId node : nodes | std::views::take(mostNamed)) {
@@ -98,7 +103,9 @@ private:
 
     QString originOf(ValueId id) const {
         const Value& value = m_model.value(id);
-        return !value.isDefined() ? "nowhere" : value.graph != m_document.graph() ? "an outer graph" : "the graph's input";
+        return !value.isDefined()                  ? "nowhere"
+               : value.graph != m_document.graph() ? "an outer graph"
+                                                   : "the graph's input";
     }
 
     std::vector<NodeId> readersOf(ValueId id) const {
@@ -117,7 +124,9 @@ private:
         const TensorPtr tensor = constantOf(m_model, id);
         const std::string content = tensor ? summarize(*tensor) : "";
         const bool showsNumbers = content.starts_with('=') || content.starts_with('[');
-        m_sheet.addCard(m_theme.border, title, {{typeOf(id) + (value.weight ? " · weight " : " · constant ") + toQt(showsNumbers ? content : "")}});
+        m_sheet.addCard(
+            m_theme.border, title,
+            {{typeOf(id) + (value.weight ? " · weight " : " · constant ") + toQt(showsNumbers ? content : "")}});
     }
 
     void writeAttributes(const Node& node, const Schema* schema) {
@@ -143,7 +152,8 @@ private:
     }
 
     void writeProperties(const std::vector<Property>& properties) {
-        list(properties, [&](const Property& property) { m_sheet.addFact(toLine(property.name), {toQt(property.value)}); });
+        list(properties,
+             [&](const Property& property) { m_sheet.addFact(toLine(property.name), {toQt(property.value)}); });
     }
 
     void writeDocumentation(const Schema& schema) {
@@ -173,13 +183,15 @@ private:
         writeAttributes(node, schema);
 
         const auto slotsOf = [](const std::vector<ValueId>& values) {
-            return std::views::iota(std::size_t{0}, values.size()) | std::views::filter([&](std::size_t slot) { return bool(values[slot]); }) |
+            return std::views::iota(std::size_t{0}, values.size()) |
+                   std::views::filter([&](std::size_t slot) { return static_cast<bool>(values[slot]); }) |
                    std::ranges::to<std::vector>();
         };
         const Schema unknown;
         const Schema& formal = schema ? *schema : unknown;
         heading("Inputs", slotsOf(node.inputs).size(), m_theme.entering);
-        list(slotsOf(node.inputs), [&](std::size_t slot) { writeInput(slotName(formal.inputs, slot), node.inputs[slot]); });
+        list(slotsOf(node.inputs),
+             [&](std::size_t slot) { writeInput(slotName(formal.inputs, slot), node.inputs[slot]); });
         std::vector<ValueId> captured = readsOf(m_model, id);
         std::erase_if(captured, [&](ValueId value) { return std::ranges::contains(node.inputs, value); });
         heading("Read by its bodies", captured.size(), m_theme.entering);
@@ -187,8 +199,10 @@ private:
         heading("Outputs", slotsOf(node.outputs).size(), m_theme.leaving);
         list(slotsOf(node.outputs), [&](std::size_t slot) {
             const ValueId value = node.outputs[slot];
-            m_sheet.addCard(m_theme.leaving, {toLine(slotName(formal.outputs, slot) + ": " + m_model.value(value).name), link(value).action},
-                            detailsOf(value, "to", readersOf(value), "the graph's output"));
+            m_sheet.addCard(
+                m_theme.leaving,
+                {toLine(slotName(formal.outputs, slot) + ": " + m_model.value(value).name), link(value).action},
+                detailsOf(value, "to", readersOf(value), "the graph's output"));
         });
         if (const std::vector<Property> properties = m_model.dialect->properties(node); !properties.empty()) {
             m_sheet.addHeading("Metadata");
@@ -204,7 +218,9 @@ private:
         list(side | std::views::chunk_by(sameValue) | std::ranges::to<std::vector>(), [&](const auto& crossings) {
             const ValueId value = crossings.front().value;
             const auto nodes = crossings | std::views::transform(&Crossing::outside) | std::ranges::to<std::vector>();
-            m_sheet.addCard(colour, link(value), detailsOf(value, entering ? "from" : "to", nodes, entering ? originOf(value) : "the graph's output"));
+            m_sheet.addCard(
+                colour, link(value),
+                detailsOf(value, entering ? "from" : "to", nodes, entering ? originOf(value) : "the graph's output"));
         });
     }
 
@@ -216,7 +232,8 @@ private:
             std::vector<Piece> details{{"It returns from "}};
             for (const NodeId node : perimeter.detours | std::views::take(8))
                 details.append_range(std::array{Piece{details.size() > 1 ? ", " : ""}, link(node)});
-            details.push_back({", so the selection cannot run as one step. Select › Everything Between closes the gap."});
+            details.push_back(
+                {", so the selection cannot run as one step. Select › Everything Between closes the gap."});
             m_sheet.addCard(m_theme.danger, {"A path leaves the selection and comes back"}, details);
         }
         writeSide("Enters", perimeter.inputs, true);
@@ -242,13 +259,18 @@ private:
 
     void writeValue(ValueId id) {
         const Value& value = m_model.value(id);
-        m_sheet.addTitle(value.weight ? "Weight" : !value.outputOf.empty() ? "Output" : value.isInput ? "Input" : "Value");
+        m_sheet.addTitle(value.weight              ? "Weight"
+                         : !value.outputOf.empty() ? "Output"
+                         : value.isInput           ? "Input"
+                                                   : "Value");
         m_sheet.addNote(toLine(value.name));
         writeProblems([id](const Problem& problem) { return problem.value == id; });
         m_sheet.addFact("type", {typeOf(id)});
         if (const TensorPtr tensor = constantOf(m_model, id))
             writeTensor(*tensor);
-        const auto writeCard = [&](const QColor& colour, NodeId node) { m_sheet.addCard(colour, link(node), {{toLine(m_model.node(node).name)}}); };
+        const auto writeCard = [&](const QColor& colour, NodeId node) {
+            m_sheet.addCard(colour, link(node), {{toLine(m_model.node(node).name)}});
+        };
         if (value.producer) {
             m_sheet.addHeading("Producer", m_theme.entering);
             writeCard(m_theme.entering, value.producer);

@@ -10,6 +10,7 @@ namespace netwright {
 
 OrderPanel::OrderPanel(QAction* storeOrder, QWidget* parent) : Panel(parent), m_summary(makeLabel({}, "muted")) {
     m_order->setAccessibleName("Order");
+    m_hideConstants->setObjectName("hideConstants");
     m_order->addItem("No order");
     for (const OrderName& order : orderNames())
         m_order->addItem(toQt(order.id));
@@ -67,9 +68,11 @@ void OrderPanel::refresh() {
 
     const Schedule& schedule = document()->schedule();
     const QString& refusal = document()->orderRefusal();
-    const std::string figures = text("{}, peak memory {}.", countOf(schedule.steps, "step"), humanBytes(schedule.peakBytes));
-    m_summary->setText(!refusal.isEmpty() ? refusal : toQt(text("{}.\n{}", orderNames()[static_cast<int>(ordering->by)].meaning,
-                                                                document()->isOrdering() ? "Sorting…" : figures)));
+    const std::string figures =
+        text("{}, peak memory {}.", countOf(schedule.steps, "step"), humanBytes(schedule.peakBytes));
+    m_summary->setText(!refusal.isEmpty() ? refusal
+                                          : toQt(text("{}.\n{}", orderNames()[static_cast<int>(ordering->by)].meaning,
+                                                      document()->isOrdering() ? "Sorting…" : figures)));
     setRole(m_summary, refusal.isEmpty() ? "muted" : "danger");
     m_summary->show();
     m_view->setPlaceholder("");

@@ -47,9 +47,13 @@ OutlinePanel::OutlinePanel(QWidget* parent) : Panel(parent) {
     layout->setContentsMargins(4, 4, 0, 0);
     layout->addWidget(m_view);
 
-    const auto pathOf = [this](const QModelIndex& index) { return m_model.outline().pathOf(OutlineModel::entryOf(index)); };
-    connect(m_view, &QTreeView::expanded, this, [this, pathOf](const QModelIndex& index) { m_expanded.insert(pathOf(index)); });
-    connect(m_view, &QTreeView::collapsed, this, [this, pathOf](const QModelIndex& index) { m_expanded.erase(pathOf(index)); });
+    const auto pathOf = [this](const QModelIndex& index) {
+        return m_model.outline().pathOf(OutlineModel::entryOf(index));
+    };
+    connect(m_view, &QTreeView::expanded, this,
+            [this, pathOf](const QModelIndex& index) { m_expanded.insert(pathOf(index)); });
+    connect(m_view, &QTreeView::collapsed, this,
+            [this, pathOf](const QModelIndex& index) { m_expanded.erase(pathOf(index)); });
     connect(m_view, &RowView::chosen, this, [this](const QModelIndex& index) {
         const int entry = OutlineModel::entryOf(index);
         if (const GraphId graph = m_model.outline().entries[entry].graph)
@@ -67,7 +71,8 @@ void OutlinePanel::attach() {
 
 void OutlinePanel::refresh() {
     if (document())
-        m_job.start([version = document()->version()](const std::stop_token&) { return std::make_shared<const Outline>(*version); },
+        m_job.start([version = document()->version()](
+                        const std::stop_token&) { return std::make_shared<const Outline>(*version); },
                     [this](const std::shared_ptr<const Outline>& outline) { present(outline); },
                     [this](const QString& message) { m_view->setPlaceholder(message); });
 }

@@ -28,19 +28,23 @@ void ProblemsPanel::changeEvent(QEvent* event) {
 void ProblemsPanel::refresh() {
     static constexpr std::size_t mostShown = 200;
     m_sheet->compose([this] {
-        const auto problems = document() ? std::span(document()->version()->analysis.problems) : std::span<const Problem>();
+        const auto problems =
+            document() ? std::span(document()->version()->analysis.problems) : std::span<const Problem>();
         if (problems.empty()) {
             m_sheet->addHeading("No problems");
-            return m_sheet->addNote("Cycles, missing producers, schema violations, shape conflicts and missing data would be listed here.");
+            return m_sheet->addNote(
+                "Cycles, missing producers, schema violations, shape conflicts and missing data would be listed here.");
         }
         m_sheet->addHeading(toQt(countOf(problems, "problem")), Theme::current().danger);
         for (const Problem& problem : problems.first(std::min(problems.size(), mostShown))) {
             const auto reveal = [this, problem] {
                 if (document())
-                    document()->reveal(problem.graph, {problem.nodes, problem.nodes.empty() ? problem.value : ValueId{}});
+                    document()->reveal(problem.graph,
+                                       {problem.nodes, problem.nodes.empty() ? problem.value : ValueId{}});
             };
             const QString kind = toQt(nameOf(problem.kind));
-            m_sheet->addCard(Theme::current().danger, {kind.left(1).toUpper() + kind.mid(1), reveal}, {{toQt(problem.message)}});
+            m_sheet->addCard(Theme::current().danger, {kind.left(1).toUpper() + kind.mid(1), reveal},
+                             {{toQt(problem.message)}});
         }
         if (problems.size() > mostShown)
             m_sheet->addNote(toQt(text("And {} more. 'netwright check' lists them all.", problems.size() - mostShown)));

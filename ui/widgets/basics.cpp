@@ -46,7 +46,8 @@ void showMessage(QWidget* parent, const QString& title, const QString& message) 
 }
 
 QString modelFileFilter() {
-    return "Models (*.onnx *.pb *.textproto *.txtpb *.prototxt *.pbtxt *.onnxtxt *.onnxtext *.json *.onnxjson);;All files (*)";
+    return "Models (*.onnx *.pb *.textproto *.txtpb *.prototxt *.pbtxt *.onnxtxt *.onnxtext *.json *.onnxjson);;All "
+           "files (*)";
 }
 
 void chooseModels(QWidget* parent, const QString& title, const std::function<void(const QStringList&)>& chosen) {

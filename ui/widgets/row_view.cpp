@@ -14,23 +14,27 @@ class RowDelegate : public QStyledItemDelegate {
 public:
     using QStyledItemDelegate::QStyledItemDelegate;
 
-    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex&) const override { return {60, option.fontMetrics.height() + 10}; }
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex&) const override {
+        return {60, option.fontMetrics.height() + 10};
+    }
 
     void paint(QPainter* painter, const QStyleOptionViewItem& option, const QModelIndex& index) const override {
         const Theme& theme = Theme::current();
         if (option.state.testFlag(QStyle::State_Selected))
             painter->fillRect(option.rect, theme.accentSoft);
-        const QRect inside = option.rect.adjusted(static_cast<const QTreeView*>(parent())->rootIsDecorated() ? 2 : 12, 0, -10, 0);
+        const QRect inside =
+            option.rect.adjusted(static_cast<const QTreeView*>(parent())->rootIsDecorated() ? 2 : 12, 0, -10, 0);
         const QFontMetrics& metrics = option.fontMetrics;
         const QString label = index.data().toString();
-        const int spare = std::max(inside.width() * 2 / 5, inside.width() - metrics.horizontalAdvance(label) - 12);
-        const QString detail = metrics.elidedText(index.data(detailRole).toString(), Qt::ElideMiddle, spare);
+        const int spare = std::max(inside.width() / 4, inside.width() - metrics.horizontalAdvance(label) - 12);
+        const QString detail = metrics.elidedText(index.data(detailRole).toString(), Qt::ElideRight, spare);
         const bool faded = index.data(fadedRole).toBool();
         painter->setPen(faded ? theme.disabled : theme.muted);
         painter->drawText(inside, Qt::AlignRight | Qt::AlignVCenter, detail);
         painter->setPen(faded ? theme.disabled : theme.text);
-        painter->drawText(inside, Qt::AlignLeft | Qt::AlignVCenter,
-                          metrics.elidedText(label, Qt::ElideMiddle, inside.width() - metrics.horizontalAdvance(detail) - 8));
+        painter->drawText(
+            inside, Qt::AlignLeft | Qt::AlignVCenter,
+            metrics.elidedText(label, Qt::ElideMiddle, inside.width() - metrics.horizontalAdvance(detail) - 8));
     }
 };
 

@@ -57,6 +57,13 @@ QTextCursor Sheet::newBlock(int topMargin) {
     return cursor;
 }
 
+QTextTable* Sheet::newTable(int columns, const QTextTableFormat& format) {
+    m_facts = nullptr;
+    QTextCursor end(document());
+    end.movePosition(QTextCursor::End);
+    return end.insertTable(1, columns, format);
+}
+
 void Sheet::write(QTextCursor& cursor, const Piece& piece, const QColor& colour, double scale, bool bold) {
     QTextCharFormat format;
     format.setForeground(colour);
@@ -78,7 +85,8 @@ void Sheet::addTitle(const QString& title) {
 }
 
 void Sheet::addHeading(const QString& heading, const QColor& colour) {
-    QTextCursor cursor = newBlock(16);
+    // In a table, because Qt ignores the margin of a block that follows one.
+    QTextCursor cursor = newTable(1, tableFormat(document()->isEmpty() ? 0 : 16))->firstCursorPosition();
     write(cursor, {heading}, colour.isValid() ? colour : Theme::current().text, 1, true);
 }
 
@@ -92,10 +100,9 @@ void Sheet::addFact(const QString& name, const Piece& value, const QString& hint
         m_facts->appendRows(1);
     } else {
         QTextTableFormat format = tableFormat(3);
-        format.setColumnWidthConstraints({QTextLength(QTextLength::PercentageLength, 42), QTextLength(QTextLength::PercentageLength, 58)});
-        QTextCursor end(document());
-        end.movePosition(QTextCursor::End);
-        m_facts = end.insertTable(1, 2, format);
+        format.setColumnWidthConstraints(
+            {QTextLength(QTextLength::PercentageLength, 42), QTextLength(QTextLength::PercentageLength, 58)});
+        m_facts = newTable(2, format);
     }
     const Theme& theme = Theme::current();
     for (const int column : {0, 1}) {
@@ -112,19 +119,16 @@ void Sheet::addFact(const QString& name, const Piece& value, const QString& hint
 }
 
 void Sheet::addCard(const QColor& bar, const Piece& title, const std::vector<Piece>& details) {
-    m_facts = nullptr;
-    QTextCursor cursor(document());
-    cursor.movePosition(QTextCursor::End);
     QTextTableFormat table = tableFormat(8);
     table.setBorderCollapse(true);
-    QTextTableCell cell = cursor.insertTable(1, 1, table)->cellAt(0, 0);
+    QTextTableCell cell = newTable(1, table)->cellAt(0, 0);
     QTextTableCellFormat format;
     format.setLeftBorder(3);
     format.setLeftBorderBrush(bar);
     format.setLeftBorderStyle(QTextFrameFormat::BorderStyle_Solid);
     format.setLeftPadding(9);
     cell.setFormat(format);
-    cursor = cell.firstCursorPosition();
+    QTextCursor cursor = cell.firstCursorPosition();
     write(cursor, title, Theme::current().text);
     if (!details.empty())
         write(cursor, {"\n"}, Theme::current().muted, 0.92);
@@ -135,7 +139,9 @@ void Sheet::addCard(const QColor& bar, const Piece& title, const std::vector<Pie
 void Sheet::addMarkdown(const QString& markdown) {
     QTextCursor cursor = newBlock(6);
     const int start = cursor.position();
-    cursor.insertFragment(QTextDocumentFragment::fromMarkdown(markdown, QTextDocument::MarkdownFeatures(QTextDocument::MarkdownDialectCommonMark) | QTextDocument::MarkdownNoHTML));
+    cursor.insertFragment(QTextDocumentFragment::fromMarkdown(
+        markdown,
+        QTextDocument::MarkdownFeatures(QTextDocument::MarkdownDialectCommonMark) | QTextDocument::MarkdownNoHTML));
     // Formulas come as blocks of code, which would run off the edge, and links lead to pages that are not here.
     cursor.setPosition(start, QTextCursor::KeepAnchor);
     QTextBlockFormat wrapping;

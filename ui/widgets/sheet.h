@@ -35,6 +35,7 @@ public:
 
 private:
     QTextCursor newBlock(int topMargin);
+    QTextTable* newTable(int columns, const QTextTableFormat& format);
     void write(QTextCursor& cursor, const Piece& piece, const QColor& colour, double scale = 1, bool bold = false);
 
     std::vector<Action> m_actions;

@@ -16,7 +16,8 @@ Commands::Commands(Workspace& workspace, QObject* parent) : QObject(parent), m_w
     });
 }
 
-QAction* Commands::add(QMenu* menu, const QString& id, const QString& title, const QKeySequence& shortcut, const std::function<void()>& run) {
+QAction* Commands::add(QMenu* menu, const QString& id, const QString& title, const QKeySequence& shortcut,
+                       const std::function<void()>& run) {
     QAction* action = menu->addAction(title, shortcut, this, run);
     action->setObjectName(id);
     menu->setToolTipsVisible(true);

@@ -18,10 +18,11 @@ public:
     Commands(Workspace& workspace, QObject* parent);
 
     /// An action that needs no model. `id` becomes its object name.
-    QAction* add(QMenu* menu, const QString& id, const QString& title, const QKeySequence& shortcut, const std::function<void()>& run);
+    QAction* add(QMenu* menu, const QString& id, const QString& title, const QKeySequence& shortcut,
+                 const std::function<void()>& run);
     /// An action on the model in front.
-    QAction* add(QMenu* menu, const QString& id, const QString& title, const QKeySequence& shortcut, const std::function<void(Page&)>& run,
-                 WhyNot whyNot = {});
+    QAction* add(QMenu* menu, const QString& id, const QString& title, const QKeySequence& shortcut,
+                 const std::function<void(Page&)>& run, WhyNot whyNot = {});
     /// Makes an action checkable, and keeps its mark in step with the page in front.
     void checkWhen(QAction* action, std::function<bool(Page&)> isChecked);
 

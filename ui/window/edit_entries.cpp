@@ -21,18 +21,20 @@ void openDialog(Workspace& workspace, Page& page, const Edit& edit, const Entry&
         earlier->reject();
     Document& document = page.document();
     const bool joins = edit.id == "join";
-    StepDialog* dialog = joins ? static_cast<StepDialog*>(new JoinDialog(document, edit, entry, &page)) : new FormDialog(document, edit, entry, &page);
+    StepDialog* dialog = joins ? static_cast<StepDialog*>(new JoinDialog(document, edit, entry, &page))
+                               : new FormDialog(document, edit, entry, &page);
     if (!joins)
         placeBeside(*dialog, *workspace.window());
     QObject::connect(&workspace, &Workspace::pageChanged, dialog, &QDialog::reject);
-    QObject::connect(dialog, &StepDialog::confirmed, &workspace, [&workspace, &document, &entry](const History::Entry& made) {
-        if (!entry.opensNewTab)
-            return document.push(made);
-        // The new tab's history starts from the whole model, so that this too can be undone.
-        History history("Copied from " + document.name().toStdString(), document.version());
-        history.push(made);
-        workspace.addUnsaved(std::move(history), QFileInfo(document.name()).completeBaseName() + "-part.onnx");
-    });
+    QObject::connect(
+        dialog, &StepDialog::confirmed, &workspace, [&workspace, &document, &entry](const History::Entry& made) {
+            if (!entry.opensNewTab)
+                return document.push(made);
+            // The new tab's history starts from the whole model, so that this too can be undone.
+            History history("Copied from " + document.name().toStdString(), document.version());
+            history.push(made);
+            workspace.addUnsaved(std::move(history), QFileInfo(document.name()).completeBaseName() + "-part.onnx");
+        });
     dialog->show();
 }
 
@@ -50,9 +52,13 @@ void addEditEntries(QMenu* menu, Commands& commands, Workspace& workspace) {
             if (entry.startsSection)
                 menu->addSeparator();
             commands
-                .add(menu, actionIdOf(edit.id, static_cast<std::size_t>(&entry - edit.entries.data())), toQt(entry.title), QKeySequence(toQt(entry.shortcut)),
-                     [&workspace, &edit, &entry](Page& page) { openDialog(workspace, page, edit, entry); },
-                     [&edit, &entry](Page& page) { return toQt(whyNot(edit, entry, page.document().model(), page.document().selection())); })
+                .add(
+                    menu, actionIdOf(edit.id, static_cast<std::size_t>(&entry - edit.entries.data())),
+                    toQt(entry.title), QKeySequence(toQt(entry.shortcut)),
+                    [&workspace, &edit, &entry](Page& page) { openDialog(workspace, page, edit, entry); },
+                    [&edit, &entry](Page& page) {
+                        return toQt(whyNot(edit, entry, page.document().model(), page.document().selection()));
+                    })
                 ->setWhatsThis(toQt(entry.summary.empty() ? edit.summary : entry.summary));
         }
 }

@@ -28,7 +28,8 @@ void bringForward(QDockWidget* dock) {
 
 } // namespace
 
-MainWindow::MainWindow() : m_commands(new Commands(*m_workspace, this)), m_search(new SearchBox), m_status(new StatusLine) {
+MainWindow::MainWindow()
+    : m_commands(new Commands(*m_workspace, this)), m_search(new SearchBox), m_status(new StatusLine) {
     applyChosenTheme();
     setWindowIcon(QIcon(":/icons/netwright.svg"));
     setAcceptDrops(true);
@@ -42,13 +43,14 @@ MainWindow::MainWindow() : m_commands(new Commands(*m_workspace, this)), m_searc
     buildToolBar();
     buildDocks();
     if (!restoreGeometry(settings::windowGeometry()))
-        resize(QSize(1440, 900).boundedTo(screen()->availableSize()));
+        resize(QSize(1440, 900).boundedTo(screen()->availableSize() - QSize(8, 32)));
     restoreState(settings::windowState());
 
     connect(m_workspace, &Workspace::pageChanged, this, &MainWindow::followPage);
     connect(m_workspace, &Workspace::contextMenuWanted, this, &MainWindow::showContextMenu);
     connect(m_workspace, &Workspace::recentFilesChanged, m_start, &StartPage::refreshRecentFiles);
-    connect(m_workspace, &Workspace::announced, this, [this](const QString& news) { m_status->showMessage(news, 6000); });
+    connect(m_workspace, &Workspace::announced, this,
+            [this](const QString& news) { m_status->showMessage(news, 6000); });
     connect(m_start, &StartPage::fileChosen, m_workspace, &Workspace::open);
     connect(m_start, &StartPage::exampleChosen, m_workspace, &Workspace::openExample);
     connect(m_search, &SearchBox::dismissed, this, [this] { m_workspace->currentWidget()->setFocus(); });
@@ -93,9 +95,11 @@ void MainWindow::buildDocks() {
     QDockWidget* order = addDock("Order", new OrderPanel(commands["sort"]), Qt::LeftDockWidgetArea);
     QDockWidget* history = addDock("History", new HistoryPanel, Qt::LeftDockWidgetArea);
     QDockWidget* problems = addDock("Problems", new ProblemsPanel, Qt::LeftDockWidgetArea);
-    QDockWidget* inspector = addDock(
-        "Inspector", new Inspector({{"Extract…", commands["extract"]}, {"Replace…", commands["replace_nodes"]}, {"Bypass…", commands["bypass"]}}),
-        Qt::RightDockWidgetArea);
+    QDockWidget* inspector = addDock("Inspector",
+                                     new Inspector({{"Extract…", commands["extract"]},
+                                                    {"Replace…", commands["replace_nodes"]},
+                                                    {"Bypass…", commands["bypass"]}}),
+                                     Qt::RightDockWidgetArea);
     for (QDockWidget* dock : {order, history, problems})
         tabifyDockWidget(outline, dock);
     outline->raise();
@@ -148,9 +152,12 @@ void MainWindow::showContextMenu(QPoint globalPosition) {
     auto* menu = new QMenu(this);
     menu->setAttribute(Qt::WA_DeleteOnClose);
     const bool selected = !m_workspace->document()->selection().empty();
-    const QStringList ids = selected ? QStringList{"stepIn", "", "replace_node", "replace_value", "replace_nodes", "replace_nodes 2", "insert", "rename", "rename 2", "",
-                                                   "bypass", "delete", "prune 2", "extract", "", "producers", "readers", "ancestors", "descendants", "between"}
-                                     : QStringList{"stepOut", "fit", "selectAll", "", "prune", "join"};
+    const QStringList ids =
+        selected ? QStringList{"stepIn",          "",        "replace_node", "replace_value", "replace_nodes",
+                               "replace_nodes 2", "insert",  "rename",       "rename 2",      "",
+                               "bypass",          "delete",  "prune 2",      "extract",       "",
+                               "producers",       "readers", "ancestors",    "descendants",   "between"}
+                 : QStringList{"stepOut", "fit", "selectAll", "", "prune", "join"};
     for (const QString& id : ids) {
         if (id.isEmpty())
             menu->addSeparator();
@@ -163,7 +170,8 @@ void MainWindow::showContextMenu(QPoint globalPosition) {
 void MainWindow::closeEvent(QCloseEvent* event) {
     if (m_workspace->hasUnsavedWork()) {
         event->ignore();
-        return m_workspace->closeAll([this] { QMetaObject::invokeMethod(this, &QWidget::close, Qt::QueuedConnection); });
+        return m_workspace->closeAll(
+            [this] { QMetaObject::invokeMethod(this, &QWidget::close, Qt::QueuedConnection); });
     }
     settings::setWindow(saveGeometry(), m_hiddenDocks.isEmpty() ? saveState() : m_hiddenDocks);
 }

@@ -18,58 +18,81 @@ void buildFileMenu(QMenu* menu, QMainWindow& window, Commands& commands, Workspa
     QObject::connect(recent, &QMenu::aboutToShow, recent, [recent, &workspace] {
         recent->clear();
         for (const QString& path : settings::recentFiles())
-            recent->addAction(toCaption(QFileInfo(path).fileName() + "  —  " + QFileInfo(path).absolutePath()), [&workspace, path] { workspace.open(path); });
+            recent->addAction(toCaption(QFileInfo(path).fileName() + "  —  " + QFileInfo(path).absolutePath()),
+                              [&workspace, path] { workspace.open(path); });
         const bool any = !recent->isEmpty();
         recent->addSeparator();
-        recent->addAction("Clear the List", [&workspace] {
-            settings::forgetRecentFiles();
-            Q_EMIT workspace.recentFilesChanged();
-        })->setEnabled(any);
+        recent
+            ->addAction("Clear the List",
+                        [&workspace] {
+                            settings::forgetRecentFiles();
+                            Q_EMIT workspace.recentFilesChanged();
+                        })
+            ->setEnabled(any);
     });
     QMenu* examples = menu->addMenu("Open &Example");
     for (const Example& example : bundledExamples())
-        commands.add(examples, "example " + example.title, toCaption(example.title), {}, [&workspace, example] { workspace.openExample(example.path); });
+        commands.add(examples, "example " + example.title, toCaption(example.title), {},
+                     [&workspace, example] { workspace.openExample(example.path); });
     menu->addSeparator();
     commands.add(menu, "save", "&Save", QKeySequence::Save, [&workspace](Page& page) { workspace.save(page, false); });
-    commands.add(menu, "saveAs", "Save &As…", QKeySequence("Ctrl+Shift+S"), [&workspace](Page& page) { workspace.save(page, true); });
+    commands.add(menu, "saveAs", "Save &As…", QKeySequence("Ctrl+Shift+S"),
+                 [&workspace](Page& page) { workspace.save(page, true); });
     QMenu* picture = menu->addMenu("Export &Picture");
-    commands.add(picture, "exportGraph", "Of the &Whole Graph…", {}, [](Page& page) { page.exportArea(page.view().scene().bounds()); });
-    commands.add(picture, "exportView", "Of the &View…", {}, [](Page& page) { page.exportArea(page.view().visibleArea()); });
-    commands.add(picture, "exportSelection", "Of the &Selection…", {},
-                 [](Page& page) { page.exportArea(page.view().selectionBounds().value_or(page.view().visibleArea()).grown(30)); },
-                 [](Page& page) { return page.document().selection().empty() ? "Select something first." : ""; });
+    commands.add(picture, "exportGraph", "Of the &Whole Graph…", {},
+                 [](Page& page) { page.exportArea(page.view().scene().bounds()); });
+    commands.add(picture, "exportView", "Of the &View…", {},
+                 [](Page& page) { page.exportArea(page.view().visibleArea()); });
+    commands.add(
+        picture, "exportSelection", "Of the &Selection…", {},
+        [](Page& page) {
+            page.exportArea(page.view().selectionBounds().value_or(page.view().visibleArea()).grown(30));
+        },
+        [](Page& page) { return page.document().selection().empty() ? "Select something first." : ""; });
     menu->addSeparator();
-    commands.add(menu, "close", "&Close", QKeySequence("Ctrl+W"), [&workspace](Page&) { workspace.close(workspace.currentIndex()); });
+    commands.add(menu, "close", "&Close", QKeySequence("Ctrl+W"),
+                 [&workspace](Page&) { workspace.close(workspace.currentIndex()); });
     commands.add(menu, "quit", "&Quit", QKeySequence("Ctrl+Q"), [&window] { window.close(); });
 }
 
 void buildEditMenu(QMenu* menu, Commands& commands, SearchBox& search) {
-    commands.add(menu, "undo", "&Undo", QKeySequence::Undo, [](Page& page) { page.document().goTo(page.document().history().position() - 1); },
-                 [](Page& page) { return page.document().history().canUndo() ? "" : "There is nothing to undo."; });
-    commands.add(menu, "redo", "&Redo", {}, [](Page& page) { page.document().goTo(page.document().history().position() + 1); },
-                 [](Page& page) { return page.document().history().canRedo() ? "" : "There is nothing to redo."; })
+    commands.add(
+        menu, "undo", "&Undo", QKeySequence::Undo,
+        [](Page& page) { page.document().goTo(page.document().history().position() - 1); },
+        [](Page& page) { return page.document().history().canUndo() ? "" : "There is nothing to undo."; });
+    commands
+        .add(
+            menu, "redo", "&Redo", {},
+            [](Page& page) { page.document().goTo(page.document().history().position() + 1); },
+            [](Page& page) { return page.document().history().canRedo() ? "" : "There is nothing to redo."; })
         ->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
     menu->addSeparator();
     commands.add(menu, "find", "&Find…", QKeySequence::Find, [&search](Page&) { search.begin(); });
     commands.add(menu, "findNext", "Find &Next", Qt::Key_F3, [&search](Page&) { search.advance(1); });
-    commands.add(menu, "findPrevious", "Find &Previous", QKeySequence("Shift+F3"), [&search](Page&) { search.advance(-1); });
+    commands.add(menu, "findPrevious", "Find &Previous", QKeySequence("Shift+F3"),
+                 [&search](Page&) { search.advance(-1); });
     commands.add(menu, "selectFound", "Select &All Found", {}, [&search](Page&) { search.selectAll(); });
 }
 
 void buildOrderMenu(QMenu* menu, Commands& commands) {
     auto* orders = new QActionGroup(menu);
-    QAction* none = commands.add(menu, "order none", "&No Order", {}, [](Page& page) { page.document().setOrdering(std::nullopt); });
+    QAction* none = commands.add(menu, "order none", "&No Order", {},
+                                 [](Page& page) { page.document().setOrdering(std::nullopt); });
     commands.checkWhen(orders->addAction(none), [](Page& page) { return !page.document().ordering(); });
     for (const OrderName& order : orderNames()) {
         const QString id = toQt(order.id);
         const QKeySequence shortcut(QString("Alt+%1").arg(orders->actions().size()));
-        QAction* action = commands.add(menu, "order " + id, "&" + id.left(1).toUpper() + id.mid(1) + " Order", shortcut, [kind = order.kind](Page& page) {
-            ScheduleRequest request = page.document().ordering().value_or(ScheduleRequest{});
-            request.by = kind;
-            page.document().setOrdering(request);
-        });
+        QAction* action = commands.add(menu, "order " + id, "&" + id.left(1).toUpper() + id.mid(1) + " Order", shortcut,
+                                       [kind = order.kind](Page& page) {
+                                           ScheduleRequest request =
+                                               page.document().ordering().value_or(ScheduleRequest{});
+                                           request.by = kind;
+                                           page.document().setOrdering(request);
+                                       });
         action->setWhatsThis(toQt(order.meaning));
-        commands.checkWhen(orders->addAction(action), [kind = order.kind](Page& page) { return page.document().ordering() && page.document().ordering()->by == kind; });
+        commands.checkWhen(orders->addAction(action), [kind = order.kind](Page& page) {
+            return page.document().ordering() && page.document().ordering()->by == kind;
+        });
     }
     menu->addSeparator();
     const auto addSwitch = [&](const QString& id, const QString& title, bool ScheduleRequest::* flag) {
@@ -78,8 +101,10 @@ void buildOrderMenu(QMenu* menu, Commands& commands) {
             request.*flag = !(request.*flag);
             page.document().setOrdering(request);
         };
-        commands.checkWhen(commands.add(menu, id, title, {}, toggle, [](Page& page) { return page.document().ordering() ? "" : "Choose an order first."; }),
-                           [flag](Page& page) { return page.document().ordering().value_or(ScheduleRequest{}).*flag; });
+        commands.checkWhen(
+            commands.add(menu, id, title, {}, toggle,
+                         [](Page& page) { return page.document().ordering() ? "" : "Choose an order first."; }),
+            [flag](Page& page) { return page.document().ordering().value_or(ScheduleRequest{}).*flag; });
     };
     addSwitch("hideConstants", "Hide &Constants", &ScheduleRequest::hideConstants);
     addSwitch("hideShapeOperators", "&Hide Shape-Only Operators", &ScheduleRequest::hideShapeOperators);
@@ -107,7 +132,9 @@ void buildHelpMenu(QMenu* menu, QMainWindow& window, Commands& commands) {
         tell("Mouse and Keys", table + "</table>");
     });
     commands.add(menu, "about", "&About Netwright", {}, [tell] {
-        tell("About Netwright", "<h3>Netwright " NETWRIGHT_VERSION "</h3>A viewer and editor for neural-network graphs, built with Qt, Graphviz and ONNX.");
+        tell("About Netwright",
+             "<h3>Netwright " NETWRIGHT_VERSION
+             "</h3>A viewer and editor for neural-network graphs, built with Qt, Graphviz and ONNX.");
     });
 }
 

@@ -41,7 +41,8 @@ Page::Page(History history, const QString& path, const QString& name)
     connect(&m_view->drawJob(), &Job::runningChanged, redraw, &QWidget::hide);
     connect(redraw, &QPushButton::clicked, m_view, &GraphView::redraw);
     connect(&m_document, &Document::viewChanged, this, &Page::refreshTrail);
-    connect(&m_document, &Document::failed, this, [this](const QString& title, const QString& message) { showMessage(this, title, message); });
+    connect(&m_document, &Document::failed, this,
+            [this](const QString& title, const QString& message) { showMessage(this, title, message); });
     refreshTrail();
 }
 
@@ -60,7 +61,8 @@ void Page::refreshTrail() {
         if (graph != m_document.trail().front())
             m_trail->addWidget(makeLabel("›", "muted"));
         const NodeId owner = model.graph(graph).owner;
-        auto* crumb = new QPushButton(toCaption(toLine((owner ? model.node(owner).op.type + " " : "") + titleOf(model, graph)).left(40)));
+        auto* crumb = new QPushButton(
+            toCaption(toLine((owner ? model.node(owner).op.type + " " : "") + titleOf(model, graph)).left(40)));
         crumb->setProperty("role", "link");
         crumb->setEnabled(graph != m_document.graph());
         connect(crumb, &QPushButton::clicked, this, [this, graph] { m_document.enter(graph); });
@@ -75,15 +77,18 @@ void Page::exportArea(const Rect& area) {
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     dialog->setDefaultSuffix("svg");
     dialog->selectFile(QFileInfo(m_document.name()).completeBaseName());
-    connect(dialog, &QFileDialog::filterSelected, dialog, [dialog](const QString& filter) { dialog->setDefaultSuffix(filter.right(4).left(3)); });
+    connect(dialog, &QFileDialog::filterSelected, dialog,
+            [dialog](const QString& filter) { dialog->setDefaultSuffix(filter.right(4).left(3)); });
     connect(dialog, &QFileDialog::fileSelected, this, [this, area](const QString& path) {
         m_exportJob.start(
-            [version = m_document.version(), scene = m_view->sharedScene(), overlay = Overlay{.steps = m_view->overlay().steps},
-             theme = Theme::current(), area, target = toPath(path)](const std::stop_token& stop) {
+            [version = m_document.version(), scene = m_view->sharedScene(),
+             overlay = Overlay{.steps = m_view->overlay().steps}, theme = Theme::current(), area,
+             target = toPath(path)](const std::stop_token& stop) {
                 exportScene(version->model, *scene, area, theme, overlay, target, stop);
                 return true;
             },
-            [](bool) {}, [this](const QString& message) { showMessage(this, "The picture was not exported", message); });
+            [](bool) {},
+            [this](const QString& message) { showMessage(this, "The picture was not exported", message); });
     });
     dialog->open();
 }

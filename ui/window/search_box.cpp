@@ -13,8 +13,9 @@ SearchBox::SearchBox(QWidget* parent) : Panel(parent), m_count(makeLabel({}, "mu
     m_line->setObjectName("search");
     m_line->setAccessibleName("Find");
     m_line->setPlaceholderText("Find a name, op:Conv, scope:layer1…");
-    m_line->setToolTip(toToolTip("part of a name\nop:Conv|Gemm\nscope:layer1\ntype:float16\nshape:*x56x56\nstrides=2,2\n-op:Constant\n\n"
-                                 "Enter: next    Shift+Enter: previous\nAlt+Enter: select all"));
+    m_line->setToolTip(toToolTip(
+        "part of a name\nop:Conv|Gemm\nscope:layer1\ntype:float16\nshape:*x56x56\nstrides=2,2\n-op:Constant\n\n"
+        "Enter: next    Shift+Enter: previous\nAlt+Enter: select all"));
     m_line->installEventFilter(this);
     m_count->setObjectName("matchCount");
     m_count->setWordWrap(false);
@@ -55,22 +56,23 @@ void SearchBox::find(bool goToFirst) {
     const Query query(m_line->text().toStdString());
     if (!document() || query.empty())
         return present();
-    m_job.start([version = document()->version(), query](const std::stop_token& stop) { return search(*version, query, stop); },
-                [this, goToFirst](const std::vector<Match>& matches) {
-                    m_matches = matches;
-                    present();
-                    if (goToFirst)
-                        advance(1);
-                },
-                [this](const QString& message) { m_count->setText(message); });
+    m_job.start(
+        [version = document()->version(), query](const std::stop_token& stop) { return search(*version, query, stop); },
+        [this, goToFirst](const std::vector<Match>& matches) {
+            m_matches = matches;
+            present();
+            if (goToFirst)
+                advance(1);
+        },
+        [this](const QString& message) { m_count->setText(message); });
 }
 
 void SearchBox::present() {
     const bool searching = document() && !Query(m_line->text().toStdString()).empty();
     m_count->setText(!searching          ? ""
                      : m_matches.empty() ? "no match"
-                     : m_current < 0     ? toQt(grouped(std::ssize(m_matches))) + " found"
-                                         : toQt(text("{} of {}", grouped(m_current + 1), grouped(std::ssize(m_matches)))));
+                     : m_current < 0 ? toQt(grouped(std::ssize(m_matches))) + " found"
+                                     : toQt(text("{} of {}", grouped(m_current + 1), grouped(std::ssize(m_matches)))));
     m_line->setTextMargins(0, 0, m_count->sizeHint().width(), 0);
     std::vector<NodeId> nodes;
     for (const Match& match : m_matches)
@@ -101,7 +103,8 @@ bool SearchBox::eventFilter(QObject* watched, QEvent* event) {
         Q_EMIT dismissed();
     } else if (key && (key->key() == Qt::Key_Return || key->key() == Qt::Key_Enter)) {
         if (!m_delay.isActive())
-            key->modifiers().testFlag(Qt::AltModifier) ? selectAll() : advance(key->modifiers().testFlag(Qt::ShiftModifier) ? -1 : 1);
+            key->modifiers().testFlag(Qt::AltModifier) ? selectAll()
+                                                       : advance(key->modifiers().testFlag(Qt::ShiftModifier) ? -1 : 1);
     } else {
         return Panel::eventFilter(watched, event);
     }

@@ -18,7 +18,8 @@ QString needsSelection(Page& page) {
 }
 
 /// The canvas draws constants inside their readers, so they are not selected on their own.
-std::vector<NodeId> grown(Document& document, const Selection& from, Reach reach, std::span<const std::string> operators = {}) {
+std::vector<NodeId> grown(Document& document, const Selection& from, Reach reach,
+                          std::span<const std::string> operators = {}) {
     const Model& model = document.model();
     std::vector<NodeId> nodes = grow(model, document.topology(), from, reach, operators);
     if (operators.empty())
@@ -54,7 +55,8 @@ void chooseByType(Page& page) {
             if (types->item(row)->checkState() == Qt::Checked)
                 ticked.push_back(counts[row].first);
         constexpr std::array reaches{Reach::Ancestors, Reach::Descendants, Reach::Nothing};
-        document.select(ticked.empty() ? start : Selection{grown(document, start, reaches.at(direction->currentIndex()), ticked)});
+        document.select(
+            ticked.empty() ? start : Selection{grown(document, start, reaches.at(direction->currentIndex()), ticked)});
         outcome->setText(toQt(countOf(document.selection().nodes, "node")) + " selected.");
     };
     QObject::connect(direction, &QComboBox::currentIndexChanged, dialog, apply);
@@ -74,20 +76,30 @@ void buildSelectMenu(QMenu* menu, Commands& commands) {
         std::erase_if(nodes, [&](NodeId node) { return excluded.contains(node); });
         document.select({std::move(nodes)});
     };
-    commands.add(menu, "selectAll", "&All", QKeySequence::SelectAll, [=](Page& page) { selectAllBut(page.document(), {}); });
-    commands.add(menu, "selectNone", "&None", QKeySequence("Ctrl+Shift+A"), [](Page& page) { page.document().select({}); }, needsSelection);
-    commands.add(menu, "invert", "&Invert", {}, [=](Page& page) { selectAllBut(page.document(), page.document().selection().nodes); });
+    commands.add(menu, "selectAll", "&All", QKeySequence::SelectAll,
+                 [=](Page& page) { selectAllBut(page.document(), {}); });
+    commands.add(
+        menu, "selectNone", "&None", QKeySequence("Ctrl+Shift+A"), [](Page& page) { page.document().select({}); },
+        needsSelection);
+    commands.add(menu, "invert", "&Invert", {},
+                 [=](Page& page) { selectAllBut(page.document(), page.document().selection().nodes); });
     menu->addSeparator();
-    const auto addReach = [&](const QString& id, const QString& title, const char* shortcut, Reach reach, const Commands::WhyNot& whyNot) {
-        commands.add(menu, id, title, QKeySequence(shortcut),
-                     [reach](Page& page) { page.document().select({grown(page.document(), page.document().selection(), reach)}); }, whyNot);
+    const auto addReach = [&](const QString& id, const QString& title, const char* shortcut, Reach reach,
+                              const Commands::WhyNot& whyNot) {
+        commands.add(
+            menu, id, title, QKeySequence(shortcut),
+            [reach](Page& page) {
+                page.document().select({grown(page.document(), page.document().selection(), reach)});
+            },
+            whyNot);
     };
     addReach("producers", "Add &Producers", "Ctrl+Up", Reach::Producers, needsSelection);
     addReach("readers", "Add &Readers", "Ctrl+Down", Reach::Readers, needsSelection);
     addReach("ancestors", "All An&cestors", "Ctrl+Shift+Up", Reach::Ancestors, needsSelection);
     addReach("descendants", "All &Descendants", "Ctrl+Shift+Down", Reach::Descendants, needsSelection);
-    addReach("between", "Everything &Between", "Ctrl+Shift+B", Reach::Between,
-             [](Page& page) { return page.document().selection().nodes.size() < 2 ? "Select at least two nodes first, with Ctrl+click." : ""; });
+    addReach("between", "Everything &Between", "Ctrl+Shift+B", Reach::Between, [](Page& page) {
+        return page.document().selection().nodes.size() < 2 ? "Select at least two nodes first, with Ctrl+click." : "";
+    });
     commands.add(menu, "byType", "By Operator &Type…", {}, chooseByType, needsSelection);
 }
 

@@ -37,7 +37,8 @@ std::vector<Example> bundledExamples() {
     if (index.open(QIODevice::ReadOnly))
         for (const auto entry : QJsonDocument::fromJson(index.readAll()).array()) {
             const QJsonObject fields = entry.toObject();
-            examples.push_back({QDir::cleanPath(folder.filePath(fields["file"].toString())), fields["title"].toString(), fields["description"].toString()});
+            examples.push_back({QDir::cleanPath(folder.filePath(fields["file"].toString())), fields["title"].toString(),
+                                fields["description"].toString()});
         }
     return examples;
 }

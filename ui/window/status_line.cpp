@@ -7,7 +7,8 @@
 
 namespace netwright {
 
-StatusLine::StatusLine(QWidget* parent) : QStatusBar(parent), m_summary(makeLabel({}, "muted")), m_zoom(makeLabel({}, "muted")) {
+StatusLine::StatusLine(QWidget* parent)
+    : QStatusBar(parent), m_summary(makeLabel({}, "muted")), m_zoom(makeLabel({}, "muted")) {
     setSizeGripEnabled(false);
     setContentsMargins(8, 0, 8, 0);
     m_summary->setWordWrap(false);
@@ -41,8 +42,9 @@ void StatusLine::refresh() {
     if (!m_page)
         return m_summary->clear();
     const auto& [model, analysis] = *m_page->document().version();
-    m_summary->setText(toLine(text("{} · {} · {} · {}", model.dialect->name(), describe(model.opsets),
-                                   countOf(model.graph(model.root).nodes, "node"), counted(countParameters(model), "parameter"))));
+    m_summary->setText(
+        toLine(text("{} · {} · {} · {}", model.dialect->name(), describe(model.opsets),
+                    countOf(model.graph(model.root).nodes, "node"), counted(countParameters(model), "parameter"))));
     m_validity->setText(analysis.problems.empty() ? "✓ valid" : toQt("! " + countOf(analysis.problems, "problem")));
     setRole(m_validity, analysis.problems.empty() ? "valid" : "invalid");
 }

@@ -14,7 +14,8 @@
 namespace netwright {
 namespace {
 
-QMessageBox* makeQuestion(QWidget* parent, const QString& title, const QString& question, QMessageBox::StandardButtons buttons) {
+QMessageBox* makeQuestion(QWidget* parent, const QString& title, const QString& question,
+                          QMessageBox::StandardButtons buttons) {
     auto* box = new QMessageBox(QMessageBox::Question, title, question, buttons, parent);
     box->setTextFormat(Qt::PlainText);
     box->setAttribute(Qt::WA_DeleteOnClose);
@@ -50,7 +51,8 @@ void Workspace::chooseAndOpen() {
 
 void Workspace::open(const QString& path) {
     for (int index = 0; index < count(); ++index)
-        if (auto* tab = qobject_cast<Page*>(widget(index)); tab && tab->document().path() == QFileInfo(path).absoluteFilePath())
+        if (auto* tab = qobject_cast<Page*>(widget(index));
+            tab && tab->document().path() == QFileInfo(path).absoluteFilePath())
             return setCurrentIndex(index);
     read(QFileInfo(path).absoluteFilePath(), true);
 }
@@ -64,24 +66,25 @@ void Workspace::read(const QString& path, bool remember) {
     auto* waiting = new QWidget;
     auto* job = new Job;
     job->setParent(waiting);
-    job->start([source = toPath(path)](const std::stop_token& stop) { return makeVersion(openModel(source, stop), stop); },
-               [this, waiting, path, name, remember](const VersionPtr& version) {
-                   const bool wasInFront = currentWidget() == waiting;
-                   auto* opened = new Page(History("Opened", version), remember ? path : "", name);
-                   adopt(opened, indexOf(waiting));
-                   if (wasInFront) {
-                       setCurrentWidget(opened);
-                       opened->setFocus();
-                   }
-                   discard(waiting);
-                   if (remember)
-                       settings::addRecentFile(path);
-                   Q_EMIT recentFilesChanged();
-               },
-               [this, waiting](const QString& message) {
-                   discard(waiting);
-                   showMessage(window(), "The file could not be opened", message);
-               });
+    job->start(
+        [source = toPath(path)](const std::stop_token& stop) { return makeVersion(openModel(source, stop), stop); },
+        [this, waiting, path, name, remember](const VersionPtr& version) {
+            const bool wasInFront = currentWidget() == waiting;
+            auto* opened = new Page(History("Opened", version), remember ? path : "", name);
+            adopt(opened, indexOf(waiting));
+            if (wasInFront) {
+                setCurrentWidget(opened);
+                opened->setFocus();
+            }
+            discard(waiting);
+            if (remember)
+                settings::addRecentFile(path);
+            Q_EMIT recentFilesChanged();
+        },
+        [this, waiting](const QString& message) {
+            discard(waiting);
+            showMessage(window(), "The file could not be opened", message);
+        });
     auto* busy = new BusyBar(*job, "Opening " + name + "…");
     (new QVBoxLayout(waiting))->addWidget(busy, 0, Qt::AlignCenter);
     connect(busy, &BusyBar::cancelled, this, [this, waiting] { discard(waiting); });
@@ -118,7 +121,8 @@ void Workspace::save(Page& page, bool askForFile, const std::function<void()>& t
     if (page.document().saveJob().isRunning())
         return Q_EMIT announced("Still saving.");
     const auto proceed = [this, &page, askForFile, then] {
-        askForFile || page.document().path().isEmpty() ? chooseAndWrite(page, then) : write(page, page.document().path(), then);
+        askForFile || page.document().path().isEmpty() ? chooseAndWrite(page, then)
+                                                       : write(page, page.document().path(), then);
     };
     const std::vector<Problem> problems = page.document().unsavedProblems();
     if (problems.empty())
@@ -135,14 +139,17 @@ void Workspace::save(Page& page, bool askForFile, const std::function<void()>& t
 
 void Workspace::chooseAndWrite(Page& page, const std::function<void()>& then) {
     const Document& saved = page.document();
-    auto* dialog = new QFileDialog(&page, "Save As", saved.path().isEmpty() ? settings::lastFolder() : QFileInfo(saved.path()).absolutePath(),
-                                   "ONNX (*.onnx);;Protobuf text (*.textproto);;JSON (*.json);;ONNX text syntax (*.onnxtxt)");
+    auto* dialog = new QFileDialog(
+        &page, "Save As", saved.path().isEmpty() ? settings::lastFolder() : QFileInfo(saved.path()).absolutePath(),
+        "ONNX (*.onnx);;Protobuf text (*.textproto);;JSON (*.json);;ONNX text syntax (*.onnxtxt)");
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     dialog->setDefaultSuffix("onnx");
     dialog->selectFile(QFileInfo(saved.name()).completeBaseName() + ".onnx");
-    connect(dialog, &QFileDialog::filterSelected, dialog, [dialog](const QString& filter) { dialog->setDefaultSuffix(filter.section('.', -1).chopped(1)); });
-    connect(dialog, &QFileDialog::fileSelected, &page, [this, &page, then](const QString& path) { write(page, path, then); });
+    connect(dialog, &QFileDialog::filterSelected, dialog,
+            [dialog](const QString& filter) { dialog->setDefaultSuffix(filter.section('.', -1).chopped(1)); });
+    connect(dialog, &QFileDialog::fileSelected, &page,
+            [this, &page, then](const QString& path) { write(page, path, then); });
     dialog->open();
 }
 
@@ -165,12 +172,15 @@ void Workspace::close(int index, const std::function<void()>& then) {
     if (!closing || !closing->document().isModified())
         return finish();
     setCurrentIndex(index);
-    QMessageBox* box = makeQuestion(closing, "Unsaved Changes", "Save the changes to " + closing->document().name() + " before closing it?",
+    QMessageBox* box = makeQuestion(closing, "Unsaved Changes",
+                                    "Save the changes to " + closing->document().name() + " before closing it?",
                                     QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
     box->button(QMessageBox::Discard)->setText("Don't Save");
     box->setDefaultButton(QMessageBox::Save);
     // Edits made while a long save runs are asked about again.
-    const auto saveFirst = [this, closing, then] { save(*closing, false, [this, closing, then] { close(indexOf(closing), then); }); };
+    const auto saveFirst = [this, closing, then] {
+        save(*closing, false, [this, closing, then] { close(indexOf(closing), then); });
+    };
     connect(box->button(QMessageBox::Save), &QAbstractButton::clicked, closing, saveFirst, Qt::QueuedConnection);
     connect(box->button(QMessageBox::Discard), &QAbstractButton::clicked, closing, finish, Qt::QueuedConnection);
     box->open();

@@ -33,12 +33,32 @@ struct FirstError final : pb::io::ErrorCollector {
     std::string message;
 };
 
+/// For "alpha: float = 1", which is how it prints 1.0, onnx's parser sets the float and leaves the integer set too.
+/// Its own checker refuses that.
+void clearStrayIntegers(pb::RepeatedPtrField<onnx::NodeProto>& nodes) {
+    for (onnx::NodeProto& node : nodes)
+        for (onnx::AttributeProto& attribute : *node.mutable_attribute()) {
+            if (attribute.type() == onnx::AttributeProto::FLOAT)
+                attribute.clear_i();
+            if (attribute.has_g())
+                clearStrayIntegers(*attribute.mutable_g()->mutable_node());
+        }
+}
+
+std::string parseSyntax(const std::string& content, onnx::ModelProto& proto) {
+    std::string error = onnx::OnnxParser::Parse(proto, content.c_str()).ErrorMessage();
+    clearStrayIntegers(*proto.mutable_graph()->mutable_node());
+    for (onnx::FunctionProto& function : *proto.mutable_functions())
+        clearStrayIntegers(*function.mutable_node());
+    return error;
+}
+
 /// Returns what is wrong, or nothing.
 std::string tryParse(TextForm form, const std::string& content, onnx::ModelProto& proto) try {
     if (form == TextForm::Json)
         return std::string(pb::json::JsonStringToMessage(content, &proto).message());
     if (form == TextForm::Syntax)
-        return onnx::OnnxParser::Parse(proto, content.c_str()).ErrorMessage();
+        return parseSyntax(content, proto);
     FirstError error;
     pb::TextFormat::Parser parser;
     parser.RecordErrorsTo(&error);

@@ -1,0 +1,28 @@
+find_package(Qt6 REQUIRED COMPONENTS Test)
+find_package(onnxruntime CONFIG REQUIRED)
+
+set(CMAKE_AUTOMOC ON)
+add_compile_definitions(SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+# The tests' own code need not be fast, and compiles in half the time.
+if(NOT MSVC)
+    add_compile_options(-O0)
+endif()
+
+file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support})
+target_link_libraries(test_support PUBLIC netwright_ui netwright_dot Qt6::Test PRIVATE onnxruntime::onnxruntime)
+target_precompile_headers(test_support PRIVATE ${standard_headers} <QApplication> <QTest>)
+
+file(GLOB tests CONFIGURE_DEPENDS core/*.cpp ui/*.cpp app/*.cpp)
+foreach(source ${tests})
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(${name} ${source})
+    target_link_libraries(${name} PRIVATE test_support)
+    target_precompile_headers(${name} REUSE_FROM test_support)
+    add_dependencies(${name} netwright)
+    add_test(NAME ${name} COMMAND ${name})
+    set_tests_properties(${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen TIMEOUT 600)
+    # Only moc's output is wanted, not the libraries that the test links.
+    set_target_properties(${name} PROPERTIES AUTOGEN_ORIGIN_DEPENDS OFF)
+    add_dependencies(generated_sources ${name}_autogen)
+endforeach()

@@ -1,0 +1,157 @@
+#include "core/formats/open.h"
+#include "tests/support/models.h"
+
+#include <QImage>
+#include <QJsonArray>
+#include <QJsonDocument>
+#include <QJsonObject>
+#include <QProcess>
+#include <QXmlStreamReader>
+
+using namespace netwright;
+using namespace netwright::test;
+
+class TestCommands : public QObject {
+    Q_OBJECT
+
+    struct Result {
+        int status;
+        QString output;
+        QString errors;
+
+        QJsonObject json() const { return QJsonDocument::fromJson(output.toUtf8()).object(); }
+    };
+
+    /// With no display, and nothing else in the environment either.
+    Result call(const QString& arguments) const {
+        QProcess process;
+        process.setWorkingDirectory(QString::fromStdString(m_folder.path()));
+        process.setProcessEnvironment(QProcessEnvironment());
+        process.start(QCoreApplication::applicationDirPath() + "/netwright", QProcess::splitCommand(arguments));
+        process.waitForFinished(120'000);
+        return {process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1, process.readAllStandardOutput(),
+                process.readAllStandardError()};
+    }
+
+    static QString compact(const QJsonValue& value) { return value.toJson(QJsonDocument::Compact).replace('"', '\''); }
+
+    Folder m_folder;
+
+private Q_SLOTS:
+    void initTestCase() {
+        m_folder.save("m.onnx", parse(R"(g (float[n,2] x) => (float[n,2] y) <float[2] w = {2, 3}> {
+            [first] a = Relu(x)  [second] b = Mul(a, w)  [third] y = Add(b, a) })")
+                                    ->model);
+        m_folder.write("broken.txt", contentOf(example("broken.onnxtxt")));
+    }
+
+    void info() {
+        const QJsonObject json = call("info m.onnx --json").json();
+        QCOMPARE(json["format"].toString(), "onnx");
+        QCOMPARE(json["nodes"].toInt(), 3);
+        QCOMPARE(json["parameters"].toInt(), 2);
+        QCOMPARE(compact(json["operators"]), "{'Add':1,'Mul':1,'Relu':1}");
+        QCOMPARE(compact(json["inputs"]), "[{'name':'x','shape':['n',2],'type':'float32'}]");
+        QVERIFY_CONTAINS(call("info m.onnx").output, "x  float32 n×2");
+    }
+
+    void check() {
+        QCOMPARE(call("check m.onnx").status, 0);
+        const Result found = call("check broken.txt --json");
+        QCOMPARE(found.status, 1);
+        QCOMPARE(compact(found.json()["problems"].toArray().first()["nodes"]), "['mix','squash','feed_back']");
+    }
+
+    void order() {
+        const QJsonObject json = call("order m.onnx --by depth-first --outputs b --json").json();
+        QCOMPARE(compact(json["order"]),
+                 "[{'index':0,'name':'first','op':'Relu'},{'index':1,'name':'second','op':'Mul'}]");
+        QCOMPARE(json["peak_bytes"].toInt(), 16);
+    }
+
+    void select() {
+        const QJsonObject json = call("select m.onnx --nodes third,#0 --json").json();
+        QCOMPARE(compact(json["nodes"]), "[0,2]");
+        QCOMPARE(compact(json["inputs"]), "[{'node':1,'value':'b'},{'node':-1,'value':'x'}]");
+        QCOMPARE(compact(json["detours"]), "[1]");
+        QCOMPARE(compact(call("select m.onnx --query op:Mul --grow readers --json").json()["nodes"]), "[1,2]");
+    }
+
+    void editByFlagsAndByRecipeAgree() {
+        m_folder.write("sub/r.json", "\xef\xbb\xbf[\r\n{\"edit\": \"insert\", \"after\": \"a\", \"op\": \"Elu\", "
+                                     "\"attributes\": {\"alpha\": 2}}]");
+        QCOMPARE(call("edit m.onnx --recipe sub/r.json -o one.onnx").status, 0);
+        QVERIFY_CONTAINS(call("edit m.onnx insert --after a --op Elu --attributes alpha=2 -o two.onnx").output,
+                         "Adds 1 node.");
+        QCOMPARE(contentOf(m_folder / "one.onnx"), contentOf(m_folder / "two.onnx"));
+    }
+
+    void prioritiesAreSaved() {
+        QCOMPARE(call("edit m.onnx set_priority --nodes second --priority -3 -o p.onnx").status, 0);
+        QCOMPARE(openModel(m_folder / "p.onnx").node({1}).priority, -3);
+    }
+
+    void join() {
+        QCOMPARE(call("join m.onnx m.onnx m.onnx --map g2_x=g1_y --map g3_x=g2_y --keep-names -o j.onnx").status, 0);
+        QVERIFY(dump(openModel(m_folder / "j.onnx")).starts_with("x → y: g1_a=Relu(x)"));
+    }
+
+    void render() {
+        for (const char* extension : {"svg", "png", "pdf", "dot", "json"})
+            QCOMPARE(call(QString("render m.onnx --flat -o picture.") + extension).status, 0);
+        QCOMPARE_GT(QImage(QString::fromStdString(m_folder / "picture.png")).height(), 400);
+        QVERIFY(contentOf(m_folder / "picture.pdf").starts_with("%PDF"));
+        QVERIFY(contentOf(m_folder / "picture.dot").contains("n1 -> n2"));
+        const QJsonObject json =
+            QJsonDocument::fromJson(QByteArray::fromStdString(contentOf(m_folder / "picture.json"))).object();
+        QCOMPARE(json["nodes"].toArray().size(), 5);
+        QCOMPARE(json["edges"].toArray().size(), 5);
+    }
+
+    void namesStayText() {
+        Model model = parse("g (float[2] x) => (float[2] y) { y = Neg(x) }")->model;
+        model.setOperator({0}, {"<b>&\x1b[2J"}, {});
+        m_folder.save("odd.onnx", model);
+        QCOMPARE(call("render odd.onnx -o odd.svg").status, 0);
+        QXmlStreamReader svg(QByteArray::fromStdString(contentOf(m_folder / "odd.svg")));
+        svg.readNextStartElement();
+        QVERIFY_CONTAINS(svg.readElementText(QXmlStreamReader::IncludeChildElements), "<b>& [2J");
+        QVERIFY(!svg.hasError());
+        QVERIFY(!call("info odd.onnx").output.contains('\x1b'));
+    }
+
+    void refusalsExitWithTwoAndTouchNothing_data() {
+        QTest::addColumn<QString>("arguments");
+        QTest::addColumn<QString>("naming");
+        QTest::newRow("name") << "edit m.onnx bypass --nodes fourth -o kept.png" << "fourth";
+        QTest::newRow("new problem") << "edit m.onnx replace_node --node first --op MatMul -o kept.png"
+                                     << "new problem";
+        QTest::newRow("edit") << "edit m.onnx bypas -o kept.png" << "Did you mean 'bypass'?";
+        QTest::newRow("flag") << "render m.onnx --flt -o kept.png" << "--flt";
+        QTest::newRow("folder") << "render sub -o kept.png" << "folder";
+        QTest::newRow("format") << "render m.onnx -o kept.bmp" << ".svg";
+        QTest::newRow("cycle") << "order broken.txt" << "feed_back";
+        QTest::newRow("command") << "chek m.onnx" << "Did you mean 'check'?";
+        QTest::newRow("no display") << "m.onnx" << "no display";
+    }
+
+    void refusalsExitWithTwoAndTouchNothing() {
+        QFETCH(const QString, arguments);
+        QFETCH(const QString, naming);
+        m_folder.write("kept.png", "earlier");
+        const Result result = call(arguments);
+        QCOMPARE(result.status, 2);
+        QVERIFY_CONTAINS(result.errors, naming);
+        QCOMPARE(contentOf(m_folder / "kept.png"), "earlier");
+    }
+
+    void helpComesFromTheCatalogue() {
+        QVERIFY_CONTAINS(call("edit --help").output, "replace_nodes");
+        const Result help = call("edit sort --help");
+        QCOMPARE(help.status, 0);
+        QVERIFY_CONTAINS(help.output, "depth-first");
+    }
+};
+
+QTEST_GUILESS_MAIN(TestCommands)
+#include "test_commands.moc"

@@ -1,0 +1,88 @@
+#include "core/analysis/schedule.h"
+#include "core/formats/open.h"
+#include "tests/support/models.h"
+#include "tests/support/random_model.h"
+#include "tests/support/runtime.h"
+
+using namespace netwright;
+using namespace netwright::test;
+
+class TestProperties : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void editsThatKeepResultsDo() {
+        for (unsigned seed = 0; seed < 20; ++seed) {
+            std::mt19937 random(seed);
+            const VersionPtr version = parse(randomModel(random, 25));
+            const std::string recipe =
+                text(R"([{{"edit": "sort", "by": "{}"}}, {{"edit": "insert", "after": "v{}", "op": "Identity"}},
+                {{"edit": "rename", "value": "v{}", "to": "other"}}, {{"edit": "prune"}}, {{"edit": "convert_opset", "to": 21}}])",
+                     orderIds()[seed % 5], random() % 25, random() % 25);
+            QVERIFY2(computeTheSame(edited(version, recipe)->model, version->model), qPrintable(QString::number(seed)));
+        }
+    }
+
+    void anyEditsGiveAModelThatRunsAndLeaveTheOldVersionAlone() {
+        int accepted = 0;
+        for (unsigned seed = 0; seed < 40; ++seed) {
+            std::mt19937 random(seed);
+            const VersionPtr original = parse(randomModel(random, 16));
+            const std::string bytes = bytesOf(original->model);
+            VersionPtr version = original;
+            for (int step = 0; step < 5; ++step) {
+                const auto one = random() % 16;
+                const auto other = random() % 16;
+                const std::array steps{text(R"("bypass", "nodes": ["n{}", "n{}"])", one, other),
+                                       text(R"("delete", "nodes": ["n{}"])", one),
+                                       text(R"("replace_value", "value": "v{}", "with": "v{}")", one, other),
+                                       text(R"("replace_value", "value": "y", "with": "v{}")", one),
+                                       text(R"("extract", "inputs": ["v{}"], "outputs": ["y"])", one),
+                                       text(R"("insert", "after": "v{}", "op": "Abs")", one)};
+                const std::string recipe = R"([{"edit": )" + steps.at(random() % steps.size()) + "}]";
+                accepted += refusalOf([&] { version = edited(version, recipe); }) == "not refused" ? 1 : 0;
+            }
+            const Folder folder;
+            const Path saved = folder.save("m.onnx", version->model);
+            QCOMPARE(dump(openModel(saved)), dump(version->model));
+            QVERIFY(analyze(openModel(saved)).problems.empty());
+            QCOMPARE(run(saved).size(), 1U);
+            QVERIFY(bytesOf(original->model) == bytes);
+        }
+        QCOMPARE_GT(accepted, 100);
+    }
+
+    void everyOrderIsValidAndLowMemoryIsLowest() {
+        for (unsigned seed = 0; seed < 30; ++seed) {
+            std::mt19937 random(seed);
+            Model model = parse(randomModel(random, seed % 2 == 0 ? 12 : 150))->model;
+            std::ranges::shuffle(model.editGraph(model.root).nodes, random);
+            const Analysis analysis = analyze(model);
+            const std::int64_t lowest = makeSchedule(model, analysis, model.root, {OrderKind::LowMemory}).peakBytes;
+            for (const OrderName& order : orderNames()) {
+                const Schedule schedule = makeSchedule(model, analysis, model.root, {order.kind});
+                QCOMPARE_LE(lowest, schedule.peakBytes);
+                std::set<NodeId> done{NodeId{}};
+                for (const NodeId node : schedule.steps) {
+                    QVERIFY(std::ranges::all_of(
+                        readsOf(model, node), [&](ValueId read) { return done.contains(model.value(read).producer); }));
+                    QVERIFY(done.insert(node).second);
+                }
+                QCOMPARE(schedule.steps.size(), model.graph(model.root).nodes.size());
+            }
+        }
+    }
+
+    void aLongChainNeedsNoDeepStack() {
+        std::string nodes;
+        for (int node = 100'000; node > 0; --node)
+            nodes += text("v{} = Neg(v{}) ", node, node - 1);
+        const VersionPtr version = edited(
+            parse("g (float[2] v0) => (float[2] v100000) {" + nodes + "}"),
+            R"([{"edit": "sort", "by": "low-memory"}, {"edit": "extract", "inputs": ["v99998"], "outputs": ["v100000"]}])");
+        QCOMPARE(dump(version->model), "v99998 → v100000: v99999=Neg(v99998) v100000=Neg(v99999)");
+    }
+};
+
+QTEST_GUILESS_MAIN(TestProperties)
+#include "test_properties.moc"

@@ -1,0 +1,81 @@
+#include "tests/support/runtime.h"
+
+#include "tests/support/models.h"
+
+#include <onnxruntime/core/session/onnxruntime_cxx_api.h>
+
+#include <random>
+
+namespace netwright::test {
+namespace {
+
+Ort::Value makeInput(const Ort::TypeInfo& type, std::mt19937& random, bool flag) {
+    const auto info = type.GetTensorTypeAndShapeInfo();
+    std::vector<std::int64_t> shape = info.GetShape();
+    std::ranges::replace(shape, -1, 2);
+    Ort::Value value =
+        Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), shape.data(), shape.size(), info.GetElementType());
+    const auto fill = [&]<class Element>(auto make, Element) {
+        std::generate_n(value.GetTensorMutableData<Element>(), value.GetTensorTypeAndShapeInfo().GetElementCount(),
+                        [&] { return static_cast<Element>(make()); });
+    };
+    switch (info.GetElementType()) {
+    case ONNX_TENSOR_ELEMENT_DATA_TYPE_BOOL: fill([&] { return flag; }, false); break;
+    case ONNX_TENSOR_ELEMENT_DATA_TYPE_INT64: fill([] { return 2; }, std::int64_t{}); break;
+    case ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT8: fill([&] { return random() % 256; }, std::uint8_t{}); break;
+    default: fill([&] { return static_cast<double>(random() % 2001) / 1000 - 1; }, float{});
+    }
+    return value;
+}
+
+std::vector<double> elementsOf(const Ort::Value& value) {
+    const auto info = value.GetTensorTypeAndShapeInfo();
+    const Tensor tensor{
+        static_cast<ElementType>(info.GetElementType()), info.GetShape(),
+        Blob(std::string(static_cast<const char*>(value.GetTensorRawData()), value.GetTensorSizeInBytes()))};
+    return tensor.numbers(INT32_MAX).value();
+}
+
+std::vector<const char*> pointersTo(const std::vector<std::string>& names) {
+    return {std::from_range, names | std::views::transform(&std::string::c_str)};
+}
+
+} // namespace
+
+std::vector<std::vector<double>> run(const Path& file, bool flag) {
+    static const Ort::Env environment(ORT_LOGGING_LEVEL_FATAL);
+    Ort::SessionOptions options;
+    options.SetGraphOptimizationLevel(ORT_DISABLE_ALL).SetIntraOpNumThreads(1);
+    Ort::Session session(environment, file.c_str(), options);
+    std::vector<Ort::Value> inputs;
+    for (std::size_t slot = 0; slot < session.GetInputCount(); ++slot) {
+        std::mt19937 random(slot);
+        inputs.push_back(makeInput(session.GetInputTypeInfo(slot), random, flag));
+    }
+    const std::vector<std::string> inputNames = session.GetInputNames();
+    const std::vector<std::string> outputNames = session.GetOutputNames();
+    const std::vector<Ort::Value> outputs =
+        session.Run(Ort::RunOptions(), pointersTo(inputNames).data(), inputs.data(), inputs.size(),
+                    pointersTo(outputNames).data(), outputNames.size());
+    return {std::from_range, outputs | std::views::transform(elementsOf)};
+}
+
+bool computeTheSame(const Model& a, const Model& b) {
+    const Folder folder;
+    const Path first = folder.save("a.onnx", a);
+    const Path second = folder.save("b.onnx", b);
+    const auto close = [](double x, double y) {
+        return x == y || std::abs(x - y) <= 1e-4 * std::max(1.0, std::abs(y));
+    };
+    const auto allClose = [&](const auto& x, const auto& y) { return std::ranges::equal(x, y, close); };
+    try {
+        return std::ranges::all_of(std::array{false, true}, [&](bool flag) {
+            return std::ranges::equal(run(first, flag), run(second, flag), allClose);
+        });
+    } catch (const Ort::Exception& error) {
+        qWarning("ONNX Runtime: %s", error.what());
+        return false;
+    }
+}
+
+} // namespace netwright::test
