@@ -1,6 +1,8 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
 find_package(onnxruntime CONFIG REQUIRED)
 
+add_subdirectory(bench)
+
 set(CMAKE_AUTOMOC ON)
 add_compile_definitions(SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 # The tests' own code need not be fast, and compiles in half the time.

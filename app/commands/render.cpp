@@ -26,8 +26,12 @@ ExitStatus run(const Invocation& given) {
                                                               ? std::make_unique<QGuiApplication>(argc, argv.data())
                                                               : std::make_unique<QCoreApplication>(argc, argv.data());
 
+    ViewOptions options{.hideShapeArithmetic = given.has("--hide-shape-arithmetic"),
+                        .leftToRight = given.has("--left-right")};
+    if (given.has("--flat"))
+        options.grouped = false;
     Layouter layouter(LayoutWorkers{});
-    const Scene scene = drawGraph(*version, graph, layouter);
+    const Scene scene = drawGraph(*version, graph, options, layouter);
     exportScene(version->model, scene, scene.bounds(), given.has("--dark") ? Theme::dark() : Theme::light(), {},
                 target);
     return Done;
@@ -36,15 +40,18 @@ ExitStatus run(const Invocation& given) {
 } // namespace
 
 Command renderCommand() {
-    return {"render",
-            "Draw a model to a picture, or to DOT or JSON",
-            {fileOption(),
-             outputOption("The file to write: .svg, .png, .pdf, .dot or .json"),
-             {"--flat", "Draw every node, with no groups", Option::Takes::Nothing},
-             {"--dark", "Use the dark theme", Option::Takes::Nothing},
-             graphOption()},
-            "",
-            run};
+    return {
+        "render",
+        "Draw a model to a picture, or to DOT or JSON",
+        {fileOption(),
+         outputOption("The file to write: .svg, .png, .pdf, .dot or .json"),
+         {"--flat", "Draw every node; otherwise a large model is drawn with its groups closed", Option::Takes::Nothing},
+         {"--left-right", "Draw from left to right", Option::Takes::Nothing},
+         {"--hide-shape-arithmetic", "Leave out the nodes that compute only with sizes", Option::Takes::Nothing},
+         {"--dark", "Use the dark theme", Option::Takes::Nothing},
+         graphOption()},
+        "",
+        run};
 }
 
 } // namespace netwright

@@ -162,24 +162,6 @@ private:
         return outputs;
     }
 
-    static std::vector<Attribute> bind(const Node& node, const Frame& frame) {
-        std::vector<Attribute> bound;
-        for (const Attribute& attribute : node.attributes) {
-            if (attribute.reference.empty() || !frame.arguments) {
-                bound.push_back(attribute);
-                continue;
-            }
-            const Attribute* given = findAttribute(*frame.arguments, attribute.reference);
-            given = given ? given : findAttribute(frame.function->parameters, attribute.reference);
-            // A graph passed in by the caller is inferred there, in the scope that it reads from.
-            if (given && (!given->reference.empty() || !itemsOf<GraphId>(given->value).empty()))
-                bound.push_back(attribute);
-            else if (given && kindOf(given->value) != AttributeKind::None)
-                bound.push_back({attribute.name, given->value});
-        }
-        return bound;
-    }
-
     void inferNode(NodeId id, const Frame& frame) {
         stopIfAsked(m_stop);
         const Node& node = m_model.node(id);
@@ -189,8 +171,14 @@ private:
             inputs.push_back(input && !std::ranges::contains(frame.omitted, input) ? m_current[input.index] : nullptr);
         const Doubt doubt = m_staleness ? m_staleness->doubtOf(id, inputs) : Doubt::None;
 
-        const std::vector<Attribute> bound = frame.function ? bind(node, frame) : std::vector<Attribute>();
-        const std::vector<Attribute>& attributes = frame.function ? bound : node.attributes;
+        const std::vector<Attribute> given = frame.arguments
+                                                 ? bound(node.attributes, *frame.arguments, frame.function->parameters)
+                                                 : std::vector<Attribute>();
+        const std::vector<Attribute>& attributes = frame.arguments ? given : node.attributes;
+        for (const Attribute& attribute : attributes)
+            if (!frame.function && !attribute.reference.empty())
+                report(ProblemKind::SchemaViolation, id, {},
+                       text("Its attribute '{}' refers to a function's, outside any function.", attribute.name));
         Outcome withBodies;
         const Outcome* outcome = &withBodies;
         if (bodiesOf(node).empty())

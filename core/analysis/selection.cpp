@@ -41,11 +41,35 @@ std::vector<NodeId> grow(const Model& model, const Topology& topology, const Sel
     return nodes;
 }
 
+std::vector<NodeId> neighbourhoodOf(const Model& model, const Topology& topology, const Selection& selection,
+                                    int depth) {
+    Selection above = selection;
+    Selection below = selection;
+    for (int step = 0; step < depth; ++step) {
+        above = {grow(model, topology, above, Reach::Producers)};
+        below = {grow(model, topology, below, Reach::Readers)};
+    }
+    above.nodes.append_range(below.nodes);
+    return grow(model, topology, above, Reach::Nothing);
+}
+
 Selection surviving(const Model& model, GraphId graph, Selection selection) {
-    std::erase_if(selection.nodes, [&](NodeId id) { return !model.find(id) || model.node(id).graph != graph; });
-    if (const Value* value = model.find(selection.value); !value || !model.encloses(value->graph, graph))
+    std::erase_if(selection.nodes,
+                  [&](NodeId id) { return !model.find(id) || !model.encloses(graph, model.node(id).graph); });
+    if (!selection.nodes.empty()) {
+        const auto graphOf = [&](NodeId id) { return model.node(id).graph; };
+        const GraphId home = graphOf(std::ranges::min(selection.nodes, {}, graphOf));
+        std::erase_if(selection.nodes, [&](NodeId id) { return model.node(id).graph != home; });
+    }
+    if (const Value* value = model.find(selection.value);
+        !value || !(model.encloses(value->graph, graph) || model.encloses(graph, value->graph)))
         selection.value = {};
     return selection;
+}
+
+NodeId nodeAt(const Model& model, ValueId value) {
+    const Value& found = model.value(value);
+    return found.producer || found.uses.empty() ? found.producer : found.uses.front().node;
 }
 
 std::vector<ValueId> resultsOf(const Model& model, const Selection& selection) {

@@ -31,6 +31,17 @@ Cut cutAround(const Model& model, const std::vector<NodeId>& nodes, Constants co
     return cut;
 }
 
+/// Attributes that a function took from its caller get the values of its first call, like the shapes that it shows.
+void bindAttributes(Model& model, GraphId root, const Model& before, const Function& function) {
+    const std::vector<NodeId> nodes = before.allNodes();
+    const auto call = std::ranges::find(nodes, function.op, [&](NodeId id) { return before.node(id).op; });
+    const std::span<const Attribute> arguments =
+        call == nodes.end() ? std::span<const Attribute>() : before.node(*call).attributes;
+    for (const NodeId id : model.allNodes())
+        if (const Node& node = model.node(id); model.encloses(root, node.graph))
+            model.setOperator(id, node.op, bound(node.attributes, arguments, function.parameters));
+}
+
 /// Makes a copy of a body or function the main graph. What it captured becomes its inputs and weights.
 void promote(Transaction& transaction, GraphId inner, Cut& cut) {
     Model& model = transaction.model();
@@ -48,6 +59,8 @@ void promote(Transaction& transaction, GraphId inner, Cut& cut) {
             fed.push_back(capture);
     }
     importer.copyContents(inner, root);
+    if (const std::optional<Function>& function = before.graph(before.outermost(inner)).function)
+        bindAttributes(model, root, before, *function);
 
     for (std::vector<ValueId>* side : {&fed, &cut.inputs, &cut.outputs})
         for (ValueId& value : *side) {

@@ -151,8 +151,12 @@ std::vector<ValueId> readsOf(const Model& model, std::span<const NodeId> nodes) 
 TypedOperator makeOperator(Model& model, GraphId graph, std::string_view name, const Literals& literals) {
     TypedOperator typed{Operators(model, graph).parse(name)};
     const std::string& domain = typed.op.domain;
-    if (!versionOf(model.opsets, domain))
-        setVersion(model.opsets, domain, model.dialect->newestVersion(domain).value_or(1));
+    if (!versionOf(model.opsets, domain)) {
+        Opset newest{domain, model.dialect->newestVersion(domain).value_or(1)};
+        while (newest.version > 1 && model.dialect->formatVersionFor(newest) > model.formatVersion)
+            --newest.version;
+        model.opsets.push_back(newest);
+    }
     if (!versionOf(model.opsetsFor(graph), domain))
         setVersion(model.editGraph(model.outermost(graph)).function->opsets, domain, *versionOf(model.opsets, domain));
 

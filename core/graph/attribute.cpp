@@ -88,6 +88,21 @@ const Attribute* findAttribute(std::span<const Attribute> attributes, std::strin
     return found == attributes.end() ? nullptr : &*found;
 }
 
+std::vector<Attribute> bound(std::span<const Attribute> attributes, std::span<const Attribute> arguments,
+                             std::span<const Attribute> defaults) {
+    std::vector<Attribute> result;
+    for (const Attribute& attribute : attributes) {
+        const Attribute* given = findAttribute(arguments, attribute.reference);
+        given = given ? given : findAttribute(defaults, attribute.reference);
+        if (attribute.reference.empty() ||
+            (given && (!given->reference.empty() || !itemsOf<GraphId>(given->value).empty())))
+            result.push_back(attribute);
+        else if (given && kindOf(given->value) != AttributeKind::None)
+            result.push_back({attribute.name, given->value});
+    }
+    return result;
+}
+
 void appendSignature(std::string& key, std::int64_t number) {
     key.append(reinterpret_cast<const char*>(&number), sizeof number);
 }

@@ -63,6 +63,11 @@ std::span<const T> itemsOf(const AttributeValue& value) {
 
 const Attribute* findAttribute(std::span<const Attribute> attributes, std::string_view name);
 
+/// The attributes of a node in a function, with each reference replaced by the call's argument or else the default, and
+/// dropped if there is neither. One to a graph, or to a further reference, stays as it is.
+std::vector<Attribute> bound(std::span<const Attribute> attributes, std::span<const Attribute> arguments,
+                             std::span<const Attribute> defaults);
+
 /// Appends bytes to `key` that are the same for attributes that have the same effect on types and shapes.
 void appendSignature(std::string& key, const Attribute& attribute);
 void appendSignature(std::string& key, const Type& type);

@@ -47,6 +47,8 @@ public:
     virtual TensorPtr constantOf(const Node& node) const = 0;
     /// Whether this input only tells the operator what shape to give its data.
     virtual bool isShapeTarget(const Node& node, int slot) const = 0;
+    /// Whether a node looks at the shapes of its inputs, and never at their data.
+    virtual bool readsOnlyShapes(const Node& node) const = 0;
     virtual Operator identity() const = 0;
     /// An unwired node that yields `tensor`.
     virtual Node constantNode(TensorPtr tensor) const = 0;

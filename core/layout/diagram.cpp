@@ -1,244 +1,322 @@
 #include "core/layout/diagram.h"
 
+#include "core/analysis/groups.h"
 #include "core/analysis/operators.h"
+#include "core/analysis/shape_arithmetic.h"
 #include "core/base/error.h"
 #include "core/graph/address.h"
+#include "core/layout/measure.h"
 #include "core/layout/metrics.h"
+#include "core/layout/nesting.h"
+#include "core/layout/tags.h"
 
-#include <cmath>
-#include <ranges>
-#include <utility>
+#include <set>
 
 namespace netwright {
 namespace {
 
-constexpr std::size_t fewestReadersForTags = 12;
-/// Readers this close after the first, in the file's order, are wired all the same.
-constexpr int nearbyBoxes = 24;
-constexpr std::size_t mostRows = 8;
-constexpr std::size_t mostLabelledOutputs = 4;
-constexpr std::size_t longestTitle = 34;
-constexpr std::size_t longestLabel = 26;
-constexpr double narrowestOperator = 104;
-constexpr double narrowestPort = 56;
-constexpr double boxMargin = 12;
+using metrics::shortened;
 
-/// Coarse sizes make more pieces alike.
-double roundedUp(double width) {
-    return std::ceil(width / 8) * 8;
+constexpr std::size_t longestTitle = 34;
+constexpr std::size_t longestLabel = 28;
+constexpr std::size_t fewestNodesToGroup = 300;
+/// A model with more, such as one with a cache for each layer, has them drawn inside the groups that use them.
+constexpr std::size_t mostPortsAtTheTop = 8;
+
+/// Long size names lose their ends first, so that every axis still shows.
+std::string labelFor(Shape shape) {
+    for (const std::size_t longestName : {16, 10, 6, 4}) {
+        if (const std::string label = describe(shape); shortened(label, longestLabel) == label)
+            return label;
+        for (Dim& dim : shape)
+            if (!dim.name.starts_with("unk__"))
+                dim.name = metrics::clipped(dim.name, longestName);
+    }
+    return shortened(describe(shape), longestLabel);
 }
 
 std::string labelFor(const Type& type) {
     if (type.kind == Type::Kind::Tensor)
-        return type.shape ? metrics::shortened(describe(*type.shape), longestLabel) : "";
-    return type.known() ? metrics::shortened(describe(type), longestLabel) : "";
+        return type.shape ? labelFor(*type.shape) : "";
+    return type.known() ? shortened(describe(type), longestLabel) : "";
 }
 
-/// Exporters name a value after the path to its node; the end of that tells most.
-std::string tagFor(std::string_view name) {
-    if (name.ends_with("_output_0"))
-        name.remove_suffix(std::string_view("_output_0").size());
-    const std::size_t last = name.rfind('/');
-    const std::size_t before = last == std::string_view::npos || last == 0 ? last : name.rfind('/', last - 1);
-    return metrics::shortened(before == std::string_view::npos ? name : name.substr(before + 1), 22);
-}
-
+/// Decides what is drawn: which boxes, in which frames, with which wires.
 class DiagramBuilder {
 public:
-    DiagramBuilder(const Version& version, GraphId graph)
-        : m_model(version.model), m_analysis(version.analysis), m_graph(graph), m_operators(m_model, graph),
-          m_functions(m_model.functionsByOperator()), m_wireOfValue(m_model.valueCapacity(), -1) {}
+    DiagramBuilder(const Version& version, GraphId graph, const ViewOptions& options)
+        : m_model(version.model), m_analysis(version.analysis), m_options(options), m_operators(m_model, graph),
+          m_functions(m_model.functionsByOperator()), m_wireOfValue(m_model.valueCapacity(), -1),
+          m_hiddenSizes(options.hideShapeArithmetic ? markShapeArithmetic(version)
+                                                    : std::vector<bool>(m_model.nodeCapacity())),
+          m_focus(options.focus.begin(), options.focus.end()) {
+        std::erase_if(m_focus, [&](NodeId node) { return !m_model.find(node) || m_model.node(node).graph != graph; });
+        m_parts.leftToRight = options.leftToRight;
+        m_parts.grouped =
+            m_focus.empty() && options.grouped.value_or(m_model.graph(graph).nodes.size() >= fewestNodesToGroup);
+        m_parts.boxOfNode.reserve(m_model.graph(graph).nodes.size());
+        addGraph(graph, -1);
+    }
 
-    Scene build(Layouter& layouter, const std::stop_token& stop) {
-        const Graph& graph = m_model.graph(m_graph);
-        for (const ValueId input : fedInputs(m_model, m_graph))
-            wireFor(input);
-        for (const NodeId node : graph.nodes)
-            addOperator(node);
-        stopIfAsked(stop);
-        for (int box = 0, operators = static_cast<int>(m_boxes.size()); box < operators; ++box)
-            if (m_boxes[box].node)
-                connectInputs(box);
-        for (const Port& port : graph.outputs) {
-            const int wire = wireFor(port.value);
-            connect(wire, addPort(Box::Kind::Output, port.value), 0, false);
-        }
-        for (std::size_t wire = 0; wire < m_wires.size(); ++wire)
-            tagDistantReaders(m_wires[wire], m_flow.nets[wire]);
-        measure();
-
-        Placement placement = layouter.place(m_flow, stop);
-        for (auto&& [box, rect] : std::views::zip(m_boxes, placement.boxes))
-            box.rect = rect;
-        for (auto&& [wire, route] : std::views::zip(m_wires, placement.routes))
-            wire.route = std::move(route);
-        return {std::move(m_boxes), std::move(m_wires), std::move(m_folded)};
+    Scene::Parts finish() {
+        tagDistantReaders(m_model, m_parts, m_positions);
+        std::ranges::for_each(m_parts.boxes, measure);
+        return std::move(m_parts);
     }
 
 private:
-    int addPort(Box::Kind kind, ValueId value) {
-        m_boxes.push_back(
-            {.kind = kind, .value = value, .title = metrics::shortened(m_model.value(value).name, longestTitle)});
-        return static_cast<int>(m_boxes.size()) - 1;
+    /// One graph being drawn, in the whole scene or in a frame.
+    struct Sheet {
+        GraphId graph;
+        int frame = -1;
+        std::optional<Groups> groups;
+        /// By group: its box, once it has one.
+        std::unordered_map<int, int> boxes;
+    };
+
+    int add(Box box) {
+        m_parts.boxes.push_back(std::move(box));
+        m_positions.push_back(m_position);
+        return static_cast<int>(m_parts.boxes.size()) - 1;
     }
 
-    void addWire(ValueId value, int source) {
-        m_wireOfValue[value.index] = static_cast<int>(m_wires.size());
-        m_wires.push_back({value, source, labelFor(m_analysis.typeOf(value))});
-        m_flow.nets.push_back({source});
+    bool isClosedGroup(int box) const { return box >= 0 && m_parts.boxes[box].kind == Box::Kind::Group; }
+
+    bool isOpen(const std::string& key, bool byDefault) const {
+        const auto chosen = m_options.open.find(key);
+        return chosen == m_options.open.end() ? byDefault : chosen->second;
     }
 
-    /// A value that no box here produces gets a box of its own.
-    int wireFor(ValueId id) {
-        if (m_wireOfValue[id.index] < 0) {
-            const Value& value = m_model.value(id);
-            addWire(id, addPort(!value.isDefined()       ? Box::Kind::Missing
-                                : value.graph != m_graph ? Box::Kind::Capture
-                                : value.weight           ? Box::Kind::Weight
-                                                         : Box::Kind::Input,
-                                id));
-        }
-        return m_wireOfValue[id.index];
-    }
-
-    void connect(int wire, int box, int slot, bool captured) {
-        m_wires[wire].readers.push_back({.box = box, .captured = captured});
-        m_flow.nets[wire].readers.push_back({box, slot});
-    }
-
-    void addOperator(NodeId id) {
+    bool isDrawn(NodeId id) const {
         const Node& node = m_model.node(id);
-        if (isFolded(m_model, node))
+        return !m_hiddenSizes[id.index] && !isFolded(m_model, node) &&
+               (m_focus.empty() || m_focus.contains(id) || m_model.node(*m_focus.begin()).graph != node.graph);
+    }
+
+    /// The frame that a group's contents go in, or the closed group that hides them.
+    int boxOfGroup(Sheet& sheet, int index) {
+        if (index == 0)
+            return sheet.frame;
+        if (const auto found = sheet.boxes.find(index); found != sheet.boxes.end())
+            return found->second;
+        const Groups::Group& group = (*sheet.groups)[index];
+        const int outer = boxOfGroup(sheet, group.parent);
+        if (isClosedGroup(outer))
+            return sheet.boxes[index] = outer;
+        Box box{.key = text("{}{}", sheet.graph.index, group.path),
+                .title = shortened(group.name, longestTitle),
+                .frame = outer};
+        box.members = sheet.groups->nodesIn(index);
+        std::erase_if(box.members, [&](NodeId node) { return isFolded(m_model, m_model.node(node)); });
+        box.kind = isOpen(box.key, sheet.groups->isBulk(index)) ? Box::Kind::Frame : Box::Kind::Group;
+        if (box.kind == Box::Kind::Group)
+            box.detail = counted(group.size, "node");
+        if (box.kind == Box::Kind::Group && group.alike > 1)
+            box.rows.push_back({Row::Kind::Note, text("{} of {} alike", group.ordinal, grouped(group.alike))});
+        return sheet.boxes[index] = add(std::move(box));
+    }
+
+    int addPort(Box::Kind kind, ValueId value, int frame) {
+        return add({.kind = kind,
+                    .value = value,
+                    .title = shortened(m_model.value(value).name, longestTitle),
+                    .frame = frame});
+    }
+
+    /// Made when it is first read, so that a value which stays inside a closed group has none.
+    Wire& wireOf(ValueId id, int frame) {
+        int& wire = m_wireOfValue[id.index];
+        if (wire < 0) {
+            const Value& value = m_model.value(id);
+            const bool made = value.producer && isDrawn(value.producer) && m_parts.boxOfNode.contains(value.producer);
+            const Box::Kind kind = !value.isDefined()                                     ? Box::Kind::Missing
+                                   : value.weight                                         ? Box::Kind::Weight
+                                   : value.isInput && m_drawnGraphs.contains(value.graph) ? Box::Kind::Input
+                                                                                          : Box::Kind::Elsewhere;
+            const int source = made ? m_parts.boxOfNode.at(value.producer) : addPort(kind, id, frame);
+            wire = static_cast<int>(m_parts.wires.size());
+            m_parts.wires.push_back({id, source, labelFor(m_analysis.typeOf(id))});
+        }
+        return m_parts.wires[wire];
+    }
+
+    void connect(const Sheet& sheet, ValueId id, Wire::Reader reader) {
+        if (isClosedGroup(reader.box)) {
+            const auto source = m_parts.boxOfNode.find(m_model.value(id).producer);
+            if ((source != m_parts.boxOfNode.end() && source->second == reader.box) || m_swallowed.contains(id) ||
+                !m_linked.emplace(id, reader.box).second)
+                return;
+            reader.slot = static_cast<int>(m_linked.size());
+        }
+        wireOf(id, sheet.frame).readers.push_back(reader);
+    }
+
+    void addGraph(GraphId id, int frame) {
+        const Graph& graph = m_model.graph(id);
+        m_drawnGraphs.insert(id);
+        Sheet sheet{id, frame};
+        if (m_parts.grouped)
+            sheet.groups.emplace(m_model, id);
+        for (const NodeId node : graph.nodes) {
+            ++m_position;
+            if (isDrawn(node))
+                addNode(node, sheet.groups ? boxOfGroup(sheet, sheet.groups->groupOf(node)) : frame);
+        }
+        addInputs(sheet);
+        for (const NodeId node : graph.nodes) {
+            if (!isDrawn(node))
+                continue;
+            const int box = m_parts.boxOfNode.at(node);
+            const bool showsBodies = m_parts.boxes[box].kind == Box::Kind::Frame;
+            connectInputs(sheet, node, box, showsBodies);
+            if (showsBodies)
+                for (const GraphId body : bodiesOf(m_model.node(node)))
+                    addGraph(body, add({.kind = Box::Kind::Frame,
+                                        .title = shortened(titleOf(m_model, body), longestTitle),
+                                        .frame = box}));
+        }
+        addOutputs(sheet);
+    }
+
+    /// The group that a port belongs with: the innermost around all the nodes that touch it.
+    int boxAround(Sheet& sheet, std::span<const NodeId> nodes, std::size_t portCount) {
+        std::optional<int> group;
+        if (sheet.groups && portCount > mostPortsAtTheTop)
+            for (const NodeId node : nodes)
+                if (const NodeId holder = holderIn(m_model, sheet.graph, node); holder && isDrawn(holder))
+                    group = sheet.groups->commonGroup(group.value_or(sheet.groups->groupOf(holder)),
+                                                      sheet.groups->groupOf(holder));
+        return boxOfGroup(sheet, group.value_or(0));
+    }
+
+    void addInputs(Sheet& sheet) {
+        const std::vector<ValueId> inputs = fedInputs(m_model, sheet.graph);
+        for (const ValueId input : inputs) {
+            std::vector<NodeId> readers;
+            for (const Use use : m_model.value(input).uses)
+                readers.push_back(use.node);
+            if (const int around = boxAround(sheet, readers, inputs.size()); isClosedGroup(around))
+                m_swallowed.insert(input);
+            else if (m_focus.empty() || sheet.frame >= 0)
+                wireOf(input, around);
+        }
+    }
+
+    void addOutputs(Sheet& sheet) {
+        const bool focused = !m_focus.empty() && sheet.frame < 0;
+        const std::vector<Port>& outputs = m_model.graph(sheet.graph).outputs;
+        for (const Port& port : outputs) {
+            const NodeId producer = m_model.value(port.value).producer;
+            const int around = boxAround(sheet, {&producer, 1}, outputs.size());
+            if (!isClosedGroup(around) && (!focused || m_focus.contains(producer)))
+                connect(sheet, port.value, {addPort(Box::Kind::Output, port.value, around)});
+        }
+        if (!focused)
             return;
+        const auto isOutOfFocus = [&](Use use) { return !m_focus.contains(holderIn(m_model, sheet.graph, use.node)); };
+        for (const NodeId node : m_focus)
+            for (const ValueId output : m_model.node(node).outputs)
+                if (output && isDrawn(node) && std::ranges::any_of(m_model.value(output).uses, isOutOfFocus))
+                    connect(sheet, output, {addPort(Box::Kind::Elsewhere, output, sheet.frame)});
+    }
+
+    void addNode(NodeId id, int around) {
+        if (isClosedGroup(around)) {
+            m_parts.boxOfNode[id] = around;
+            return;
+        }
+        const Node& node = m_model.node(id);
         Box box{.family = m_model.dialect->kindOf(node.op),
                 .node = id,
-                .title = metrics::shortened(node.op.type, longestTitle)};
-        if (const TensorPtr tensor = m_model.dialect->constantOf(node))
-            box.rows.push_back({Row::Kind::Note, "value", summarize(*tensor)});
+                .title = shortened(node.op.type, longestTitle),
+                .frame = around};
         std::vector<GraphId> inner = bodiesOf(node);
-        if (const auto called = m_functions.find(node.op); called != m_functions.end()) {
+        if (!inner.empty())
+            box.key = text("node {}", id.index);
+        if (!inner.empty() && isOpen(box.key, false)) {
+            box.kind = Box::Kind::Frame;
+            inner.clear();
+        } else if (const auto called = m_functions.find(node.op); called != m_functions.end()) {
             inner.push_back(called->second);
             box.family = OperatorKind::Control;
+        } else if (const TensorPtr tensor = m_model.dialect->constantOf(node)) {
+            box.rows.push_back({Row::Kind::Note, "value", summarize(*tensor)});
         }
         for (const GraphId graph : inner)
-            box.rows.push_back({.kind = Row::Kind::Graph,
-                                .label = m_model.graph(graph).function
-                                             ? "function"
-                                             : metrics::shortened(titleOf(m_model, graph), longestLabel),
-                                .detail = countOf(m_model.graph(graph).nodes, "node") + " ›",
-                                .graph = graph});
-        m_boxes.push_back(std::move(box));
-        for (const ValueId output : node.outputs)
-            if (output && m_model.value(output).isRead())
-                addWire(output, static_cast<int>(m_boxes.size()) - 1);
+            box.rows.push_back(
+                {.kind = Row::Kind::Graph,
+                 .label = m_model.graph(graph).function ? "function" : shortened(titleOf(m_model, graph), longestLabel),
+                 .detail = countOf(m_model.graph(graph).nodes, "node") + " ›",
+                 .graph = graph});
+        m_parts.boxOfNode[id] = add(std::move(box));
     }
 
-    void connectInputs(int box) {
-        const Node& node = m_model.node(m_boxes[box].node);
-        const auto fold = [&](ValueId value) {
-            if (const NodeId constant = m_model.value(value).producer)
-                m_folded.emplace(constant, box);
-        };
+    /// Whether a value is shown inside its reader, and not by a wire.
+    bool foldInto(int box, ValueId value) {
+        const NodeId producer = m_model.value(value).producer;
+        if (!isStored(m_model, value) && !(producer && m_hiddenSizes[producer.index]))
+            return false;
+        if (producer)
+            m_parts.boxOfNode.emplace(producer, box);
+        return true;
+    }
+
+    void addFoldedRow(int box, const Node& node, int slot) {
+        const ValueId input = node.inputs[slot];
+        const Schema* schema = m_operators.find(node.op);
+        const TensorPtr tensor = constantOf(m_model, input);
+        m_parts.boxes[box].rows.push_back(
+            {Row::Kind::Constant,
+             shortened(schema ? slotName(schema->inputs, slot) : std::to_string(slot), longestLabel),
+             tensor                     ? shortened(summarize(*tensor), longestLabel)
+             : isStored(m_model, input) ? "constant"
+                                        : "from sizes",
+             input});
+    }
+
+    void connectInputs(const Sheet& sheet, NodeId id, int box, bool showsBodies) {
+        const Node& node = m_model.node(id);
         int slot = -1;
         for (const ValueId input : node.inputs) {
             ++slot;
-            if (!input)
-                continue;
-            if (!isStored(m_model, input)) {
-                connect(wireFor(input), box, slot, false);
-                continue;
-            }
-            fold(input);
-            const Schema* schema = m_operators.find(node.op);
-            const TensorPtr tensor = constantOf(m_model, input);
-            m_boxes[box].rows.push_back(
-                {Row::Kind::Constant,
-                 metrics::shortened(schema ? slotName(schema->inputs, slot) : std::to_string(slot), longestLabel),
-                 tensor ? metrics::shortened(summarize(*tensor), longestLabel) : "constant", input});
+            if (input && !foldInto(box, input))
+                connect(sheet, input, {box, slot});
+            else if (input && m_parts.boxes[box].kind == Box::Kind::Operator)
+                addFoldedRow(box, node, slot);
         }
-        if (bodiesOf(node).empty())
+        if (showsBodies || bodiesOf(node).empty())
             return;
-        for (const ValueId read : readsOf(m_model, m_boxes[box].node)) {
-            if (isStored(m_model, read))
-                fold(read);
-            else if (!std::ranges::contains(node.inputs, read))
-                connect(wireFor(read), box, ++slot, true);
-        }
-    }
-
-    void tagDistantReaders(Wire& wire, Flow::Net& net) {
-        if (wire.readers.size() < fewestReadersForTags)
-            return;
-        const int first = wire.readers.front().box;
-        int lastTagged = -1;
-        for (auto&& [reader, link] : std::views::zip(wire.readers, net.readers)) {
-            if (reader.box <= first + nearbyBoxes || !m_boxes[reader.box].node)
-                continue;
-            reader.tagged = link.tagged = true;
-            if (std::exchange(lastTagged, reader.box) != reader.box)
-                m_boxes[reader.box].rows.push_back(
-                    {.kind = Row::Kind::Tag, .label = tagFor(m_model.value(wire.value).name), .value = wire.value});
-        }
-    }
-
-    void measure() {
-        using namespace metrics;
-        for (Box& box : m_boxes) {
-            if (box.rows.size() > mostRows) {
-                const std::size_t hidden = box.rows.size() - mostRows + 1;
-                box.rows.resize(mostRows);
-                box.rows.back() = {Row::Kind::Note, text("and {} more", hidden)};
-            }
-            double width = textWidth(box.title, titleFont, true) + (box.node ? stepWidth : textPadding);
-            for (const Row& row : box.rows)
-                width = std::max(width, textWidth(row.label, smallFont) + textWidth(row.detail, smallFont) + 14);
-            width = roundedUp(std::max(width + 2 * textPadding, box.node ? narrowestOperator : narrowestPort));
-            const double rows =
-                box.rows.empty() ? 0 : static_cast<double>(box.rows.size()) * rowHeight + 2 * rowsPadding;
-            m_flow.boxes.push_back({width, headerHeight + rows, width + boxMargin});
-        }
-        // A box's wires were added together.
-        const auto sameSource = [&](std::size_t a, std::size_t b) { return m_wires[a].source == m_wires[b].source; };
-        for (const auto outputs : std::views::iota(std::size_t{0}, m_wires.size()) | std::views::chunk_by(sameSource))
-            spreadOutputs(outputs.front(), outputs.size());
-    }
-
-    /// Widens a box so that each of its outputs has room for its label.
-    void spreadOutputs(std::size_t first, std::size_t count) {
-        using namespace metrics;
-        Flow::Box& box = m_flow.boxes[m_wires[first].source];
-        double labelWidth = 0;
-        for (Wire& wire : std::span(m_wires).subspan(first, count)) {
-            if (count > mostLabelledOutputs)
-                wire.label.clear();
-            labelWidth = std::max(labelWidth, textWidth(wire.label, smallFont) + labelGap);
-        }
-        const auto gaps = static_cast<double>(count - 1);
-        const double spacing = std::min(roundedUp(std::max(labelWidth + labelGap, 16.0)), 480 / std::max(gaps, 1.0));
-        box.width = std::max(box.width, roundedUp(gaps * spacing + 4 * textPadding));
-        box.clearance = std::max(box.width + boxMargin, roundedUp(gaps * spacing + 2 * labelWidth - boxMargin));
-        for (std::size_t output = 0; output < count; ++output)
-            m_flow.nets[first + output].offset = (static_cast<double>(output) - gaps / 2) * spacing;
+        for (const ValueId read : readsOf(m_model, id))
+            if (!foldInto(box, read) && !std::ranges::contains(node.inputs, read))
+                connect(sheet, read, {.box = box, .slot = ++slot, .captured = true});
     }
 
     const Model& m_model;
     const Analysis& m_analysis;
-    GraphId m_graph;
+    const ViewOptions& m_options;
     Operators m_operators;
     std::map<Operator, GraphId> m_functions;
-
-    std::vector<Box> m_boxes;
-    /// In step with the flow's nets.
-    std::vector<Wire> m_wires;
     std::vector<int> m_wireOfValue;
-    std::unordered_map<NodeId, int> m_folded;
-    Flow m_flow;
+    std::vector<bool> m_hiddenSizes;
+    std::set<NodeId> m_focus;
+    std::set<GraphId> m_drawnGraphs;
+    /// Inputs inside closed groups, and the values that each closed group has a wire from.
+    std::set<ValueId> m_swallowed;
+    std::set<std::pair<ValueId, int>> m_linked;
+
+    Scene::Parts m_parts;
+    std::vector<int> m_positions;
+    int m_position = 0;
 };
 
 } // namespace
 
-Scene drawGraph(const Version& version, GraphId graph, Layouter& layouter, const std::stop_token& stop) {
-    return DiagramBuilder(version, graph).build(layouter, stop);
+Scene drawGraph(const Version& version, GraphId graph, const ViewOptions& options, Layouter& layouter,
+                const std::stop_token& stop) {
+    Scene::Parts parts = DiagramBuilder(version, graph, options).finish();
+    stopIfAsked(stop);
+    placeAll(parts, layouter, stop);
+    return Scene(std::move(parts));
 }
 
 } // namespace netwright

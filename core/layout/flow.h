@@ -2,17 +2,26 @@
 
 #include "core/layout/geometry.h"
 
+#include <optional>
 #include <vector>
 
 namespace netwright {
 
 /// What there is to lay out: boxes of known size, and nets that run from one box to its readers.
 struct Flow {
+    /// The source of a net that enters from above.
+    static constexpr int outside = -1;
     struct Box {
         double width = 0;
         double height = 0;
         /// The width to keep clear around it, which holds the labels of its outputs.
         double clearance = 0;
+        /// How far wires run straight below it, beside their labels.
+        double tail = 0;
+        /// How far its middle is from its axis, which is what lines up with the boxes above and below.
+        double shift = 0;
+        /// If not, its wires may arrive and leave in any order.
+        bool ordered = true;
     };
     struct Reader {
         int box = 0;
@@ -20,12 +29,16 @@ struct Flow {
         int slot = 0;
         /// It must lie below the source, but gets no wire.
         bool tagged = false;
+        /// Where the wire must arrive, from the box's axis, if that is not free.
+        std::optional<double> inlet;
     };
     struct Net {
         int source = 0;
-        /// Where it leaves the source, from the middle of its lower edge.
+        /// Where it leaves the source, from its axis.
         double offset = 0;
         std::vector<Reader> readers;
+        /// It also runs on to the bottom.
+        bool leaves = false;
     };
 
     std::vector<Box> boxes;
@@ -50,6 +63,9 @@ struct Route {
 struct Placement {
     std::vector<Rect> boxes;
     std::vector<Route> routes;
+    Rect bounds;
+    /// The x of the longest path, where it begins.
+    double axis = 0;
 };
 
 } // namespace netwright

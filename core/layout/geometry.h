@@ -11,6 +11,8 @@ struct Point {
     double y = 0;
 
     Point operator+(Point other) const { return {x + other.x, y + other.y}; }
+    /// Layout always runs downward. A drawing from left to right is that with x and y swapped.
+    Point turned(bool leftToRight) const { return leftToRight ? Point{y, x} : *this; }
     bool operator==(const Point&) const = default;
 };
 
@@ -25,6 +27,8 @@ struct Rect {
     double right() const { return x + width; }
     double bottom() const { return y + height; }
     Point centre() const { return {x + width / 2, y + height / 2}; }
+    Rect moved(Point by) const { return {x + by.x, y + by.y, width, height}; }
+    Rect turned(bool leftToRight) const { return leftToRight ? Rect{y, x, height, width} : *this; }
     Rect grown(double margin) const { return {x - margin, y - margin, width + 2 * margin, height + 2 * margin}; }
 
     bool touches(const Rect& other) const {
@@ -45,6 +49,20 @@ using Curve = std::array<Point, 4>;
 inline Curve descent(Point from, Point to) {
     const double pull = (to.y - from.y) * 0.62;
     return {from, {from.x, from.y + pull}, {to.x, to.y - pull}, to};
+}
+
+/// A rectangle that the curve stays within.
+inline Rect hullOf(const Curve& curve) {
+    Rect hull = Rect::around(curve.front());
+    for (const Point point : curve)
+        hull = hull.united(Rect::around(point));
+    return hull;
+}
+
+/// Whether it is a vertical or horizontal line.
+inline bool isStraight(const Curve& curve) {
+    const Rect hull = hullOf(curve);
+    return hull.width < 0.01 || hull.height < 0.01;
 }
 
 inline Point pointOn(const Curve& curve, double t) {

@@ -21,6 +21,9 @@ constexpr std::size_t mostRemembered = 20'000;
 class Cutter {
 public:
     Cutter(const Flow& flow, const Sequence& sequence, int start) : m_flow(flow), m_sequence(sequence), m_start(start) {
+        for (int net = 0; net < std::ssize(flow.nets); ++net)
+            if (flow.nets[net].source == Flow::outside)
+                m_entering.push_back(net);
         advance(0, start);
     }
 

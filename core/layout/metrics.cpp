@@ -19,6 +19,20 @@ double widthOf(char byte) {
     return narrow.contains(byte) ? 0.37 : byte >= 'A' && byte <= 'Z' ? 0.72 : 0.635;
 }
 
+std::string elided(std::string_view utf8, std::size_t most, std::size_t tail) {
+    if (utf8.size() <= most)
+        return std::string(utf8);
+    std::vector<std::size_t> starts;
+    for (std::size_t at = 0; at < utf8.size(); ++at)
+        if (startsCharacter(utf8[at]))
+            starts.push_back(at);
+    if (starts.size() <= most)
+        return std::string(utf8);
+    starts.push_back(utf8.size());
+    return std::string(utf8.substr(0, starts[most - tail - 1])) + "…" +
+           std::string(utf8.substr(starts[starts.size() - 1 - tail]));
+}
+
 } // namespace
 
 double textWidth(std::string_view utf8, int fontPixels, bool bold) {
@@ -29,17 +43,11 @@ double textWidth(std::string_view utf8, int fontPixels, bool bold) {
 }
 
 std::string shortened(std::string_view utf8, std::size_t most) {
-    if (utf8.size() <= most)
-        return std::string(utf8);
-    std::vector<std::size_t> starts;
-    for (std::size_t at = 0; at < utf8.size(); ++at)
-        if (startsCharacter(utf8[at]))
-            starts.push_back(at);
-    if (starts.size() <= most)
-        return std::string(utf8);
-    const std::size_t tail = most / 2;
-    return std::string(utf8.substr(0, starts[most - tail - 1])) + "…" +
-           std::string(utf8.substr(starts[starts.size() - tail]));
+    return elided(utf8, most, most / 2);
+}
+
+std::string clipped(std::string_view utf8, std::size_t most) {
+    return elided(utf8, most, 0);
 }
 
 } // namespace netwright::metrics

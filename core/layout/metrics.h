@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <string>
 #include <string_view>
 
@@ -14,14 +15,23 @@ constexpr double labelHeight = 18;
 constexpr double labelGap = 6;
 /// Room in a header for the step number.
 constexpr double stepWidth = 30;
+/// Room in a header for the arrow that opens or closes a box.
+constexpr double toggleWidth = 14;
 
 constexpr int titleFont = 12;
 constexpr int smallFont = 10;
+
+/// Coarse sizes make more pieces alike.
+inline double roundedUp(double width) {
+    return std::ceil(width / 8) * 8;
+}
 
 /// An estimate that needs no font, so that a layout is the same everywhere. The painter shortens what still overflows.
 double textWidth(std::string_view utf8, int fontPixels, bool bold = false);
 
 /// At most `most` characters, with an ellipsis in place of the middle ones.
 std::string shortened(std::string_view utf8, std::size_t most);
+/// Likewise, in place of the last ones.
+std::string clipped(std::string_view utf8, std::size_t most);
 
 } // namespace netwright::metrics

@@ -16,24 +16,32 @@ int nearest(const Scene& scene, std::span<const int> boxes, Point to) {
 } // namespace
 
 int neighbourOf(const Scene& scene, int box, Direction direction) {
+    const bool vertical = direction == Direction::Up || direction == Direction::Down;
+    const bool back = direction == Direction::Up || direction == Direction::Left;
     const Rect& rect = scene.boxes()[box].rect;
     std::vector<int> candidates;
-    if (direction == Direction::Left || direction == Direction::Right) {
-        const Rect& all = scene.bounds();
-        candidates =
-            scene.boxesIn(direction == Direction::Left ? Rect{all.x - 1, rect.y, rect.x - all.x, rect.height}
-                                                       : Rect{rect.right() + 1, rect.y, all.width, rect.height});
+    if (vertical == scene.isLeftToRight()) {
+        const Rect own = rect.turned(vertical);
+        const double reach = scene.bounds().turned(vertical).width;
+        candidates = leavesIn(
+            scene, Rect{back ? own.x - 1 - reach : own.right() + 1, own.y, reach, own.height}.turned(vertical));
     } else {
         for (const Wire& wire : scene.wires())
             for (const Wire::Reader& reader : wire.readers)
-                if ((direction == Direction::Up ? reader.box : wire.source) == box)
-                    candidates.push_back(direction == Direction::Up ? wire.source : reader.box);
+                if ((back ? reader.box : wire.source) == box)
+                    candidates.push_back(back ? wire.source : reader.box);
     }
     return nearest(scene, candidates, rect.centre());
 }
 
+std::vector<int> leavesIn(const Scene& scene, const Rect& area) {
+    std::vector<int> boxes = scene.boxesIn(area);
+    std::erase_if(boxes, [&](int box) { return scene.boxes()[box].kind == Box::Kind::Frame; });
+    return boxes;
+}
+
 int boxAmid(const Scene& scene, const Rect& area) {
-    return nearest(scene, scene.boxesIn(area), area.centre());
+    return nearest(scene, leavesIn(scene, area), area.centre());
 }
 
 } // namespace netwright

@@ -49,7 +49,7 @@ void Piece::assignRanks() {
             outputs[index] += m_sequence->reachOf(net) > m_first + index ? 1 : 0;
     }
 
-    // Every box is now as high as it can be. Move down those whose wires get shorter for it, or no longer.
+    // Every box is now as high as it can be. Move down those whose wires get shorter for it.
     const Adjacency children(m_vertices.size(), edges);
     const int lowest = std::ranges::max(m_vertices, {}, &Vertex::rank).rank;
     const auto isSink = [&](int index) { return outputs[index] == 0 && children[index].empty(); };
@@ -65,7 +65,7 @@ void Piece::assignRanks() {
             limit = std::ranges::min(children[index] |
                                      std::views::transform([&](int child) { return m_vertices[child].rank; })) -
                     1;
-        if (limit != INT_MAX && tethers[index] <= outputs[index])
+        if (limit != INT_MAX && (tethers[index] == 0 || tethers[index] < outputs[index]))
             m_vertices[index].rank = limit;
     }
     for (const auto& [parent, child] : edges)
@@ -167,6 +167,7 @@ std::string Piece::request() {
     for (const Vertex& vertex : m_vertices) {
         put(vertex.rank);
         put(vertex.box < 0 ? 0 : std::lround(m_flow->boxes[vertex.box].clearance));
+        put(vertex.box >= 0 && m_flow->boxes[vertex.box].ordered ? 1 : 0);
     }
     for (const Link& link : links)
         for (const int number : {link.from, link.to, link.weight})

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/graph/dialect.h"
-#include "core/layout/flow.h"
+#include "core/layout/geometry.h"
 
 #include <unordered_map>
 
@@ -10,7 +10,7 @@ namespace netwright {
 /// A line inside a box, under its title.
 struct Row {
     enum class Kind {
-        /// A weight or a constant that the node reads.
+        /// A weight, a constant or a hidden size that the node reads.
         Constant,
         /// A value with many distant readers, named in place of a wire.
         Tag,
@@ -23,56 +23,101 @@ struct Row {
     std::string detail;
     ValueId value;
     GraphId graph;
+    /// From the box's top left.
+    Rect place;
 };
 
 struct Box {
-    enum class Kind { Operator, Input, Output, Capture, Weight, Missing };
+    enum class Kind {
+        Operator,
+        Input,
+        Output,
+        /// A value that comes from, or goes to, something that is not drawn.
+        Elsewhere,
+        Weight,
+        Missing,
+        /// A closed group.
+        Group,
+        /// An open group, a node with its bodies shown in place, or one of those bodies.
+        Frame,
+    };
     Kind kind = Kind::Operator;
     OperatorKind family = OperatorKind::Other;
-    /// An operator has a node, the other kinds a value.
+    /// What it stands for: a node, a value, or a group's members.
     NodeId node;
     ValueId value;
+    std::vector<NodeId> members;
+    /// Set if it can be opened or closed.
+    std::string key;
     std::string title;
+    std::string detail;
     std::vector<Row> rows;
+    /// The frame around it, which comes earlier in the scene, or -1.
+    int frame = -1;
     Rect rect;
 
-    Rect rowRect(std::size_t row) const;
+    bool isPort() const { return static_cast<bool>(value); }
+    Rect rowRect(std::size_t row) const { return rows[row].place.moved({rect.x, rect.y}); }
+    Rect headerRect() const;
+    std::vector<NodeId> nodes() const { return node ? std::vector{node} : members; }
 };
 
-/// One value on its way from a box to its readers.
+/// One value on its way from a box to its readers, as a tree of curves.
 struct Wire {
+    struct Knot {
+        Point at;
+        /// The knot that a curve leads here from. The first, at the source, has none.
+        int previous = -1;
+        /// The curve closes a cycle, and runs against the flow.
+        bool backward = false;
+    };
     struct Reader {
         int box = 0;
+        /// Wires arrive at a box in this order.
+        int slot = 0;
         bool tagged = false;
         /// The reader's bodies read it, not the reader itself.
         bool captured = false;
+        /// Where it arrives. A tagged reader has none.
+        int knot = -1;
     };
+
     ValueId value;
     int source = 0;
-    /// The shape, shown just below the source.
+    /// The shape, shown just after the source.
     std::string label;
     std::vector<Reader> readers;
-    Route route;
+    std::vector<Knot> knots;
+    bool leftToRight = false;
     Rect bounds;
 
     Rect labelRect() const;
-    /// The curves of one branch, from where it leaves the trunk.
-    std::vector<Curve> curvesOf(std::size_t reader) const;
-    /// The whole way to one reader.
-    std::vector<Point> polylineTo(std::size_t reader) const;
+    /// What leads to a knot from the one before it, stopping short by `spare`.
+    std::vector<Curve> curvesTo(int knot, double spare = 0) const;
+    /// The whole way from the source to a knot.
+    std::vector<Point> polylineTo(int knot) const;
 };
 
 /// The finished drawing of one graph. It never changes, and is painted and searched through an index.
 class Scene {
 public:
+    struct Parts {
+        std::vector<Box> boxes;
+        std::vector<Wire> wires;
+        /// The box that shows each node: its own, its reader's or its closed group's.
+        std::unordered_map<NodeId, int> boxOfNode;
+        bool grouped = false;
+        bool leftToRight = false;
+    };
+
     Scene() = default;
-    /// `folded` gives the box that shows a node which has none of its own.
-    Scene(std::vector<Box> boxes, std::vector<Wire> wires, std::unordered_map<NodeId, int> folded);
+    explicit Scene(Parts parts);
 
-    std::span<const Box> boxes() const { return m_boxes; }
-    std::span<const Wire> wires() const { return m_wires; }
+    std::span<const Box> boxes() const { return m_parts.boxes; }
+    std::span<const Wire> wires() const { return m_parts.wires; }
+    bool isGrouped() const { return m_parts.grouped; }
+    bool isLeftToRight() const { return m_parts.leftToRight; }
     const Rect& bounds() const { return m_bounds; }
-
     Rect boundsOf(std::span<const int> boxes) const;
 
     /// Ascending positions in boxes() and wires().
@@ -83,13 +128,13 @@ public:
     int boxOf(NodeId node) const;
     /// The box that a value comes from or, for a weight, the first that shows it.
     int boxOf(ValueId value) const;
-    /// The box here that stands for the same thing as one of another scene.
+    /// The box here that stands for the same thing as one of another scene, or else holds some of it.
     int counterpartOf(const Box& box) const;
     int wireOf(ValueId value) const;
     int wireNear(Point point, double tolerance) const;
 
 private:
-    /// Drawings are far taller than wide, so bands of height make a good index.
+    /// Drawings are far longer than wide, so bands along the flow make a good index.
     class Bands {
     public:
         void add(int item, const Rect& rect);
@@ -98,15 +143,13 @@ private:
     private:
         std::vector<std::vector<int>> m_bands;
         /// Items that span many bands are kept out of them.
-        std::vector<int> m_tall;
+        std::vector<int> m_long;
     };
 
-    std::vector<Box> m_boxes;
-    std::vector<Wire> m_wires;
+    Parts m_parts;
     Rect m_bounds;
     Bands m_boxBands;
     Bands m_wireBands;
-    std::unordered_map<NodeId, int> m_boxOfNode;
     std::unordered_map<ValueId, int> m_wireOfValue;
 };
 

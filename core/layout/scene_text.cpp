@@ -12,6 +12,9 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
+/// In the order of Box::Kind.
+constexpr std::array kinds{"operator", "input", "output", "elsewhere", "weight", "missing", "group", "frame"};
+
 double tenths(double coordinate) {
     return std::round(coordinate * 10) / 10;
 }
@@ -39,7 +42,11 @@ std::string sceneToJson(const Model& model, const Scene& scene) {
     std::string json = R"({"nodes":[)";
     for (const Box& box : scene.boxes())
         appendItem(json, {{"index", box.node ? Json(addresses.positionOf(box.node)) : Json()},
-                          {"name", box.node ? model.node(box.node).name : model.value(box.value).name},
+                          {"kind", kinds.at(static_cast<std::size_t>(box.kind))},
+                          {"frame", box.frame < 0 ? Json() : Json(box.frame)},
+                          {"name", box.node    ? model.node(box.node).name
+                                   : box.value ? model.value(box.value).name
+                                               : box.title},
                           {"op", box.node ? Json(model.node(box.node).op.type) : Json()},
                           {"x", tenths(box.rect.x)},
                           {"y", tenths(box.rect.y)},
@@ -50,7 +57,7 @@ std::string sceneToJson(const Model& model, const Scene& scene) {
         for (std::size_t reader = 0; reader < wire.readers.size(); ++reader) {
             Json points = Json::array();
             if (!wire.readers[reader].tagged)
-                for (const Point point : wire.polylineTo(reader))
+                for (const Point point : wire.polylineTo(wire.readers[reader].knot))
                     points.push_back({tenths(point.x), tenths(point.y)});
             appendItem(json, {{"value", model.value(wire.value).name},
                               {"from", wire.source},
@@ -69,7 +76,9 @@ std::string sceneToDot(const Scene& scene) {
         for (const Row& row : box.rows)
             if (row.kind != Row::Kind::Tag)
                 label += text("\n{} {}", row.label, row.detail);
-        dot += text("  n{} [label={}{}];\n", index++, dotString(label), box.node ? "" : ", shape=ellipse");
+        if (box.kind != Box::Kind::Frame || box.node)
+            dot += text("  n{} [label={}{}];\n", index, dotString(label), box.isPort() ? ", shape=ellipse" : "");
+        ++index;
     }
     for (const Wire& wire : scene.wires())
         for (const Wire::Reader& reader : wire.readers)

@@ -15,7 +15,8 @@ Sequence::Sequence(const Flow& flow) {
 void Sequence::indexLinks(const Flow& flow) {
     std::vector<std::pair<int, int>> sources;
     for (int net = 0; net < std::ssize(flow.nets); ++net) {
-        sources.emplace_back(flow.nets[net].source, net);
+        if (flow.nets[net].source != Flow::outside)
+            sources.emplace_back(flow.nets[net].source, net);
         for (int reader = 0; reader < std::ssize(flow.nets[net].readers); ++reader)
             m_links.push_back({net, reader});
     }
@@ -36,7 +37,8 @@ void Sequence::arrange(const Flow& flow) {
     std::vector<std::pair<int, int>> edges;
     for (const int box : everyBox)
         for (const int index : linksInto(box))
-            edges.emplace_back(box, flow.nets[m_links[index].net].source);
+            if (const int source = flow.nets[m_links[index].net].source; source != Flow::outside)
+                edges.emplace_back(box, source);
 
     // A first walk gives each box its depth. An edge that it does not respect closes a cycle, and is dropped.
     Adjacency parents(flow.boxes.size(), edges);
@@ -84,24 +86,26 @@ void Sequence::findSpine(const Flow& flow) {
         for (const int index : linksInto(box)) {
             const auto [net, reader] = m_links[index];
             const int source = flow.nets[net].source;
-            if (!flow.nets[net].readers[reader].tagged && placeOf(source) < placeOf(box) &&
-                length[source] >= length[box]) {
-                length[box] = length[source] + 1;
+            const int above = source == Flow::outside ? 0 : length[source];
+            if (!flow.nets[net].readers[reader].tagged && placeOf(source) < placeOf(box) && above >= length[box]) {
+                length[box] = above + 1;
                 longestInto[box] = net;
             }
         }
     m_spine.assign(size(), -1);
     if (size() == 0)
         return;
-    for (auto box = std::ranges::max_element(length) - length.begin(); longestInto[box] >= 0;
-         box = flow.nets[longestInto[box]].source)
+    for (int box = static_cast<int>(std::ranges::max_element(length) - length.begin()); box != Flow::outside;
+         box = longestInto[box] < 0 ? Flow::outside : flow.nets[longestInto[box]].source) {
         m_spine[box] = longestInto[box];
+        m_spineStart = box;
+    }
 }
 
 void Sequence::rateCuts(const Flow& flow) {
-    std::vector<int> crossing(size() + 1);
+    std::vector<int> crossing(size() + 2);
     for (const Flow::Net& net : flow.nets) {
-        int reach = placeOf(net.source);
+        int reach = net.leaves ? size() : placeOf(net.source);
         for (const Flow::Reader& reader : net.readers)
             reach = std::max(reach, reader.tagged ? 0 : placeOf(reader.box));
         m_reach.push_back(reach);

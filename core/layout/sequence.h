@@ -20,17 +20,21 @@ public:
 
     int size() const { return static_cast<int>(m_order.size()); }
     int boxAt(int place) const { return m_order[place]; }
-    int placeOf(int box) const { return m_places[box]; }
+    /// -1 for the outside.
+    int placeOf(int box) const { return box == Flow::outside ? -1 : m_places[box]; }
 
     /// In argument order. Links that run upward, closing a cycle, are among them.
     std::span<const int> linksInto(int box) const { return m_linksInto[box]; }
     const Link& link(int index) const { return m_links[index]; }
     std::span<const int> netsFrom(int box) const { return m_netsFrom[box]; }
 
-    /// The place of a net's last wired reader, or of its source if there is none below it.
+    /// The place of a net's last wired reader, or of its source if there is none below it. size() if it leaves.
     int reachOf(int net) const { return m_reach[net]; }
     /// The net by which the longest path enters a box, or -1. That path is drawn straight.
     int spineInto(int box) const { return m_spine[box]; }
+
+    /// The first box of that path.
+    int spineStart() const { return m_spineStart; }
 
     /// The best place in [first, last] for a piece to start at: where the fewest wires cross. Ties are broken by the
     /// structure nearby, not by distance from the start, so that repeated layers are cut alike.
@@ -49,6 +53,7 @@ private:
     std::vector<int> m_places;
     std::vector<int> m_reach;
     std::vector<int> m_spine;
+    int m_spineStart = 0;
     std::vector<std::pair<int, std::uint64_t>> m_cutCosts;
 };
 

@@ -1,9 +1,8 @@
 #include "core/layout/stack.h"
 
-#include "core/layout/metrics.h"
-
 #include <cmath>
 #include <ranges>
+#include <unordered_map>
 
 namespace netwright {
 namespace {
@@ -22,7 +21,9 @@ public:
     }
 
     void add(const Piece& piece) {
-        const double shift = alignment(piece);
+        if (piece.first() == 0)
+            admit(piece);
+        const double shift = piece.first() == 0 ? 0 : alignment(piece);
         std::vector<std::vector<Piece::Vertex>> ranks(piece.rankCount());
         for (Piece::Vertex vertex : piece.vertices()) {
             vertex.x += shift;
@@ -30,8 +31,9 @@ public:
         }
         const std::vector<Piece::Vertex> lanes = lanesBeside(piece, shift);
         ranks.front().append_range(lanes);
-        for (const std::vector<Piece::Vertex>& rank : ranks)
-            addRank(rank);
+        ranks.emplace_back();
+        for (std::size_t rank = 0; rank + 1 < ranks.size(); ++rank)
+            addRank(ranks[rank], ranks[rank + 1]);
         for (const Piece::Vertex& lane : lanes)
             extend(lane.net, {lane.x, m_floor});
     }
@@ -39,22 +41,63 @@ public:
     Placement finish() {
         for (std::size_t net = 0; net < m_flow.nets.size(); ++net) {
             Route& route = m_placement.routes[net];
-            double lowestBranch = route.trunk.front().y;
+            double lowestBranch = m_flow.nets[net].leaves ? m_floor : route.trunk.front().y;
             for (auto&& [reader, branch] : std::views::zip(m_flow.nets[net].readers, route.branches)) {
                 branch.upward = m_sequence.placeOf(reader.box) <= m_sequence.placeOf(m_flow.nets[net].source);
                 if (const Rect& box = m_placement.boxes[reader.box]; branch.upward || reader.tagged) {
                     branch.start = route.trunk.front();
-                    branch.end = {branch.upward ? box.right() - inletMargin : box.centre().x, box.y};
+                    branch.end = {reader.inlet ? axisOf(reader.box) + *reader.inlet : box.right() - inletMargin, box.y};
                 }
                 lowestBranch = std::max(lowestBranch, branch.start.y);
             }
             std::erase_if(route.trunk, [&](Point point) { return point.y > lowestBranch; });
         }
+        if (m_flow.boxes.empty())
+            return {};
+        m_placement.axis = axisOf(m_sequence.spineStart());
+        m_placement.bounds = {m_placement.axis, 0, 0, m_floor};
+        for (int box = 0; box < std::ssize(m_flow.boxes); ++box) {
+            // The clearance beyond the box holds labels, which lie on the right.
+            const Rect& rect = m_placement.boxes[box];
+            const double labelsEnd = m_flow.boxes[box].shift != 0 ? 0 : m_flow.boxes[box].clearance / 2;
+            m_placement.bounds = m_placement.bounds.united(rect).united({axisOf(box), rect.y, labelsEnd, 0});
+        }
+        for (const Route& route : m_placement.routes)
+            for (const Point point : route.trunk)
+                m_placement.bounds = m_placement.bounds.united(Rect::around(point));
         return std::move(m_placement);
     }
 
 private:
     Point tipOf(int net) const { return m_placement.routes[net].trunk.back(); }
+
+    double axisOf(int box) const { return m_placement.boxes[box].centre().x - m_flow.boxes[box].shift; }
+
+    /// Starts each net from outside at the top, straight above where it is first needed.
+    void admit(const Piece& first) {
+        const auto start = [&](int net, double x) {
+            if (m_flow.nets[net].source == Flow::outside && m_placement.routes[net].trunk.empty())
+                extend(net, {x, 0});
+        };
+        for (const Piece::Vertex& vertex : first.vertices() | std::views::reverse) {
+            if (vertex.rank > 0)
+                continue;
+            if (vertex.box < 0) {
+                start(vertex.net, vertex.x);
+                continue;
+            }
+            const std::vector<Sequence::Link> wires = wiresInto(vertex.box);
+            double x = vertex.x - inletSpacing * static_cast<double>(std::ssize(wires) - 1) / 2;
+            for (const auto& [net, reader] : wires) {
+                const std::optional<double>& inlet = m_flow.nets[net].readers[reader].inlet;
+                start(net, inlet ? vertex.x + *inlet : x);
+                x += inletSpacing;
+            }
+        }
+        double right = extentOf(first).second;
+        for (const int net : first.passing())
+            start(net, right += laneSpacing);
+    }
 
     /// The wired links into a box from above.
     std::vector<Sequence::Link> wiresInto(int box) const {
@@ -139,11 +182,18 @@ private:
     }
 
     /// Each wire arrives as nearly straight as the box's width and the order of its arguments allow.
-    std::vector<double> inletsFor(const Rect& box, std::span<const Sequence::Link> wires) const {
-        if (wires.size() == 1)
-            return {box.centre().x};
-        const double first = box.x + inletMargin;
-        const double last = box.right() - inletMargin;
+    std::vector<double> inletsFor(int index, std::span<const Sequence::Link> wires) const {
+        const Rect& box = m_placement.boxes[index];
+        const auto inletOf = [&](const Sequence::Link& wire) {
+            return m_flow.nets[wire.net].readers[wire.reader].inlet;
+        };
+        if (wires.size() == 1 ||
+            std::ranges::all_of(wires, [&](const Sequence::Link& wire) { return inletOf(wire).has_value(); }))
+            return {std::from_range, wires | std::views::transform([&](const Sequence::Link& wire) {
+                                         return axisOf(index) + inletOf(wire).value_or(0);
+                                     })};
+        const double first = box.x + std::min(inletMargin, box.width / 5);
+        const double last = box.right() - std::min(inletMargin, box.width / 5);
         const double spacing = std::min(inletSpacing, (last - first) / static_cast<double>(wires.size()));
         std::vector<double> xs;
         for (const Sequence::Link& wire : wires) {
@@ -158,7 +208,24 @@ private:
         return xs;
     }
 
-    void addRank(std::span<const Piece::Vertex> rank) {
+    /// A box's wired nets with their offsets dealt out again, in the order of where they go next.
+    std::vector<std::pair<int, double>> freeOutletsOf(int box, std::span<const Piece::Vertex> below) const {
+        std::vector<int> nets(std::from_range, m_sequence.netsFrom(box));
+        std::erase_if(nets, [&](int net) { return m_sequence.reachOf(net) == m_sequence.placeOf(box); });
+        const std::vector<double> offsets(
+            std::from_range, nets | std::views::transform([&](int net) { return m_flow.nets[net].offset; }));
+        if (nets.size() > 1) {
+            std::unordered_map<int, double> next;
+            for (const Piece::Vertex& vertex : below)
+                for (const Sequence::Link& wire :
+                     vertex.box < 0 ? std::vector{Sequence::Link{vertex.net}} : wiresInto(vertex.box))
+                    next.emplace(wire.net, vertex.x);
+            std::ranges::stable_sort(nets, {}, [&](int net) { return next[net]; });
+        }
+        return {std::from_range, std::views::zip(nets, offsets)};
+    }
+
+    void addRank(std::span<const Piece::Vertex> rank, std::span<const Piece::Vertex> below) {
         std::vector<Route::Branch*> arrivals;
         double height = 0;
         double travel = 0;
@@ -168,10 +235,12 @@ private:
                 continue;
             }
             const Flow::Box& size = m_flow.boxes[vertex.box];
-            const Rect& box = m_placement.boxes[vertex.box] = {vertex.x - size.width / 2, 0, size.width, size.height};
-            height = std::max(height, size.height);
-            const std::vector<Sequence::Link> wires = wiresInto(vertex.box);
-            for (const auto& [wire, x] : std::views::zip(wires, inletsFor(box, wires))) {
+            m_placement.boxes[vertex.box] = {vertex.x + size.shift - size.width / 2, 0, size.width, size.height};
+            height = std::max(height, size.height + size.tail);
+            std::vector<Sequence::Link> wires = wiresInto(vertex.box);
+            if (!size.ordered)
+                std::ranges::stable_sort(wires, {}, [&](const Sequence::Link& wire) { return tipOf(wire.net).x; });
+            for (const auto& [wire, x] : std::views::zip(wires, inletsFor(vertex.box, wires))) {
                 Route::Branch& branch = m_placement.routes[wire.net].branches[wire.reader];
                 branch = {{tipOf(wire.net).x, m_floor}, {x, 0}};
                 travel = std::max(travel, std::abs(x - branch.start.x));
@@ -182,7 +251,7 @@ private:
         // The farther wires travel sideways, the more room they need to do it in a readable curve.
         const double top =
             m_floor + std::round(std::min(largestGap, smallestGap + 1.5 * std::sqrt(travel) + travel / 40));
-        m_floor = top + height + metrics::labelHeight;
+        m_floor = top + height;
         for (Route::Branch* branch : arrivals)
             branch->end.y = top;
         for (const Piece::Vertex& vertex : rank) {
@@ -192,10 +261,15 @@ private:
                 continue;
             }
             m_placement.boxes[vertex.box].y = top;
-            for (const int net : m_sequence.netsFrom(vertex.box)) {
-                const double x = vertex.x + m_flow.nets[net].offset;
-                m_placement.routes[net].trunk = {{x, m_placement.boxes[vertex.box].bottom()}, {x, m_floor}};
-            }
+            const auto start = [&](int net, double offset) {
+                m_placement.routes[net].trunk = {{vertex.x + offset, m_placement.boxes[vertex.box].bottom()},
+                                                 {vertex.x + offset, m_floor}};
+            };
+            for (const int net : m_sequence.netsFrom(vertex.box))
+                start(net, m_flow.nets[net].offset);
+            if (!m_flow.boxes[vertex.box].ordered)
+                for (const auto& [net, offset] : freeOutletsOf(vertex.box, below))
+                    start(net, offset);
         }
     }
 

@@ -48,6 +48,10 @@ private Q_SLOTS:
             << "c = Cast<to = 9>(x) y = If(c) <then_branch = t () => (float[2] u) { [p] u = Mul(x) },"
                "else_branch = e () => (float[2] v) { v = Neg(x) }>"
             << "schema violation: p";
+        QTest::newRow("stray reference") << "[p] y = Elu<alpha: float = @slope>(x)" << "schema violation: p";
+        QTest::newRow("loop condition")
+            << R"([p] y = Loop("", "", x) <body = b (int64 i, bool go, float[2] s) => (again, t) { again = Neg(s) t = Exp(s) }>)"
+            << "shape conflict: p";
         QTest::newRow("someone else's operator") << "a = local.Mystery(x) y = Neg(a)" << "";
     }
 

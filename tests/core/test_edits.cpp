@@ -154,6 +154,19 @@ private Q_SLOTS:
         QVERIFY(computeTheSame(model, parse("g (float[2] x) => (float[2] y) { a = Exp(x)  y = Tanh(a) }")->model));
     }
 
+    void aPartOfAFunctionTakesItsCallersAttributes() {
+        const QString leaky = R"(g (float[2] x) => (float[2] y) { y = local.Leak<slope = 3.0>(x) }
+            <domain: "local", opset_import: ["" : 18]> Leak <slope> (p) => (q) { [inner] q = LeakyRelu<alpha: float = @slope>(p) })";
+        QVERIFY(computeTheSame(after(leaky, "{'edit': 'extract', 'nodes': ['inner']}")->model,
+                               parse(leaky.toStdString())->model));
+    }
+
+    void aNewDomainGetsAnOpsetThatSuitsTheFile() {
+        const QString classic =
+            R"(<ir_version: 8, opset_import: ["ai.onnx.ml" : 1]> g (float[2] x) => (float[2] y) { y = ai.onnx.ml.Binarizer(x) })";
+        QCOMPARE(versionOf(after(classic, "{'edit': 'insert', 'after': 'x', 'op': 'Relu'}")->model.opsets, ""), 18);
+    }
+
     void aModelReplacesARegionEvenInAFunction() {
         const Folder folder;
         folder.save(

@@ -81,6 +81,8 @@ private Q_SLOTS:
         QTest::newRow("hardmax") << 11 << "y = Hardmax<axis = 2>(x)" << "";
         QTest::newRow("clip and pad")
             << 10 << "a = Clip<min = -0.5>(x) y = Pad<pads = [0, 0, 1, 0, 0, 0, 0, 2], value = 1.5>(a)" << "";
+        QTest::newRow("pad in float64")
+            << 10 << "d = Cast<to = 11>(x) a = Pad<pads = [0, 0, 1, 0, 0, 0, 0, 2]>(d) y = Cast<to = 1>(a)" << "";
         QTest::newRow("split") << 11 << "a, b = Split<axis = 3>(x) y = Sub(a, b)" << "";
         const QString scales = "s = Constant<value = float[4] {1, 1, %1, %1}>() ";
         QTest::newRow("linear resize") << 10 << scales.arg(2) + R"(y = Resize<mode = "linear">(x, s))" << "";
@@ -106,6 +108,20 @@ private Q_SLOTS:
         const VersionPtr converted = edited(old, R"([{"edit": "convert_opset", "to": 21}])");
         QCOMPARE(versionOf(converted->model.opsets, ""), 21);
         QVERIFY(computeTheSame(converted->model, old->model));
+    }
+
+    void conversionRefusesWhatItWouldGetWrong() {
+        const auto convert = [](int opset, const std::string& nodes) {
+            return refusalOf([&] {
+                edited(
+                    parse(text(
+                        R"(<ir_version: 4, opset_import: ["" : {}]> g (float[2,3,3] x, float[3] s) => (float[] y) {{ {} }})",
+                        opset, nodes)),
+                    R"([{"edit": "convert_opset", "to": 13}])");
+            });
+        };
+        QVERIFY_CONTAINS(convert(6, "y = PRelu(x, s)"), "slopes");
+        QVERIFY_CONTAINS(convert(10, "y = Resize(x, s)"), "scales");
     }
 
     void conversionUnlistsTheWeightsOfAnOldFile() {

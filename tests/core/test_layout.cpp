@@ -1,8 +1,11 @@
 #include "core/formats/open.h"
+#include "core/graph/address.h"
 #include "core/layout/diagram.h"
 #include "core/layout/graphviz/dot.h"
+#include "core/layout/navigation.h"
 #include "tests/support/models.h"
 #include "tests/support/random_model.h"
+#include "ui/canvas/geometry.h"
 #include "ui/document/layout_workers.h"
 
 using namespace netwright;
@@ -18,32 +21,61 @@ AskDot counting(std::size_t& asked) {
     };
 }
 
-Scene draw(const VersionPtr& version, const AskDot& askDot = LayoutWorkers{}) {
+const ViewOptions flat{.grouped = false};
+
+Scene draw(const VersionPtr& version, const ViewOptions& options = flat, const AskDot& askDot = LayoutWorkers{}) {
     Layouter layouter(askDot);
-    return drawGraph(*version, version->model.root, layouter);
+    return drawGraph(*version, version->model.root, options, layouter);
+}
+
+/// Draws again and again, each time opening every third closed box.
+Scene drawHalfOpen(const VersionPtr& version, ViewOptions options) {
+    Scene scene;
+    for (int round = 0; round < 4; ++round) {
+        scene = draw(version, options);
+        for (int count = 0; const Box& box : scene.boxes())
+            if (!box.key.empty() && box.kind != Box::Kind::Frame && count++ % 3 == 0)
+                options.open[box.key] = true;
+    }
+    return scene;
+}
+
+/// The titles of the boxes of one kind, with spaces between them.
+std::string titlesOf(const Scene& scene, Box::Kind kind) {
+    std::vector<std::string> titles;
+    for (const Box& box : scene.boxes())
+        if (box.kind == kind)
+            titles.push_back(
+                box.title + (kind == Box::Kind::Group && !box.rows.empty() ? " (" + box.rows.front().label + ")" : ""));
+    return joined(titles, " ");
 }
 
 /// The first thing that makes a drawing unreadable, or nothing.
 std::string faultOf(const Scene& scene) {
-    for (const Box& box : scene.boxes())
-        if (scene.boxesIn(box.rect).size() != 1)
+    const bool turned = scene.isLeftToRight();
+    for (const Box& box : scene.boxes()) {
+        if (box.kind != Box::Kind::Frame && leavesIn(scene, box.rect).size() != 1)
             return box.title + " overlaps another box";
+        if (box.frame >= 0 && !toQt(scene.boxes()[box.frame].rect).contains(toQt(box.rect)))
+            return box.title + " sticks out of its frame";
+    }
     for (const Wire& wire : scene.wires()) {
-        if (!wire.label.empty() && !scene.boxesIn(wire.labelRect()).empty())
+        if (!wire.label.empty() && !leavesIn(scene, wire.labelRect()).empty())
             return wire.label + " covers a box";
-        for (std::size_t reader = 0; reader < wire.readers.size(); ++reader) {
+        for (const Wire::Reader& reader : wire.readers) {
             const Rect& from = scene.boxes()[wire.source].rect;
-            const Rect& to = scene.boxes()[wire.readers[reader].box].rect;
-            if (from.bottom() > to.y)
-                return "a wire runs upward";
-            if (wire.readers[reader].tagged)
+            const Rect& to = scene.boxes()[reader.box].rect;
+            if (from.turned(turned).bottom() > to.turned(turned).y)
+                return "a wire runs upward to " + scene.boxes()[reader.box].title;
+            if (reader.tagged)
                 continue;
-            const std::vector<Point> line = wire.polylineTo(reader);
+            const std::vector<Point> line = wire.polylineTo(reader.knot);
             if (!from.touches(Rect::around(line.front(), 0.5)) || !to.touches(Rect::around(line.back(), 0.5)))
                 return "a wire hangs loose";
             for (std::size_t i = 1; i < line.size(); ++i)
-                for (const int box : scene.boxesIn(Rect::around(line[i - 1]).united(Rect::around(line[i]))))
-                    if (box != wire.source && scene.boxes()[box].rect.y < line[i].y)
+                for (const int box : leavesIn(scene, Rect::around(line[i - 1]).united(Rect::around(line[i]))))
+                    if (box != wire.source &&
+                        scene.boxes()[box].rect.turned(turned).y < line[i].turned(turned).y - 0.01)
                         return "a wire passes through " + scene.boxes()[box].title;
         }
     }
@@ -59,6 +91,45 @@ private Q_SLOTS:
     void realModelsAreReadable() {
         for (const char* name : {"resnet50.onnx", "llama-32l.onnx", "loop-if-nested.onnx"})
             QCOMPARE(faultOf(draw(makeVersion(openModel(example(name))))), "");
+    }
+
+    void openGroupsAndBodiesAreReadableInBothDirections() {
+        for (const char* name : {"resnet50.onnx", "llama-32l.onnx", "loop-if-nested.onnx"})
+            for (const bool leftToRight : {false, true}) {
+                const Scene scene =
+                    drawHalfOpen(makeVersion(openModel(example(name))), {.grouped = true, .leftToRight = leftToRight});
+                QVERIFY(!titlesOf(scene, Box::Kind::Frame).empty());
+                QCOMPARE(faultOf(scene), "");
+            }
+    }
+
+    void aLargeModelOpensGrouped() {
+        const Scene scene = draw(makeVersion(openModel(example("llama-32l.onnx"))), {});
+        QVERIFY_CONTAINS(QString::fromStdString(titlesOf(scene, Box::Kind::Group)),
+                         "layers.5 (5 of 31 alike) layers.6");
+        QCOMPARE_LT(scene.boxes().size(), 80U);
+    }
+
+    void withoutNamesTheRepeatedBlocksAreTheGroups() {
+        std::string nodes;
+        for (int block = 0; block < 20; ++block)
+            nodes += text("a{0} = Tanh(v{0}) b{0} = Neg(a{0}) c{0} = Exp(b{0}) d{0} = Sin(c{0}) e{0} = Abs(d{0}) v{1} "
+                          "= Add(e{0}, v{0}) ",
+                          block, block + 1);
+        const Scene scene =
+            draw(parse("g (float[2] x) => (float[2] v20) { v0 = Relu(x) " + nodes + "}"), {.grouped = true});
+        QVERIFY(titlesOf(scene, Box::Kind::Group).starts_with("block 1 (1 of 20 alike) block 2 (2 of 20 alike)"));
+        QCOMPARE(titlesOf(scene, Box::Kind::Operator), "Relu");
+    }
+
+    void shapeArithmeticAndWhatIsOutOfFocusCanBeHidden() {
+        const VersionPtr version =
+            parse(R"(g (float[n,2,3] x) => (float[n,6] y) <int64[1] first = {0}, int64[1] rest = {-1}> { e = Exp(x)
+            s = Shape(e)  n = Gather(s, first)  to = Concat<axis = 0>(n, rest)  [middle] r = Reshape(e, to)  y = Neg(r) })");
+        QCOMPARE(titlesOf(draw(version, {.hideShapeArithmetic = true}), Box::Kind::Operator), "Exp Reshape Neg");
+        const Scene focused = draw(version, {.focus = {Addresses(version->model).node("middle")}});
+        QCOMPARE(titlesOf(focused, Box::Kind::Operator), "Reshape");
+        QCOMPARE(titlesOf(focused, Box::Kind::Elsewhere), "e to r");
     }
 
     void randomGraphsAreReadable() {
@@ -92,7 +163,7 @@ private Q_SLOTS:
                 rows += text("{}: {} {}; ", box.title, row.label, row.detail);
         for (const Wire& wire : scene.wires())
             if (scene.boxes()[wire.readers.front().box].title == "Sub")
-                arrivals.push_back(wire.route.branches.front().end.x);
+                arrivals.push_back(wire.knots[wire.readers.front().knot].at.x);
         QCOMPARE(rows, "Clip: max = 0.5; Mul: B 2; ");
         QCOMPARE_LT(arrivals.at(0), arrivals.at(1));
     }
@@ -101,9 +172,7 @@ private Q_SLOTS:
         const Scene scene = draw(makeVersion(openModel(example("broken.onnxtxt"))));
         QCOMPARE(std::ranges::count(scene.boxes(), Box::Kind::Operator, &Box::kind), 6);
         QCOMPARE(std::ranges::count(scene.boxes(), Box::Kind::Missing, &Box::kind), 1);
-        const auto runsUp = [](const Wire& wire) {
-            return std::ranges::any_of(wire.route.branches, &Route::Branch::upward);
-        };
+        const auto runsUp = [](const Wire& wire) { return std::ranges::any_of(wire.knots, &Wire::Knot::backward); };
         QCOMPARE(std::ranges::count_if(scene.wires(), runsUp), 1);
     }
 
@@ -111,20 +180,20 @@ private Q_SLOTS:
         std::size_t asked = 0;
         Layouter layouter(counting(asked));
         const VersionPtr llama = makeVersion(openModel(example("llama-32l.onnx")));
-        drawGraph(*llama, llama->model.root, layouter);
+        drawGraph(*llama, llama->model.root, flat, layouter);
         QCOMPARE_LT(asked, 16U);
         asked = 0;
         const VersionPtr changed =
             edited(llama, R"([{"edit": "insert", "after": "/model/layers.9/mlp/Mul_output_0", "op": "Abs"}])");
-        drawGraph(*changed, changed->model.root, layouter);
+        drawGraph(*changed, changed->model.root, flat, layouter);
         QVERIFY(asked >= 1 && asked <= 3);
     }
 
     void aFailingWorkerNeverCostsTheDrawing() {
         const VersionPtr version = makeVersion(openModel(example("join-2-backbone.onnx")));
-        QCOMPARE(faultOf(draw(version, LayoutWorkers{"false"})), "");
-        QCOMPARE(faultOf(draw(version, LayoutWorkers{"sleep", {"60"}, std::chrono::milliseconds(20)})), "");
-        QVERIFY_CONTAINS(refusalOf([&] { draw(version, LayoutWorkers{"no-such-layout-program"}); }),
+        QCOMPARE(faultOf(draw(version, flat, LayoutWorkers{"false"})), "");
+        QCOMPARE(faultOf(draw(version, flat, LayoutWorkers{"sleep", {"60"}, std::chrono::milliseconds(20)})), "");
+        QVERIFY_CONTAINS(refusalOf([&] { draw(version, flat, LayoutWorkers{"no-such-layout-program"}); }),
                          "cannot be started");
     }
 };

@@ -123,8 +123,7 @@ void Driver::clickNode(std::string_view node, Qt::KeyboardModifiers modifiers) {
 
 void Driver::clickEdge(std::string_view value) {
     settle();
-    const Point start =
-        view().scene().wires()[view().scene().wireOf(Addresses(model()).value(value))].route.trunk.front();
+    const Point start = view().scene().wires()[view().scene().wireOf(Addresses(model()).value(value))].knots.front().at;
     QTest::mouseClick(&view(), Qt::LeftButton, {}, view().viewport().toScreen({start.x, start.y + 10}).toPoint());
 }
 
@@ -150,7 +149,7 @@ void Driver::type(const QString& field, const QString& keys) {
     auto* widget = find<QWidget>(field);
     QTest::keyClick(widget, Qt::Key_A, Qt::ControlModifier);
     QTest::keyClicks(widget, keys);
-    if (QWidget* completions = QApplication::activePopupWidget())
+    if (QWidget* completions = QApplication::activePopupWidget(); completions && completions != widget->window())
         completions->hide();
 }
 

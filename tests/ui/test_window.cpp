@@ -101,6 +101,76 @@ private Q_SLOTS:
         QVERIFY(!user.document().isModified());
     }
 
+    void groupsOpenInPlaceAndAreEditedAsAWhole() {
+        Driver user;
+        user.open(example("resnet50.onnx"));
+        user.menu({"View", "Groups"});
+        const std::string inside = "/layer1/layer1.1/conv2/Conv";
+        const auto titleAround = [&] {
+            return user.view().scene().boxes()[user.view().scene().boxOf(Addresses(user.model()).node(inside))].title;
+        };
+        QTest::mouseDClick(&user.view(), Qt::LeftButton, {}, user.placeOf(inside));
+        user.clickNode(inside);
+        QCOMPARE(titleAround(), "layer1.1");
+        QTRY_VERIFY(inspector().contains("10 nodes") && inspector().contains("Enters (1)"));
+        user.press(Qt::Key_BracketLeft);
+        user.settle();
+        QCOMPARE(titleAround(), "layer1");
+
+        user.menu({"Graph", "Bypass"});
+        user.confirm();
+        QCOMPARE(user.model().allNodes().size(), 165U);
+        QVERIFY(user.document().version()->analysis.problems.empty());
+    }
+
+    void aSearchOpensGroupsAndBackReturns() {
+        Driver user;
+        user.open(example("llama-32l.onnx"));
+        const std::size_t closed = user.view().scene().boxes().size();
+        const QPointF origin = user.view().viewport().origin;
+        user.press(QKeySequence::Find);
+        QTest::keyClicks(QApplication::focusWidget(), "op:softmax scope:layers.20");
+        QTRY_COMPARE(user.selected(), "/model/layers.20/self_attn/Softmax");
+        user.settle();
+        const Box& box =
+            user.view().scene().boxes()[user.view().scene().boxOf(user.document().selection().nodes.front())];
+        QCOMPARE(box.title, "Softmax");
+        QVERIFY(box.rect.touches(user.view().visibleArea()));
+
+        user.menu({"View", "Back"});
+        user.settle();
+        QCOMPARE(user.view().scene().boxes().size(), closed);
+        QCOMPARE(user.view().viewport().origin, origin);
+    }
+
+    void aBodyIsEditedWhereItIsOpen() {
+        Driver user;
+        user.openText(
+            R"(g (float[2] x, bool c) => (float[2] y) { [choice] y = If(c) <then_branch = t () => (float[2] u) {
+            [inner] s = Exp(x)  u = Neg(s) }, else_branch = e () => (float[2] v) { v = Abs(x) }> })");
+        user.clickNode("choice");
+        user.menu({"View", "Open in Place"});
+        bypass(user, "inner");
+        QCOMPARE(user.document().graph(), user.model().root);
+        QCOMPARE(dump(user.model()), "x,c → y: y=If(c){→ u: u=Neg(x)}{→ v: v=Abs(x)}");
+    }
+
+    void thePaletteRunsACommandAndTheMinimapMoves() {
+        Driver user;
+        user.open(example("resnet50.onnx"));
+        auto* minimap = Driver::find<Minimap>();
+        QTest::mouseClick(minimap, Qt::LeftButton, {}, minimap->rect().center());
+        QVERIFY(user.view().visibleArea().touches(Rect::around(user.view().scene().bounds().centre())));
+
+        user.clickNode("/maxpool/MaxPool");
+        user.menu({"Edit", "Commands"});
+        user.type("Command", "trace up");
+        QTest::keyClick(Driver::find<QLineEdit>("Command"), Qt::Key_Return);
+        user.settle();
+        QCOMPARE(namesOf(user.model(), user.document().viewOptions().focus),
+                 "/conv1/Conv /bn1/BatchNormalization /relu/Relu /maxpool/MaxPool");
+    }
+
     void arrowsWalkAlongEdges() {
         Driver user;
         user.openText(chain);

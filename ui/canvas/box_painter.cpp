@@ -1,3 +1,4 @@
+#include "core/base/text.h"
 #include "core/layout/metrics.h"
 #include "ui/canvas/geometry.h"
 #include "ui/canvas/scene_painter.h"
@@ -8,46 +9,47 @@ namespace {
 using namespace metrics;
 
 constexpr double cornerRadius = 6;
+constexpr double groupRadius = 9;
 
 class BoxPainter {
 public:
     explicit BoxPainter(const Painting& painting)
         : m_painting(painting), m_painter(painting.painter), m_theme(painting.theme), m_overlay(painting.overlay) {}
 
-    void paint() const {
+    /// Frames go under the wires, and all else over them.
+    void paint(bool frames) const {
         for (const int index : m_painting.scene.boxesIn(m_painting.area.grown(12))) {
             const Box& box = m_painting.scene.boxes()[index];
-            m_painting.showsText() ? paintNear(box) : paintFar(box);
+            if ((box.kind == Box::Kind::Frame) != frames)
+                continue;
+            const Marks marks = m_painting.marksOf(index);
+            frames ? paintFrame(box, marks) : m_painting.showsText() ? paintNear(box, marks) : paintFar(box, marks);
         }
     }
 
 private:
-    bool isFaded(const Box& box) const {
-        return m_overlay.removed.contains(box.node) ||
-               (box.node && !m_overlay.steps.empty() && !m_overlay.steps.contains(box.node));
+    bool isFaded(const Box& box, const Marks& marks) const {
+        return marks.removed || (!m_overlay.steps.empty() && marks.firstStep == 0 && !box.isPort() && !isInBody(box));
     }
 
-    /// The colour of the ring around a box, if it has one.
-    std::optional<QColor> markOf(const Box& box) const {
-        if (m_overlay.removed.contains(box.node))
-            return m_theme.danger;
-        if (m_overlay.selected.contains(box.node) || (box.value && box.value == m_overlay.selectedValue))
-            return m_theme.accent;
-        if (m_overlay.altered.contains(box.node) || m_overlay.found.contains(box.node))
-            return m_theme.leaving;
-        if (m_overlay.faulty.contains(box.node))
-            return m_theme.danger;
-        return std::nullopt;
+    /// The order numbers the graph on the canvas, not the bodies that are open in it.
+    bool isInBody(const Box& box) const {
+        return box.frame >= 0 &&
+               (m_painting.scene.boxes()[box.frame].node || isInBody(m_painting.scene.boxes()[box.frame]));
     }
 
-    void paintFar(const Box& box) const {
+    void paintFar(const Box& box, const Marks& marks) const {
         const double pixel = 1 / m_painting.zoom;
         QRectF rect = toQt(box.rect);
         rect.setSize(rect.size().expandedTo({pixel, pixel}));
-        if (const auto mark = markOf(box))
-            m_painter.fillRect(rect.adjusted(-2 * pixel, -2 * pixel, 2 * pixel, 2 * pixel), *mark);
-        m_painter.fillRect(rect,
-                           withAlpha(box.node ? m_theme.colourOf(box.family) : m_theme.wire, isFaded(box) ? 90 : 255));
+        if (const auto ring = ringOf(marks, m_theme))
+            m_painter.fillRect(rect.adjusted(-2 * pixel, -2 * pixel, 2 * pixel, 2 * pixel), *ring);
+        m_painter.fillRect(
+            rect, withAlpha(box.node ? m_theme.colourOf(box.family) : m_theme.wire, isFaded(box, marks) ? 90 : 255));
+        // A group's name stays for as long as it can be read, by growing to fill its box.
+        if (const double size = std::min(11 * pixel, rect.height() * 0.8);
+            box.kind == Box::Kind::Group && size >= 7 * pixel)
+            m_painting.write(rect, Qt::AlignHCenter, box.title, Qt::white, static_cast<int>(size), true);
     }
 
     void rounded(const QRectF& rect, double radius, const QBrush& fill, const QPen& pen = Qt::NoPen) const {
@@ -56,59 +58,104 @@ private:
         m_painter.drawRoundedRect(rect, radius, radius);
     }
 
-    void paintNear(const Box& box) const {
+    void paintNear(const Box& box, const Marks& marks) const {
         const QRectF rect = toQt(box.rect);
-        const double radius = box.node ? cornerRadius : rect.height() / 2;
-        const bool removed = m_overlay.removed.contains(box.node);
-        if (const auto mark = markOf(box))
-            rounded(rect.adjusted(-3, -3, 3, 3), radius + 3, withAlpha(*mark, 45),
-                    QPen(*mark, 1.8, removed ? Qt::DashLine : Qt::SolidLine));
-        m_painter.setOpacity(isFaded(box) ? 0.38 : 1);
-        box.node ? paintOperator(box) : paintPort(box);
+        const double radius = box.isPort() ? headerHeight / 2 : box.node ? cornerRadius : groupRadius;
+        if (const auto ring = ringOf(marks, m_theme))
+            rounded(rect.adjusted(-3, -3, 3, 3), radius + 3, withAlpha(*ring, 45),
+                    QPen(*ring, 1.8, marks.removed ? Qt::DashLine : Qt::SolidLine));
+        m_painter.setOpacity(isFaded(box, marks) ? 0.38 : 1);
+        box.isPort() ? paintPort(box) : box.node ? paintOperator(box, marks) : paintGroup(box, marks);
+        for (std::size_t row = 0; row < box.rows.size(); ++row)
+            paintRow(box.rows[row], toQt(box.rowRect(row)));
         m_painter.setOpacity(1);
-        if (removed || m_overlay.faulty.contains(box.node)) {
+        if (marks.removed || marks.faulty) {
             const QRectF badge(rect.topLeft() - QPointF(8, 8), QSizeF(16, 16));
             rounded(badge, 8, m_theme.danger, QPen(m_theme.canvas, 1.5));
-            m_painting.write(badge, Qt::AlignHCenter, removed ? "×" : "!", Qt::white, titleFont, true);
+            m_painting.write(badge, Qt::AlignHCenter, marks.removed ? "×" : "!", Qt::white, titleFont, true);
         }
     }
 
     void paintPort(const Box& box) const {
         const QRectF rect = toQt(box.rect);
         const bool missing = box.kind == Box::Kind::Missing;
-        const bool foreign = missing || box.kind == Box::Kind::Capture;
+        const bool foreign = missing || box.kind == Box::Kind::Elsewhere;
         const QColor edge = missing ? m_theme.danger : box.kind == Box::Kind::Weight ? m_theme.boxBorder : m_theme.wire;
-        rounded(rect, rect.height() / 2, foreign ? m_theme.canvas : m_theme.port,
+        rounded(rect, headerHeight / 2, foreign ? m_theme.canvas : m_theme.port,
                 QPen(edge, box.kind == Box::Kind::Output ? 1.8 : 1, foreign ? Qt::DashLine : Qt::SolidLine));
         m_painting.write(rect.adjusted(textPadding, 0, -textPadding, 0), Qt::AlignHCenter, box.title,
                          missing ? m_theme.danger : m_theme.text, titleFont);
     }
 
-    void paintOperator(const Box& box) const {
+    /// The title, after an arrow if the box opens and closes, and a muted note at the right.
+    void paintHeader(const Box& box, QRectF header, const QColor& colour, const std::string& note,
+                     const QColor& noteColour) const {
+        header.adjust(textPadding, 0, 2 - textPadding, 0);
+        if (!box.key.empty()) {
+            const QPointF centre(header.left() + 4, header.center().y());
+            const bool open = box.kind == Box::Kind::Frame;
+            const auto corner = [&](double along, double across) {
+                return centre + toQt(Point{across, along}.turned(!open));
+            };
+            const std::array arrow{corner(-2.5, -4), corner(-2.5, 4), corner(3, 0)};
+            m_painter.setPen(Qt::NoPen);
+            m_painter.setBrush(colour);
+            m_painter.drawConvexPolygon(arrow.data(), arrow.size());
+            header.setLeft(header.left() + toggleWidth);
+        }
+        m_painting.write(header, Qt::AlignLeft, box.title, colour, titleFont, true);
+        m_painting.write(header, Qt::AlignRight, note, noteColour, smallFont);
+    }
+
+    static std::string stepsOf(const Marks& marks) {
+        return marks.firstStep == 0                ? ""
+               : marks.firstStep == marks.lastStep ? std::to_string(marks.firstStep)
+                                                   : text("{}–{}", marks.firstStep, marks.lastStep);
+    }
+
+    void paintOperator(const Box& box, const Marks& marks) const {
         const QRectF rect = toQt(box.rect);
-        const QRectF header(rect.topLeft(), QSizeF(rect.width(), headerHeight));
+        const QRectF header = box.rows.empty() ? rect : toQt(box.headerRect());
         const QColor colour = m_theme.colourOf(box.family);
         if (!box.rows.empty())
             rounded(rect.adjusted(0.5, 0.5, -0.5, -0.5), cornerRadius, m_theme.box, m_theme.boxBorder);
         rounded(header, cornerRadius, colour);
         if (!box.rows.empty())
             m_painter.fillRect(header.adjusted(0, headerHeight / 2, 0, 0), colour);
+        paintHeader(box, header, Qt::white, stepsOf(marks), withAlpha(Qt::white, 215));
+    }
 
-        const QRectF inside = header.adjusted(textPadding, 0, -textPadding + 2, 0);
-        m_painting.write(inside, Qt::AlignLeft, box.title, Qt::white, titleFont, true);
-        if (const auto step = m_overlay.steps.find(box.node); step != m_overlay.steps.end())
-            m_painting.write(inside, Qt::AlignRight, std::to_string(step->second), withAlpha(Qt::white, 215),
-                             smallFont);
-        for (std::size_t row = 0; row < box.rows.size(); ++row)
-            paintRow(box.rows[row], toQt(box.rowRect(row)));
+    void paintGroup(const Box& box, const Marks& marks) const {
+        const QRectF rect = toQt(box.rect);
+        rounded(rect.translated(4, 3), groupRadius, m_theme.hover, m_theme.boxBorder);
+        rounded(rect, groupRadius, m_theme.port, withAlpha(m_theme.wire, 190));
+        paintHeader(box, toQt(box.headerRect()).translated(0, 2), m_theme.text,
+                    marks.firstStep == 0 ? box.detail : stepsOf(marks), m_theme.muted);
+    }
+
+    void paintFrame(const Box& box, const Marks& marks) const {
+        // A frame may be a million pixels long, so only the part in view is drawn.
+        const QRectF rect = toQt(box.rect).intersected(toQt(m_painting.area.grown(40)));
+        const QColor tint = box.node ? m_theme.colourOf(box.family) : m_theme.group;
+        const QColor edge = marks.selected ? m_theme.accent
+                            : box.node     ? tint.lighter(m_theme.isDark ? 150 : 100)
+                                           : m_theme.boxBorder;
+        const bool isBody = box.key.empty();
+        rounded(rect, groupRadius, isBody ? m_theme.canvas : withAlpha(tint, box.node ? 30 : 7),
+                QPen(edge, marks.selected            ? 1.6
+                           : m_painting.zoom <= 1.25 ? 0
+                                                     : 1));
+        if (m_painting.showsText())
+            paintHeader(box, toQt(box.headerRect()), box.node ? m_theme.text : m_theme.muted,
+                        box.node ? stepsOf(marks) : "", m_theme.muted);
     }
 
     void paintRow(const Row& row, const QRectF& rect) const {
         const QRectF inside = rect.adjusted(textPadding, 0, -textPadding, 0);
         const bool chosen = row.value && (row.value == m_overlay.selectedValue || row.value == m_overlay.hoveredValue);
         if (row.kind == Row::Kind::Tag) {
-            const QRectF pill(inside.left() - 4, rect.top() + 1.5,
-                              std::min(textWidth(row.label, smallFont) + 16, inside.width() + 8), rect.height() - 3);
+            const QRectF pill(inside.left() - 2, rect.top() + 1.5,
+                              std::min(textWidth(row.label, smallFont) + 14, inside.width() + 6), rect.height() - 3);
             rounded(pill, pill.height() / 2, withAlpha(m_theme.tag, chosen ? 90 : 30), withAlpha(m_theme.tag, 170));
             return m_painting.write(pill, Qt::AlignHCenter, row.label, m_theme.tag, smallFont);
         }
@@ -127,8 +174,20 @@ private:
 
 } // namespace
 
+std::optional<QColor> ringOf(const Marks& marks, const Theme& theme) {
+    if (marks.removed || marks.selected)
+        return marks.removed ? theme.danger : theme.accent;
+    if (marks.noted || marks.faulty)
+        return marks.noted ? theme.leaving : theme.danger;
+    return std::nullopt;
+}
+
+void paintFrames(const Painting& painting) {
+    BoxPainter(painting).paint(true);
+}
+
 void paintBoxes(const Painting& painting) {
-    BoxPainter(painting).paint();
+    BoxPainter(painting).paint(false);
 }
 
 } // namespace netwright

@@ -1,5 +1,7 @@
 #include "ui/canvas/canvas.h"
 
+#include "core/layout/metrics.h"
+#include "core/layout/navigation.h"
 #include "ui/canvas/scene_painter.h"
 #include "ui/text.h"
 
@@ -18,6 +20,21 @@ QPointF centreOf(QSizeF size) {
     return {size.width() / 2, size.height() / 2};
 }
 
+Marks marksOfGroup(const Overlay& overlay, std::span<const NodeId> members) {
+    Marks all{.selected = true, .removed = true};
+    for (const NodeId node : members) {
+        const Marks one = overlay.marksOf(node);
+        all = {all.selected && one.selected,
+               all.removed && one.removed,
+               all.noted || one.noted || one.selected || one.removed,
+               all.faulty || one.faulty,
+               all.firstStep == 0 || (one.firstStep != 0 && one.firstStep < all.firstStep) ? one.firstStep
+                                                                                           : all.firstStep,
+               std::max(all.lastStep, one.lastStep)};
+    }
+    return all;
+}
+
 } // namespace
 
 Canvas::Canvas(QWidget* parent) : QWidget(parent) {
@@ -28,32 +45,43 @@ Canvas::Canvas(QWidget* parent) : QWidget(parent) {
     setMinimumSize(200, 160);
 }
 
-void Canvas::setScene(std::shared_ptr<const Scene> scene) {
-    // The anchor is a selected box if one is in view, else the nearest to the middle that both scenes have.
-    std::vector<int> anchors = m_scene->boxesIn(visibleArea());
+void Canvas::setScene(std::shared_ptr<const Scene> scene, const Box* anchor) {
+    // Failing that, a selected box if one is in view, else the nearest to the middle that both scenes have.
+    std::vector<const Box*> anchors;
+    for (const int index : leavesIn(*m_scene, visibleArea()))
+        anchors.push_back(&m_scene->boxes()[index]);
     const Point middle = visibleArea().centre();
-    std::ranges::sort(anchors, {}, [&](int index) {
-        const Box& box = m_scene->boxes()[index];
-        return std::pair(!m_overlay.selected.contains(box.node),
-                         std::hypot(box.rect.centre().x - middle.x, box.rect.y - middle.y));
+    std::ranges::sort(anchors, {}, [&](const Box* box) {
+        return std::pair(!m_overlay.selected.contains(box->node),
+                         std::hypot(box->rect.centre().x - middle.x, box->rect.y - middle.y));
     });
+    if (anchor)
+        anchors.insert(anchors.begin(), anchor);
     const std::shared_ptr<const Scene> old = std::exchange(m_scene, std::move(scene));
     m_overlay.hoveredValue = {};
-    for (const int index : anchors) {
-        const Box& was = old->boxes()[index];
-        if (const int now = m_scene->counterpartOf(was); now >= 0) {
-            const Rect& rect = m_scene->boxes()[now].rect;
-            return setViewport({m_viewport.origin + QPointF(rect.centre().x - was.rect.centre().x, rect.y - was.rect.y),
-                                m_viewport.zoom});
-        }
-    }
-    m_scene->boxesIn(visibleArea()).empty() ? showStart() : update();
+    setOverlay(std::move(m_overlay));
+    // Where wires enter a box is what the eye holds on to, also when it opens.
+    const auto inletOf = [](const Scene& in, const Box& box) {
+        const Rect rect = box.rect.turned(in.isLeftToRight());
+        return toQt(Point{rect.centre().x, rect.y}.turned(in.isLeftToRight()));
+    };
+    for (const Box* was : anchors)
+        if (const int now = m_scene->counterpartOf(*was); now >= 0)
+            return setViewport(
+                {m_viewport.origin + inletOf(*m_scene, m_scene->boxes()[now]) - inletOf(*old, *was), m_viewport.zoom});
+    if (m_scene->boxesIn(visibleArea()).empty())
+        showStart();
 }
 
 void Canvas::setOverlay(Overlay overlay) {
     overlay.hoveredValue = m_overlay.hoveredValue;
     m_overlay = std::move(overlay);
+    m_overlay.groups.clear();
+    for (int index = 0; index < std::ssize(m_scene->boxes()); ++index)
+        if (const Box& box = m_scene->boxes()[index]; !box.members.empty())
+            m_overlay.groups.emplace(index, marksOfGroup(m_overlay, box.members));
     update();
+    Q_EMIT contentChanged();
 }
 
 void Canvas::setViewport(Viewport viewport) {
@@ -89,9 +117,16 @@ void Canvas::showStart() {
     const Rect& bounds = m_scene->bounds();
     if (Viewport::zoomToFit(bounds, size()) >= readableZoom)
         return fit(bounds);
-    Rect top = m_scene->boundsOf(m_scene->boxesIn({bounds.x, bounds.y, bounds.width, height() / readableZoom}));
-    Viewport start{.zoom = std::clamp(Viewport::zoomToFit({0, 0, top.width, 1}, size()), readableZoom, 1.0)};
-    start.pin({top.centre().x, bounds.y}, {width() / 2.0, 28});
+    const bool turned = m_scene->isLeftToRight();
+    const Rect all = bounds.turned(turned);
+    const Rect screen = toRect(rect()).turned(turned);
+    const Rect top =
+        m_scene
+            ->boundsOf(leavesIn(*m_scene, Rect{all.x, all.y, all.width, screen.height / readableZoom}.turned(turned)))
+            .turned(turned);
+    Viewport start{.zoom = std::clamp(Viewport::zoomToFit(Rect{0, 0, top.width, 1}.turned(turned), size()),
+                                      readableZoom + 0.1, 1.0)};
+    start.pin(toQt(Point{top.centre().x, all.y}.turned(turned)), toQt(Point{screen.width / 2, 28}.turned(turned)));
     setViewport(start);
 }
 
@@ -109,8 +144,18 @@ void Canvas::bringIntoView(const Rect& area) {
 Canvas::Hit Canvas::hitAt(QPointF position) const {
     const Point point = toPoint(m_viewport.toScene(position));
     const double pixel = 1 / m_viewport.zoom;
-    if (const std::vector<int> boxes = m_scene->boxesIn(Rect::around(point, pixel)); !boxes.empty()) {
+    std::vector<int> boxes = m_scene->boxesIn(Rect::around(point, pixel));
+    // A frame is hit by its title only: the rest of it is canvas.
+    std::erase_if(boxes, [&](int index) {
+        const Box& box = m_scene->boxes()[index];
+        return box.kind == Box::Kind::Frame &&
+               (box.key.empty() || !box.headerRect().touches(Rect::around(point, pixel)));
+    });
+    if (!boxes.empty()) {
         const Box& box = m_scene->boxes()[boxes.back()];
+        if (!box.key.empty() && point.x < box.rect.x + metrics::textPadding + metrics::toggleWidth &&
+            point.y < box.headerRect().bottom())
+            return {.box = &box, .toggle = true};
         for (std::size_t row = 0; row < box.rows.size() && m_viewport.zoom >= readableZoom; ++row)
             if (box.rowRect(row).touches(Rect::around(point)) && box.rows[row].kind != Row::Kind::Note)
                 return {&box, &box.rows[row]};
@@ -179,7 +224,7 @@ void Canvas::mouseMoveEvent(QMouseEvent* event) {
         setViewport(dragged);
     } else if (m_drag == Drag::Band) {
         m_bandEnd = event->position();
-        Q_EMIT bandMoved(m_scene->boxesIn(toRect(QRectF(m_grabbed, m_viewport.toScene(m_bandEnd)).normalized())));
+        Q_EMIT bandMoved(leavesIn(*m_scene, toRect(QRectF(m_grabbed, m_viewport.toScene(m_bandEnd)).normalized())));
         update();
     }
 }
@@ -202,7 +247,9 @@ void Canvas::wheelEvent(QWheelEvent* event) {
     if (event->modifiers().testFlag(Qt::ControlModifier))
         return zoomAt(event->position(), std::pow(1.0018, event->angleDelta().y()));
     QPointF distance = event->pixelDelta().isNull() ? event->angleDelta() : event->pixelDelta();
-    if (event->modifiers().testFlag(Qt::ShiftModifier) && distance.x() == 0 && m_drag != Drag::Band)
+    // A plain wheel moves along the flow, and with Shift across it.
+    const bool across = event->modifiers().testFlag(Qt::ShiftModifier) && m_drag != Drag::Band;
+    if (distance.x() == 0 && across != (m_scene->isLeftToRight() && event->pixelDelta().isNull()))
         distance = distance.transposed();
     setViewport({m_viewport.origin - distance / m_viewport.zoom, m_viewport.zoom});
 }
@@ -216,7 +263,7 @@ void Canvas::leaveEvent(QEvent*) {
 }
 
 void Canvas::hover(const Hit& hit) {
-    hit.row&& hit.row->kind != Row::Kind::Constant ? setCursor(Qt::PointingHandCursor) : unsetCursor();
+    hit.toggle || (hit.row && hit.row->kind != Row::Kind::Constant) ? setCursor(Qt::PointingHandCursor) : unsetCursor();
     if (std::exchange(m_overlay.hoveredValue, hit.value()) != hit.value())
         update();
 }

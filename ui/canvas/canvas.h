@@ -19,6 +19,8 @@ public:
         const Box* box = nullptr;
         const Row* row = nullptr;
         const Wire* wire = nullptr;
+        /// On the arrow that opens or closes the box.
+        bool toggle = false;
 
         ValueId value() const { return row ? row->value : box ? box->value : wire ? wire->value : ValueId{}; }
     };
@@ -28,7 +30,8 @@ public:
     const Scene& scene() const { return *m_scene; }
     const std::shared_ptr<const Scene>& sharedScene() const { return m_scene; }
     /// Keeps what is in view where it is on the screen, as far as the new scene still has it.
-    void setScene(std::shared_ptr<const Scene> scene);
+    /// If `anchor` is a box of the old scene, it is that which stays.
+    void setScene(std::shared_ptr<const Scene> scene, const Box* anchor = nullptr);
 
     const Overlay& overlay() const { return m_overlay; }
     void setOverlay(Overlay overlay);
@@ -56,6 +59,8 @@ Q_SIGNALS:
     void bandStarted(Qt::KeyboardModifiers modifiers);
     void bandMoved(const std::vector<int>& boxes);
     void viewportChanged();
+    /// The scene or its marks are new.
+    void contentChanged();
 
 protected:
     bool event(QEvent* event) override;

@@ -1,5 +1,6 @@
 #include "ui/canvas/graph_view.h"
 
+#include "core/base/text.h"
 #include "core/layout/diagram.h"
 #include "ui/document/layout_workers.h"
 #include "ui/text.h"
@@ -7,6 +8,7 @@
 #include <QKeyEvent>
 
 #include <ranges>
+#include <set>
 
 namespace netwright {
 
@@ -14,6 +16,7 @@ GraphView::GraphView(Document& document, QWidget* parent)
     : Canvas(parent), m_document(document), m_layouter(std::make_shared<Layouter>(LayoutWorkers{})) {
     describe = [this](const Hit& hit) { return toolTipFor(hit); };
     connect(&document, &Document::viewChanged, this, &GraphView::redraw);
+    connect(&document, &Document::aboutToReveal, this, [this] { m_places.leave(here()); });
     connect(&document, &Document::revealRequested, this, &GraphView::revealSelection);
     for (const auto signal : {&Document::selectionChanged, &Document::orderChanged, &Document::marksChanged})
         connect(&document, signal, this, &GraphView::refreshOverlay);
@@ -31,7 +34,10 @@ GraphView::GraphView(Document& document, QWidget* parent)
         m_document.select(std::move(selection));
     });
     connect(this, &Canvas::menuRequested, this, [this](const Hit& hit, QPoint position) {
-        if (hit.wire || (hit.box && !overlay().selected.contains(hit.box->node)))
+        if (hit.wire ||
+            (hit.box && !std::ranges::all_of(hit.box->nodes(),
+                                             [this](NodeId node) { return overlay().selected.contains(node); })) ||
+            (hit.box && hit.box->isPort()))
             click({.box = hit.box, .wire = hit.wire}, {});
         Q_EMIT contextMenuWanted(position);
     });
@@ -40,9 +46,9 @@ GraphView::GraphView(Document& document, QWidget* parent)
 
 void GraphView::redraw() {
     m_drawJob.start(
-        [version = m_document.version(), graph = m_document.graph(),
+        [version = m_document.version(), graph = m_document.graph(), options = m_document.viewOptions(),
          layouter = m_layouter](const std::stop_token& stop) {
-            return std::make_shared<const Scene>(drawGraph(*version, graph, *layouter, stop));
+            return std::make_shared<const Scene>(drawGraph(*version, graph, options, *layouter, stop));
         },
         [this](const std::shared_ptr<const Scene>& drawn) { show(drawn); },
         [this](const QString& message) { Q_EMIT m_document.failed("The graph could not be drawn", message); });
@@ -50,14 +56,69 @@ void GraphView::redraw() {
 
 void GraphView::show(std::shared_ptr<const Scene> scene) {
     const GraphId previous = std::exchange(m_drawnGraph, m_document.graph());
+    const ViewOptions options = std::exchange(m_drawnOptions, m_document.viewOptions());
     m_drawn = m_document.version();
     m_viewports[previous] = viewport();
-    setScene(std::move(scene));
-    if (previous != m_drawnGraph)
+    const std::optional<Box> toggled = std::exchange(m_toggled, std::nullopt);
+    setScene(std::move(scene), toggled ? &*toggled : nullptr);
+    if (const auto returning = std::exchange(m_returningTo, std::nullopt))
+        setViewport(*returning);
+    else if (previous != m_drawnGraph)
         m_viewports.contains(m_drawnGraph) ? setViewport(m_viewports[m_drawnGraph]) : showStart();
+    else if (!m_drawnOptions.focus.empty() && m_drawnOptions.focus != options.focus &&
+             Viewport::zoomToFit(Canvas::scene().bounds(), size()) > 0.5)
+        fit(Canvas::scene().bounds());
     refreshOverlay();
     if (m_revealPending)
         revealSelection();
+}
+
+Place GraphView::here() const {
+    return {m_drawnGraph, m_drawnOptions, viewport(), m_document.selection()};
+}
+
+void GraphView::travel(int direction) {
+    const std::optional<Place> place = m_places.travel(direction, here());
+    if (!place || !m_document.model().find(place->graph))
+        return;
+    m_document.enter(place->graph);
+    m_document.changeView([&](ViewOptions& options) { options = place->options; });
+    m_document.select(place->selection);
+    isCurrent() ? setViewport(place->viewport) : void(m_returningTo = place->viewport);
+}
+
+void GraphView::toggle(const Box& box) {
+    m_toggled = box;
+    m_document.changeView([&](ViewOptions& options) { options.open[box.key] = box.kind != Box::Kind::Frame; });
+}
+
+void GraphView::focusOn(std::vector<NodeId> nodes) {
+    m_places.leave(here());
+    if (!nodes.empty()) {
+        const Selection selection = m_document.selection();
+        m_document.enter(m_document.model().node(nodes.front()).graph);
+        m_document.select(selection);
+    }
+    m_document.changeView([&](ViewOptions& options) { options.focus = std::move(nodes); });
+    m_revealPending = !isCurrent();
+}
+
+const Box* GraphView::openable() const {
+    const std::vector<int> boxes = selectedBoxes();
+    const Box* box = boxes.size() == 1 ? &scene().boxes()[boxes.front()] : nullptr;
+    return box && !box->key.empty() && box->kind != Box::Kind::Frame ? box : nullptr;
+}
+
+const Box* GraphView::closable() const {
+    const std::vector<int> boxes = selectedBoxes();
+    if (boxes.empty())
+        return nullptr;
+    const Rect bounds = scene().boundsOf(boxes);
+    for (int index = boxes.front(); index >= 0; index = scene().boxes()[index].frame)
+        if (const Box& box = scene().boxes()[index];
+            box.kind == Box::Kind::Frame && !box.key.empty() && toQt(box.rect).contains(toQt(bounds)))
+            return &box;
+    return nullptr;
 }
 
 void GraphView::refreshOverlay() {
@@ -69,51 +130,77 @@ void GraphView::refreshOverlay() {
         nodes.size() == 1 && model.dialect->isConstant(model.node(nodes[0])) && !model.node(nodes[0]).outputs.empty())
         marks.selectedValue = model.node(nodes[0]).outputs.front();
 
-    // What happens inside a body is marked on the node that holds it.
-    const auto holder = [&](NodeId node) {
-        return model.find(node) ? holderIn(model, m_document.graph(), node) : NodeId{};
+    // What happens inside a body is marked on the nodes around it too.
+    const auto markAround = [&](NodeId node, std::unordered_set<NodeId>& marked) {
+        for (; model.find(node); node = model.graph(model.node(node).graph).owner)
+            marked.insert(node);
     };
-    for (const NodeId node : m_document.preview().removed)
-        (holder(node) == node ? marks.removed : marks.altered).insert(holder(node));
+    for (const NodeId node : m_document.preview().removed) {
+        marks.removed.insert(node);
+        markAround(node, marks.altered);
+    }
     for (const NodeId node : m_document.preview().altered)
-        marks.altered.insert(holder(node));
+        markAround(node, marks.altered);
     for (const NodeId node : m_document.found())
-        marks.found.insert(holder(node));
+        markAround(node, marks.found);
     for (const Problem& problem : m_document.version()->analysis.problems)
         for (const NodeId node : problem.nodes) {
-            marks.faulty.insert(holder(node));
+            markAround(node, marks.faulty);
             if (problem.kind == ProblemKind::Cycle)
                 marks.onCycle.insert(node);
         }
-    for (auto* nodes : {&marks.altered, &marks.found, &marks.faulty})
-        nodes->erase(NodeId{});
     for (int step = 0; const NodeId node : m_document.schedule().steps)
         marks.steps.emplace(node, ++step);
     setOverlay(std::move(marks));
 }
 
+std::vector<int> GraphView::selectedBoxes() const {
+    const Selection& selection = m_document.selection();
+    std::set<int> boxes{scene().boxOf(selection.value)};
+    if (selection.value && boxes.contains(-1))
+        boxes.insert(scene().boxOf(nodeAt(m_document.model(), selection.value)));
+    for (const NodeId node : selection.nodes)
+        boxes.insert(scene().boxOf(node));
+    boxes.erase(-1);
+    return {boxes.begin(), boxes.end()};
+}
+
 std::optional<Rect> GraphView::selectionBounds() const {
-    std::vector<int> boxes{scene().boxOf(m_document.selection().value)};
-    for (const NodeId node : m_document.selection().nodes)
-        boxes.push_back(scene().boxOf(node));
-    std::erase(boxes, -1);
+    const std::vector<int> boxes = selectedBoxes();
     return boxes.empty() ? std::nullopt : std::optional(scene().boundsOf(boxes));
 }
 
 void GraphView::revealSelection() {
+    // A group that hides part of a small selection opens, one level for each drawing.
+    constexpr std::size_t mostGroupsToOpen = 4;
+    if (isCurrent() && !m_document.selection().empty()) {
+        const std::vector<int> boxes = selectedBoxes();
+        const bool valueIsDrawn = scene().wireOf(m_document.selection().value) >= 0;
+        m_document.changeView([&](ViewOptions& options) {
+            if (boxes.empty())
+                options.focus.empty() ? void(options.hideShapeArithmetic = false) : options.focus.clear();
+            for (const int index : boxes)
+                if (const Box& box = scene().boxes()[index]; box.kind == Box::Kind::Group &&
+                                                             !overlay().groups.at(index).selected && !valueIsDrawn &&
+                                                             boxes.size() <= mostGroupsToOpen)
+                    options.open[box.key] = true;
+        });
+    }
     m_revealPending = !isCurrent();
     if (const auto bounds = selectionBounds(); bounds && !m_revealPending)
         bringIntoView(*bounds);
 }
 
 Selection GraphView::selectionOf(const Box& box) const {
-    return {box.node ? std::vector{box.node} : std::vector<NodeId>(), box.value};
+    return {box.nodes(), box.value};
 }
 
 void GraphView::click(const Hit& hit, Qt::KeyboardModifiers modifiers) {
     const bool toggles = modifiers.testAnyFlags(Qt::ControlModifier | Qt::ShiftModifier);
+    if (hit.toggle && !toggles)
+        return toggle(*hit.box);
     if (hit.row && !toggles && hit.row->kind == Row::Kind::Graph)
-        return m_document.enter(hit.row->graph);
+        return m_document.reveal(hit.row->graph, {});
     if (hit.row && !toggles && hit.row->kind == Row::Kind::Tag)
         return m_document.reveal(m_document.graph(), {.value = hit.row->value});
     if (!hit.box)
@@ -133,10 +220,12 @@ void GraphView::click(const Hit& hit, Qt::KeyboardModifiers modifiers) {
 }
 
 void GraphView::open(const Hit& hit) {
-    if (!hit.box || !isCurrent())
+    if (!hit.box || hit.toggle || !isCurrent())
         return;
     if (const auto row = std::ranges::find(hit.box->rows, Row::Kind::Graph, &Row::kind); row != hit.box->rows.end())
-        m_document.enter(row->graph);
+        m_document.reveal(row->graph, {});
+    else if (!hit.box->key.empty())
+        toggle(*hit.box);
     else if (hit.row && hit.row->value)
         m_document.select({.value = hit.row->value});
 }
@@ -144,9 +233,8 @@ void GraphView::open(const Hit& hit) {
 void GraphView::walk(Direction direction, bool extend) {
     const Selection& selected = m_document.selection();
     int from = scene().counterpartOf(m_cursor);
-    if (from < 0 ||
-        !(overlay().selected.contains(m_cursor.node) || (m_cursor.value && m_cursor.value == selected.value)))
-        from = selected.nodes.empty() ? scene().boxOf(selected.value) : scene().boxOf(selected.nodes.back());
+    if (from < 0 || !std::ranges::contains(selectedBoxes(), from))
+        from = selectedBoxes().empty() ? -1 : selectedBoxes().back();
     const int to = from < 0 ? boxAmid(scene(), visibleArea()) : neighbourOf(scene(), from, direction);
     if (to < 0)
         return;
@@ -160,27 +248,30 @@ void GraphView::walk(Direction direction, bool extend) {
 
 void GraphView::keyPressEvent(QKeyEvent* event) {
     const bool extend = event->modifiers().testFlag(Qt::ShiftModifier);
-    const auto scrollBy = [this](double distance) {
-        setViewport({viewport().origin + QPointF(0, distance), viewport().zoom});
+    const bool turned = scene().isLeftToRight();
+    const auto scrollBy = [&](double screens) {
+        setViewport({viewport().origin + toQt(Point{0, screens * visibleArea().turned(turned).height}.turned(turned)),
+                     viewport().zoom});
     };
     switch (event->key()) {
     case Qt::Key_Up: return walk(Direction::Up, extend);
     case Qt::Key_Down: return walk(Direction::Down, extend);
     case Qt::Key_Left: return walk(Direction::Left, extend);
     case Qt::Key_Right: return walk(Direction::Right, extend);
-    case Qt::Key_PageUp: return scrollBy(-0.85 * visibleArea().height);
-    case Qt::Key_PageDown: return scrollBy(0.85 * visibleArea().height);
+    case Qt::Key_PageUp: return scrollBy(-0.85);
+    case Qt::Key_PageDown: return scrollBy(0.85);
     case Qt::Key_Home: return showStart();
     case Qt::Key_End:
         if (!scene().boxes().empty())
-            bringIntoView(
-                std::ranges::max_element(scene().boxes(), {}, [](const Box& box) { return box.rect.y; })->rect);
+            bringIntoView(std::ranges::max_element(scene().boxes(), {}, [&](const Box& box) {
+                              return box.rect.turned(turned).y;
+                          })->rect);
         return;
     case Qt::Key_Escape: return m_document.select({});
     case Qt::Key_Return:
     case Qt::Key_Enter:
-        if (const auto& nodes = m_document.selection().nodes; nodes.size() == 1 && scene().boxOf(nodes[0]) >= 0)
-            open({&scene().boxes()[scene().boxOf(nodes[0])]});
+        if (const std::vector<int> boxes = selectedBoxes(); boxes.size() == 1)
+            open({&scene().boxes()[boxes.front()]});
         return;
     default: Canvas::keyPressEvent(event);
     }
@@ -190,7 +281,10 @@ QString GraphView::toolTipFor(const Hit& hit) const {
     if (!m_drawn)
         return "";
     std::string tip;
-    if (hit.row && hit.row->graph) {
+    if (hit.toggle || (hit.box && !hit.row && !hit.box->members.empty())) {
+        tip = text("{} to {} it in place", hit.toggle ? "Click" : "Double-click",
+                   hit.box->kind == Box::Kind::Frame ? "close" : "open");
+    } else if (hit.row && hit.row->graph) {
         tip = "Click to step in";
     } else if (const ValueId value = hit.value()) {
         tip = m_drawn->model.value(value).name + "\n" + netwright::describe(m_drawn->analysis.typeOf(value));

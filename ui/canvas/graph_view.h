@@ -3,6 +3,7 @@
 #include "core/layout/layouter.h"
 #include "core/layout/navigation.h"
 #include "ui/canvas/canvas.h"
+#include "ui/canvas/places.h"
 #include "ui/document/document.h"
 
 namespace netwright {
@@ -15,12 +16,27 @@ public:
     GraphView(Document& document, QWidget* parent = nullptr);
 
     Job& drawJob() { return m_drawJob; }
-    /// Whether the scene is that of the document's version and graph.
-    bool isCurrent() const { return m_drawn == m_document.version() && m_drawnGraph == m_document.graph(); }
+    /// Whether the scene is that of the document's version, graph and view options.
+    bool isCurrent() const {
+        return m_drawn == m_document.version() && m_drawnGraph == m_document.graph() &&
+               m_drawnOptions == m_document.viewOptions();
+    }
     void redraw();
 
     /// Where the selection is drawn, if it is.
     std::optional<Rect> selectionBounds() const;
+
+    /// The closed group that is selected as a whole, or the one selected node that has bodies; else null.
+    const Box* openable() const;
+    /// The innermost open group or node around the selection, or null.
+    const Box* closable() const;
+    void toggle(const Box& box);
+    /// Draws only these nodes or, with none, all again.
+    void focusOn(std::vector<NodeId> nodes);
+
+    Places& places() { return m_places; }
+    /// Back with -1, forward with 1.
+    void travel(int direction);
 
 Q_SIGNALS:
     void contextMenuWanted(QPoint globalPosition);
@@ -32,6 +48,8 @@ private:
     void show(std::shared_ptr<const Scene> scene);
     void refreshOverlay();
     void revealSelection();
+    std::vector<int> selectedBoxes() const;
+    Place here() const;
     void click(const Hit& hit, Qt::KeyboardModifiers modifiers);
     void open(const Hit& hit);
     void walk(Direction direction, bool extend);
@@ -43,7 +61,12 @@ private:
     Job m_drawJob;
     VersionPtr m_drawn;
     GraphId m_drawnGraph;
+    ViewOptions m_drawnOptions;
+    /// What to do with the viewport once the next scene is there.
     bool m_revealPending = false;
+    std::optional<Box> m_toggled;
+    std::optional<Viewport> m_returningTo;
+    Places m_places;
     /// Where each graph was last looked at.
     std::map<GraphId, Viewport> m_viewports;
     std::vector<NodeId> m_selectedBeforeBand;

@@ -7,6 +7,18 @@
 
 namespace netwright {
 
+/// How one box is marked.
+struct Marks {
+    bool selected = false;
+    bool removed = false;
+    /// It was found, would be changed, or holds part of the selection.
+    bool noted = false;
+    bool faulty = false;
+    /// 0 for none.
+    int firstStep = 0;
+    int lastStep = 0;
+};
+
 /// What is marked on a scene. It changes with every click, while the scene stays.
 struct Overlay {
     std::unordered_set<NodeId> selected;
@@ -23,6 +35,20 @@ struct Overlay {
 
     /// Counted from 1. While there are any, nodes without one are faded.
     std::unordered_map<NodeId, int> steps;
+
+    /// By box: what the above add up to for each group. The canvas keeps it in step with its scene.
+    std::unordered_map<int, Marks> groups;
+
+    Marks marksOf(NodeId node) const {
+        const auto numbered = steps.find(node);
+        const int step = numbered == steps.end() ? 0 : numbered->second;
+        return {selected.contains(node),
+                removed.contains(node),
+                altered.contains(node) || found.contains(node),
+                faulty.contains(node),
+                step,
+                step};
+    }
 };
 
 } // namespace netwright

@@ -28,6 +28,15 @@ void Painting::write(const QRectF& rect, Qt::Alignment alignment, std::string_vi
                      shown);
 }
 
+Marks Painting::marksOf(int box) const {
+    const Box& found = scene.boxes()[box];
+    if (found.node)
+        return overlay.marksOf(found.node);
+    const auto group = overlay.groups.find(box);
+    return group != overlay.groups.end() ? group->second
+                                         : Marks{.selected = found.value && found.value == overlay.selectedValue};
+}
+
 void paintScene(const Painting& painting) {
     // Unhinted text keeps its width at every zoom.
     QFont font = QGuiApplication::font();
@@ -35,6 +44,7 @@ void paintScene(const Painting& painting) {
     painting.painter.save();
     painting.painter.setFont(font);
     painting.painter.setRenderHint(QPainter::Antialiasing, painting.showsWires());
+    paintFrames(painting);
     if (painting.showsWires())
         paintWires(painting);
     paintBoxes(painting);

@@ -21,15 +21,19 @@ struct Painting {
 
     bool showsText() const { return zoom >= 0.36; }
     bool showsWires() const { return zoom >= 0.05; }
-    bool isSelected(int box) const { return overlay.selected.contains(scene.boxes()[box].node); }
+    Marks marksOf(int box) const;
 
     /// One line, shortened if it does not fit.
     void write(const QRectF& rect, Qt::Alignment alignment, std::string_view line, const QColor& colour, int pixels,
                bool bold = false) const;
 };
 
+/// The colour of the ring around a box, if it has one.
+std::optional<QColor> ringOf(const Marks& marks, const Theme& theme);
+
 void paintScene(const Painting& painting);
 
+void paintFrames(const Painting& painting);
 void paintWires(const Painting& painting);
 void paintBoxes(const Painting& painting);
 

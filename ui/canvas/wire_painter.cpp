@@ -10,6 +10,7 @@ namespace netwright {
 namespace {
 
 constexpr double arrowLength = 7;
+constexpr std::size_t mostTagWires = 400;
 
 /// Why a wire stands out on its way to one reader.
 enum class Emphasis { None, Inside, Entering, Leaving, Cycle, Chosen };
@@ -34,14 +35,13 @@ public:
 
 private:
     void append(QPainterPath& path, const Curve& curve) const {
-        const auto [top, bottom] = std::ranges::minmax(curve | std::views::transform(&Point::y));
         const Rect near = m_painting.area.grown(40);
-        if (bottom < near.y || top > near.bottom())
+        if (!near.touches(hullOf(curve)))
             return;
-        if (curve[0].x == curve[3].x && curve[0].x == curve[1].x) {
+        if (isStraight(curve)) {
             // A lane may be a million pixels long, which is slow to stroke and too many dashes to count.
             const auto clamped = [&](Point point) {
-                return QPointF(point.x, std::clamp(point.y, near.y, near.bottom()));
+                return QPointF(std::clamp(point.x, near.x, near.right()), std::clamp(point.y, near.y, near.bottom()));
             };
             startAt(path, clamped(curve[0]));
             return path.lineTo(clamped(curve[3]));
@@ -55,26 +55,18 @@ private:
             path.moveTo(point);
     }
 
-    void appendTrunk(QPainterPath& path, const Wire& wire, double downTo) const {
-        const std::vector<Point>& trunk = wire.route.trunk;
-        for (std::size_t i = 1; i < trunk.size() && trunk[i - 1].y < downTo; ++i)
-            append(path, descent(trunk[i - 1], {trunk[i].x, std::min(trunk[i].y, downTo)}));
-    }
-
-    /// The line stops short of the box, where the arrowhead begins.
-    void appendBranch(QPainterPath& path, const Wire& wire, std::size_t reader) const {
-        std::vector<Curve> curves = wire.curvesOf(reader);
-        if (m_painting.showsText() && curves.size() == 1)
-            curves.back() = descent(curves.back().front(), curves.back().back() + Point{0, 1 - arrowLength});
-        for (const Curve& curve : curves)
+    /// At a reader, the line stops short of the box, where the arrowhead begins.
+    void appendCurvesTo(QPainterPath& path, const Wire& wire, int knot, bool arrives) const {
+        for (const Curve& curve : wire.curvesTo(knot, arrives && m_painting.showsText() ? arrowLength - 1 : 0))
             append(path, curve);
     }
 
     void arrowAt(Point tip, const QColor& colour, double halfWidth) const {
         if (!m_painting.showsText() || !m_painting.area.touches(Rect::around(tip, arrowLength)))
             return;
-        const std::array corners{toQt(tip), toQt(tip + Point{-halfWidth, -arrowLength}),
-                                 toQt(tip + Point{halfWidth, -arrowLength})};
+        const bool turned = m_painting.scene.isLeftToRight();
+        const std::array corners{toQt(tip), toQt(tip + Point{-halfWidth, -arrowLength}.turned(turned)),
+                                 toQt(tip + Point{halfWidth, -arrowLength}.turned(turned))};
         m_painter.setPen(Qt::NoPen);
         m_painter.setBrush(colour);
         m_painter.drawConvexPolygon(corners.data(), corners.size());
@@ -91,16 +83,31 @@ private:
     void paintPlain(const Wire& wire) const {
         QPainterPath solid;
         QPainterPath dashed;
-        appendTrunk(solid, wire, HUGE_VAL);
-        for (std::size_t reader = 0; reader < wire.readers.size(); ++reader)
-            if (!wire.readers[reader].tagged) {
-                appendBranch(wire.readers[reader].captured ? dashed : solid, wire, reader);
-                arrowAt(wire.route.branches[reader].end, m_theme.wire, 3.4);
+        std::vector<const Wire::Reader*> arrivals(wire.knots.size());
+        for (const Wire::Reader& reader : wire.readers)
+            if (!reader.tagged) {
+                arrivals[reader.knot] = &reader;
+                arrowAt(wire.knots[reader.knot].at, m_theme.wire, 3.4);
             }
+        for (int knot = 1; knot < std::ssize(wire.knots); ++knot)
+            appendCurvesTo(arrivals[knot] && arrivals[knot]->captured ? dashed : solid, wire, knot,
+                           arrivals[knot] != nullptr);
         const QColor colour =
             withAlpha(m_theme.wire, static_cast<int>(std::clamp(m_painting.zoom * 500 + 70, 0.0, 255.0)));
         stroke(solid, colour, 1.2);
         stroke(dashed, colour, 1.2, Qt::DashLine);
+    }
+
+    /// What lies in a selected node's bodies is inside the selection too.
+    bool isSelected(int index) const {
+        const Box& box = m_painting.scene.boxes()[index];
+        return !m_painting.overlay.selected.empty() &&
+               (m_painting.marksOf(index).selected || (box.frame >= 0 && !isGroupPort(box) && isSelected(box.frame)));
+    }
+
+    /// A port of the whole graph that is merely drawn inside a group.
+    bool isGroupPort(const Box& box) const {
+        return box.isPort() && !m_painting.scene.boxes()[box.frame].members.empty();
     }
 
     Emphasis emphasisOf(const Wire& wire, const Wire::Reader& reader) const {
@@ -112,9 +119,9 @@ private:
         const auto boxes = m_painting.scene.boxes();
         if (overlay.onCycle.contains(boxes[wire.source].node) && overlay.onCycle.contains(boxes[reader.box].node))
             return Emphasis::Cycle;
-        if (m_painting.isSelected(wire.source))
-            return m_painting.isSelected(reader.box) ? Emphasis::Inside : Emphasis::Leaving;
-        return m_painting.isSelected(reader.box) ? Emphasis::Entering : Emphasis::None;
+        if (isSelected(wire.source))
+            return isSelected(reader.box) ? Emphasis::Inside : Emphasis::Leaving;
+        return isSelected(reader.box) ? Emphasis::Entering : Emphasis::None;
     }
 
     QColor colourOf(Emphasis emphasis) const {
@@ -135,24 +142,28 @@ private:
         for (const auto& [emphasis, some] : readers) {
             QPainterPath path;
             QPainterPath tags;
-            double lowest = 0;
-            for (const std::size_t reader : some) {
-                lowest = std::max(lowest, wire.route.branches[reader].start.y);
-                if (!wire.readers[reader].tagged)
-                    appendBranch(path, wire, reader);
-                else if (some.size() <= 400)
-                    appendTag(tags, wire.route.branches[reader]);
+            std::vector<bool> drawn(wire.knots.size());
+            for (const std::size_t index : some) {
+                const Wire::Reader& reader = wire.readers[index];
+                if (reader.tagged && some.size() <= mostTagWires)
+                    appendTag(tags, wire, reader);
+                std::vector<int> way;
+                for (int knot = reader.knot; knot > 0 && !drawn[knot]; knot = wire.knots[knot].previous) {
+                    drawn[knot] = true;
+                    way.push_back(knot);
+                }
+                for (const int knot : std::views::reverse(way))
+                    appendCurvesTo(path, wire, knot, knot == reader.knot);
             }
-            appendTrunk(path, wire, lowest);
             // Colour is not the only signal: what leaves is dashed, and both sides are named.
             if (emphasis == Emphasis::Leaving)
                 stroke(path, m_theme.canvas, 2.4);
             stroke(path, colourOf(emphasis), emphasis == Emphasis::Inside ? 1.6 : 2.4,
                    emphasis == Emphasis::Leaving ? Qt::DashLine : Qt::SolidLine);
-            stroke(tags, withAlpha(m_theme.tag, 130), 1);
+            stroke(tags, m_theme.tag, 1);
             for (const std::size_t reader : some)
-                arrowAt(wire.route.branches[reader].end, wire.readers[reader].tagged ? m_theme.tag : colourOf(emphasis),
-                        4.4);
+                arrowAt(endOf(wire, wire.readers[reader]),
+                        wire.readers[reader].tagged ? m_theme.tag : colourOf(emphasis), 4.4);
         }
 
         const Emphasis strongest = readers.empty() ? Emphasis::None : readers.rbegin()->first;
@@ -162,18 +173,29 @@ private:
         m_painting.write(label.adjusted(0, 0, 8, 0), Qt::AlignLeft, wire.label, colourOf(strongest),
                          metrics::smallFont);
         if (strongest == Emphasis::Entering || strongest == Emphasis::Leaving)
-            m_painting.write({label.left() - 2 * metrics::labelGap - 30, label.top(), 30, label.height()},
-                             Qt::AlignRight, strongest == Emphasis::Entering ? "in" : "out", colourOf(strongest),
-                             metrics::smallFont, true);
+            m_painting.write(
+                wire.leftToRight ? label.translated(0, metrics::labelHeight).adjusted(0, 0, 30, 0)
+                                 : QRectF(label.left() - 2 * metrics::labelGap - 30, label.top(), 30, label.height()),
+                wire.leftToRight ? Qt::AlignLeft : Qt::AlignRight, strongest == Emphasis::Entering ? "in" : "out",
+                colourOf(strongest), metrics::smallFont, true);
     }
 
-    /// It swings out to the left, so that it does not hide behind the boxes in between.
-    void appendTag(QPainterPath& path, const Route::Branch& branch) const {
-        const double swing = -std::min(260.0, 60 + std::abs(branch.end.y - branch.start.y) / 10);
-        const Point out{std::min(branch.start.x, branch.end.x) + swing, branch.start.y + 70};
-        const Point in{out.x, std::max(out.y, branch.end.y - 70)};
-        for (const Curve& curve : {descent(branch.start, out), descent(out, in), descent(in, branch.end)})
+    Point endOf(const Wire& wire, const Wire::Reader& reader) const {
+        const Rect box = m_painting.scene.boxes()[reader.box].rect.turned(wire.leftToRight);
+        return reader.tagged ? Point{box.x + 12, box.y}.turned(wire.leftToRight) : wire.knots[reader.knot].at;
+    }
+
+    /// It swings out to the side, so that it does not hide behind the boxes in between.
+    void appendTag(QPainterPath& path, const Wire& wire, const Wire::Reader& reader) const {
+        const Point start = wire.knots.front().at.turned(wire.leftToRight);
+        const Point end = endOf(wire, reader).turned(wire.leftToRight);
+        const Point out{std::min(start.x, end.x) - 90, start.y + 70};
+        const Point in{out.x, std::max(out.y, end.y - 50)};
+        for (Curve curve : {descent(start, out), descent(out, in), descent(in, end)}) {
+            for (Point& point : curve)
+                point = point.turned(wire.leftToRight);
             append(path, curve);
+        }
     }
 
     const Painting& m_painting;

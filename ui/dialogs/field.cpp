@@ -94,7 +94,7 @@ void offerValueNames(QLineEdit* line, const Document& document) {
     QStringList names;
     const Model& model = document.model();
     for (const ValueId id : model.allValues())
-        if (const Value& value = model.value(id); value.isDefined() && model.encloses(value.graph, document.graph()))
+        if (const Value& value = model.value(id); value.isDefined() && model.encloses(value.graph, document.scope()))
             names.push_back(toQt(value.name));
     auto* completer = new QCompleter(names, line);
     completer->setCaseSensitivity(Qt::CaseInsensitive);
@@ -158,7 +158,7 @@ public:
         for (const std::string& address : start)
             itemFor(address)->setCheckState(Qt::Checked);
         Addresses addresses(document.model());
-        for (const Port& port : document.model().graph(document.graph()).outputs)
+        for (const Port& port : document.model().graph(document.scope()).outputs)
             itemFor(addresses.of(port.value));
         auto* other = new QLineEdit;
         other->setPlaceholderText("Add another value: type its name, or click its edge");

@@ -26,7 +26,7 @@ FormDialog::FormDialog(Document& document, const Edit& edit, const Entry& entry,
         Field* field = nullptr;
         if (parameter.type == ParameterType::Operator)
             field = m_operator =
-                new OperatorField(document.version(), document.graph(),
+                new OperatorField(document.version(), document.scope(),
                                   entry.selected == "node" ? document.selection().nodes.front() : NodeId{});
         else
             field = makeField(parameter, given == start.arguments.end() ? std::nullopt : std::optional(given->second),

@@ -25,7 +25,7 @@ class NodeSpecsField : public Field {
 public:
     explicit NodeSpecsField(Document& document) {
         const Model& model = document.model();
-        const Operators operators(model, document.graph());
+        const Operators operators(model, document.scope());
         for (const Schema* schema : operators.all())
             m_operators.push_back(toQt(schema->op.qualified()));
         const Perimeter perimeter =

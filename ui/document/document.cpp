@@ -61,9 +61,23 @@ void Document::refreshView() {
     Q_EMIT selectionChanged();
 }
 
+void Document::changeView(const std::function<void(ViewOptions&)>& change) {
+    const ViewOptions before = m_viewOptions;
+    change(m_viewOptions);
+    if (m_viewOptions != before)
+        Q_EMIT viewChanged();
+}
+
+GraphId Document::scope() const {
+    if (!m_selection.nodes.empty())
+        return model().node(m_selection.nodes.front()).graph;
+    const GraphId home = m_selection.value ? model().value(m_selection.value).graph : graph();
+    return model().encloses(graph(), home) ? home : graph();
+}
+
 const Topology& Document::topology() {
-    if (!m_topology)
-        m_topology.emplace(model(), graph());
+    if (!m_topology || m_topology->graph() != scope())
+        m_topology.emplace(model(), scope());
     return *m_topology;
 }
 
@@ -77,20 +91,22 @@ void Document::enter(GraphId graph) {
     m_trail.erase(std::ranges::find(m_trail, way.back()), m_trail.end());
     m_trail.insert(m_trail.end(), way.rbegin(), way.rend());
     m_selection = {};
+    m_viewOptions.focus.clear();
     refreshView();
 }
 
 void Document::select(Selection selection) {
-    selection = surviving(model(), graph(), std::move(selection));
-    std::ranges::sort(selection.nodes, {}, [this](NodeId id) { return topology().position(id); });
-    selection.nodes.erase(std::ranges::unique(selection.nodes).begin(), selection.nodes.end());
-    if (selection == m_selection)
-        return;
-    m_selection = std::move(selection);
-    Q_EMIT selectionChanged();
+    const Selection before = std::exchange(m_selection, surviving(model(), graph(), std::move(selection)));
+    std::vector<NodeId>& nodes = m_selection.nodes;
+    if (nodes.size() > 1)
+        std::ranges::sort(nodes, {}, [&order = topology()](NodeId id) { return order.position(id); });
+    nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
+    if (m_selection != before)
+        Q_EMIT selectionChanged();
 }
 
 void Document::reveal(GraphId graph, Selection selection) {
+    Q_EMIT aboutToReveal();
     enter(graph);
     select(std::move(selection));
     Q_EMIT revealRequested();

@@ -4,6 +4,7 @@
 #include "core/analysis/schedule.h"
 #include "core/analysis/selection.h"
 #include "core/edits/history.h"
+#include "core/layout/view_options.h"
 #include "ui/document/job.h"
 
 namespace netwright {
@@ -34,8 +35,14 @@ public:
     /// The graph on the canvas, and the way that led to it from the main graph.
     GraphId graph() const { return m_trail.back(); }
     std::span<const GraphId> trail() const { return m_trail; }
-    const Topology& topology();
     void enter(GraphId graph);
+    const ViewOptions& viewOptions() const { return m_viewOptions; }
+    void changeView(const std::function<void(ViewOptions&)>& change);
+
+    /// The graph that the selection lies in: the one on the canvas, or a body that is open in place there.
+    GraphId scope() const;
+    /// Of scope().
+    const Topology& topology();
 
     const Selection& selection() const { return m_selection; }
     void select(Selection selection);
@@ -58,11 +65,13 @@ public:
     void setFound(std::vector<NodeId> found);
 
 Q_SIGNALS:
-    /// The version, or the graph being looked at, is another.
+    /// The version, the graph being looked at or the way to draw it is another.
     void viewChanged();
     void versionChanged();
     void fileChanged();
     void selectionChanged();
+    /// Sent before and after the selection changes by reveal().
+    void aboutToReveal();
     void revealRequested();
     void orderChanged();
     void marksChanged();
@@ -81,6 +90,7 @@ private:
 
     std::vector<GraphId> m_trail;
     std::optional<Topology> m_topology;
+    ViewOptions m_viewOptions;
     Selection m_selection;
 
     std::optional<ScheduleRequest> m_ordering;

@@ -62,7 +62,7 @@ private:
     }
     Piece link(GraphId id) const { return {toQt(countOf(m_model.graph(id).nodes, "node")), revealing(id, {})}; }
     Piece link(ValueId id) const {
-        return {toLine(m_model.value(id).name), revealing(m_document.graph(), {.value = id})};
+        return {toLine(m_model.value(id).name), revealing(m_document.scope(), {.value = id})};
     }
 
     QString typeOf(ValueId id) const { return toQt(describe(m_analysis.typeOf(id))); }
@@ -104,7 +104,7 @@ private:
     QString originOf(ValueId id) const {
         const Value& value = m_model.value(id);
         return !value.isDefined()                  ? "nowhere"
-               : value.graph != m_document.graph() ? "an outer graph"
+               : value.graph != m_document.scope() ? "an outer graph"
                                                    : "the graph's input";
     }
 

@@ -6,12 +6,16 @@ namespace netwright {
 
 Commands::Commands(Workspace& workspace, QObject* parent) : QObject(parent), m_workspace(workspace) {
     connect(&workspace, &Workspace::pageChanged, this, [this] {
-        if (m_followed)
-            m_followed->disconnect(this);
-        m_followed = m_workspace.document();
-        if (m_followed)
-            for (const auto signal : {&Document::selectionChanged, &Document::fileChanged, &Document::orderChanged})
-                connect(m_followed, signal, this, &Commands::refresh);
+        if (m_followed) {
+            m_followed->document().disconnect(this);
+            m_followed->view().disconnect(this);
+        }
+        m_followed = m_workspace.page();
+        // The canvas is marked afresh after any change of selection, order or drawing.
+        if (m_followed) {
+            connect(&m_followed->document(), &Document::fileChanged, this, &Commands::refresh);
+            connect(&m_followed->view(), &Canvas::contentChanged, this, &Commands::refresh);
+        }
         refresh();
     });
 }

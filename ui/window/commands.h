@@ -33,7 +33,7 @@ public:
 
 private:
     Workspace& m_workspace;
-    QPointer<Document> m_followed;
+    QPointer<Page> m_followed;
     std::vector<QAction*> m_actions;
     std::vector<std::pair<QAction*, WhyNot>> m_conditions;
     std::vector<std::pair<QAction*, std::function<bool(Page&)>>> m_checks;

@@ -72,6 +72,12 @@ void MainWindow::buildToolBar() {
     (*m_commands)["open"]->setIconText("Open");
     bar->addWidget(m_search);
     m_panels.push_back(m_search);
+    for (const char* id : {"grouped", "flat"})
+        bar->addAction((*m_commands)[id]);
+    auto* gap = new QWidget;
+    gap->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
+    bar->addWidget(gap);
+    bar->addAction((*m_commands)["palette"]);
 }
 
 QDockWidget* MainWindow::addDock(const QString& title, Panel* panel, Qt::DockWidgetArea area) {
@@ -153,11 +159,32 @@ void MainWindow::showContextMenu(QPoint globalPosition) {
     menu->setAttribute(Qt::WA_DeleteOnClose);
     const bool selected = !m_workspace->document()->selection().empty();
     const QStringList ids =
-        selected ? QStringList{"stepIn",          "",        "replace_node", "replace_value", "replace_nodes",
-                               "replace_nodes 2", "insert",  "rename",       "rename 2",      "",
-                               "bypass",          "delete",  "prune 2",      "extract",       "",
-                               "producers",       "readers", "ancestors",    "descendants",   "between"}
-                 : QStringList{"stepOut", "fit", "selectAll", "", "prune", "join"};
+        selected ? QStringList{"openInPlace",
+                               "closeAround",
+                               "stepIn",
+                               "focus 2",
+                               "traceUp",
+                               "traceDown",
+                               "",
+                               "replace_node",
+                               "replace_value",
+                               "replace_nodes",
+                               "replace_nodes 2",
+                               "insert",
+                               "rename",
+                               "rename 2",
+                               "",
+                               "bypass",
+                               "delete",
+                               "prune 2",
+                               "extract",
+                               "",
+                               "producers",
+                               "readers",
+                               "ancestors",
+                               "descendants",
+                               "between"}
+                 : QStringList{"unfocus", "closeAll", "stepOut", "fit", "selectAll", "", "prune", "join"};
     for (const QString& id : ids) {
         if (id.isEmpty())
             menu->addSeparator();

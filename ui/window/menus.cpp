@@ -1,6 +1,7 @@
 #include "ui/window/menus.h"
 
 #include "ui/text.h"
+#include "ui/window/command_palette.h"
 #include "ui/window/settings.h"
 #include "ui/window/start_page.h"
 
@@ -72,6 +73,9 @@ void buildEditMenu(QMenu* menu, Commands& commands, SearchBox& search) {
     commands.add(menu, "findPrevious", "Find &Previous", QKeySequence("Shift+F3"),
                  [&search](Page&) { search.advance(-1); });
     commands.add(menu, "selectFound", "Select &All Found", {}, [&search](Page&) { search.selectAll(); });
+    menu->addSeparator();
+    commands.add(menu, "palette", "&Commands…", QKeySequence("Ctrl+Shift+P"),
+                 [&commands, menu] { (new CommandPalette(commands.all(), menu->parentWidget()->window()))->show(); });
 }
 
 void buildOrderMenu(QMenu* menu, Commands& commands) {
@@ -125,6 +129,7 @@ void buildHelpMenu(QMenu* menu, QMainWindow& window, Commands& commands) {
                  {"Select", "click; Ctrl+click adds or removes"},
                  {"Select a region", "Shift+drag; with Ctrl too, it adds"},
                  {"Walk along edges", "arrow keys; with Shift, they select"},
+                 {"Open or close a group", "double-click, or its arrow; ] and ["},
                  {"Step in and out", "double-click or Enter; Backspace"},
                  {"Top and bottom", "Home and End"},
                  {"Edit the selection", "right-click, or the Graph menu"}})

@@ -1,5 +1,6 @@
 #include "ui/window/page.h"
 
+#include "core/base/text.h"
 #include "core/graph/address.h"
 #include "ui/canvas/export.h"
 #include "ui/text.h"
@@ -36,11 +37,13 @@ Page::Page(History history, const QString& path, const QString& name)
     layout->addWidget(bar);
     layout->addWidget(m_view, 1);
     setFocusProxy(m_view);
+    m_minimap = new Minimap(*m_view);
 
     connect(drawing, &BusyBar::cancelled, redraw, &QWidget::show);
     connect(&m_view->drawJob(), &Job::runningChanged, redraw, &QWidget::hide);
     connect(redraw, &QPushButton::clicked, m_view, &GraphView::redraw);
     connect(&m_document, &Document::viewChanged, this, &Page::refreshTrail);
+    connect(m_view, &Canvas::contentChanged, this, &Page::refreshTrail);
     connect(&m_document, &Document::failed, this,
             [this](const QString& title, const QString& message) { showMessage(this, title, message); });
     refreshTrail();
@@ -51,21 +54,39 @@ Page::~Page() {
     delete m_view;
 }
 
+std::vector<Page::Crumb> Page::crumbs() {
+    const Model& model = m_document.model();
+    std::vector<Crumb> found;
+    for (const GraphId graph : m_document.trail()) {
+        const NodeId owner = model.graph(graph).owner;
+        found.push_back({toLine((owner ? model.node(owner).op.type + " " : "") + titleOf(model, graph)), [this, graph] {
+                             graph == m_document.graph() ? m_view->showStart() : m_document.reveal(graph, {});
+                         }});
+    }
+    const auto firstGroup = std::ssize(found);
+    const Box* frame = m_view->isCurrent() ? m_view->closable() : nullptr;
+    for (; frame; frame = frame->frame < 0 ? nullptr : &m_view->scene().boxes()[frame->frame])
+        found.insert(found.begin() + firstGroup, {toLine(frame->title), [this, box = *frame] {
+                                                      if (const int now = m_view->scene().counterpartOf(box); now >= 0)
+                                                          m_view->fit(m_view->scene().boxes()[now].rect);
+                                                  }});
+    if (const std::vector<NodeId>& focus = m_document.viewOptions().focus; !focus.empty())
+        found.push_back({toQt("focus on " + countOf(focus, "node") + " ×"), [this] { m_view->focusOn({}); }});
+    return found;
+}
+
 void Page::refreshTrail() {
     while (const std::unique_ptr<QLayoutItem> item{m_trail->takeAt(0)}) {
         item->widget()->hide();
         item->widget()->deleteLater();
     }
-    for (const GraphId graph : m_document.trail()) {
-        const Model& model = m_document.model();
-        if (graph != m_document.trail().front())
+    for (const auto& [title, follow] : crumbs()) {
+        if (m_trail->count() > 0)
             m_trail->addWidget(makeLabel("›", "muted"));
-        const NodeId owner = model.graph(graph).owner;
-        auto* crumb = new QPushButton(
-            toCaption(toLine((owner ? model.node(owner).op.type + " " : "") + titleOf(model, graph)).left(40)));
+        auto* crumb = new QPushButton(toCaption(title.left(40)));
         crumb->setProperty("role", "link");
-        crumb->setEnabled(graph != m_document.graph());
-        connect(crumb, &QPushButton::clicked, this, [this, graph] { m_document.enter(graph); });
+        crumb->setMinimumWidth(20);
+        connect(crumb, &QPushButton::clicked, this, follow);
         m_trail->addWidget(crumb);
     }
 }

@@ -38,7 +38,7 @@ void chooseByType(Page& page) {
     direction->addItems({"Among the ancestors", "Among the descendants", "Within the selection"});
     auto* types = new QListWidget;
     types->setAccessibleName("Operator types");
-    const OperatorCounts counts = countOperators(document.model(), document.model().graph(document.graph()).nodes);
+    const OperatorCounts counts = countOperators(document.model(), document.model().graph(document.scope()).nodes);
     for (const auto& [type, count] : counts)
         (new QListWidgetItem(toLine(type), types))->setCheckState(Qt::Unchecked);
     QLabel* outcome = makeLabel("Tick the types to select.", "muted");
@@ -71,7 +71,7 @@ void chooseByType(Page& page) {
 
 void buildSelectMenu(QMenu* menu, Commands& commands) {
     const auto selectAllBut = [](Document& document, std::span<const NodeId> left) {
-        std::vector<NodeId> nodes = grown(document, {document.model().graph(document.graph()).nodes}, Reach::Nothing);
+        std::vector<NodeId> nodes = grown(document, {document.model().graph(document.scope()).nodes}, Reach::Nothing);
         const std::unordered_set<NodeId> excluded(std::from_range, left);
         std::erase_if(nodes, [&](NodeId node) { return excluded.contains(node); });
         document.select({std::move(nodes)});

@@ -1,3 +1,5 @@
+#include "core/base/text.h"
+#include "ui/text.h"
 #include "ui/theme.h"
 #include "ui/window/menus.h"
 #include "ui/window/settings.h"
@@ -19,6 +21,81 @@ void stepOut(Page& page) {
     Document& document = page.document();
     const NodeId owner = document.model().graph(document.graph()).owner;
     document.reveal(document.trail()[document.trail().size() - 2], {{owner}});
+}
+
+void addDrawingSwitches(QMenu* menu, Commands& commands) {
+    const auto addChoice = [&](const QString& id, const QString& title, const char* shortcut, bool grouped) {
+        const auto choose = [grouped](Page& page) {
+            page.document().changeView([&](ViewOptions& options) {
+                options.grouped = grouped;
+                options.focus.clear();
+            });
+        };
+        commands.checkWhen(commands.add(menu, id, title, QKeySequence(shortcut), choose),
+                           [grouped](Page& page) { return page.view().scene().isGrouped() == grouped; });
+    };
+    addChoice("grouped", "&Groups", "Ctrl+G", true);
+    addChoice("flat", "F&lat", "Ctrl+Shift+G", false);
+    const auto addSwitch = [&](const QString& id, const QString& title, const char* shortcut,
+                               bool ViewOptions::* flag) {
+        const auto toggle = [flag](Page& page) {
+            page.document().changeView([flag](ViewOptions& options) { options.*flag = !(options.*flag); });
+        };
+        commands.checkWhen(commands.add(menu, id, title, QKeySequence(shortcut), toggle),
+                           [flag](Page& page) { return page.document().viewOptions().*flag; });
+    };
+    addSwitch("hideShapeArithmetic", "&Hide Shape Arithmetic", "Ctrl+H", &ViewOptions::hideShapeArithmetic);
+    addSwitch("leftToRight", "Left to &Right", "Ctrl+L", &ViewOptions::leftToRight);
+    commands.checkWhen(commands.add(menu, "minimap", "&Minimap", QKeySequence("Ctrl+M"),
+                                    [](Page& page) { page.minimap().setWanted(!page.minimap().isWanted()); }),
+                       [](Page& page) { return page.minimap().isWanted(); });
+}
+
+void addOpening(QMenu* menu, Commands& commands) {
+    commands.add(
+        menu, "openInPlace", "Op&en in Place", Qt::Key_BracketRight,
+        [](Page& page) { page.view().toggle(*page.view().openable()); },
+        [](Page& page) {
+            return page.view().openable() ? "" : "Select a closed group, or a node with bodies, first.";
+        });
+    commands.add(
+        menu, "closeAround", "&Close the Group", Qt::Key_BracketLeft,
+        [](Page& page) { page.view().toggle(*page.view().closable()); },
+        [](Page& page) { return page.view().closable() ? "" : "Select something inside an open group first."; });
+    commands.add(
+        menu, "closeAll", "Close All Groups", {},
+        [](Page& page) { page.document().changeView([](ViewOptions& options) { options.open.clear(); }); },
+        [](Page& page) { return page.document().viewOptions().open.empty() ? "None has been opened." : ""; });
+}
+
+void addFocusing(QMenu* menu, Commands& commands) {
+    const auto needsSelection = [](Page& page) {
+        return page.document().selection().empty() ? "Select a node or an edge first." : "";
+    };
+    for (const int depth : {1, 2, 3, 5, 8})
+        commands.add(
+            menu, QString("focus %1").arg(depth), toQt("Focus Within " + counted(depth, "Edge")),
+            QKeySequence(depth == 2 ? "Ctrl+Shift+F" : ""),
+            [depth](Page& page) {
+                Document& document = page.document();
+                page.view().focusOn(
+                    neighbourhoodOf(document.model(), document.topology(), document.selection(), depth));
+            },
+            needsSelection);
+    menu->addSeparator();
+    for (const auto& [title, reach] :
+         {std::pair<QString, Reach>{"Trace &Up", Reach::Ancestors}, {"Trace &Down", Reach::Descendants}})
+        commands.add(
+            menu, reach == Reach::Ancestors ? "traceUp" : "traceDown", title, {},
+            [reach](Page& page) {
+                Document& document = page.document();
+                page.view().focusOn(grow(document.model(), document.topology(), document.selection(), reach));
+            },
+            needsSelection);
+    menu->addSeparator();
+    commands.add(
+        menu, "unfocus", "Show &Everything", {}, [](Page& page) { page.view().focusOn({}); },
+        [](Page& page) { return page.document().viewOptions().focus.empty() ? "Everything is shown." : ""; });
 }
 
 void addThemes(QMenu* menu, Commands& commands) {
@@ -44,6 +121,9 @@ void applyChosenTheme() {
 }
 
 void buildViewMenu(QMenu* menu, Commands& commands) {
+    addDrawingSwitches(menu, commands);
+    addFocusing(menu->addMenu("Focus"), commands);
+    menu->addSeparator();
     constexpr double zoomStep = 1.3;
     commands.add(menu, "zoomIn", "Zoom &In", {}, [](Page& page) { page.view().zoomBy(zoomStep); })
         ->setShortcuts({QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")});
@@ -58,15 +138,22 @@ void buildViewMenu(QMenu* menu, Commands& commands) {
         [](Page& page) { page.view().fit(page.view().selectionBounds().value_or(page.view().visibleArea())); },
         [](Page& page) { return page.document().selection().empty() ? "Select something first." : ""; });
     menu->addSeparator();
+    addOpening(menu, commands);
     commands.add(
         menu, "stepIn", "Step I&nto", {},
-        [](Page& page) { page.document().enter(graphsUnder(page.document()).front()); },
+        [](Page& page) { page.document().reveal(graphsUnder(page.document()).front(), {}); },
         [](Page& page) {
             return graphsUnder(page.document()).empty() ? "Select a node with a body, or a call of a function, first."
                                                         : "";
         });
     commands.add(menu, "stepOut", "Step O&ut", Qt::Key_Backspace, stepOut,
                  [](Page& page) { return page.document().trail().size() < 2 ? "This is the main graph." : ""; });
+    commands.add(
+        menu, "back", "&Back", QKeySequence("Alt+Left"), [](Page& page) { page.view().travel(-1); },
+        [](Page& page) { return page.view().places().canTravel(-1) ? "" : "You have not been anywhere else."; });
+    commands.add(
+        menu, "forward", "For&ward", QKeySequence("Alt+Right"), [](Page& page) { page.view().travel(1); },
+        [](Page& page) { return page.view().places().canTravel(1) ? "" : "You have not gone back."; });
     menu->addSeparator();
     addThemes(menu->addMenu("&Theme"), commands);
 }

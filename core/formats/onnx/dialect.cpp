@@ -89,6 +89,10 @@ public:
         return slot == 1 && node.op.type == "Reshape" && node.op.domain.empty();
     }
 
+    bool readsOnlyShapes(const Node& node) const override {
+        return node.op.domain.empty() && (node.op.type == "Shape" || node.op.type == "Size");
+    }
+
     Operator identity() const override { return {"Identity"}; }
 
     Node constantNode(TensorPtr tensor) const override {

@@ -48,6 +48,10 @@ public:
             outputs.push_back(&m_outputs.back());
             sawUnknownType |= !type.known();
         }
+        // onnx does not look at a loop's condition.
+        if (m_question.node.op.type == "Loop" && !outputs.empty() &&
+            conflicts(decodeType(*outputs.front()), {Type::Kind::Tensor, ElementType::Bool}))
+            throw std::runtime_error("The first output of its body is the condition, and must be bool.");
         return outputs;
     }
 

@@ -20,6 +20,7 @@ namespace {
 namespace pb = google::protobuf;
 
 constexpr int deepestNesting = 100;
+constexpr std::size_t longestMessage = 400;
 
 std::string_view nameOf(TextForm form) {
     return form == TextForm::Json ? "JSON" : form == TextForm::Syntax ? "ONNX text syntax" : "protobuf text";
@@ -166,7 +167,6 @@ std::optional<TextForm> textFormOfName(const Path& path) {
 }
 
 void parseText(TextForm form, const std::string& content, onnx::ModelProto& proto) {
-    constexpr std::size_t longestMessage = 400;
     if (const std::string error = tryParse(form, content, proto); !error.empty())
         refuse("read as {}, it is truncated or has a mistake: {}", nameOf(form),
                trimmed(error).substr(0, longestMessage));
@@ -183,10 +183,10 @@ std::string printText(TextForm form, onnx::ModelProto proto) {
 
     std::string content = print(form, proto);
     onnx::ModelProto reread;
-    std::optional<std::string> lost = "all of it";
-    if (tryParse(form, content, reread).empty())
-        lost = firstDifference(proto, form == TextForm::Syntax ? respelled(std::move(reread)) : reread);
-    if (lost)
+    if (const std::string error = tryParse(form, content, reread); !error.empty())
+        refuse("The model cannot be saved as {}, as onnx could not read it back: {}\nSave it as .onnx or .textproto.",
+               nameOf(form), trimmed(error).substr(0, longestMessage));
+    if (const auto lost = firstDifference(proto, form == TextForm::Syntax ? respelled(std::move(reread)) : reread))
         refuse("The model cannot be saved as {}, which would not keep {}. Save it as .onnx or .textproto.",
                nameOf(form), *lost);
     return content;

@@ -28,7 +28,22 @@ bool isSoftmaxLike(const Operator& op) {
            node.name.empty() ? "" : " '" + node.name + "'", versions.from, versions.to, reason);
 }
 
-bool needsConverter(const Node& node, Versions versions) {
+/// Before opset 7, PRelu's slopes ran along axis 1. Since then they are broadcast from the last axis.
+bool hasSlopePerChannel(const TranslationRequest& request) {
+    if (request.node->op.type != "PRelu" || request.inputs.size() != 2 || !request.inputs[0] || !request.inputs[1])
+        return false;
+    const std::optional<Shape>& data = request.inputs[0]->type.shape;
+    const std::optional<Shape>& slope = request.inputs[1]->type.shape;
+    return !slope || (slope->size() == 1 && slope->front().size != 1 && (!data || data->size() > 2));
+}
+
+bool needsConverter(const TranslationRequest& request, Versions versions) {
+    const Node& node = *request.node;
+    // The converter asks for fixed sizes even where there is no old-style broadcasting to convert.
+    if (kindOfOperator(node.op) == OperatorKind::Arithmetic && node.attributes.empty())
+        return false;
+    if (versions.cross(7) && hasSlopePerChannel(request))
+        refuseNode(node, versions, "its slopes would move from the channels to the last axis.");
     const onnx::OpSchema* before = findOpSchema(node.op, {{"", versions.from}});
     const onnx::OpSchema* after = findOpSchema(node.op, {{"", versions.to}});
     if (!before || before == after || node.op.type == "Constant")
@@ -95,10 +110,27 @@ void keepOldResizing(onnx::NodeProto& node, const TranslationRequest& request, V
             shrinks |= scale < 1;
             grows |= scale > 1;
         }
+    } else if (request.node->op.type == "Resize") {
+        refuseNode(*request.node, versions, "how it rounds depends on its scales, which are only known when it runs.");
     }
     if (shrinks && grows)
         refuseNode(*request.node, versions, "it rounds down on the axes that grow and up on those that shrink.");
     addText(node, "nearest_mode", shrinks ? "ceil" : "floor");
+}
+
+/// Clip's bounds and Pad's value became inputs in opset 11. The converter makes them float32, whatever the data is.
+/// `graph` is being built from the last node to the first.
+void castNewInputs(onnx::GraphProto& graph, onnx::NodeProto& node, ElementType element) {
+    for (int slot = node.op_type() == "Clip" ? 1 : 2; slot < node.input_size(); ++slot) {
+        if (node.input(slot).empty())
+            continue;
+        auto& cast = *graph.add_node();
+        cast.set_op_type("Cast");
+        cast.add_input(node.input(slot));
+        cast.add_output(node.input(slot) + "_cast");
+        OutlineEncoder().encodeAttribute({"to", static_cast<std::int64_t>(element)}, *cast.add_attribute());
+        node.set_input(slot, cast.output(0));
+    }
 }
 
 /// The part of the converted graph that computes the outputs from position `firstOutput` on.
@@ -124,6 +156,10 @@ Model takeIsland(const onnx::GraphProto& converted, std::size_t island, int& fir
             copy.set_op_type("Hardmax");
         if (copy.op_type() == "Resize" && versions.cross(11))
             keepOldResizing(copy, request, versions);
+        if ((copy.op_type() == "Clip" || copy.op_type() == "Pad") && versions.cross(11) && request.inputs.at(0))
+            if (const ElementType element = request.inputs[0]->type.element;
+                element != ElementType::Float32 && element != ElementType::Unknown)
+                castNewInputs(graph, copy, element);
     }
     std::ranges::reverse(*graph.mutable_node());
     for (const auto& weight : converted.initializer())
@@ -172,7 +208,7 @@ std::vector<std::optional<Model>> translateNodes(std::span<const TranslationRequ
     const Versions versions{from, to};
     std::vector<const TranslationRequest*> pending;
     for (const TranslationRequest& request : requests)
-        if (needsConverter(*request.node, versions))
+        if (needsConverter(request, versions))
             pending.push_back(&request);
 
     std::vector<std::optional<Model>> replacements(requests.size());

@@ -58,7 +58,8 @@ std::string answerWithDot(const std::string& request) {
     in >> vertexCount >> linkCount;
     std::vector<Agnode_t*> vertices;
     std::map<int, Agraph_t*> ranks;
-    for (int rank = 0, width = 0; vertices.size() < vertexCount && in >> rank >> width;) {
+    std::vector<int> ordered;
+    for (int rank = 0, width = 0; vertices.size() < vertexCount && in >> rank >> width >> ordered.emplace_back();) {
         vertices.push_back(agnode(graph, std::to_string(vertices.size()).data(), 1));
         Agraph_t*& row = ranks[rank];
         if (!row) {
@@ -71,7 +72,7 @@ std::string answerWithDot(const std::string& request) {
     }
     for (std::size_t from = 0, to = 0, weight = 0; linkCount > 0 && in >> from >> to >> weight; --linkCount) {
         // A box's links come in argument order, and are to arrive in it.
-        if (agfstin(graph, vertices.at(to)))
+        if (agfstin(graph, vertices.at(to)) && ordered[to] != 0)
             agxset(vertices[to], orderingAttribute, "in");
         agxset(agedge(graph, vertices.at(from), vertices[to], nullptr, 1), weightAttribute,
                std::to_string(weight).c_str());

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/layout/scene.h"
+
+namespace netwright {
+
+/// Gives the distant readers of each much-read value a named tag in place of a wire. `positions` says for each box how
+/// far into the file it starts.
+void tagDistantReaders(const Model& model, Scene::Parts& parts, std::span<const int> positions);
+
+} // namespace netwright

@@ -1,0 +1,5 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(netwright-bench ${sources})
+target_link_libraries(netwright-bench PRIVATE netwright_ui nlohmann_json::nlohmann_json)
+target_compile_definitions(netwright-bench PRIVATE SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+add_dependencies(netwright-bench netwright)

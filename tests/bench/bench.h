@@ -1,0 +1,43 @@
+#pragma once
+
+#include "core/base/source_file.h"
+
+#include <chrono>
+#include <vector>
+
+namespace netwright::bench {
+
+struct Cost {
+    double seconds = 0;
+    double megabytes = 0;
+    /// False if it was stopped at the time limit, which makes the figures lower bounds.
+    bool finished = true;
+};
+
+/// The time and peak memory of a whole process. Throws if it fails.
+Cost measure(std::vector<std::string> command, std::chrono::seconds limit, const Path& output = "/dev/null");
+
+/// A chain of blocks that all differ, and one of MatMuls with 1.6 GB of inline weights.
+void writeIrregularModel(const Path& path, int nodes);
+void writeHeavyModel(const Path& path);
+
+/// The boxes and wires of a drawing's JSON as DOT: fixed sizes, no labels, and a wire for each tag too.
+std::string wholeGraphDot(const Path& drawing);
+
+/// How often wires cross, in a drawing's JSON and in the output of `dot -Tplain`. Wires that share a stretch count
+/// once.
+std::size_t crossingsOfDrawing(const Path& drawing);
+std::size_t crossingsOfPlainDot(const Path& plain);
+
+/// The 95th-percentile time of a 1920x1080 frame while panning the flat drawing, at the worst of a range of zooms.
+double slowFrameSeconds(const Path& model);
+
+struct EditTimes {
+    double firstDrawing = 0;
+    double edit = 0;
+};
+
+/// From the file to a drawing, and from inserting one node to the next drawing.
+EditTimes timeAnEdit(const Path& model);
+
+} // namespace netwright::bench

@@ -1,0 +1,44 @@
+#include "core/base/text.h"
+#include "core/formats/onnx/onnx.h"
+#include "core/graph/address.h"
+#include "tests/bench/bench.h"
+
+#include <random>
+
+namespace netwright::bench {
+namespace {
+
+Model chainOf(const std::string& nodes, int last, int width) {
+    return onnx_format::parse(
+        text(R"(<ir_version: 9, opset_import: ["" : 18]> g (float[1,{0}] v0) => (float[1,{0}] v{1}) {{ {2} }})", width,
+             last, nodes));
+}
+
+} // namespace
+
+void writeIrregularModel(const Path& path, int nodes) {
+    constexpr std::array unary{"Relu", "Tanh", "Sigmoid", "Softplus", "Neg", "HardSigmoid"};
+    std::mt19937 random(static_cast<unsigned>(nodes));
+    std::string body;
+    for (int node = 1; node <= nodes; ++node) {
+        const int other = std::max(0, node - 2 - static_cast<int>(random() % 8));
+        body += random() % 3 == 0 ? text("v{} = Add(v{}, v{})\n", node, node - 1, other)
+                                  : text("v{} = {}(v{})\n", node, unary.at(random() % unary.size()), node - 1);
+    }
+    onnx_format::dialect().save(chainOf(body, nodes, 64), path, {});
+}
+
+void writeHeavyModel(const Path& path) {
+    constexpr int layers = 100;
+    constexpr std::int64_t width = 2000;
+    std::string body;
+    for (int layer = 1; layer <= layers; ++layer)
+        body += text("v{0} = MatMul(v{1}, w{0})\n", layer, layer - 1);
+    Model model = chainOf(body, layers, width);
+    const TensorPtr weight = makeTensor(ElementType::Float32, {width, width}, std::vector(width * width, 0.5));
+    for (int layer = 1; layer <= layers; ++layer)
+        model.addWeight(Addresses(model).value(text("w{}", layer)), weight);
+    onnx_format::dialect().save(model, path, {});
+}
+
+} // namespace netwright::bench

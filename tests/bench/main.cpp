@@ -1,0 +1,133 @@
+// Prints each figure beside its baseline from the same run. `./dev bench` starts it with the baselines on PATH.
+
+#include "core/base/atomic_file.h"
+#include "core/base/text.h"
+#include "tests/bench/bench.h"
+
+#include <QApplication>
+#include <QTemporaryDir>
+
+#include <iostream>
+
+using namespace netwright;
+using namespace netwright::bench;
+
+namespace {
+
+const std::chrono::seconds limit(qEnvironmentVariableIntegerValue("NETWRIGHT_BENCH_LIMIT").value_or(60));
+
+std::string describe(const Cost& cost) {
+    return text("{}{:.2f} s, {:.0f} MB", cost.finished ? "" : "over ", cost.seconds, cost.megabytes);
+}
+
+void printRow(const std::string& work, const std::string& ours, const std::string& baseline, const std::string& theirs,
+              const std::string& ratio) {
+    std::cout << text("| {} | {} | {} | {} | {} |\n", work, ours, baseline, theirs, ratio) << std::flush;
+}
+
+void compare(const std::string& work, const Cost& ours, const std::string& baseline, const Cost& theirs) {
+    printRow(work, describe(ours), baseline, describe(theirs),
+             text("{}{:.3g} of the time, {:.3g} of the memory", theirs.finished ? "" : "under ",
+                  ours.seconds / theirs.seconds, ours.megabytes / theirs.megabytes));
+}
+
+class Bench {
+public:
+    explicit Bench(const Path& self) : m_self(self), m_program(self.parent_path() / "netwright") {}
+
+    void generatedModels() const {
+        const Path small = generate("10000");
+        const Path large = generate("100000");
+        compare("`render --flat`, 100,000 irregular nodes", render(large), "10,000 of them", render(small));
+        const Path heavy = generate("heavy");
+        compare("`info`, 1.6 GB of inline weights", measure({m_program, "info", heavy}, limit), "`onnx.load`",
+                python("onnx.load(sys.argv[1])", heavy));
+        std::filesystem::remove(heavy);
+    }
+
+    void againstOtherTools(const Path& model) const {
+        const std::string name = "`" + model.stem().string() + "`";
+        const std::string work = "`render --flat`, " + name;
+        const Cost ours = render(model);
+        writeAtomically(file("whole.dot"), wholeGraphDot(drawing()));
+        const Cost dot = measure({"dot", "-Tplain", file("whole.dot")}, limit, file("plain"));
+        compare(work, ours, "whole-graph dot", dot);
+        compare(
+            work, ours, "dagre",
+            measure({"node", "--stack-size=6000", Path(SOURCE_FOLDER) / "tests/bench/dagre.cjs", drawing()}, limit));
+        compare(work, ours, "`onnx.load` and `infer_shapes`",
+                python("onnx.shape_inference.infer_shapes(onnx.load(sys.argv[1]))", model));
+        if (dot.finished)
+            printRow("Crossings, " + name, std::to_string(crossingsOfDrawing(drawing())), "whole-graph dot",
+                     std::to_string(crossingsOfPlainDot(file("plain"))), "");
+    }
+
+private:
+    Path file(const std::string& name) const { return m_folder.filePath(QString::fromStdString(name)).toStdString(); }
+    Path drawing() const { return file("drawing.json"); }
+    Cost render(const Path& model) const {
+        return measure({m_program, "render", model, "--flat", "-o", drawing()}, 10 * limit);
+    }
+    static Cost python(const std::string& code, const Path& model) {
+        return measure({"python", "-c", "import onnx, sys; " + code, model}, limit);
+    }
+
+    Path generate(const std::string& kind) const {
+        measure({m_self, "--generate", kind, file(kind + ".onnx")}, 10 * limit);
+        return file(kind + ".onnx");
+    }
+
+    Path m_self;
+    Path m_program;
+    QTemporaryDir m_folder;
+};
+
+void interaction(std::span<const std::string> models) {
+    const double reference = slowFrameSeconds(Path(SOURCE_FOLDER) / "resources/examples/resnet50.onnx");
+    for (const Path model : models) {
+        const std::string name = "`" + model.stem().string() + "`";
+        const double frame = slowFrameSeconds(model);
+        printRow("Slow frame, " + name, text("{:.1f} ms", frame * 1000), "`resnet50`",
+                 text("{:.1f} ms", reference * 1000), text("{:.2g}", frame / reference));
+        const auto [first, edit] = timeAnEdit(model);
+        printRow("One edit until redrawn, " + name, text("{:.3f} s", edit), "its first drawing",
+                 text("{:.3f} s", first), text("{:.2g}", edit / first));
+    }
+}
+
+} // namespace
+
+int main(int argc, char** argv) try {
+    const std::vector<std::string> words(argv + 1, argv + argc);
+    // A child's peak memory starts from its parent's, so whatever needs much of it runs in a process of its own.
+    const auto inOwnProcess = [&](const std::string& task, std::span<const std::string> models) {
+        std::vector<std::string> command{argv[0], task};
+        command.append_range(models);
+        const QTemporaryDir folder;
+        const Path output = folder.filePath("rows").toStdString();
+        measure(command, 20 * limit, output);
+        const SourceFile rows(output);
+        std::cout << rows.read(0, rows.size()) << std::flush;
+    };
+    const std::string task = words.empty() ? "" : words.front();
+    if (task == "--generate") {
+        words.at(1) == "heavy" ? writeHeavyModel(words.at(2))
+                               : writeIrregularModel(words.at(2), std::stoi(words.at(1)));
+    } else if (task == "--tools") {
+        Bench(argv[0]).againstOtherTools(words.at(1));
+    } else if (task == "--interaction") {
+        qputenv("QT_QPA_PLATFORM", "offscreen");
+        const QApplication application(argc, argv);
+        interaction(std::span(words).subspan(1));
+    } else {
+        std::cout << "| Work | Netwright | Baseline | Its figure | Ratio |\n|---|---|---|---|---|\n";
+        Bench(argv[0]).generatedModels();
+        for (const std::string& model : words)
+            inOwnProcess("--tools", {&model, 1});
+        inOwnProcess("--interaction", words);
+    }
+    return 0;
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
+}
