@@ -49,13 +49,12 @@ std::int64_t asInteger(const Json& json, std::string_view name) {
     return json.get<std::int64_t>();
 }
 
-const Json& asObject(const Json& json, std::string_view name, std::span<const std::string> members = {}) {
+void expectObject(const Json& json, std::string_view name, std::span<const std::string> members = {}) {
     if (!json.is_object())
         refuse("'{}' must be a JSON object, not {}.", name, json.type_name());
     for (const auto& [member, value] : json.items())
         if (!members.empty() && !std::ranges::contains(members, member))
             refuse("'{}' has no member '{}'. It takes {}.", name, member, listed(members));
-    return json;
 }
 
 /// Without copying, which would recurse as deep as the input is nested.
@@ -67,7 +66,7 @@ const Json& member(const Json& object, const char* name) {
 AttributeValue asLiteral(const Json& json, std::string_view name);
 
 TensorPtr asTensor(const Json& json, std::string_view name) {
-    asObject(json, name, std::vector<std::string>{"type", "shape", "data"});
+    expectObject(json, name, std::vector<std::string>{"type", "shape", "data"});
     const std::string typeName = asText(member(json, "type"), "type");
     const auto element = elementTypeNamed(typeName);
     if (!element)
@@ -113,8 +112,9 @@ AttributeValue asLiteral(const Json& json, std::string_view name) {
 Literals asLiterals(const Json& json, std::string_view name) {
     Literals literals;
     if (!json.is_null())
-        for (const auto& [attribute, value] : asObject(json, name).items())
-            literals.emplace(attribute, asLiteral(value, attribute));
+        expectObject(json, name);
+    for (const auto& [attribute, value] : json.items())
+        literals.emplace(attribute, asLiteral(value, attribute));
     return literals;
 }
 
@@ -123,7 +123,7 @@ std::vector<NodeSpec> asNodeSpecs(const Json& json, std::string_view name) {
         refuse("'{}' must be a list of node specs, each with op, inputs, outputs and attributes.", name);
     std::vector<NodeSpec> specs;
     for (const Json& item : json) {
-        asObject(item, name, std::vector<std::string>{"op", "inputs", "outputs", "attributes", "name"});
+        expectObject(item, name, std::vector<std::string>{"op", "inputs", "outputs", "attributes", "name"});
         specs.push_back({asText(member(item, "op"), "op"),
                          item.contains("inputs") ? asTexts(item.at("inputs"), "inputs") : std::vector<std::string>(),
                          asTexts(member(item, "outputs"), "outputs"),
@@ -154,8 +154,9 @@ Argument asArgument(const Parameter& parameter, const Json& json, const Path& fo
         return paths;
     }
     case ParameterType::Pairs: {
+        expectObject(json, name);
         NameMap map;
-        for (const auto& [key, value] : asObject(json, name).items())
+        for (const auto& [key, value] : json.items())
             map.emplace(key, asText(value, key));
         return map;
     }

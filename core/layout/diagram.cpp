@@ -10,6 +10,7 @@
 #include "core/layout/nesting.h"
 #include "core/layout/tags.h"
 
+#include <ranges>
 #include <set>
 
 namespace netwright {
@@ -20,8 +21,23 @@ using metrics::shortened;
 constexpr std::size_t longestTitle = 34;
 constexpr std::size_t longestLabel = 28;
 constexpr std::size_t fewestNodesToGroup = 300;
-/// A model with more, such as one with a cache for each layer, has them drawn inside the groups that use them.
-constexpr std::size_t mostPortsAtTheTop = 8;
+/// More ports than this whose names differ only in numbers, such as a cache for each layer, are drawn inside the groups
+/// that use them.
+constexpr int mostNumberedPortsAtTheTop = 3;
+
+/// For each port, whether it is one of such a family.
+std::vector<bool> markNumbered(const Model& model, std::span<const ValueId> ports) {
+    std::vector<std::string> stems;
+    std::map<std::string, int> counts;
+    for (const ValueId port : ports) {
+        std::erase_if(stems.emplace_back(model.value(port).name),
+                      [](char letter) { return letter >= '0' && letter <= '9'; });
+        ++counts[stems.back()];
+    }
+    return {std::from_range, stems | std::views::transform([&](const std::string& stem) {
+                                 return counts[stem] > mostNumberedPortsAtTheTop;
+                             })};
+}
 
 /// Long size names lose their ends first, so that every axis still shows.
 std::string labelFor(Shape shape) {
@@ -179,9 +195,9 @@ private:
     }
 
     /// The group that a port belongs with: the innermost around all the nodes that touch it.
-    int boxAround(Sheet& sheet, std::span<const NodeId> nodes, std::size_t portCount) {
+    int boxAround(Sheet& sheet, std::span<const NodeId> nodes, bool numbered) {
         std::optional<int> group;
-        if (sheet.groups && portCount > mostPortsAtTheTop)
+        if (sheet.groups && numbered)
             for (const NodeId node : nodes)
                 if (const NodeId holder = holderIn(m_model, sheet.graph, node); holder && isDrawn(holder))
                     group = sheet.groups->commonGroup(group.value_or(sheet.groups->groupOf(holder)),
@@ -191,11 +207,11 @@ private:
 
     void addInputs(Sheet& sheet) {
         const std::vector<ValueId> inputs = fedInputs(m_model, sheet.graph);
-        for (const ValueId input : inputs) {
+        for (const auto& [input, numbered] : std::views::zip(inputs, markNumbered(m_model, inputs))) {
             std::vector<NodeId> readers;
             for (const Use use : m_model.value(input).uses)
                 readers.push_back(use.node);
-            if (const int around = boxAround(sheet, readers, inputs.size()); isClosedGroup(around))
+            if (const int around = boxAround(sheet, readers, numbered); isClosedGroup(around))
                 m_swallowed.insert(input);
             else if (m_focus.empty() || sheet.frame >= 0)
                 wireOf(input, around);
@@ -204,12 +220,12 @@ private:
 
     void addOutputs(Sheet& sheet) {
         const bool focused = !m_focus.empty() && sheet.frame < 0;
-        const std::vector<Port>& outputs = m_model.graph(sheet.graph).outputs;
-        for (const Port& port : outputs) {
-            const NodeId producer = m_model.value(port.value).producer;
-            const int around = boxAround(sheet, {&producer, 1}, outputs.size());
+        const std::vector<ValueId> outputs = valuesOf(m_model.graph(sheet.graph).outputs);
+        for (const auto& [port, numbered] : std::views::zip(outputs, markNumbered(m_model, outputs))) {
+            const NodeId producer = m_model.value(port).producer;
+            const int around = boxAround(sheet, {&producer, 1}, numbered);
             if (!isClosedGroup(around) && (!focused || m_focus.contains(producer)))
-                connect(sheet, port.value, {addPort(Box::Kind::Output, port.value, around)});
+                connect(sheet, port, {addPort(Box::Kind::Output, port, around)});
         }
         if (!focused)
             return;

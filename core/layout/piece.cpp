@@ -42,7 +42,8 @@ void Piece::assignRanks() {
                 edges.emplace_back(parent, index);
                 m_vertices[index].rank = std::max(m_vertices[index].rank, m_vertices[parent].rank + 1);
             }
-            if (!net.readers[m_sequence->link(link).reader].tagged && (parent < 0 || tethers[parent] > 0))
+            if (!net.readers[m_sequence->link(link).reader].tagged &&
+                (parent < 0 || tethers[parent] > 0 || outputs[parent] > 1 || net.readers.size() > 1))
                 ++tethers[index];
         }
         for (const int net : m_sequence->netsFrom(box))

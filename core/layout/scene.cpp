@@ -90,8 +90,17 @@ std::vector<int> Scene::Bands::candidates(const Rect& area) const {
     std::vector<int> items = m_long;
     for (std::size_t band = bandAt(area.y); band <= bandAt(area.bottom()) && band < m_bands.size(); ++band)
         items.append_range(m_bands[band]);
-    std::ranges::sort(items);
-    items.erase(std::ranges::unique(items).begin(), items.end());
+    if (items.empty())
+        return items;
+    // Sorted and made distinct in one pass, since from afar these are all the items, on every frame.
+    const auto [lowest, highest] = std::ranges::minmax(items);
+    std::vector<char> present(highest - lowest + 1);
+    for (const int item : items)
+        present[item - lowest] = 1;
+    items.clear();
+    for (int item = lowest; item <= highest; ++item)
+        if (present[item - lowest] != 0)
+            items.push_back(item);
     return items;
 }
 
@@ -116,10 +125,10 @@ Scene::Scene(Parts parts) : m_parts(std::move(parts)) {
     }
 }
 
-Rect Scene::boundsOf(std::span<const int> some) const {
-    Rect bounds = some.empty() ? Rect{} : boxes()[some.front()].rect;
-    for (const int box : some)
-        bounds = bounds.united(boxes()[box].rect);
+Rect Scene::boundsOf(std::span<const int> boxes) const {
+    Rect bounds = boxes.empty() ? Rect{} : m_parts.boxes[boxes.front()].rect;
+    for (const int box : boxes)
+        bounds = bounds.united(m_parts.boxes[box].rect);
     return bounds;
 }
 

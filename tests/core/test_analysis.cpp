@@ -52,6 +52,8 @@ private Q_SLOTS:
         QTest::newRow("loop condition")
             << R"([p] y = Loop("", "", x) <body = b (int64 i, bool go, float[2] s) => (again, t) { again = Neg(s) t = Exp(s) }>)"
             << "shape conflict: p";
+        QTest::newRow("parts of no size")
+            << "n = Constant<value_int = 0>() [p] s = SplitToSequence(x, n) y = Neg(x)" << "shape conflict: p";
         QTest::newRow("someone else's operator") << "a = local.Mystery(x) y = Neg(a)" << "";
     }
 

@@ -108,6 +108,7 @@ private Q_SLOTS:
         QVERIFY_CONTAINS(QString::fromStdString(titlesOf(scene, Box::Kind::Group)),
                          "layers.5 (5 of 31 alike) layers.6");
         QCOMPARE_LT(scene.boxes().size(), 80U);
+        QVERIFY(titlesOf(scene, Box::Kind::Input).starts_with("input_ids attention_mask position_ids"));
     }
 
     void withoutNamesTheRepeatedBlocksAreTheGroups() {
@@ -151,6 +152,17 @@ private Q_SLOTS:
         for (const std::string& nodes :
              {readers + "y = Concat<axis = 0>(" + joined(names, ",") + ")", apart + "y = Neg(x)"})
             QCOMPARE(faultOf(draw(parse("g (float[2] x) => (float[] y) {" + nodes + "}"))), "");
+    }
+
+    void parallelBranchesOfDifferentLengthsAllStartAtTheTop() {
+        const Scene scene =
+            draw(parse(R"(g (float[2] x) => (float[6] y) { a = Exp(x)  b = Neg(x)  c = Sin(b)  d = Cos(c)
+            e = Abs(x)  y = Concat<axis = 0>(a, d, e) })"));
+        std::vector<Rect> starts;
+        for (const Wire::Reader& reader : scene.wires().front().readers)
+            starts.push_back(scene.boxes()[reader.box].rect);
+        QVERIFY(std::ranges::is_sorted(starts, {}, &Rect::x));
+        QCOMPARE(std::ranges::count(starts, starts.front().y, &Rect::y), 3);
     }
 
     void constantsAreRowsAndInputsArriveInOrder() {

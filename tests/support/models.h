@@ -50,6 +50,6 @@ std::string bytesOf(const Model& model);
 
 #define QVERIFY_CONTAINS(text, part)                                                                                   \
     do {                                                                                                               \
-        const QString checkedText = (text);                                                                            \
+        const QString& checkedText = (text);                                                                           \
         QVERIFY2(checkedText.contains(part), qPrintable(checkedText));                                                 \
     } while (false)

@@ -1,7 +1,7 @@
 #include "tests/support/driver.h"
 #include "ui/panels/outline_panel.h"
+#include "ui/settings.h"
 #include "ui/theme.h"
-#include "ui/window/settings.h"
 
 #include <QAbstractItemModelTester>
 #include <QDockWidget>

@@ -18,11 +18,17 @@ public:
 
     /// Frames go under the wires, and all else over them.
     void paint(bool frames) const {
+        QPoint lastPixel(INT_MIN, INT_MIN);
         for (const int index : m_painting.scene.boxesIn(m_painting.area.grown(12))) {
             const Box& box = m_painting.scene.boxes()[index];
             if ((box.kind == Box::Kind::Frame) != frames)
                 continue;
             const Marks marks = m_painting.marksOf(index);
+            // From afar, hundreds of boxes in a row fall on one pixel.
+            const QPoint pixel = (toQt(box.rect.centre()) * m_painting.zoom).toPoint();
+            if (!frames && !m_painting.showsWires() && std::exchange(lastPixel, pixel) == pixel &&
+                !ringOf(marks, m_theme))
+                continue;
             frames ? paintFrame(box, marks) : m_painting.showsText() ? paintNear(box, marks) : paintFar(box, marks);
         }
     }

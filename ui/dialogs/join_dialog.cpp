@@ -3,6 +3,7 @@
 #include "core/analysis/summary.h"
 #include "core/base/error.h"
 #include "core/formats/open.h"
+#include "ui/settings.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 #include "ui/widgets/busy_bar.h"
@@ -44,8 +45,12 @@ JoinDialog::JoinDialog(Document& document, const Edit& edit, const Entry& entry,
     body().addLayout(row);
     resize(3 * cardWidth + 110, 600);
 
-    connect(addButton, &QPushButton::clicked, this,
-            [this] { chooseModels(this, "Add Models", [this](const QStringList& paths) { add(paths); }); });
+    // The other parts of a pipeline are most likely beside this one.
+    const QFileInfo source(document.path().isEmpty() ? settings::examplesFolder() + "/" + document.name()
+                                                     : document.path());
+    connect(addButton, &QPushButton::clicked, this, [this, folder = source.exists() ? source.absolutePath() : ""] {
+        chooseModels(this, "Add Models", [this](const QStringList& paths) { add(paths); }, folder);
+    });
     connect(m_keepNames, &QCheckBox::toggled, this, &JoinDialog::previewSoon);
     rebuild();
 }

@@ -1,6 +1,6 @@
 #include "ui/widgets/basics.h"
 
-#include "ui/window/settings.h"
+#include "ui/settings.h"
 
 #include <QAction>
 #include <QFileDialog>
@@ -45,13 +45,11 @@ void showMessage(QWidget* parent, const QString& title, const QString& message) 
     box->open();
 }
 
-QString modelFileFilter() {
-    return "Models (*.onnx *.pb *.textproto *.txtpb *.prototxt *.pbtxt *.onnxtxt *.onnxtext *.json *.onnxjson);;All "
-           "files (*)";
-}
-
-void chooseModels(QWidget* parent, const QString& title, const std::function<void(const QStringList&)>& chosen) {
-    auto* dialog = new QFileDialog(parent, title, settings::lastFolder(), modelFileFilter());
+void chooseModels(QWidget* parent, const QString& title, const std::function<void(const QStringList&)>& chosen,
+                  const QString& folder) {
+    auto* dialog = new QFileDialog(parent, title, folder.isEmpty() ? settings::lastFolder() : folder,
+                                   "Models (*.onnx *.pb *.textproto *.txtpb *.prototxt *.pbtxt *.onnxtxt *.onnxtext "
+                                   "*.json *.onnxjson);;All files (*)");
     dialog->setFileMode(QFileDialog::ExistingFiles);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     QObject::connect(dialog, &QFileDialog::filesSelected, parent, chosen);

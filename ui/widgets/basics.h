@@ -16,10 +16,8 @@ QPushButton* makeActionButton(const QString& caption, QAction* action);
 /// Shows a message without blocking.
 void showMessage(QWidget* parent, const QString& title, const QString& message);
 
-/// The filter for choosing models in a file dialog.
-QString modelFileFilter();
-
-/// Asks for existing models without blocking.
-void chooseModels(QWidget* parent, const QString& title, const std::function<void(const QStringList&)>& chosen);
+/// Asks for existing models without blocking, starting in `folder` or else in the last one used.
+void chooseModels(QWidget* parent, const QString& title, const std::function<void(const QStringList&)>& chosen,
+                  const QString& folder = {});
 
 } // namespace netwright

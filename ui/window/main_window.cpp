@@ -5,8 +5,8 @@
 #include "ui/panels/order_panel.h"
 #include "ui/panels/outline_panel.h"
 #include "ui/panels/problems_panel.h"
+#include "ui/settings.h"
 #include "ui/window/menus.h"
-#include "ui/window/settings.h"
 #include "ui/window/start_page.h"
 #include "ui/window/status_line.h"
 

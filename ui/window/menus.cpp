@@ -1,8 +1,8 @@
 #include "ui/window/menus.h"
 
+#include "ui/settings.h"
 #include "ui/text.h"
 #include "ui/window/command_palette.h"
-#include "ui/window/settings.h"
 #include "ui/window/start_page.h"
 
 #include <QActionGroup>

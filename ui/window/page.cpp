@@ -3,10 +3,10 @@
 #include "core/base/text.h"
 #include "core/graph/address.h"
 #include "ui/canvas/export.h"
+#include "ui/settings.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 #include "ui/widgets/busy_bar.h"
-#include "ui/window/settings.h"
 
 #include <QFileDialog>
 

@@ -1,10 +1,9 @@
 #include "ui/window/start_page.h"
 
+#include "ui/settings.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
-#include "ui/window/settings.h"
 
-#include <QCoreApplication>
 #include <QDir>
 #include <QJsonArray>
 #include <QJsonDocument>
@@ -31,13 +30,13 @@ QPushButton* makeCard(const Example& example) {
 } // namespace
 
 std::vector<Example> bundledExamples() {
-    const QDir folder(QCoreApplication::applicationDirPath() + "/../share/netwright/examples");
+    const QDir folder(settings::examplesFolder());
     QFile index(folder.filePath("index.json"));
     std::vector<Example> examples;
     if (index.open(QIODevice::ReadOnly))
         for (const auto entry : QJsonDocument::fromJson(index.readAll()).array()) {
             const QJsonObject fields = entry.toObject();
-            examples.push_back({QDir::cleanPath(folder.filePath(fields["file"].toString())), fields["title"].toString(),
+            examples.push_back({folder.filePath(fields["file"].toString()), fields["title"].toString(),
                                 fields["description"].toString()});
         }
     return examples;

@@ -1,8 +1,8 @@
 #include "core/base/text.h"
+#include "ui/settings.h"
 #include "ui/text.h"
 #include "ui/theme.h"
 #include "ui/window/menus.h"
-#include "ui/window/settings.h"
 
 #include <QActionGroup>
 #include <QGuiApplication>

@@ -2,10 +2,10 @@
 
 #include "core/base/text.h"
 #include "core/formats/open.h"
+#include "ui/settings.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 #include "ui/widgets/busy_bar.h"
-#include "ui/window/settings.h"
 
 #include <QFileDialog>
 #include <QMessageBox>

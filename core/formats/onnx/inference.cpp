@@ -218,7 +218,19 @@ std::string checkArity(const Question& question, const onnx::OpSchema& schema) {
                                    schema.max_output(), schema.outputs());
 }
 
+/// onnx 1.22 divides by these without looking, which would end the process.
+void refuseZeroDivisors(const NodeContext& context) {
+    const onnx::AttributeProto* heads = context.getAttribute("kv_num_heads");
+    if (heads && heads->i() == 0)
+        throw std::runtime_error("kv_num_heads is 0");
+    const onnx::TensorProto* split =
+        context.proto.op_type() == "SplitToSequence" && context.inputs.size() > 1 ? context.getInputData(1) : nullptr;
+    if (split && split->dims_size() == 0 && split->raw_data().find_first_not_of('\0') == std::string::npos)
+        throw std::runtime_error("The size of the parts is 0");
+}
+
 void inferTypes(const onnx::OpSchema& schema, NodeContext& context) {
+    refuseZeroDivisors(context);
     if (schema.has_type_and_shape_inference_function())
         return schema.GetTypeAndShapeInferenceFunction()(context);
     const onnx::FunctionProto* body = schema.HasFunction() ? schema.GetFunction() : nullptr;

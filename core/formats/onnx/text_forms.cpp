@@ -76,8 +76,9 @@ onnx::ModelProto respelled(onnx::ModelProto proto) {
             return;
         const std::string bytes = tensor.packed();
         const auto append = [&]<class Element>(Element element, auto& numbers) {
-            for (std::size_t at = 0; at + sizeof element <= bytes.size(); at += sizeof element) {
-                std::memcpy(&element, bytes.data() + at, sizeof element);
+            const std::size_t count = bytes.size() / sizeof(Element);
+            for (std::size_t index = 0; index < count; ++index) {
+                std::memcpy(&element, bytes.data() + index * sizeof(Element), sizeof(Element));
                 numbers.Add(element);
             }
         };
@@ -186,7 +187,7 @@ std::string printText(TextForm form, onnx::ModelProto proto) {
     if (const std::string error = tryParse(form, content, reread); !error.empty())
         refuse("The model cannot be saved as {}, as onnx could not read it back: {}\nSave it as .onnx or .textproto.",
                nameOf(form), trimmed(error).substr(0, longestMessage));
-    if (const auto lost = firstDifference(proto, form == TextForm::Syntax ? respelled(std::move(reread)) : reread))
+    if (const auto lost = firstDifference(proto, form == TextForm::Syntax ? respelled(reread) : reread))
         refuse("The model cannot be saved as {}, which would not keep {}. Save it as .onnx or .textproto.",
                nameOf(form), *lost);
     return content;

@@ -212,7 +212,7 @@ std::vector<std::optional<Model>> translateNodes(std::span<const TranslationRequ
             pending.push_back(&request);
 
     std::vector<std::optional<Model>> replacements(requests.size());
-    for (const auto batch : std::span(pending) | std::views::chunk(batchSize)) {
+    for (const std::span<const TranslationRequest* const> batch : std::span(pending) | std::views::chunk(batchSize)) {
         const onnx::GraphProto converted = convertIslands(batch, versions);
         int firstOutput = 0;
         for (std::size_t island = 0; island < batch.size(); ++island) {

@@ -71,10 +71,11 @@ std::string answerWithDot(const std::string& request) {
             agxset(vertices.back(), widthAttribute, inches(width).c_str());
     }
     for (std::size_t from = 0, to = 0, weight = 0; linkCount > 0 && in >> from >> to >> weight; --linkCount) {
-        // A box's links come in argument order, and are to arrive in it.
-        if (agfstin(graph, vertices.at(to)) && ordered[to] != 0)
-            agxset(vertices[to], orderingAttribute, "in");
-        agxset(agedge(graph, vertices.at(from), vertices[to], nullptr, 1), weightAttribute,
+        // A box's links come in argument order, and are to arrive in it. Dot gets the graph upside down, because it
+        // starts from the order in which edges leave a node, and from there rarely has a crossing to undo.
+        if (agfstout(graph, vertices.at(to)) && ordered[to] != 0)
+            agxset(vertices[to], orderingAttribute, "out");
+        agxset(agedge(graph, vertices[to], vertices.at(from), nullptr, 1), weightAttribute,
                std::to_string(weight).c_str());
     }
     if (!in || gvLayout(gvc, graph, "dot") != 0)

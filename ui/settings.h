@@ -10,6 +10,8 @@ QStringList recentFiles();
 void addRecentFile(const QString& path);
 void forgetRecentFiles();
 QString lastFolder();
+/// Beside the program.
+QString examplesFolder();
 
 /// "system", "light" or "dark".
 QString theme();

@@ -1,5 +1,6 @@
-#include "ui/window/settings.h"
+#include "ui/settings.h"
 
+#include <QCoreApplication>
 #include <QDir>
 #include <QFileInfo>
 #include <QSettings>
@@ -33,6 +34,10 @@ void forgetRecentFiles() {
 QString lastFolder() {
     const QStringList files = recentFiles();
     return files.isEmpty() ? QDir::currentPath() : QFileInfo(files.front()).absolutePath();
+}
+
+QString examplesFolder() {
+    return QDir::cleanPath(QCoreApplication::applicationDirPath() + "/../share/netwright/examples");
 }
 
 QString theme() {
