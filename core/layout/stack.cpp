@@ -79,7 +79,7 @@ private:
             if (m_flow.nets[net].source == Flow::outside && m_placement.routes[net].trunk.empty())
                 extend(net, {x, 0});
         };
-        for (const Piece::Vertex& vertex : first.vertices() | std::views::reverse) {
+        for (const Piece::Vertex& vertex : first.vertices()) {
             if (vertex.rank > 0)
                 continue;
             if (vertex.box < 0) {

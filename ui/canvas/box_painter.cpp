@@ -3,6 +3,8 @@
 #include "ui/canvas/geometry.h"
 #include "ui/canvas/scene_painter.h"
 
+#include <QPainterPath>
+
 namespace netwright {
 namespace {
 
@@ -125,9 +127,13 @@ private:
         const QColor colour = m_theme.colourOf(box.family);
         if (!box.rows.empty())
             rounded(rect.adjusted(0.5, 0.5, -0.5, -0.5), cornerRadius, m_theme.box, m_theme.boxBorder);
-        rounded(header, cornerRadius, colour);
+        // One shape, since two that overlap would show through each other when the box is faded.
+        QPainterPath shape;
+        shape.setFillRule(Qt::WindingFill);
+        shape.addRoundedRect(header, cornerRadius, cornerRadius);
         if (!box.rows.empty())
-            m_painter.fillRect(header.adjusted(0, headerHeight / 2, 0, 0), colour);
+            shape.addRect(header.adjusted(0, headerHeight / 2, 0, 0));
+        m_painter.fillPath(shape, colour);
         paintHeader(box, header, Qt::white, stepsOf(marks), withAlpha(Qt::white, 215));
     }
 
