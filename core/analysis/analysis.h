@@ -3,10 +3,13 @@
 #include "core/analysis/problems.h"
 #include "core/graph/fact.h"
 
-#include <deque>
+#include <memory>
 #include <stop_token>
 
 namespace netwright {
+
+class FactPool;
+class GroupMemory;
 
 /// The types, shapes and problems of one version of a model.
 struct Analysis {
@@ -24,7 +27,11 @@ struct Analysis {
     std::vector<Problem> problems;
     /// By value id. They point into `facts`, where equal facts are stored once.
     std::vector<Entry> entries;
-    std::shared_ptr<const std::deque<Fact>> facts;
+    /// These two are shared by all versions of a model.
+    std::shared_ptr<FactPool> facts;
+    std::shared_ptr<GroupMemory> groups;
+    /// No other analysis has the same.
+    std::uint64_t serial = 0;
 
 private:
     Entry entry(ValueId id) const {
@@ -35,7 +42,8 @@ private:
 
 Analysis analyze(const Model& model, const std::stop_token& stop = {});
 
-/// Analyses an edited model, and replaces the stated types that the edit has made stale.
+/// Analyses an edited model, and replaces the stated types that the edit has made stale. Only what the edit reaches is
+/// inferred again.
 Analysis reanalyze(Model& edited, const Model& before, const Analysis& analysisBefore,
                    const std::stop_token& stop = {});
 

@@ -6,21 +6,27 @@
 #include "core/graph/tensors.h"
 
 #include <algorithm>
-#include <unordered_set>
+#include <set>
 
 namespace netwright {
 namespace {
 
-bool differ(const Node& a, const Node& b) {
-    return &a != &b && (a.op != b.op || a.inputs != b.inputs || a.outputs != b.outputs ||
-                        a.attributes != b.attributes || a.name != b.name || a.priority != b.priority);
+/// The dense tensors that the differing elements hold in one of the two versions.
+std::set<const Tensor*> tensorsAmong(const Model& model, const Difference& difference) {
+    std::set<const Tensor*> tensors;
+    for (const NodeId id : difference.nodes)
+        if (const Node* node = model.find(id))
+            tensors.insert_range(tensorsOf(*node));
+    for (const ValueId id : difference.values)
+        if (const Value* value = model.find(id); value && value->weight)
+            tensors.insert_range(partsOf(*value->weight));
+    return tensors;
 }
 
-std::int64_t bytesOnlyIn(const std::vector<const Tensor*>& tensors, const std::vector<const Tensor*>& others) {
-    const std::unordered_set<const Tensor*> shared(others.begin(), others.end());
+std::int64_t bytesOnlyIn(const std::set<const Tensor*>& tensors, const std::set<const Tensor*>& others) {
     std::int64_t bytes = 0;
     for (const Tensor* tensor : tensors)
-        bytes = cappedSum(bytes, shared.contains(tensor) ? 0 : tensor->storedBytes());
+        bytes = cappedSum(bytes, others.contains(tensor) ? 0 : tensor->storedBytes());
     return bytes;
 }
 
@@ -46,7 +52,7 @@ std::int64_t countMoved(const Model& before, const Model& after) {
     return moved;
 }
 
-void writeSentences(const Version& before, const Version& after, Changes& changes) {
+void writeSentences(const Version& before, const Version& after, const Difference& difference, Changes& changes) {
     const auto say = [&](std::string_view verb, std::initializer_list<std::pair<std::int64_t, std::string_view>> counts,
                          std::int64_t bytes) {
         std::vector<std::string> parts;
@@ -58,7 +64,8 @@ void writeSentences(const Version& before, const Version& after, Changes& change
                 text("{} {}{}.", verb, listed(parts), bytes > 0 ? " (" + humanBytes(bytes) + ")" : ""));
     };
     const auto isRenamed = [&](ValueId id) {
-        return before.model.find(id) && before.model.value(id).name != after.model.value(id).name;
+        return before.model.find(id) && after.model.find(id) &&
+               before.model.value(id).name != after.model.value(id).name;
     };
     say("Removes",
         {{std::ssize(changes.removed), "node"},
@@ -68,7 +75,7 @@ void writeSentences(const Version& before, const Version& after, Changes& change
     say("Adds", {{std::ssize(changes.added), "node"}}, changes.bytesAdded);
     say("Changes", {{std::ssize(changes.altered), "node"}}, 0);
     say("Moves", {{changes.moved, "node"}}, 0);
-    say("Renames", {{std::ranges::count_if(after.model.allValues(), isRenamed), "value"}}, 0);
+    say("Renames", {{std::ranges::count_if(difference.values, isRenamed), "value"}}, 0);
 
     const auto sayPorts = [&](std::string_view side, auto portsOf) {
         const auto now = describePorts(after, portsOf(after.model));
@@ -91,15 +98,12 @@ void writeSentences(const Version& before, const Version& after, Changes& change
 
 Changes findChanges(const Version& before, const Version& after) {
     Changes changes;
-    for (const NodeId id : before.model.allNodes()) {
-        if (const Node* now = after.model.find(id); !now)
-            changes.removed.push_back(id);
-        else if (differ(before.model.node(id), *now))
-            changes.altered.push_back(id);
-    }
-    for (const NodeId id : after.model.allNodes())
-        if (!before.model.find(id))
-            changes.added.push_back(id);
+    const Difference difference = after.model.differenceFrom(before.model);
+    for (const NodeId id : difference.nodes)
+        (!after.model.find(id)   ? changes.removed
+         : before.model.find(id) ? changes.altered
+                                 : changes.added)
+            .push_back(id);
     for (const GraphId graph : before.model.allGraphs())
         for (const ValueId weight : before.model.graph(graph).weights)
             changes.weightsRemoved += after.model.find(weight) && after.model.value(weight).weight ? 0 : 1;
@@ -107,12 +111,12 @@ Changes findChanges(const Version& before, const Version& after) {
         std::ranges::count_if(before.model.functions, [&](GraphId id) { return !after.model.find(id); });
     changes.moved = countMoved(before.model, after.model);
 
-    const auto tensorsBefore = allTensors(before.model);
-    const auto tensorsAfter = allTensors(after.model);
+    const auto tensorsBefore = tensorsAmong(before.model, difference);
+    const auto tensorsAfter = tensorsAmong(after.model, difference);
     changes.bytesRemoved = bytesOnlyIn(tensorsBefore, tensorsAfter);
     changes.bytesAdded = bytesOnlyIn(tensorsAfter, tensorsBefore);
     changes.newProblems = newProblems(before.analysis.problems, after.analysis.problems);
-    writeSentences(before, after, changes);
+    writeSentences(before, after, difference, changes);
     return changes;
 }
 

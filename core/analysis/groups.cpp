@@ -11,47 +11,34 @@
 namespace netwright {
 namespace {
 
-constexpr std::size_t deepestScope = 32;
 /// Smaller graphs are easy to read as they are, and get only the groups that their names spell out.
 constexpr std::size_t fewestForMadeUpGroups = 100;
 constexpr std::size_t shortestRun = 8;
 constexpr std::size_t longestRun = 200;
-
-struct Scope {
-    std::string name;
-    int parent = -1;
-    std::map<std::string, int> children;
-    std::int64_t size = 0;
-};
 
 std::uint64_t mixed(std::uint64_t hash, std::uint64_t more) {
     hash = (hash ^ more) * 0x9e3779b97f4a7c15;
     return hash ^ (hash >> 32);
 }
 
-/// A node's operator, attributes and weight shapes.
-std::uint64_t hashOf(const Model& model, const Node& node) {
-    std::string key = node.op.type;
-    for (const Attribute& attribute : node.attributes)
-        if (itemsOf<GraphId>(attribute.value).empty())
-            appendSignature(key, attribute);
-    for (const ValueId input : node.inputs)
-        if (input && model.value(input).weight)
-            for (const std::int64_t size : model.value(input).weight->sizes)
-                appendSignature(key, size);
-    return std::hash<std::string>()(key);
+Traits traitsOf(const Model& model) {
+    Traits traits;
+    traits.follow(model);
+    return traits;
 }
 
 } // namespace
 
-Groups::Groups(const Model& model, GraphId graph) : m_topology(model, graph), m_groupAt(m_topology.size()) {
-    const auto isConstant = [&](int position) {
-        return model.dialect->isConstant(model.node(m_topology.node(position)));
-    };
+Groups::Groups(const Model& model, GraphId graph) : Groups(model, graph, traitsOf(model)) {}
+
+Groups::Groups(const Model& model, GraphId graph, const Traits& traits)
+    : m_topology(model, graph, traits), m_groupAt(m_topology.size()), m_aroundInputs(m_topology.size()),
+      m_folded(m_topology.size()) {
+    const auto isConstant = [&](int position) { return traits[m_topology.node(position)].constant; };
     std::vector<int> operators(std::from_range, std::views::iota(0, m_topology.size()));
     std::erase_if(operators, isConstant);
     m_groups.push_back({.size = std::ssize(operators)});
-    groupByScope(model, operators);
+    groupByScope(traits, operators);
     adoptStrays(model, operators);
 
     if (operators.size() >= fewestForMadeUpGroups) {
@@ -69,12 +56,19 @@ Groups::Groups(const Model& model, GraphId graph) : m_topology(model, graph), m_
         }
         bundleLooseRuns(model, operators);
     }
-    findAlike(model, operators);
+    findAlike(traits, operators);
 
     for (int position = 0; position < m_topology.size(); ++position) {
         if (isConstant(position) && !m_topology.children(position).empty())
             m_groupAt[position] = m_groupAt[m_topology.children(position).front()];
-        m_groups[m_groupAt[position]].nodes.push_back(m_topology.node(position));
+        const NodeId node = m_topology.node(position);
+        m_groups[m_groupAt[position]].nodes.push_back(node);
+        m_folded[position] = traits[node].folded;
+        int& around = m_aroundInputs[position] = traits[node].hasBodies ? 0 : m_groupAt[position];
+        for (const Traits::Source& source : traits.sourcesOf(node))
+            if (const int producer = m_topology.position(source.producer);
+                !source.isWeight && (producer < 0 || !isConstant(producer)))
+                around = producer < 0 ? 0 : commonGroup(around, m_groupAt[producer]);
     }
 }
 
@@ -86,18 +80,25 @@ int Groups::add(int parent, std::string name, const std::string& step, std::int6
     return index;
 }
 
-void Groups::groupByScope(const Model& model, std::span<const int> operators) {
+void Groups::groupByScope(const Traits& traits, std::span<const int> operators) {
+    // The scopes that this graph has, in the order in which it meets them.
+    struct Scope {
+        int source = 0;
+        int parent = -1;
+        std::int64_t size = 0;
+    };
     std::vector<Scope> scopes(1);
+    std::unordered_map<int, int> met{{0, 0}};
+    const auto meet = [&](this const auto& self, int source) -> int {
+        if (const auto found = met.find(source); found != met.end())
+            return found->second;
+        const int parent = self(traits.scope(source).parent);
+        scopes.push_back({source, parent});
+        return met[source] = static_cast<int>(scopes.size()) - 1;
+    };
     for (const int position : operators) {
-        int& at = m_groupAt[position];
-        for (const std::string& name :
-             model.dialect->scopeOf(model.node(m_topology.node(position))) | std::views::take(deepestScope)) {
-            const auto [child, isNew] = scopes[at].children.try_emplace(name, static_cast<int>(scopes.size()));
-            const int parent = std::exchange(at, child->second);
-            if (isNew)
-                scopes.push_back({name, parent});
-        }
-        ++scopes[at].size;
+        m_groupAt[position] = meet(traits[m_topology.node(position)].scope);
+        ++scopes[m_groupAt[position]].size;
     }
     for (const Scope& scope : scopes | std::views::drop(1) | std::views::reverse)
         scopes[scope.parent].size += scope.size;
@@ -107,9 +108,9 @@ void Groups::groupByScope(const Model& model, std::span<const int> operators) {
     for (std::size_t at = 1; at < scopes.size(); ++at) {
         const Scope& scope = scopes[at];
         const int parent = groupOfScope[scope.parent];
-        groupOfScope[at] = scope.size < 2 || scope.size == m_groups[parent].size
-                               ? parent
-                               : add(parent, scope.name, scope.name, scope.size);
+        const std::string& name = traits.scope(scope.source).name;
+        groupOfScope[at] =
+            scope.size < 2 || scope.size == m_groups[parent].size ? parent : add(parent, name, name, scope.size);
     }
     for (const int position : operators)
         m_groupAt[position] = groupOfScope[m_groupAt[position]];
@@ -189,25 +190,31 @@ void Groups::bundleLooseRuns(const Model& model, std::span<const int> operators)
     }
 }
 
-void Groups::findAlike(const Model& model, std::span<const int> operators) {
+void Groups::findAlike(const Traits& traits, std::span<const int> operators) {
+    // Each node and wire counts in the innermost group around it, by where it stands from that group's start.
     std::vector<std::uint64_t> hashes(m_groups.size());
+    std::vector<int> starts(m_groups.size(), -1);
     std::vector<int> placeOf(m_topology.size());
-    for (int place = 0; const int position : operators) {
+    for (int place = 0; const int position : operators)
         placeOf[position] = place++;
-        const Node& node = model.node(m_topology.node(position));
-        const std::uint64_t own = hashOf(model, node);
-        for (int group = m_groupAt[position]; group > 0; group = m_groups[group].parent) {
-            hashes[group] = mixed(hashes[group], own);
-            // A wire inside the group counts by its length, and all that come from outside are the same.
-            for (const ValueId input : node.inputs) {
-                const int producer =
-                    input && !isStored(model, input) ? m_topology.position(model.value(input).producer) : -1;
-                const bool inside = producer >= 0 && commonGroup(m_groupAt[producer], group) == group;
-                hashes[group] = mixed(hashes[group],
-                                      inside ? static_cast<std::uint64_t>(placeOf[position] - placeOf[producer]) : 0);
-            }
+    for (const int position : operators) {
+        const int own = m_groupAt[position];
+        for (int group = own; group >= 0 && starts[group] < 0; group = m_groups[group].parent)
+            starts[group] = placeOf[position];
+        hashes[own] = mixed(hashes[own], traits[m_topology.node(position)].hash);
+        for (std::uint64_t slot = 0; const Traits::Source& source : traits.sourcesOf(m_topology.node(position))) {
+            ++slot;
+            const int producer = m_topology.position(source.producer);
+            if (producer < 0 || traits[m_topology.node(producer)].constant)
+                continue;
+            const int group = commonGroup(m_groupAt[producer], own);
+            for (const int end : {position, producer})
+                hashes[group] =
+                    mixed(hashes[group], slot << 32 | static_cast<std::uint32_t>(placeOf[end] - starts[group]));
         }
     }
+    for (std::size_t group = m_groups.size() - 1; group > 0; --group)
+        hashes[m_groups[group].parent] = mixed(hashes[m_groups[group].parent], hashes[group]);
     std::unordered_map<std::uint64_t, int> counts;
     for (std::size_t group = 1; group < m_groups.size(); ++group)
         m_groups[group].ordinal = ++counts[hashes[group]];
@@ -222,9 +229,13 @@ int Groups::commonGroup(int a, int b) const {
 }
 
 std::vector<NodeId> Groups::nodesIn(int group) const {
-    std::vector<NodeId> nodes = m_groups[group].nodes;
-    for (const int inner : m_groups[group].groups)
-        nodes.append_range(nodesIn(inner));
+    std::vector<NodeId> nodes;
+    for (std::vector<int> pending{group}; !pending.empty();) {
+        const Group& next = m_groups[pending.back()];
+        pending.pop_back();
+        nodes.append_range(next.nodes);
+        pending.append_range(next.groups | std::views::reverse);
+    }
     return nodes;
 }
 

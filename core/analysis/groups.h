@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/topology.h"
+#include "core/analysis/traits.h"
 
 #include <unordered_map>
 
@@ -27,11 +28,17 @@ public:
     };
 
     Groups(const Model& model, GraphId graph);
+    /// `traits` must have followed the model.
+    Groups(const Model& model, GraphId graph, const Traits& traits);
 
     std::span<const Group> all() const { return m_groups; }
     const Group& operator[](int group) const { return m_groups[group]; }
     /// The innermost group around a node.
     int groupOf(NodeId node) const { return m_groupAt[m_topology.position(node)]; }
+    /// The innermost group around a node and all that is wired into it. Closing that group hides those wires.
+    int groupAroundInputsOf(NodeId node) const { return m_aroundInputs[m_topology.position(node)]; }
+    /// As isFolded() says.
+    bool isFolded(NodeId node) const { return m_folded[m_topology.position(node)]; }
     /// The innermost group around both.
     int commonGroup(int a, int b) const;
     /// At any depth.
@@ -42,16 +49,18 @@ public:
 private:
     int add(int parent, std::string name, const std::string& step, std::int64_t size);
     /// Each takes the positions of the nodes that are not constants.
-    void groupByScope(const Model& model, std::span<const int> operators);
+    void groupByScope(const Traits& traits, std::span<const int> operators);
     void adoptStrays(const Model& model, std::span<const int> operators);
     void groupByRepetition(const Model& model, std::span<const int> operators);
     void bundleLooseRuns(const Model& model, std::span<const int> operators);
-    void findAlike(const Model& model, std::span<const int> operators);
+    void findAlike(const Traits& traits, std::span<const int> operators);
 
     Topology m_topology;
     std::vector<Group> m_groups;
     /// By position.
     std::vector<int> m_groupAt;
+    std::vector<int> m_aroundInputs;
+    std::vector<bool> m_folded;
 };
 
 } // namespace netwright

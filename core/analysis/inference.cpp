@@ -1,4 +1,6 @@
-#include "core/analysis/analysis.h"
+#include "core/analysis/agenda.h"
+#include "core/analysis/fact_pool.h"
+#include "core/analysis/group_memory.h"
 #include "core/analysis/orders.h"
 #include "core/analysis/staleness.h"
 #include "core/base/error.h"
@@ -6,6 +8,7 @@
 #include "core/graph/dialect.h"
 
 #include <algorithm>
+#include <atomic>
 #include <set>
 #include <utility>
 
@@ -13,6 +16,7 @@ namespace netwright {
 namespace {
 
 using Doubt = Staleness::Doubt;
+using Need = Agenda::Need;
 
 constexpr std::size_t deepestCalls = 100;
 
@@ -24,27 +28,6 @@ bool maySteerShapes(const Tensor& tensor) {
            tensor.data.size() <= 16384 && bitsOf(tensor.element) >= 8 &&
            !(tensor.data.file() && tensor.data.file()->wasRewritten());
 }
-
-/// Stores each distinct fact once, so that facts can be compared by address.
-class FactPool {
-public:
-    const Fact* intern(Fact fact) {
-        std::string key;
-        appendSignature(key, fact.type);
-        key += fact.data ? 'd' : '-';
-        appendSignature(key, fact.data.value_or(""));
-        appendSignature(key, Type{.shape = fact.elements});
-        const auto [found, isNew] = m_index.try_emplace(std::move(key));
-        if (isNew)
-            found->second = &facts->emplace_back(std::move(fact));
-        return found->second;
-    }
-
-    std::shared_ptr<std::deque<Fact>> facts = std::make_shared<std::deque<Fact>>();
-
-private:
-    std::unordered_map<std::string, const Fact*> m_index;
-};
 
 struct Outcome {
     std::vector<const Fact*> outputs;
@@ -66,22 +49,33 @@ struct Frame {
 /// those of repeated layers do, are answered once.
 class Inference {
 public:
-    Inference(const Model& model, Staleness* staleness, const std::stop_token& stop)
-        : m_model(model), m_staleness(staleness), m_stop(stop), m_addresses(model),
-          m_functions(model.functionsByOperator()), m_unknown(m_pool.intern({})),
-          m_current(model.valueCapacity(), m_unknown) {
-        m_result.entries.resize(model.valueCapacity());
+    /// `before` is the analysis of the version before, or an empty one with the stores for a new model.
+    Inference(const Model& model, const Analysis& before, Agenda agenda, Staleness* staleness,
+              const std::stop_token& stop)
+        : m_model(model), m_before(before), m_agenda(std::move(agenda)), m_staleness(staleness), m_stop(stop),
+          m_addresses(model), m_functions(model.functionsByOperator()), m_pool(*before.facts),
+          m_unknown(m_pool.intern({})), m_settled(model.valueCapacity()) {
+        static std::atomic<std::uint64_t> serials;
+        m_result.entries = m_agenda.takeEntries();
+        m_result.facts = before.facts;
+        m_result.groups = before.groups;
+        m_result.serial = ++serials;
+        m_current.reserve(model.valueCapacity());
+        for (const Analysis::Entry& entry : m_result.entries)
+            m_current.push_back(entry.known ? entry.known : m_unknown);
     }
 
-    Analysis run() {
-        m_result.problems = findStructuralProblems(m_model);
+    Analysis run(std::vector<Problem> structuralProblems) {
+        m_result.problems = std::move(structuralProblems);
+        for (const Problem& problem : m_result.problems)
+            if (isAboutOrder(problem))
+                m_orders.try_emplace(problem.graph, orderOf(problem.graph));
         for (const ValueId input : fedInputs(m_model, m_model.root))
             setSource(input, {m_model.value(input).declared});
         inferGraph(m_model.root, {&m_model.opsets});
         for (const GraphId function : m_model.functions)
-            if (!m_orders.contains(function))
+            if (!m_called.contains(function))
                 call(function, nullptr, {}, Doubt::None);
-        m_result.facts = m_pool.facts;
         return std::move(m_result);
     }
 
@@ -99,6 +93,14 @@ private:
         m_result.entries[id.index] = {interned, interned};
         if (m_staleness)
             m_staleness->noteSource(id, *interned);
+        passOn(id);
+    }
+
+    void passOn(ValueId id) {
+        if (m_staleness && m_current[id.index] != &m_before.factOf(id))
+            m_agenda.askReaders(m_model.value(id), Need::Inference);
+        else if (m_staleness && m_staleness->doubtOf(id) != Doubt::None)
+            m_agenda.askReaders(m_model.value(id), Need::Review);
     }
 
     static Fact factOf(const Tensor& tensor) {
@@ -114,9 +116,9 @@ private:
     void settle(ValueId id, const Fact* inferred, Doubt doubt) {
         const Value& value = m_model.value(id);
         m_current[id.index] = inferred;
-        Analysis::Entry& entry = m_result.entries[id.index];
-        if (entry.known)
+        if (m_settled[id.index])
             return; // A later call of a function, whose stated types need only fit the first.
+        m_settled[id.index] = true;
         const Type stated = m_staleness ? m_staleness->revise(id, *inferred, doubt) : value.declared;
         if (conflicts(stated, inferred->type))
             report(ProblemKind::ShapeConflict, value.producer, id,
@@ -124,28 +126,28 @@ private:
                         describe(inferred->type)));
         else if (stated.known())
             m_current[id.index] = m_pool.intern({merged(stated, inferred->type), inferred->data, inferred->elements});
-        entry = {inferred, m_current[id.index]};
+        m_result.entries[id.index] = {inferred, m_current[id.index]};
+        passOn(id);
     }
 
-    const std::vector<NodeId>& orderOf(GraphId graph) {
-        const auto [found, isNew] = m_orders.try_emplace(graph);
-        if (isNew) {
-            const Topology topology(m_model, graph);
-            std::vector<int> order = fileOrder(topology);
-            std::vector<bool> ordered(topology.size());
-            for (const int position : order)
-                ordered[position] = true;
-            for (int position = 0; position < topology.size(); ++position)
-                if (!ordered[position])
-                    order.push_back(position);
-            found->second = topology.nodes(order);
-        }
-        return found->second;
+    /// For a graph whose nodes are not listed in a valid order.
+    std::vector<NodeId> orderOf(GraphId graph) const {
+        const Topology topology(m_model, graph);
+        std::vector<int> order = fileOrder(topology);
+        std::vector<bool> ordered(topology.size());
+        for (const int position : order)
+            ordered[position] = true;
+        for (int position = 0; position < topology.size(); ++position)
+            if (!ordered[position])
+                order.push_back(position);
+        return topology.nodes(order);
     }
 
     std::vector<const Fact*> inferGraph(GraphId id, const Frame& frame) {
         const Graph& graph = m_model.graph(id);
         for (const ValueId weight : graph.weights) {
+            if (m_result.entries[weight.index].known)
+                continue;
             const Value& value = m_model.value(weight);
             if (value.declared.kind == Type::Kind::Tensor && conflicts(value.declared, value.weight->type()))
                 report(ProblemKind::ShapeConflict, {}, weight,
@@ -153,8 +155,10 @@ private:
                             describe(value.weight->type())));
             setSource(weight, factOf(*value.weight));
         }
-        for (const NodeId node : orderOf(id))
-            inferNode(node, frame);
+        const auto reordered = m_orders.find(id);
+        for (const NodeId node : reordered == m_orders.end() ? graph.nodes : reordered->second)
+            if (frame.function || m_agenda.needOf(node) != Need::Nothing)
+                inferNode(node, frame);
         std::vector<const Fact*> outputs;
         outputs.reserve(graph.outputs.size());
         for (const Port& port : graph.outputs)
@@ -170,6 +174,13 @@ private:
         for (const ValueId input : node.inputs)
             inputs.push_back(input && !std::ranges::contains(frame.omitted, input) ? m_current[input.index] : nullptr);
         const Doubt doubt = m_staleness ? m_staleness->doubtOf(id, inputs) : Doubt::None;
+
+        if (!frame.function && m_agenda.needOf(id) == Need::Review) {
+            for (const ValueId output : node.outputs)
+                if (output)
+                    settle(output, &m_before.inferredOf(output), doubt);
+            return;
+        }
 
         const std::vector<Attribute> given = frame.arguments
                                                  ? bound(node.attributes, *frame.arguments, frame.function->parameters)
@@ -268,6 +279,7 @@ private:
             if (!given && arguments)
                 frame.omitted.push_back(graph.inputs[slot].value);
         }
+        m_called.insert(id);
         m_calls.push_back(id);
         Outcome outcome{inferGraph(id, frame)};
         m_calls.pop_back();
@@ -275,15 +287,19 @@ private:
     }
 
     const Model& m_model;
+    const Analysis& m_before;
+    Agenda m_agenda;
     Staleness* m_staleness;
     const std::stop_token& m_stop;
     Addresses m_addresses;
     std::map<Operator, GraphId> m_functions;
 
-    FactPool m_pool;
+    FactPool& m_pool;
     const Fact* m_unknown;
     /// By value id. In a function, what holds in the call being inferred.
     std::vector<const Fact*> m_current;
+    std::vector<bool> m_settled;
+    std::set<GraphId> m_called;
     std::unordered_map<GraphId, std::vector<NodeId>> m_orders;
     std::unordered_map<std::string, Outcome> m_outcomes;
     std::string m_key;
@@ -295,12 +311,18 @@ private:
 } // namespace
 
 Analysis analyze(const Model& model, const std::stop_token& stop) {
-    return Inference(model, nullptr, stop).run();
+    Analysis nothing;
+    nothing.facts = std::make_shared<FactPool>();
+    nothing.groups = std::make_shared<GroupMemory>();
+    return Inference(model, nothing, Agenda(model), nullptr, stop).run(findStructuralProblems(model));
 }
 
 Analysis reanalyze(Model& edited, const Model& before, const Analysis& analysisBefore, const std::stop_token& stop) {
     Staleness staleness(edited, before, analysisBefore);
-    Analysis analysis = Inference(edited, &staleness, stop).run();
+    const Difference difference = edited.differenceFrom(before);
+    std::vector<Problem> problems = findStructuralProblems(edited, before, difference, analysisBefore.problems);
+    Agenda agenda(edited, before, analysisBefore, difference, problems);
+    Analysis analysis = Inference(edited, analysisBefore, std::move(agenda), &staleness, stop).run(std::move(problems));
     for (const auto& [id, type] : staleness.revisions())
         edited.retype(id, type);
     return analysis;

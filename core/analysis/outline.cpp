@@ -1,6 +1,6 @@
 #include "core/analysis/outline.h"
 
-#include "core/analysis/groups.h"
+#include "core/analysis/group_memory.h"
 #include "core/base/text.h"
 #include "core/graph/address.h"
 #include "core/graph/dialect.h"
@@ -15,7 +15,8 @@ using Kind = Outline::Entry::Kind;
 class OutlineBuilder {
 public:
     OutlineBuilder(const Version& version, Outline& outline)
-        : m_model(version.model), m_analysis(version.analysis), m_addresses(m_model), m_outline(outline) {}
+        : m_version(version), m_model(version.model), m_analysis(version.analysis), m_addresses(m_model),
+          m_outline(outline) {}
 
     void build() {
         addGraph(0, m_model.root);
@@ -55,7 +56,7 @@ private:
 
     void addGraph(int parent, GraphId graph) {
         addValues(parent, "Inputs", graph, fedInputs(m_model, graph));
-        addGroup(parent, graph, Groups(m_model, graph), 0);
+        addGroup(parent, graph, *groupsOf(m_version, graph), 0);
         addValues(parent, "Outputs", graph, valuesOf(m_model.graph(graph).outputs));
         addValues(parent, "Weights", graph, m_model.graph(graph).weights);
     }
@@ -110,6 +111,7 @@ private:
             addInner(entry, body);
     }
 
+    const Version& m_version;
     const Model& m_model;
     const Analysis& m_analysis;
     Addresses m_addresses;

@@ -30,29 +30,63 @@ std::string faultOf(const Tensor& tensor) {
                        grouped(needed));
 }
 
+bool isFaulty(const Tensor* tensor) {
+    return !faultOf(*tensor).empty();
+}
+
+/// The kinds of problem that the changed elements may have brought.
+std::set<ProblemKind> suspectsAmong(const Model& model, const Model& before, const Difference& difference) {
+    std::set<ProblemKind> suspects;
+    const auto suspect = [&](ProblemKind kind, bool reason) { reason ? void(suspects.insert(kind)) : void(); };
+    suspect(ProblemKind::OutOfOrder, !keepsOrder(model, before, difference));
+    NameIndex<Node> nodes(model);
+    for (const NodeId id : difference.nodes)
+        if (const Node *now = model.find(id), *was = before.find(id); now) {
+            suspect(ProblemKind::MissingData, std::ranges::any_of(tensorsOf(*now), isFaulty));
+            suspect(ProblemKind::RepeatedName, (!was || was->name != now->name) && nodes.find(now->name).size() > 1);
+            suspect(ProblemKind::RepeatedName, now->outputs.size() > 1 && (!was || was->outputs != now->outputs));
+        }
+    NameIndex<Value> values(model);
+    for (const ValueId id : difference.values)
+        if (const Value *now = model.find(id), *was = before.find(id); now) {
+            suspect(ProblemKind::MissingProducer, !now->isDefined() && now->isRead());
+            suspect(ProblemKind::MissingData, now->weight && std::ranges::any_of(partsOf(*now->weight), isFaulty));
+            suspect(ProblemKind::RepeatedName, now->producer && (now->weight || now->isInput));
+            suspect(ProblemKind::RepeatedName,
+                    (!was || !was->isDefined() || was->name != now->name) && values.find(now->name).size() > 1);
+        }
+    return suspects;
+}
+
 class Inspection {
 public:
     explicit Inspection(const Model& model) : m_model(model), m_addresses(model) {}
 
-    std::vector<Problem> run() {
+    /// Looks for the kinds among the suspects, and for bad ports.
+    std::vector<Problem> run(const std::set<ProblemKind>& suspects) {
         for (const GraphId graph : m_model.allGraphs()) {
-            checkOrder(graph);
-            checkNames(graph);
-            checkData(graph);
+            if (suspects.contains(ProblemKind::OutOfOrder) || suspects.contains(ProblemKind::Cycle))
+                checkOrder(graph);
+            if (suspects.contains(ProblemKind::RepeatedName))
+                checkNames(graph);
+            if (suspects.contains(ProblemKind::MissingData))
+                checkData(graph);
         }
-        checkProducers();
+        if (suspects.contains(ProblemKind::MissingProducer))
+            checkProducers();
         checkPorts();
         return std::move(m_problems);
     }
 
 private:
     void checkOrder(GraphId graph) {
+        if (isInOrder(m_model, graph))
+            return;
         const Topology topology(m_model, graph);
         int early = 0;
         while (early < topology.size() && (topology.parents(early).empty() || topology.parents(early).back() < early))
             ++early;
-        if (early == topology.size())
-            return;
+
         const auto cycles = findCycles(topology);
         for (const std::vector<int>& cycle : cycles) {
             constexpr std::size_t mostNamed = 20;
@@ -179,7 +213,21 @@ std::string_view nameOf(ProblemKind kind) {
 }
 
 std::vector<Problem> findStructuralProblems(const Model& model) {
-    return Inspection(model).run();
+    return Inspection(model).run(
+        {ProblemKind::OutOfOrder, ProblemKind::RepeatedName, ProblemKind::MissingData, ProblemKind::MissingProducer});
+}
+
+std::vector<Problem> findStructuralProblems(const Model& model, const Model& before, const Difference& difference,
+                                            std::span<const Problem> problemsBefore) {
+    std::set<ProblemKind> suspects = suspectsAmong(model, before, difference);
+    for (const Problem& problem : problemsBefore)
+        suspects.insert(problem.kind);
+    if (std::ranges::any_of(model.allGraphs(), [&](GraphId graph) {
+            const std::vector<ValueId> inputs = valuesOf(model.graph(graph).inputs);
+            return std::set(inputs.begin(), inputs.end()).size() < inputs.size();
+        }))
+        suspects.insert(ProblemKind::RepeatedName);
+    return Inspection(model).run(suspects);
 }
 
 std::vector<Problem> newProblems(std::span<const Problem> before, std::span<const Problem> after) {

@@ -29,8 +29,16 @@ struct Problem {
     std::string message;
 };
 
+/// A cycle, or a node listed too early.
+inline bool isAboutOrder(const Problem& problem) {
+    return problem.kind == ProblemKind::Cycle || problem.kind == ProblemKind::OutOfOrder;
+}
+
 /// The problems that can be seen without inferring types.
 std::vector<Problem> findStructuralProblems(const Model& model);
+/// The same, sooner, from what is known of an earlier version.
+std::vector<Problem> findStructuralProblems(const Model& model, const Model& before, const Difference& difference,
+                                            std::span<const Problem> problemsBefore);
 
 /// Those of `after` that `before` does not have at the same place.
 std::vector<Problem> newProblems(std::span<const Problem> before, std::span<const Problem> after);

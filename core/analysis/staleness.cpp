@@ -16,6 +16,8 @@ bool isComplete(const Fact& fact) {
 }
 
 bool visiblyDiffer(const Fact& a, const Fact& b) {
+    if (&a == &b)
+        return false;
     const auto agree = [](const Dim& x, const Dim& y) { return !x.known() || !y.known() || x == y; };
     return conflicts(a.type, b.type) ||
            (a.type.shape && b.type.shape && !std::ranges::equal(*a.type.shape, *b.type.shape, agree)) ||
@@ -45,7 +47,7 @@ Staleness::Doubt Staleness::doubtOf(NodeId id, std::span<const Fact* const> inpu
         const Fact& earlier = m_analysis.factOf(was);
         if (visiblyDiffer(*inputs[slot], earlier))
             doubt = Doubt::Certain;
-        else if (!isComplete(*inputs[slot]) || *inputs[slot] != earlier)
+        else if (!isComplete(*inputs[slot]) || (inputs[slot] != &earlier && *inputs[slot] != earlier))
             doubt = std::max({doubt, Doubt::Possible, m_doubts[now.index]});
     }
     return doubt;
@@ -57,7 +59,7 @@ Type Staleness::revise(ValueId id, const Fact& inferred, Doubt doubt) {
     // Comparing the results also catches changes inside a body or a function.
     if (visiblyDiffer(inferred, m_analysis.inferredOf(id)) || (isPort && !m_before.find(id)))
         doubt = Doubt::Certain;
-    else if (inferred != m_analysis.inferredOf(id))
+    else if (&inferred != &m_analysis.inferredOf(id) && inferred != m_analysis.inferredOf(id))
         doubt = std::max(doubt, Doubt::Possible);
     m_doubts[id.index] = doubt;
 

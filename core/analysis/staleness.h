@@ -22,6 +22,7 @@ public:
 
     Doubt doubtOf(NodeId id, std::span<const Fact* const> inputs) const;
 
+    Doubt doubtOf(ValueId id) const { return m_doubts[id.index]; }
     /// The type to state for a value from now on, given the doubt over whatever gives it its type.
     Type revise(ValueId id, const Fact& inferred, Doubt doubt);
 

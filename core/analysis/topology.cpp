@@ -1,7 +1,10 @@
 #include "core/analysis/topology.h"
 
+#include "core/analysis/traits.h"
+
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 namespace netwright {
 namespace {
@@ -16,7 +19,8 @@ std::vector<bool> markReachable(int size, std::span<const int> starts, Next next
 
 } // namespace
 
-Topology::Topology(const Model& model, GraphId graph) : m_graph(graph), m_nodes(model.graph(graph).nodes) {
+template <class ProducersOf>
+void Topology::link(ProducersOf producersOf) {
     if (!m_nodes.empty()) {
         const auto [lowest, highest] = std::ranges::minmax(m_nodes);
         m_lowestId = lowest.index;
@@ -27,15 +31,13 @@ Topology::Topology(const Model& model, GraphId graph) : m_graph(graph), m_nodes(
 
     std::vector<std::pair<int, int>> edges;
     std::vector<int> above;
-    m_readStarts.push_back(0);
+    edges.reserve(2 * m_nodes.size());
     for (int at = 0; at < size(); ++at) {
         above.clear();
-        for (const ValueId read : readsOf(model, node(at))) {
-            m_reads.push_back(read);
-            if (const int parent = position(model.value(read).producer); parent >= 0)
+        producersOf(at, [&](NodeId producer) {
+            if (const int parent = position(producer); parent >= 0)
                 above.push_back(parent);
-        }
-        m_readStarts.push_back(m_reads.size());
+        });
         std::ranges::sort(above);
         above.erase(std::ranges::unique(above).begin(), above.end());
         for (const int parent : above)
@@ -45,6 +47,29 @@ Topology::Topology(const Model& model, GraphId graph) : m_graph(graph), m_nodes(
     for (auto& [child, parent] : edges)
         std::swap(child, parent);
     m_children = Adjacency(m_nodes.size(), edges);
+}
+
+Topology::Topology(const Model& model, GraphId graph)
+    : m_graph(graph), m_nodes(model.graph(graph).nodes), m_readStarts{0} {
+    link([&](int at, const auto& take) {
+        forEachRead(model, model.node(node(at)), [&](ValueId read) {
+            m_reads.push_back(read);
+            take(model.value(read).producer);
+        });
+        const auto own =
+            std::ranges::subrange(m_reads.begin() + static_cast<std::ptrdiff_t>(m_readStarts.back()), m_reads.end());
+        std::ranges::sort(own);
+        m_reads.erase(std::ranges::unique(own).begin(), m_reads.end());
+        m_readStarts.push_back(m_reads.size());
+    });
+}
+
+Topology::Topology(const Model& model, GraphId graph, const Traits& traits)
+    : m_graph(graph), m_nodes(model.graph(graph).nodes) {
+    link([&](int at, const auto& take) {
+        for (const Traits::Source& source : traits.sourcesOf(node(at)))
+            take(source.producer);
+    });
 }
 
 std::vector<NodeId> Topology::nodes(std::span<const int> positions) const {
@@ -63,6 +88,54 @@ int Topology::position(NodeId id) const {
 
 std::span<const ValueId> Topology::reads(int position) const {
     return std::span(m_reads).subspan(m_readStarts[position], m_readStarts[position + 1] - m_readStarts[position]);
+}
+
+bool isInOrder(const Model& model, GraphId graph) {
+    const std::vector<NodeId>& nodes = model.graph(graph).nodes;
+    if (nodes.empty())
+        return true;
+    const auto [lowest, highest] = std::ranges::minmax(nodes);
+    std::vector<char> pending(highest.index - lowest.index + 1);
+    for (const NodeId node : nodes)
+        pending[node.index - lowest.index] = 1;
+    bool inOrder = true;
+    for (const NodeId node : nodes) {
+        forEachRead(model, model.node(node), [&](ValueId read) {
+            const NodeId producer = model.value(read).producer;
+            inOrder &= producer < lowest || producer > highest || pending[producer.index - lowest.index] == 0;
+        });
+        pending[node.index - lowest.index] = 0;
+    }
+    return inOrder;
+}
+
+bool keepsOrder(const Model& model, const Model& before, const Difference& difference) {
+    std::vector<int> positions(std::max(model.nodeCapacity(), before.nodeCapacity()), -1);
+    for (const GraphId graph : model.allGraphs())
+        for (int position = 0; const NodeId node : model.graph(graph).nodes)
+            positions[node.index] = position++;
+    bool kept = true;
+    for (const GraphId graph : before.allGraphs())
+        for (int last = -1; const NodeId node : before.graph(graph).nodes)
+            if (positions[node.index] >= 0)
+                kept &= std::exchange(last, positions[node.index]) < positions[node.index];
+
+    const auto check = [&](ValueId read, NodeId reader) {
+        const NodeId producer = model.value(read).producer;
+        if (const NodeId holder = producer ? holderIn(model, model.node(producer).graph, reader) : NodeId{})
+            kept &= positions[producer.index] < positions[holder.index];
+    };
+    for (const NodeId id : difference.nodes)
+        if (const Node* node = model.find(id))
+            forEachRead(model, *node, [&](ValueId read) { check(read, id); });
+    for (const ValueId id : difference.values)
+        if (const Value* value = model.find(id)) {
+            for (const Use use : value->uses)
+                check(id, use.node);
+            for (const GraphId graph : value->outputOf)
+                check(id, model.graph(graph).owner);
+        }
+    return kept;
 }
 
 std::vector<std::vector<int>> findCycles(const Topology& topology) {

@@ -5,11 +5,15 @@
 
 namespace netwright {
 
+class Traits;
+
 /// Which nodes of one graph depend on which, by position in its node list. What a body captures counts as read by
 /// the node that holds it.
 class Topology {
 public:
     Topology(const Model& model, GraphId graph);
+    /// Sooner, but without reads().
+    Topology(const Model& model, GraphId graph, const Traits& traits);
 
     GraphId graph() const { return m_graph; }
     int size() const { return static_cast<int>(m_nodes.size()); }
@@ -24,6 +28,9 @@ public:
     std::span<const ValueId> reads(int position) const;
 
 private:
+    /// `producersOf` takes a position, and a function to call with each node that the one there reads from.
+    template <class ProducersOf>
+    void link(ProducersOf producersOf);
     GraphId m_graph;
     std::vector<NodeId> m_nodes;
     std::uint32_t m_lowestId = 0;
@@ -33,6 +40,11 @@ private:
     std::vector<std::size_t> m_readStarts;
     std::vector<ValueId> m_reads;
 };
+
+/// Whether each node is listed after all that it depends on.
+bool isInOrder(const Model& model, GraphId graph);
+/// Whether all graphs are sure to be, if all of `before`'s were. It looks only at what has changed.
+bool keepsOrder(const Model& model, const Model& before, const Difference& difference);
 
 /// Each set of nodes that depend on each other, as ascending positions.
 std::vector<std::vector<int>> findCycles(const Topology& topology);

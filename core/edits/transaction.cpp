@@ -57,22 +57,24 @@ void listWeightsAsInputs(Model& model, GraphId graph) {
 Transaction::Transaction(VersionPtr base, std::stop_token stop)
     : m_base(std::move(base)), m_stop(std::move(stop)), m_model(m_base->model) {}
 
-std::string Transaction::freshValueName(const std::string& wanted) {
-    if (!m_valueNames) {
-        m_valueNames.emplace();
-        for (const ValueId id : m_model.allValues())
-            m_valueNames->reserve(m_model.value(id).name);
+template <class Element>
+std::string Transaction::NameSource::fresh(const Model& model, std::size_t capacity, const std::string& wanted) {
+    constexpr int mostScans = 8;
+    if (scans <= mostScans) {
+        const std::string_view start = scans++ < mostScans ? std::string_view(wanted) : "";
+        for (Id<Element> id{0}; id.index < capacity; ++id.index)
+            if (const Element* element = model.find(id); element && element->name.starts_with(start))
+                names.reserve(element->name);
     }
-    return m_valueNames->fresh(wanted);
+    return names.fresh(wanted);
+}
+
+std::string Transaction::freshValueName(const std::string& wanted) {
+    return m_valueNames.fresh<Value>(m_model, m_model.valueCapacity(), wanted);
 }
 
 std::string Transaction::freshNodeName(const std::string& wanted) {
-    if (!m_nodeNames) {
-        m_nodeNames.emplace();
-        for (const NodeId id : m_model.allNodes())
-            m_nodeNames->reserve(m_model.node(id).name);
-    }
-    return m_nodeNames->fresh(wanted);
+    return m_nodeNames.fresh<Node>(m_model, m_model.nodeCapacity(), wanted);
 }
 
 void Transaction::placeAt(NodeId added, NodeId anchor, bool after) {
@@ -85,41 +87,45 @@ void Transaction::applyPlacements() {
     for (const auto& [node, place] : m_placements)
         if (m_model.find(node))
             graphs.insert(m_model.node(node).graph);
-    Addresses earlier(m_base->model);
-    for (const GraphId graph : graphs) {
-        std::vector<std::pair<std::size_t, NodeId>> keyed;
-        for (const NodeId node : m_model.graph(graph).nodes) {
-            const auto placed = m_placements.find(node);
-            keyed.emplace_back(placed != m_placements.end()
-                                   ? 3 * earlier.positionOf(placed->second.first) + (placed->second.second ? 2 : 0)
-                               : m_base->model.find(node) ? 3 * earlier.positionOf(node) + 1
-                                                          : SIZE_MAX,
-                               node);
-        }
-        std::ranges::stable_sort(keyed, {}, [](const auto& entry) { return entry.first; });
-        m_model.editGraph(graph).nodes.assign_range(keyed | std::views::values);
-    }
+    if (graphs.empty())
+        return m_placements.clear();
+    // Three places for each node of the base: before it, its own, and after it.
+    std::vector<std::size_t> places(m_model.nodeCapacity(), SIZE_MAX);
+    for (const GraphId graph : graphs)
+        for (std::size_t position = 0; const NodeId node : m_base->model.graph(graph).nodes)
+            places[node.index] = 3 * position++ + 1;
+    for (const auto& [node, place] : m_placements)
+        places[node.index] = place.second ? places[place.first.index] + 1 : places[place.first.index] - 1;
+    for (const GraphId graph : graphs)
+        std::ranges::stable_sort(m_model.editGraph(graph).nodes, {}, [&](NodeId node) { return places[node.index]; });
     m_placements.clear();
 }
 
 void Transaction::tidy() {
     applyPlacements();
-    m_model.removeLooseValues();
-    for (const GraphId graph : m_model.allGraphs()) {
-        if (!m_model.graph(graph).parent) {
+    const std::vector<GraphId> graphs = m_model.allGraphs();
+    const Difference difference = m_model.differenceFrom(m_base->model);
+    const bool ordered =
+        std::ranges::none_of(m_base->analysis.problems, isAboutOrder) && keepsOrder(m_model, m_base->model, difference);
+    // A graph that is gone may leave values behind that no edit touched.
+    m_model.removeLooseValues(graphs == m_base->model.allGraphs() ? difference.values : m_model.allValues());
+    const bool hasBodies = graphs.size() > 1 + m_model.functions.size();
+    for (const GraphId graph : graphs) {
+        if (hasBodies && !m_model.graph(graph).parent) {
             std::unordered_multiset<std::string> outerNames;
             renameShadows(*this, graph, outerNames);
         }
         if (m_model.dialect->listsWeightsAsInputs(m_model.formatVersion))
             listWeightsAsInputs(m_model, graph);
+        if (ordered || isInOrder(m_model, graph))
+            continue;
         const Topology topology(m_model, graph);
         // A graph with a cycle has no valid order, and keeps the one that it has.
-        if (const std::vector<int> order = fileOrder(topology);
-            std::ssize(order) == topology.size() && !std::ranges::is_sorted(order))
+        if (const std::vector<int> order = fileOrder(topology); std::ssize(order) == topology.size())
             m_model.editGraph(graph).nodes = topology.nodes(order);
     }
-    m_valueNames.reset();
-    m_nodeNames.reset();
+    m_valueNames = {};
+    m_nodeNames = {};
 }
 
 void Transaction::settle() {

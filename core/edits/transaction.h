@@ -31,14 +31,22 @@ public:
     VersionPtr commit();
 
 private:
+    /// Reserving every name costs as much as twenty scans, so the first few calls look only at those that start alike.
+    struct NameSource {
+        template <class Element>
+        std::string fresh(const Model& model, std::size_t capacity, const std::string& wanted);
+
+        Names names;
+        int scans = 0;
+    };
     void tidy();
     void applyPlacements();
 
     VersionPtr m_base;
     std::stop_token m_stop;
     Model m_model;
-    std::optional<Names> m_valueNames;
-    std::optional<Names> m_nodeNames;
+    NameSource m_valueNames;
+    NameSource m_nodeNames;
     std::unordered_map<NodeId, std::pair<NodeId, bool>> m_placements;
 };
 

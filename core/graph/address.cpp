@@ -27,29 +27,26 @@ std::optional<std::int64_t> positionIn(std::string_view address) {
 }
 
 /// The elements of one name, within `scope` if one is given.
-template <class Index>
-auto named(const Model& model, const Index& index, std::string_view name, GraphId scope = {}) {
-    typename Index::mapped_type matches;
-    if (const auto found = index.find(name); found != index.end())
-        for (const auto id : found->second)
-            if (!scope || model.find(id)->graph == scope)
-                matches.push_back(id);
+template <class Element>
+auto named(const Model& model, NameIndex<Element>& index, std::string_view name, GraphId scope = {}) {
+    std::vector<Id<Element>> matches;
+    for (const auto id : index.find(name))
+        if (!scope || model.find(id)->graph == scope)
+            matches.push_back(id);
     return matches;
 }
 
 /// The main graph's elements of one name or, if it has none, the model's.
-template <class Index>
-auto namedAnywhere(const Model& model, const Index& index, std::string_view name) {
+template <class Element>
+auto namedAnywhere(const Model& model, NameIndex<Element>& index, std::string_view name) {
     const auto inRoot = named(model, index, name, model.root);
     return inRoot.empty() ? named(model, index, name) : inRoot;
 }
 
-template <class Index>
-[[noreturn]] void refuseUnknown(std::string_view noun, std::string_view name, const Index& index) {
-    std::vector<std::string> names;
-    for (const auto& entry : index)
-        if (entry.first != name)
-            names.emplace_back(entry.first);
+template <class Element>
+[[noreturn]] void refuseUnknown(std::string_view noun, std::string_view name, NameIndex<Element>& index) {
+    std::vector<std::string> names = index.names();
+    std::erase(names, name);
     std::ranges::sort(names);
     refuse("There is no {} '{}'.{}", noun, name, suggestion(name, names));
 }
@@ -63,26 +60,6 @@ std::string_view takeSegment(std::string_view& address) {
 
 } // namespace
 
-const Addresses::Index<Node>& Addresses::nodesByName() {
-    if (!m_nodes) {
-        m_nodes.emplace();
-        for (const NodeId id : m_model.allNodes())
-            if (const std::string& name = m_model.node(id).name; !name.empty())
-                (*m_nodes)[name].push_back(id);
-    }
-    return *m_nodes;
-}
-
-const Addresses::Index<Value>& Addresses::valuesByName() {
-    if (!m_values) {
-        m_values.emplace();
-        for (const ValueId id : m_model.allValues())
-            if (const Value& found = m_model.value(id); found.isDefined() || found.isRead())
-                (*m_values)[found.name].push_back(id);
-    }
-    return *m_values;
-}
-
 NodeId Addresses::nodeIn(GraphId scope, std::string_view name) {
     if (const auto position = positionIn(name)) {
         const std::vector<NodeId>& nodes = m_model.graph(scope ? scope : m_model.root).nodes;
@@ -90,10 +67,9 @@ NodeId Addresses::nodeIn(GraphId scope, std::string_view name) {
             refuse("There is no node {}: the graph has {}, counted from #0.", name, countOf(nodes, "node"));
         return nodes[static_cast<std::size_t>(*position)];
     }
-    const auto matches =
-        scope ? named(m_model, nodesByName(), name, scope) : namedAnywhere(m_model, nodesByName(), name);
+    const auto matches = scope ? named(m_model, m_nodes, name, scope) : namedAnywhere(m_model, m_nodes, name);
     if (matches.empty())
-        refuseUnknown("node", name, nodesByName());
+        refuseUnknown("node", name, m_nodes);
     if (matches.size() > 1) {
         std::vector<std::string> choices;
         for (const NodeId id : std::span(matches).first(std::min<std::size_t>(matches.size(), 100)))
@@ -116,7 +92,7 @@ GraphId Addresses::descend(std::string_view& address) {
     while (std::ranges::count(address, separator) >= 2) {
         std::string_view rest = address;
         const std::string_view ownerName = takeSegment(rest);
-        if (scope && !positionIn(ownerName) && named(m_model, nodesByName(), ownerName, scope).empty())
+        if (scope && !positionIn(ownerName) && named(m_model, m_nodes, ownerName, scope).empty())
             break;
         const NodeId owner = nodeIn(scope, ownerName);
         const std::string_view attribute = takeSegment(rest);
@@ -140,16 +116,15 @@ GraphId Addresses::graph(std::string_view address) {
 }
 
 NodeId Addresses::node(std::string_view address) {
-    const GraphId scope = !positionIn(address) && nodesByName().contains(address) ? GraphId{} : descend(address);
+    const GraphId scope = !positionIn(address) && !m_nodes.find(address).empty() ? GraphId{} : descend(address);
     return nodeIn(scope, address);
 }
 
 ValueId Addresses::value(std::string_view address) {
-    const GraphId scope = valuesByName().contains(address) ? GraphId{} : descend(address);
-    const auto matches =
-        scope ? named(m_model, valuesByName(), address, scope) : namedAnywhere(m_model, valuesByName(), address);
+    const GraphId scope = !m_values.find(address).empty() ? GraphId{} : descend(address);
+    const auto matches = scope ? named(m_model, m_values, address, scope) : namedAnywhere(m_model, m_values, address);
     if (matches.empty())
-        refuseUnknown("value", address, valuesByName());
+        refuseUnknown("value", address, m_values);
     // Of several writes to one name in one graph, the last is the one that the name stands for afterwards.
     if (m_model.value(matches.front()).graph != m_model.value(matches.back()).graph)
         refuse("{} are called '{}'. Address one by its graph, as in '{}'.", countOf(matches, "value"), address,
@@ -159,18 +134,17 @@ ValueId Addresses::value(std::string_view address) {
 
 ValueId Addresses::visibleValue(GraphId scope, const std::string& name) {
     for (; scope; scope = m_model.graph(scope).parent)
-        if (const auto matches = named(m_model, valuesByName(), name, scope); !matches.empty())
+        if (const auto matches = named(m_model, m_values, name, scope); !matches.empty())
             return matches.back();
     return {};
 }
 
 std::size_t Addresses::positionOf(NodeId id) {
-    if (!m_positions.contains(id)) {
-        std::size_t position = 0;
-        for (const NodeId sibling : m_model.graph(m_model.node(id).graph).nodes)
-            m_positions[sibling] = position++;
-    }
-    return m_positions.at(id);
+    m_positions.resize(m_model.nodeCapacity());
+    if (m_positions.at(id.index) == 0)
+        for (std::uint32_t count = 0; const NodeId sibling : m_model.graph(m_model.node(id).graph).nodes)
+            m_positions[sibling.index] = ++count;
+    return m_positions[id.index] - 1;
 }
 
 std::string Addresses::of(GraphId id) {
@@ -186,7 +160,7 @@ std::string Addresses::of(NodeId id) {
                        trimmed(found.name) == found.name;
     // Stops at the second node of that name, since a file may give all of its nodes the same one.
     const auto isTwin = [&](NodeId other) { return other != id && m_model.node(other).graph == found.graph; };
-    const bool unique = plain && std::ranges::none_of(nodesByName().at(found.name), isTwin);
+    const bool unique = plain && std::ranges::none_of(m_nodes.find(found.name), isTwin);
     const std::string local = unique ? found.name : text("#{}", positionOf(id));
     return found.graph == m_model.root ? local : of(found.graph) + separator + local;
 }

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "core/graph/model.h"
-
-#include <unordered_map>
+#include "core/graph/name_index.h"
 
 namespace netwright {
 
@@ -16,7 +14,7 @@ namespace netwright {
 /// It indexes names on first use, so it must not outlive a change to the model.
 class Addresses {
 public:
-    explicit Addresses(const Model& model) : m_model(model) {}
+    explicit Addresses(const Model& model) : m_model(model), m_nodes(model), m_values(model) {}
 
     /// These refuse an address that fits nothing or several things.
     NodeId node(std::string_view address);
@@ -37,19 +35,15 @@ public:
     std::string mention(NodeId id);
 
 private:
-    template <class Element>
-    using Index = std::unordered_map<std::string_view, std::vector<Id<Element>>>;
-
-    const Index<Node>& nodesByName();
-    const Index<Value>& valuesByName();
     NodeId nodeIn(GraphId scope, std::string_view name);
     /// Consumes the graph part of an address.
     GraphId descend(std::string_view& address);
 
     const Model& m_model;
-    std::optional<Index<Node>> m_nodes;
-    std::optional<Index<Value>> m_values;
-    std::unordered_map<NodeId, std::size_t> m_positions;
+    NameIndex<Node> m_nodes;
+    NameIndex<Value> m_values;
+    /// By node id, from 1; 0 until its graph is counted.
+    std::vector<std::uint32_t> m_positions;
 };
 
 /// A graph's name for people: "main", "then_branch", or a function's name.

@@ -76,7 +76,7 @@ public:
     /// Writes the model and its companion files, all or not at all.
     virtual void save(const Model& model, const Path& target, const std::stop_token& stop) const = 0;
 
-    bool isConstant(const Node& node) const { return kindOf(node.op) == OperatorKind::Constant; }
+    bool isConstant(const Node& node) const { return node.inputs.empty() && kindOf(node.op) == OperatorKind::Constant; }
 };
 
 /// The tensor behind a weight or the output of a constant node.
@@ -93,7 +93,7 @@ inline bool isStored(const Model& model, ValueId id) {
 
 /// Whether a node is a constant that is drawn inside its readers, with no box of its own.
 inline bool isFolded(const Model& model, const Node& node) {
-    if (!model.dialect->isConstant(node) || !node.inputs.empty() || node.outputs.size() != 1 || !node.outputs[0])
+    if (!model.dialect->isConstant(node) || node.outputs.size() != 1 || !node.outputs[0])
         return false;
     const Value& value = model.value(node.outputs[0]);
     return value.isRead() && !std::ranges::contains(value.outputOf, node.graph);

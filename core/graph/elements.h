@@ -37,6 +37,8 @@ struct Node {
     std::int64_t priority = 0;
     GraphId graph;
     Record record;
+
+    bool operator==(const Node&) const = default;
 };
 
 struct Use {
@@ -65,6 +67,7 @@ struct Value {
 
     bool isDefined() const { return producer || weight || isInput; }
     bool isRead() const { return !uses.empty() || !outputOf.empty(); }
+    bool operator==(const Value&) const = default;
 };
 
 /// A place where a graph states a value's type: an input, an output or a note on an inner value.

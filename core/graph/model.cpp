@@ -15,6 +15,10 @@ void sortUnique(std::vector<T>& items) {
 
 } // namespace
 
+Difference Model::differenceFrom(const Model& other) const {
+    return {m_nodes.idsDifferingFrom(other.m_nodes), m_values.idsDifferingFrom(other.m_values)};
+}
+
 bool Model::encloses(GraphId outer, GraphId inner) const {
     while (inner && inner != outer)
         inner = graph(inner).parent;
@@ -93,15 +97,18 @@ void Model::removeWeights(std::span<const ValueId> ids) {
 }
 
 void Model::removeLooseValues() {
+    removeLooseValues(allValues());
+}
+
+void Model::removeLooseValues(std::span<const ValueId> among) {
     std::unordered_set<ValueId> mentioned;
     for (const GraphId id : allGraphs())
         for (const Annotation& annotation : graph(id).annotations)
             mentioned.insert(annotation.mentions.begin(), annotation.mentions.end());
-    for (const ValueId id : allValues()) {
-        const Value& found = value(id);
-        if (!found.isDefined() && !found.isRead() && !(mentioned.contains(id) && find(found.graph)))
+    for (const ValueId id : among)
+        if (const Value* found = find(id);
+            found && !found->isDefined() && !found->isRead() && !(mentioned.contains(id) && find(found->graph)))
             m_values.remove(id);
-    }
 }
 
 void Model::setInputs(GraphId graph, std::vector<Port> ports) {
@@ -255,10 +262,9 @@ std::vector<ValueId> capturesOf(const Model& model, GraphId body) {
 }
 
 std::vector<ValueId> readsOf(const Model& model, NodeId node) {
-    std::vector<ValueId> reads = model.node(node).inputs;
-    std::erase(reads, ValueId{});
-    for (const GraphId body : bodiesOf(model.node(node)))
-        reads.append_range(capturesOf(model, body));
+    std::vector<ValueId> reads;
+    reads.reserve(model.node(node).inputs.size());
+    forEachRead(model, model.node(node), [&](ValueId read) { reads.push_back(read); });
     sortUnique(reads);
     return reads;
 }

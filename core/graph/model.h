@@ -9,6 +9,12 @@ namespace netwright {
 
 class Dialect;
 
+/// The elements that were added, removed or changed in any way between two versions of a model, by ascending id.
+struct Difference {
+    std::vector<NodeId> nodes;
+    std::vector<ValueId> values;
+};
+
 /// A network of any format. A copy is cheap and independent: it shares storage until either side changes.
 /// The mutators keep both ends of every edge in step and check nothing else, so a model may be broken.
 class Model {
@@ -36,6 +42,9 @@ public:
     std::size_t nodeCapacity() const { return m_nodes.capacity(); }
     std::size_t valueCapacity() const { return m_values.capacity(); }
 
+    /// Its cost follows the size of the change, not that of the model.
+    Difference differenceFrom(const Model& other) const;
+
     /// Whether `inner` is `outer` or lies in it at any depth, and so may read its values.
     bool encloses(GraphId outer, GraphId inner) const;
     /// The main graph or the function that a graph lies in.
@@ -60,6 +69,7 @@ public:
     void removeWeights(std::span<const ValueId> ids);
     /// Removes the values that nothing defines or reads.
     void removeLooseValues();
+    void removeLooseValues(std::span<const ValueId> among);
 
     void setInputs(GraphId graph, std::vector<Port> ports);
     void setOutputs(GraphId graph, std::vector<Port> ports);
@@ -99,6 +109,17 @@ std::vector<ValueId> capturesOf(const Model& model, GraphId body);
 /// The values that a node depends on, each once: its inputs and what its bodies capture.
 std::vector<ValueId> readsOf(const Model& model, NodeId node);
 
+/// Visits the same without allocating, in no order and perhaps with repeats.
+template <class Visit>
+void forEachRead(const Model& model, const Node& node, Visit visit) {
+    for (const ValueId input : node.inputs)
+        if (input)
+            visit(input);
+    for (const Attribute& attribute : node.attributes)
+        for (const GraphId body : itemsOf<GraphId>(attribute.value))
+            for (const ValueId captured : capturesOf(model, body))
+                visit(captured);
+}
 /// The node of `graph` that is `inner` or holds it in a body, if there is one.
 NodeId holderIn(const Model& model, GraphId graph, NodeId inner);
 

@@ -17,6 +17,8 @@ public:
     bool empty() const { return !m_bytes; }
     std::string_view bytes() const { return m_bytes ? std::string_view(*m_bytes) : ""; }
 
+    bool operator==(const Record& other) const { return bytes() == other.bytes(); }
+
 private:
     std::shared_ptr<const std::string> m_bytes;
 };

@@ -52,6 +52,21 @@ public:
         return present;
     }
 
+    /// The ids that only one of the tables has, or whose elements differ. Shared chunks cost nothing.
+    std::vector<Id<T>> idsDifferingFrom(const Table& other) const {
+        std::vector<Id<T>> differing;
+        for (std::size_t chunk = 0; chunk < std::max(m_chunks.size(), other.m_chunks.size()); ++chunk) {
+            if (chunk < std::min(m_chunks.size(), other.m_chunks.size()) && m_chunks[chunk] == other.m_chunks[chunk])
+                continue;
+            for (std::size_t index = chunk * ChunkSize; index < (chunk + 1) * ChunkSize; ++index) {
+                const Id<T> id{static_cast<std::uint32_t>(index)};
+                if (const T *own = find(id), *theirs = other.find(id); own && theirs ? *own != *theirs : own != theirs)
+                    differing.push_back(id);
+            }
+        }
+        return differing;
+    }
+
 private:
     using Chunk = std::array<std::optional<T>, ChunkSize>;
 

@@ -1,338 +1,42 @@
 #include "core/layout/diagram.h"
 
-#include "core/analysis/groups.h"
-#include "core/analysis/operators.h"
-#include "core/analysis/shape_arithmetic.h"
 #include "core/base/error.h"
-#include "core/graph/address.h"
-#include "core/layout/measure.h"
-#include "core/layout/metrics.h"
+#include "core/layout/contents.h"
 #include "core/layout/nesting.h"
-#include "core/layout/tags.h"
 
 #include <ranges>
-#include <set>
 
 namespace netwright {
 namespace {
 
-using metrics::shortened;
-
-constexpr std::size_t longestTitle = 34;
-constexpr std::size_t longestLabel = 28;
-constexpr std::size_t fewestNodesToGroup = 300;
-/// More ports than this whose names differ only in numbers, such as a cache for each layer, are drawn inside the groups
-/// that use them.
-constexpr int mostNumberedPortsAtTheTop = 3;
-
-/// For each port, whether it is one of such a family.
-std::vector<bool> markNumbered(const Model& model, std::span<const ValueId> ports) {
-    std::vector<std::string> stems;
-    std::map<std::string, int> counts;
-    for (const ValueId port : ports) {
-        std::erase_if(stems.emplace_back(model.value(port).name),
-                      [](char letter) { return letter >= '0' && letter <= '9'; });
-        ++counts[stems.back()];
-    }
-    return {std::from_range, stems | std::views::transform([&](const std::string& stem) {
-                                 return counts[stem] > mostNumberedPortsAtTheTop;
-                             })};
-}
-
-/// Long size names lose their ends first, so that every axis still shows.
-std::string labelFor(Shape shape) {
-    for (const std::size_t longestName : {16, 10, 6, 4}) {
-        if (const std::string label = describe(shape); shortened(label, longestLabel) == label)
-            return label;
-        for (Dim& dim : shape)
-            if (!dim.name.starts_with("unk__"))
-                dim.name = metrics::clipped(dim.name, longestName);
-    }
-    return shortened(describe(shape), longestLabel);
-}
-
-std::string labelFor(const Type& type) {
-    if (type.kind == Type::Kind::Tensor)
-        return type.shape ? labelFor(*type.shape) : "";
-    return type.known() ? shortened(describe(type), longestLabel) : "";
-}
-
-/// Decides what is drawn: which boxes, in which frames, with which wires.
-class DiagramBuilder {
-public:
-    DiagramBuilder(const Version& version, GraphId graph, const ViewOptions& options)
-        : m_model(version.model), m_analysis(version.analysis), m_options(options), m_operators(m_model, graph),
-          m_functions(m_model.functionsByOperator()), m_wireOfValue(m_model.valueCapacity(), -1),
-          m_hiddenSizes(options.hideShapeArithmetic ? markShapeArithmetic(version)
-                                                    : std::vector<bool>(m_model.nodeCapacity())),
-          m_focus(options.focus.begin(), options.focus.end()) {
-        std::erase_if(m_focus, [&](NodeId node) { return !m_model.find(node) || m_model.node(node).graph != graph; });
-        m_parts.leftToRight = options.leftToRight;
-        m_parts.grouped =
-            m_focus.empty() && options.grouped.value_or(m_model.graph(graph).nodes.size() >= fewestNodesToGroup);
-        m_parts.boxOfNode.reserve(m_model.graph(graph).nodes.size());
-        addGraph(graph, -1);
-    }
-
-    Scene::Parts finish() {
-        tagDistantReaders(m_model, m_parts, m_positions);
-        std::ranges::for_each(m_parts.boxes, measure);
-        return std::move(m_parts);
-    }
-
-private:
-    /// One graph being drawn, in the whole scene or in a frame.
-    struct Sheet {
-        GraphId graph;
-        int frame = -1;
-        std::optional<Groups> groups;
-        /// By group: its box, once it has one.
-        std::unordered_map<int, int> boxes;
-    };
-
-    int add(Box box) {
-        m_parts.boxes.push_back(std::move(box));
-        m_positions.push_back(m_position);
-        return static_cast<int>(m_parts.boxes.size()) - 1;
-    }
-
-    bool isClosedGroup(int box) const { return box >= 0 && m_parts.boxes[box].kind == Box::Kind::Group; }
-
-    bool isOpen(const std::string& key, bool byDefault) const {
-        const auto chosen = m_options.open.find(key);
-        return chosen == m_options.open.end() ? byDefault : chosen->second;
-    }
-
-    bool isDrawn(NodeId id) const {
-        const Node& node = m_model.node(id);
-        return !m_hiddenSizes[id.index] && !isFolded(m_model, node) &&
-               (m_focus.empty() || m_focus.contains(id) || m_model.node(*m_focus.begin()).graph != node.graph);
-    }
-
-    /// The frame that a group's contents go in, or the closed group that hides them.
-    int boxOfGroup(Sheet& sheet, int index) {
-        if (index == 0)
-            return sheet.frame;
-        if (const auto found = sheet.boxes.find(index); found != sheet.boxes.end())
-            return found->second;
-        const Groups::Group& group = (*sheet.groups)[index];
-        const int outer = boxOfGroup(sheet, group.parent);
-        if (isClosedGroup(outer))
-            return sheet.boxes[index] = outer;
-        Box box{.key = text("{}{}", sheet.graph.index, group.path),
-                .title = shortened(group.name, longestTitle),
-                .frame = outer};
-        box.members = sheet.groups->nodesIn(index);
-        std::erase_if(box.members, [&](NodeId node) { return isFolded(m_model, m_model.node(node)); });
-        box.kind = isOpen(box.key, sheet.groups->isBulk(index)) ? Box::Kind::Frame : Box::Kind::Group;
-        if (box.kind == Box::Kind::Group)
-            box.detail = counted(group.size, "node");
-        if (box.kind == Box::Kind::Group && group.alike > 1)
-            box.rows.push_back({Row::Kind::Note, text("{} of {} alike", group.ordinal, grouped(group.alike))});
-        return sheet.boxes[index] = add(std::move(box));
-    }
-
-    int addPort(Box::Kind kind, ValueId value, int frame) {
-        return add({.kind = kind,
-                    .value = value,
-                    .title = shortened(m_model.value(value).name, longestTitle),
-                    .frame = frame});
-    }
-
-    /// Made when it is first read, so that a value which stays inside a closed group has none.
-    Wire& wireOf(ValueId id, int frame) {
-        int& wire = m_wireOfValue[id.index];
-        if (wire < 0) {
-            const Value& value = m_model.value(id);
-            const bool made = value.producer && isDrawn(value.producer) && m_parts.boxOfNode.contains(value.producer);
-            const Box::Kind kind = !value.isDefined()                                     ? Box::Kind::Missing
-                                   : value.weight                                         ? Box::Kind::Weight
-                                   : value.isInput && m_drawnGraphs.contains(value.graph) ? Box::Kind::Input
-                                                                                          : Box::Kind::Elsewhere;
-            const int source = made ? m_parts.boxOfNode.at(value.producer) : addPort(kind, id, frame);
-            wire = static_cast<int>(m_parts.wires.size());
-            m_parts.wires.push_back({id, source, labelFor(m_analysis.typeOf(id))});
-        }
-        return m_parts.wires[wire];
-    }
-
-    void connect(const Sheet& sheet, ValueId id, Wire::Reader reader) {
-        if (isClosedGroup(reader.box)) {
-            const auto source = m_parts.boxOfNode.find(m_model.value(id).producer);
-            if ((source != m_parts.boxOfNode.end() && source->second == reader.box) || m_swallowed.contains(id) ||
-                !m_linked.emplace(id, reader.box).second)
-                return;
-            reader.slot = static_cast<int>(m_linked.size());
-        }
-        wireOf(id, sheet.frame).readers.push_back(reader);
-    }
-
-    void addGraph(GraphId id, int frame) {
-        const Graph& graph = m_model.graph(id);
-        m_drawnGraphs.insert(id);
-        Sheet sheet{id, frame};
-        if (m_parts.grouped)
-            sheet.groups.emplace(m_model, id);
-        for (const NodeId node : graph.nodes) {
-            ++m_position;
-            if (isDrawn(node))
-                addNode(node, sheet.groups ? boxOfGroup(sheet, sheet.groups->groupOf(node)) : frame);
-        }
-        addInputs(sheet);
-        for (const NodeId node : graph.nodes) {
-            if (!isDrawn(node))
-                continue;
-            const int box = m_parts.boxOfNode.at(node);
-            const bool showsBodies = m_parts.boxes[box].kind == Box::Kind::Frame;
-            connectInputs(sheet, node, box, showsBodies);
-            if (showsBodies)
-                for (const GraphId body : bodiesOf(m_model.node(node)))
-                    addGraph(body, add({.kind = Box::Kind::Frame,
-                                        .title = shortened(titleOf(m_model, body), longestTitle),
-                                        .frame = box}));
-        }
-        addOutputs(sheet);
-    }
-
-    /// The group that a port belongs with: the innermost around all the nodes that touch it.
-    int boxAround(Sheet& sheet, std::span<const NodeId> nodes, bool numbered) {
-        std::optional<int> group;
-        if (sheet.groups && numbered)
-            for (const NodeId node : nodes)
-                if (const NodeId holder = holderIn(m_model, sheet.graph, node); holder && isDrawn(holder))
-                    group = sheet.groups->commonGroup(group.value_or(sheet.groups->groupOf(holder)),
-                                                      sheet.groups->groupOf(holder));
-        return boxOfGroup(sheet, group.value_or(0));
-    }
-
-    void addInputs(Sheet& sheet) {
-        const std::vector<ValueId> inputs = fedInputs(m_model, sheet.graph);
-        for (const auto& [input, numbered] : std::views::zip(inputs, markNumbered(m_model, inputs))) {
-            std::vector<NodeId> readers;
-            for (const Use use : m_model.value(input).uses)
-                readers.push_back(use.node);
-            if (const int around = boxAround(sheet, readers, numbered); isClosedGroup(around))
-                m_swallowed.insert(input);
-            else if (m_focus.empty() || sheet.frame >= 0)
-                wireOf(input, around);
-        }
-    }
-
-    void addOutputs(Sheet& sheet) {
-        const bool focused = !m_focus.empty() && sheet.frame < 0;
-        const std::vector<ValueId> outputs = valuesOf(m_model.graph(sheet.graph).outputs);
-        for (const auto& [port, numbered] : std::views::zip(outputs, markNumbered(m_model, outputs))) {
-            const NodeId producer = m_model.value(port).producer;
-            const int around = boxAround(sheet, {&producer, 1}, numbered);
-            if (!isClosedGroup(around) && (!focused || m_focus.contains(producer)))
-                connect(sheet, port, {addPort(Box::Kind::Output, port, around)});
-        }
-        if (!focused)
-            return;
-        const auto isOutOfFocus = [&](Use use) { return !m_focus.contains(holderIn(m_model, sheet.graph, use.node)); };
-        for (const NodeId node : m_focus)
-            for (const ValueId output : m_model.node(node).outputs)
-                if (output && isDrawn(node) && std::ranges::any_of(m_model.value(output).uses, isOutOfFocus))
-                    connect(sheet, output, {addPort(Box::Kind::Elsewhere, output, sheet.frame)});
-    }
-
-    void addNode(NodeId id, int around) {
-        if (isClosedGroup(around)) {
-            m_parts.boxOfNode[id] = around;
-            return;
-        }
-        const Node& node = m_model.node(id);
-        Box box{.family = m_model.dialect->kindOf(node.op),
-                .node = id,
-                .title = shortened(node.op.type, longestTitle),
-                .frame = around};
-        std::vector<GraphId> inner = bodiesOf(node);
-        if (!inner.empty())
-            box.key = text("node {}", id.index);
-        if (!inner.empty() && isOpen(box.key, false)) {
-            box.kind = Box::Kind::Frame;
-            inner.clear();
-        } else if (const auto called = m_functions.find(node.op); called != m_functions.end()) {
-            inner.push_back(called->second);
-            box.family = OperatorKind::Control;
-        } else if (const TensorPtr tensor = m_model.dialect->constantOf(node)) {
-            box.rows.push_back({Row::Kind::Note, "value", summarize(*tensor)});
-        }
-        for (const GraphId graph : inner)
-            box.rows.push_back(
-                {.kind = Row::Kind::Graph,
-                 .label = m_model.graph(graph).function ? "function" : shortened(titleOf(m_model, graph), longestLabel),
-                 .detail = countOf(m_model.graph(graph).nodes, "node") + " ›",
-                 .graph = graph});
-        m_parts.boxOfNode[id] = add(std::move(box));
-    }
-
-    /// Whether a value is shown inside its reader, and not by a wire.
-    bool foldInto(int box, ValueId value) {
-        const NodeId producer = m_model.value(value).producer;
-        if (!isStored(m_model, value) && !(producer && m_hiddenSizes[producer.index]))
-            return false;
-        if (producer)
-            m_parts.boxOfNode.emplace(producer, box);
-        return true;
-    }
-
-    void addFoldedRow(int box, const Node& node, int slot) {
-        const ValueId input = node.inputs[slot];
-        const Schema* schema = m_operators.find(node.op);
-        const TensorPtr tensor = constantOf(m_model, input);
-        m_parts.boxes[box].rows.push_back(
-            {Row::Kind::Constant,
-             shortened(schema ? slotName(schema->inputs, slot) : std::to_string(slot), longestLabel),
-             tensor                     ? shortened(summarize(*tensor), longestLabel)
-             : isStored(m_model, input) ? "constant"
-                                        : "from sizes",
-             input});
-    }
-
-    void connectInputs(const Sheet& sheet, NodeId id, int box, bool showsBodies) {
-        const Node& node = m_model.node(id);
-        int slot = -1;
-        for (const ValueId input : node.inputs) {
-            ++slot;
-            if (input && !foldInto(box, input))
-                connect(sheet, input, {box, slot});
-            else if (input && m_parts.boxes[box].kind == Box::Kind::Operator)
-                addFoldedRow(box, node, slot);
-        }
-        if (showsBodies || bodiesOf(node).empty())
-            return;
-        for (const ValueId read : readsOf(m_model, id))
-            if (!foldInto(box, read) && !std::ranges::contains(node.inputs, read))
-                connect(sheet, read, {.box = box, .slot = ++slot, .captured = true});
-    }
-
-    const Model& m_model;
-    const Analysis& m_analysis;
-    const ViewOptions& m_options;
-    Operators m_operators;
-    std::map<Operator, GraphId> m_functions;
-    std::vector<int> m_wireOfValue;
-    std::vector<bool> m_hiddenSizes;
-    std::set<NodeId> m_focus;
-    std::set<GraphId> m_drawnGraphs;
-    /// Inputs inside closed groups, and the values that each closed group has a wire from.
-    std::set<ValueId> m_swallowed;
-    std::set<std::pair<ValueId, int>> m_linked;
-
-    Scene::Parts m_parts;
-    std::vector<int> m_positions;
-    int m_position = 0;
-};
+/// About a tenth of a second of dot's time.
+constexpr std::size_t piecesAtATime = 32;
 
 } // namespace
 
 Scene drawGraph(const Version& version, GraphId graph, const ViewOptions& options, Layouter& layouter,
-                const std::stop_token& stop) {
-    Scene::Parts parts = DiagramBuilder(version, graph, options).finish();
-    stopIfAsked(stop);
-    placeAll(parts, layouter, stop);
-    return Scene(std::move(parts));
+                const std::stop_token& stop, const Onlooker& onlooker) {
+    const auto draw = [&](Allowance& allowance) {
+        Scene::Parts parts = contentsOf(version, graph, options);
+        stopIfAsked(stop);
+        placeAll(parts, layouter, parts.boxOf(onlooker.inView), allowance, stop);
+        return Scene(std::move(parts));
+    };
+    if (onlooker.showDraft) {
+        Allowance first{piecesAtATime};
+        Scene draft = draw(first);
+        if (first.deferred.empty())
+            return draft;
+        onlooker.showDraft(std::move(draft));
+        const std::vector<std::string> rest(std::from_range, first.deferred);
+        for (std::size_t done = 0; const auto batch : rest | std::views::chunk(2 * piecesAtATime)) {
+            layouter.learn(batch, stop);
+            done += batch.size();
+            onlooker.showProgress(static_cast<double>(done) / static_cast<double>(rest.size()));
+        }
+    }
+    Allowance unlimited;
+    return draw(unlimited);
 }
 
 } // namespace netwright

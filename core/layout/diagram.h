@@ -7,8 +7,16 @@
 
 namespace netwright {
 
+/// Someone who waits for a drawing. If dot has much to do, they first get a draft, in which the pieces around `inView`
+/// are finished and the rest are sketched, and then the share of the work that is done.
+struct Onlooker {
+    NodeId inView;
+    std::function<void(Scene)> showDraft;
+    std::function<void(double)> showProgress;
+};
+
 /// Draws one graph of a model, however broken it is.
 Scene drawGraph(const Version& version, GraphId graph, const ViewOptions& options, Layouter& layouter,
-                const std::stop_token& stop = {});
+                const std::stop_token& stop = {}, const Onlooker& onlooker = {});
 
 } // namespace netwright

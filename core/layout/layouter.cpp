@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/numbers.h"
 #include "core/layout/stack.h"
+#include "core/layout/untangle.h"
 
 #include <ranges>
 #include <set>
@@ -17,43 +18,55 @@ constexpr int mostBoxes = 160;
 constexpr std::size_t mostVertices = 900;
 constexpr std::size_t mostRemembered = 20'000;
 
-/// Cuts a stretch of the sequence into pieces, from top to bottom.
+/// Few models have more distinct pieces than this. In those, the rest get a brief search for their order.
+constexpr int mostThoroughOrders = 24;
+constexpr int thoroughAttempts = 60;
+constexpr int briefAttempts = 2;
+
+/// Cuts the sequence into pieces, from top to bottom.
 class Cutter {
 public:
-    Cutter(const Flow& flow, const Sequence& sequence, int start) : m_flow(flow), m_sequence(sequence), m_start(start) {
+    Cutter(const Flow& flow, const Sequence& sequence) : m_flow(flow), m_sequence(sequence) {
         for (int net = 0; net < std::ssize(flow.nets); ++net)
             if (flow.nets[net].source == Flow::outside)
                 m_entering.push_back(net);
-        advance(0, start);
+        advance(0);
     }
 
-    /// Ends a piece at `end`, with more cuts before it if it would be too costly.
-    void cutAt(int end, std::vector<Piece>& pieces) {
-        Piece piece(m_flow, m_sequence, m_start, end, m_entering);
-        if (piece.cost() > mostVertices && end - m_start > 1)
-            return halve(end, pieces);
-        pieces.push_back(std::move(piece));
-        advance(m_start, end);
-        m_start = end;
-    }
-
-    void halve(int end, std::vector<Piece>& pieces) {
-        const int margin = std::max(1, (end - m_start) / 4);
-        cutAt(m_sequence.bestCut(m_start + margin, end - margin), pieces);
-        cutAt(end, pieces);
+    std::vector<Piece> run() {
+        while (m_start < m_sequence.size()) {
+            const int rest = m_sequence.size() - m_start;
+            cutAt(rest <= mostBoxes
+                      ? m_sequence.size()
+                      : m_sequence.bestCut(m_start + fewestBoxes, m_start + std::min(mostBoxes, rest - fewestBoxes)));
+        }
+        return std::move(m_pieces);
     }
 
 private:
-    void advance(int from, int to) {
-        for (int place = from; place < to; ++place)
-            m_entering.append_range(m_sequence.netsFrom(m_sequence.boxAt(place)));
+    /// Ends a piece at `end`, with more cuts before it if it would be too costly.
+    void cutAt(int end) {
+        if (Piece piece(m_flow, m_sequence, m_start, end, m_entering);
+            piece.cost() <= mostVertices || end - m_start == 1) {
+            m_pieces.push_back(std::move(piece));
+            return advance(end);
+        }
+        const int margin = std::max(1, (end - m_start) / 4);
+        cutAt(m_sequence.bestCut(m_start + margin, end - margin));
+        cutAt(end);
+    }
+
+    void advance(int to) {
+        for (; m_start < to; ++m_start)
+            m_entering.append_range(m_sequence.netsFrom(m_sequence.boxAt(m_start)));
         std::erase_if(m_entering, [&](int net) { return m_sequence.reachOf(net) < to; });
     }
 
     const Flow& m_flow;
     const Sequence& m_sequence;
-    int m_start;
+    int m_start = 0;
     std::vector<int> m_entering;
+    std::vector<Piece> m_pieces;
 };
 
 std::vector<int> parseAnswer(const std::string& answer) {
@@ -65,67 +78,70 @@ std::vector<int> parseAnswer(const std::string& answer) {
 
 } // namespace
 
-std::vector<std::vector<int>> Layouter::solve(std::span<const std::string> requests, const std::stop_token& stop) {
+void Layouter::learn(std::span<const std::string> requests, const std::stop_token& stop) {
     const std::scoped_lock lock(m_mutex);
-    if (m_answers.size() > mostRemembered)
-        m_answers.clear();
-    std::set<std::string_view> distinct;
-    for (const std::string& request : requests)
-        if (!m_answers.contains(request))
-            distinct.insert(request);
-    const std::vector<std::string> missing(distinct.begin(), distinct.end());
-    if (!missing.empty()) {
-        const std::vector<std::string> answers = m_askDot(missing, stop);
+    std::vector<std::string> pending(std::from_range, requests);
+    for (int attempt = 0; attempt < 2 && !pending.empty(); ++attempt) {
+        const std::vector<std::string> asked = std::exchange(pending, {});
+        const std::vector<std::string> answers = m_askDot(asked, stop);
         stopIfAsked(stop);
-        // Failures are remembered too, so that an edit does not wait for the same piece to time out again.
-        for (const auto& [request, answer] : std::views::zip(missing, answers))
-            m_answers.emplace(request, parseAnswer(answer));
+        // A second failure is remembered, so that an edit does not wait for the same piece to time out again.
+        for (const auto& [request, answer] : std::views::zip(asked, answers))
+            if (answer.empty() && attempt == 0)
+                pending.push_back(request);
+            else
+                m_answers.emplace(request, parseAnswer(answer));
     }
-    std::vector<std::vector<int>> found;
-    for (const std::string& request : requests)
-        found.push_back(m_answers.at(request));
-    return found;
+}
+
+const std::vector<int>& Layouter::orderOf(const Lattice& lattice, int& newOrders) {
+    const auto [found, isNew] = m_orders.try_emplace(lattice.key());
+    if (isNew)
+        found->second = untangle(lattice, ++newOrders <= mostThoroughOrders ? thoroughAttempts : briefAttempts);
+    return found->second;
 }
 
 Placement Layouter::place(const Flow& flow, const std::stop_token& stop) {
+    Allowance unlimited;
+    return place(flow, -1, unlimited, stop);
+}
+
+Placement Layouter::place(const Flow& flow, int inView, Allowance& allowance, const std::stop_token& stop) {
     const Sequence sequence(flow);
-    std::vector<Piece> pending;
-    Cutter cutter(flow, sequence, 0);
-    for (int start = 0; start < sequence.size();) {
+    std::vector<Piece> pieces = Cutter(flow, sequence).run();
+
+    const std::scoped_lock lock(m_mutex);
+    if (m_orders.size() > mostRemembered) {
+        m_orders.clear();
+        m_answers.clear();
+    }
+    Seam seam;
+    int newOrders = 0;
+    std::vector<std::string> requests;
+    std::vector<std::pair<int, std::size_t>> byDistance;
+    for (Piece& piece : pieces) {
         stopIfAsked(stop);
-        const int rest = sequence.size() - start;
-        start = rest <= mostBoxes
-                    ? sequence.size()
-                    : sequence.bestCut(start + fewestBoxes, start + std::min(mostBoxes, rest - fewestBoxes));
-        cutter.cutAt(start, pending);
+        piece.enter(seam);
+        piece.arrange(orderOf(piece.lattice(), newOrders), seam);
+        requests.push_back(piece.request());
+        if (!piece.isPlain() && !m_answers.contains(requests.back()))
+            byDistance.emplace_back(std::abs((piece.first() + piece.end()) / 2 - sequence.placeOf(inView)),
+                                    requests.size() - 1);
     }
 
-    // A piece that dot fails on is halved. A single box needs no dot, so this ends with everything placed.
-    std::vector<Piece> done;
-    while (!pending.empty()) {
-        std::vector<Piece> asked;
-        std::vector<std::string> requests;
-        for (Piece& piece : std::exchange(pending, {})) {
-            std::string request = piece.request();
-            if (piece.end() - piece.first() == 1) {
-                piece.spreadOut();
-                done.push_back(std::move(piece));
-            } else {
-                requests.push_back(std::move(request));
-                asked.push_back(std::move(piece));
-            }
-        }
-        for (auto&& [piece, xs] : std::views::zip(asked, solve(requests, stop))) {
-            if (xs.size() != piece.vertices().size()) {
-                Cutter(flow, sequence, piece.first()).halve(piece.end(), pending);
-                continue;
-            }
-            piece.accept(xs);
-            done.push_back(std::move(piece));
-        }
+    std::ranges::sort(byDistance);
+    std::set<std::string> wanted;
+    for (const std::size_t piece : byDistance | std::views::values)
+        (wanted.size() < allowance.pieces || wanted.contains(requests[piece]) ? wanted : allowance.deferred)
+            .insert(requests[piece]);
+    allowance.pieces -= wanted.size();
+    learn(std::vector(std::from_range, wanted), stop);
+
+    for (auto&& [piece, request] : std::views::zip(pieces, requests)) {
+        const auto answer = m_answers.find(request);
+        piece.place(answer == m_answers.end() ? std::span<const int>() : answer->second);
     }
-    std::ranges::sort(done, {}, &Piece::first);
-    return stack(flow, sequence, done);
+    return stack(flow, sequence, pieces);
 }
 
 } // namespace netwright

@@ -14,6 +14,7 @@ constexpr double boxMargin = 12;
 constexpr double framePadding = 16;
 constexpr double directInletSpacing = 18;
 constexpr std::size_t mostLabelledOutputs = 4;
+constexpr std::size_t fewestPiecesInView = 8;
 
 /// The whole graph, or the inside of one frame. Until the end, all is in flow coordinates, in which wires run down.
 struct Level {
@@ -65,11 +66,16 @@ public:
             route(wire);
     }
 
-    void run(Layouter& layouter, const std::stop_token& stop) {
+    void run(Layouter& layouter, int inView, Allowance& allowance, const std::stop_token& stop) {
         // A level comes after the one around it.
         for (Level& level : std::views::reverse(m_levels)) {
             fitPorts(level);
-            level.placement = layouter.place(level.flow, stop);
+            const int index = static_cast<int>(&level - m_levels.data());
+            const bool seen = commonLevel(index, inView < 0 ? 0 : levelOf(inView)) == index;
+            if (seen)
+                allowance.pieces = std::max(allowance.pieces, fewestPiecesInView);
+            level.placement = layouter.place(level.flow, seen && inView >= 0 ? localOf(ancestorOn(index, inView)) : -1,
+                                             allowance, stop);
             if (level.frame >= 0)
                 fitFrame(level);
         }
@@ -287,8 +293,8 @@ private:
 
 } // namespace
 
-void placeAll(Scene::Parts& parts, Layouter& layouter, const std::stop_token& stop) {
-    Nesting(parts).run(layouter, stop);
+void placeAll(Scene::Parts& parts, Layouter& layouter, int inView, Allowance& allowance, const std::stop_token& stop) {
+    Nesting(parts).run(layouter, inView, allowance, stop);
 }
 
 } // namespace netwright

@@ -4,16 +4,28 @@
 #include <cmath>
 #include <ranges>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 
 namespace netwright {
 namespace {
 
 // How hard Graphviz tries to keep a link vertical.
-constexpr int spineWeight = 24;
-constexpr int trunkWeight = 8;
-constexpr int directWeight = 3;
-constexpr int bendWeight = 1;
+constexpr int spineWeight = 96;
+constexpr int trunkWeight = 32;
+constexpr int directWeight = 12;
+constexpr int bendWeight = 4;
+
+/// Replaces a member of each item with its place among the distinct values, and returns how many those are.
+template <class Item>
+int renumber(std::vector<Item>& items, int Item::* member) {
+    std::vector<int> used(std::from_range, items | std::views::transform(member));
+    std::ranges::sort(used);
+    used.erase(std::ranges::unique(used).begin(), used.end());
+    for (Item& item : items)
+        item.*member = static_cast<int>(std::ranges::lower_bound(used, item.*member) - used.begin());
+    return static_cast<int>(used.size());
+}
 
 } // namespace
 
@@ -52,6 +64,7 @@ void Piece::assignRanks() {
 
     // Every box is now as high as it can be. Move down those whose wires get shorter for it.
     const Adjacency children(m_vertices.size(), edges);
+    const std::vector<int> slack = findSlack();
     const int lowest = std::ranges::max(m_vertices, {}, &Vertex::rank).rank;
     const auto isSink = [&](int index) { return outputs[index] == 0 && children[index].empty(); };
     for (int index = count - 1; index >= 0; --index) {
@@ -66,18 +79,42 @@ void Piece::assignRanks() {
             limit = std::ranges::min(children[index] |
                                      std::views::transform([&](int child) { return m_vertices[child].rank; })) -
                     1;
-        if (limit != INT_MAX && (tethers[index] == 0 || tethers[index] < outputs[index]))
-            m_vertices[index].rank = limit;
+        if (int& rank = m_vertices[index].rank; limit != INT_MAX)
+            rank =
+                tethers[index] == 0 || tethers[index] < outputs[index] ? limit : std::min(limit, rank + slack[index]);
     }
     for (const auto& [parent, child] : edges)
         m_vertices[child].rank = std::max(m_vertices[child].rank, m_vertices[parent].rank + 1);
 
-    std::vector<int> used(std::from_range, m_vertices | std::views::transform(&Vertex::rank));
-    std::ranges::sort(used);
-    used.erase(std::ranges::unique(used).begin(), used.end());
-    for (Vertex& vertex : m_vertices)
-        vertex.rank = static_cast<int>(std::ranges::lower_bound(used, vertex.rank) - used.begin());
-    m_rankCount = static_cast<int>(used.size());
+    m_rankCount = renumber(m_vertices, &Vertex::rank);
+}
+
+std::vector<int> Piece::findSlack() const {
+    constexpr int unlimited = INT_MAX / 2;
+    // A net's trunk runs to its lowest reader anyway, so the others can move down beside it.
+    std::unordered_map<int, int> trunkEnd;
+    const auto wiredLinksInto = [&](int box) {
+        return m_sequence->linksInto(box) | std::views::transform([&](int link) { return m_sequence->link(link); }) |
+               std::views::filter([this, box](const Sequence::Link& link) {
+                   const Flow::Net& net = m_flow->nets[link.net];
+                   return !net.readers[link.reader].tagged && indexOf(net.source) < indexOf(box);
+               });
+    };
+    for (const Vertex& vertex : m_vertices)
+        for (const Sequence::Link& link : wiredLinksInto(vertex.box))
+            trunkEnd[link.net] =
+                std::max(trunkEnd[link.net], m_sequence->reachOf(link.net) >= m_end ? unlimited : vertex.rank);
+
+    std::vector<int> slack(m_vertices.size(), unlimited);
+    for (const Vertex& vertex : m_vertices)
+        for (const Sequence::Link& link : wiredLinksInto(vertex.box)) {
+            const Flow::Net& net = m_flow->nets[link.net];
+            const bool follows = holds(net.source) && net.readers.size() == 1 && !net.leaves &&
+                                 m_sequence->netsFrom(net.source).size() == 1;
+            int& own = slack[indexOf(vertex.box)];
+            own = std::min(own, follows ? slack[indexOf(net.source)] : trunkEnd[link.net] - vertex.rank);
+        }
+    return slack;
 }
 
 void Piece::findSpans(std::span<const int> entering) {
@@ -113,78 +150,134 @@ std::size_t Piece::cost() const {
     return total;
 }
 
-std::string Piece::request() {
-    struct Link {
-        int from;
-        int to;
-        int weight;
-    };
-    const int boxCount = m_end - m_first;
-    m_vertices.resize(boxCount);
-    std::vector<Link> links;
-    // For each net, the number that added to a rank gives its vertex there.
-    std::unordered_map<int, int> vertexBase;
-    for (const Span& span : m_spans) {
-        vertexBase[span.net] = static_cast<int>(m_vertices.size()) - span.fromRank;
-        const Flow::Net& net = m_flow->nets[span.net];
-        const auto continuesSpine = [&](const Flow::Reader& reader) {
-            return m_sequence->spineInto(reader.box) == span.net;
-        };
-        const auto spineReader = std::ranges::find_if(net.readers, continuesSpine);
-        const int spineEnd = spineReader == net.readers.end() || indexOf(spineReader->box) < 0 ? 0
-                             : holds(spineReader->box) ? m_vertices[indexOf(spineReader->box)].rank
-                                                       : m_rankCount;
-        for (int rank = span.fromRank; rank < span.toRank; ++rank) {
-            const int vertex = static_cast<int>(m_vertices.size());
-            m_vertices.push_back({.rank = rank, .net = span.net});
-            if (rank > span.fromRank)
-                links.push_back({vertex - 1, vertex, rank < spineEnd ? spineWeight : trunkWeight});
-            else if (holds(net.source))
-                links.push_back({indexOf(net.source), vertex, rank < spineEnd ? spineWeight : bendWeight});
-        }
+int Piece::outletOf(int net) const {
+    const Flow::Net& found = m_flow->nets[net];
+    return m_flow->boxes[found.source].ordered ? static_cast<int>(std::lround(found.offset)) : 0;
+}
+
+void Piece::addTrunk(Span& span) {
+    span.vertexBase = static_cast<int>(m_vertices.size()) - span.fromRank;
+    const Flow::Net& net = m_flow->nets[span.net];
+    const auto spineReader = std::ranges::find(
+        net.readers, span.net, [&](const Flow::Reader& reader) { return m_sequence->spineInto(reader.box); });
+    const int spineEnd = spineReader == net.readers.end() || indexOf(spineReader->box) < 0 ? 0
+                         : holds(spineReader->box) ? m_vertices[indexOf(spineReader->box)].rank
+                                                   : m_rankCount;
+    for (int rank = span.fromRank; rank < span.toRank; ++rank) {
+        const int vertex = static_cast<int>(m_vertices.size());
+        m_vertices.push_back({.rank = rank, .net = span.net});
+        if (rank > span.fromRank)
+            m_lattice.links.push_back({vertex - 1, vertex, rank < spineEnd ? spineWeight : trunkWeight});
+        else if (holds(net.source))
+            m_lattice.links.push_back(
+                {indexOf(net.source), vertex, rank < spineEnd ? spineWeight : bendWeight, outletOf(span.net)});
     }
-    std::vector<int> lastReader(m_vertices.size(), -1);
-    for (int index = 0; index < boxCount; ++index) {
+}
+
+void Piece::enter(const Seam& above) {
+    const std::unordered_map<int, int> places(std::from_range, above);
+    const auto addEntry = [&](int net, int vertex, int inlet) {
+        if (const auto place = places.find(net); place != places.end())
+            m_lattice.entries.push_back({vertex, inlet, place->second});
+    };
+    std::unordered_map<int, int> vertexBase;
+    for (Span& span : m_spans) {
+        addTrunk(span);
+        vertexBase[span.net] = span.vertexBase;
+        if (span.fromRank == 0 && span.toRank > 0)
+            addEntry(span.net, span.vertexBase, 0);
+    }
+    std::unordered_map<int, int> lastReader;
+    for (int index = 0; index < m_end - m_first; ++index) {
         const Vertex& vertex = m_vertices[index];
+        int inlet = 0;
         for (const int link : m_sequence->linksInto(vertex.box)) {
             const auto [net, reader] = m_sequence->link(link);
             const int source = indexOf(m_flow->nets[net].source);
-            if (m_flow->nets[net].readers[reader].tagged || source >= index || vertex.rank == 0)
+            if (m_flow->nets[net].readers[reader].tagged || source >= index ||
+                std::exchange(lastReader[net], index + 1) == index + 1)
                 continue;
+            inlet += m_flow->boxes[vertex.box].ordered ? 1 : 0;
             const bool direct = source >= 0 && m_vertices[source].rank == vertex.rank - 1;
-            const int from = direct ? source : vertexBase.at(net) + vertex.rank - 1;
-            if (std::exchange(lastReader[from], index) != index)
-                links.push_back({from, index,
-                                 m_sequence->spineInto(vertex.box) == net ? spineWeight
-                                 : direct                                 ? directWeight
-                                                                          : bendWeight});
+            const int weight = m_sequence->spineInto(vertex.box) == net ? spineWeight
+                               : direct                                 ? directWeight
+                                                                        : bendWeight;
+            if (vertex.rank == 0)
+                addEntry(net, index, inlet);
+            else if (direct)
+                m_lattice.links.push_back({source, index, weight, outletOf(net), inlet});
+            else
+                m_lattice.links.push_back({vertexBase.at(net) + vertex.rank - 1, index, weight, 0, inlet});
         }
     }
+    addExits();
+    // Only the order of the places counts, and the nets that pass by must not make equal pieces differ.
+    renumber(m_lattice.entries, &Lattice::Anchor::place);
+    renumber(m_lattice.exits, &Lattice::Anchor::place);
+    for (const Vertex& vertex : m_vertices)
+        m_lattice.vertices.push_back(
+            {vertex.rank, vertex.box < 0 ? 0 : static_cast<int>(std::lround(m_flow->boxes[vertex.box].clearance))});
+}
 
-    std::string request;
-    const auto put = [&](auto number) { request += std::to_string(number) + ' '; };
-    put(m_vertices.size());
-    put(links.size());
-    for (const Vertex& vertex : m_vertices) {
-        put(vertex.rank);
-        put(vertex.box < 0 ? 0 : std::lround(m_flow->boxes[vertex.box].clearance));
-        put(vertex.box >= 0 && m_flow->boxes[vertex.box].ordered ? 1 : 0);
+int Piece::exitOf(const Span& span) const {
+    if (m_sequence->reachOf(span.net) < m_end)
+        return -1;
+    return span.toRank > span.fromRank ? span.vertexBase + span.toRank - 1 : indexOf(m_flow->nets[span.net].source);
+}
+
+void Piece::addExits() {
+    // A net that ends on the spine should leave on the side from which it will arrive, and outside shorter ones.
+    for (const Span& span : m_spans) {
+        const int vertex = exitOf(span);
+        const int reach = m_sequence->reachOf(span.net);
+        if (vertex < 0 || reach == m_sequence->size())
+            continue;
+        const auto continuesSpine = [&](const Flow::Reader& reader) {
+            return m_sequence->spineInto(reader.box) == span.net && m_sequence->placeOf(reader.box) >= m_end;
+        };
+        if (std::ranges::any_of(m_flow->nets[span.net].readers, continuesSpine))
+            m_lattice.exits.push_back({vertex});
+        else if (const int side = m_sequence->sideOf(span.net); side != 0)
+            m_lattice.exits.push_back({vertex, 0, side * reach});
     }
-    for (const Link& link : links)
-        for (const int number : {link.from, link.to, link.weight})
-            put(number);
-    return request;
 }
 
-void Piece::spreadOut() {
-    double x = m_flow->boxes[m_vertices.front().box].clearance / 2;
-    for (Vertex& vertex : std::span(m_vertices).subspan(1))
-        vertex.x = x += laneSpacing;
+void Piece::arrange(std::span<const int> order, Seam& seam) {
+    m_order.assign_range(order);
+    std::vector<int> places(order.size());
+    for (int place = 0; const int vertex : order)
+        places[vertex] = place++;
+
+    // Passing nets stay on their side of the spine, as stack() leaves them.
+    const std::unordered_set<int> passing(std::from_range, m_passing);
+    const auto onSpine = [&](int net) {
+        return std::ranges::any_of(m_flow->nets[net].readers, [&](const Flow::Reader& reader) {
+            return holds(reader.box) && m_sequence->spineInto(reader.box) == net;
+        });
+    };
+    std::vector<std::tuple<int, int, int, int>> sorted;
+    for (int side = -1; const auto& [net, place] : seam)
+        if (passing.contains(net))
+            sorted.emplace_back(side, place, 0, net);
+        else if (side < 0 && onSpine(net))
+            side = 1;
+    for (const Span& span : m_spans)
+        if (const int vertex = exitOf(span); vertex >= 0)
+            sorted.emplace_back(0, places[vertex], m_vertices[vertex].box < 0 ? 0 : outletOf(span.net), span.net);
+    std::ranges::sort(sorted);
+
+    seam.clear();
+    for (std::optional<std::tuple<int, int, int>> last; const auto& [side, place, outlet, net] : sorted) {
+        const bool tied = std::exchange(last, std::tuple(side, place, outlet)) == std::tuple(side, place, outlet);
+        seam.emplace_back(net, tied ? seam.back().second : static_cast<int>(seam.size()));
+    }
 }
 
-void Piece::accept(std::span<const int> xs) {
-    for (std::size_t index = 0; index < m_vertices.size(); ++index)
-        m_vertices[index].x = xs[index];
+void Piece::place(std::span<const int> xs) {
+    const std::vector<int> usable =
+        m_lattice.isPlacedBy(xs, m_order) ? std::vector(std::from_range, xs) : m_lattice.sketch(m_order);
+    for (auto&& [vertex, x] : std::views::zip(m_vertices, usable))
+        vertex.x = x;
 }
 
 } // namespace netwright

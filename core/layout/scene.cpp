@@ -133,6 +133,8 @@ Rect Scene::boundsOf(std::span<const int> boxes) const {
 }
 
 std::vector<int> Scene::boxesIn(const Rect& area) const {
+    if (!m_bounds.touches(area))
+        return {};
     std::vector<int> found = m_boxBands.candidates(area.turned(isLeftToRight()));
     std::erase_if(found, [&](int box) { return !boxes()[box].rect.touches(area); });
     return found;
@@ -145,8 +147,7 @@ std::vector<int> Scene::wiresIn(const Rect& area) const {
 }
 
 int Scene::boxOf(NodeId node) const {
-    const auto found = m_parts.boxOfNode.find(node);
-    return found == m_parts.boxOfNode.end() ? -1 : found->second;
+    return m_parts.boxOf(node);
 }
 
 int Scene::boxOf(ValueId value) const {

@@ -104,10 +104,12 @@ public:
     struct Parts {
         std::vector<Box> boxes;
         std::vector<Wire> wires;
-        /// The box that shows each node: its own, its reader's or its closed group's.
-        std::unordered_map<NodeId, int> boxOfNode;
+        /// By node id, the box that shows it: its own, its reader's or its closed group's; else -1.
+        std::vector<int> boxOfNode;
         bool grouped = false;
         bool leftToRight = false;
+
+        int boxOf(NodeId node) const { return node.index < boxOfNode.size() ? boxOfNode[node.index] : -1; }
     };
 
     Scene() = default;

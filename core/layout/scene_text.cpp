@@ -62,6 +62,7 @@ std::string sceneToJson(const Model& model, const Scene& scene) {
             appendItem(json, {{"value", model.value(wire.value).name},
                               {"from", wire.source},
                               {"to", wire.readers[reader].box},
+                              {"slot", wire.readers[reader].slot},
                               {"tagged", wire.readers[reader].tagged},
                               {"points", std::move(points)}});
         }

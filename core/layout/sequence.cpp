@@ -10,6 +10,7 @@ Sequence::Sequence(const Flow& flow) {
     arrange(flow);
     findSpine(flow);
     rateCuts(flow);
+    findSides(flow);
 }
 
 void Sequence::indexLinks(const Flow& flow) {
@@ -125,6 +126,19 @@ void Sequence::rateCuts(const Flow& flow) {
             hash ^= hash >> 29;
         }
         m_cutCosts.emplace_back(crossing[place], hash);
+    }
+}
+
+void Sequence::findSides(const Flow& flow) {
+    m_sides.resize(flow.nets.size());
+    for (int box = 0; box < size(); ++box) {
+        if (spineInto(box) < 0 || !flow.boxes[box].ordered)
+            continue;
+        for (int side = -1; const int index : linksInto(box))
+            if (const int net = m_links[index].net; net == spineInto(box))
+                side = 1;
+            else if (reachOf(net) == placeOf(box))
+                m_sides[net] = side;
     }
 }
 

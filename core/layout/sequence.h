@@ -33,6 +33,8 @@ public:
     /// The net by which the longest path enters a box, or -1. That path is drawn straight.
     int spineInto(int box) const { return m_spine[box]; }
 
+    /// -1 or 1 for a net whose last reader is on that path and takes it before or after the path's own, else 0.
+    int sideOf(int net) const { return m_sides[net]; }
     /// The first box of that path.
     int spineStart() const { return m_spineStart; }
 
@@ -45,6 +47,7 @@ private:
     void arrange(const Flow& flow);
     void findSpine(const Flow& flow);
     void rateCuts(const Flow& flow);
+    void findSides(const Flow& flow);
 
     std::vector<Link> m_links;
     Adjacency m_linksInto;
@@ -53,6 +56,7 @@ private:
     std::vector<int> m_places;
     std::vector<int> m_reach;
     std::vector<int> m_spine;
+    std::vector<int> m_sides;
     int m_spineStart = 0;
     std::vector<std::pair<int, std::uint64_t>> m_cutCosts;
 };

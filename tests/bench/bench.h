@@ -17,20 +17,28 @@ struct Cost {
 /// The time and peak memory of a whole process. Throws if it fails.
 Cost measure(std::vector<std::string> command, std::chrono::seconds limit, const Path& output = "/dev/null");
 
+/// Drops a file from the system's cache, so that it is next read from the disk.
+void evict(const Path& file);
+
 /// A chain of blocks that all differ, and one of MatMuls with 1.6 GB of inline weights.
 void writeIrregularModel(const Path& path, int nodes);
 void writeHeavyModel(const Path& path);
 
 /// The boxes and wires of a drawing's JSON as DOT: fixed sizes, no labels, and a wire for each tag too.
-std::string wholeGraphDot(const Path& drawing);
+std::string wholeGraphDot(const Path& drawing, bool inArgumentOrder);
 
 /// How often wires cross, in a drawing's JSON and in the output of `dot -Tplain`. Wires that share a stretch count
 /// once.
 std::size_t crossingsOfDrawing(const Path& drawing);
 std::size_t crossingsOfPlainDot(const Path& plain);
 
-/// The 95th-percentile time of a 1920x1080 frame while panning the flat drawing, at the worst of a range of zooms.
-double slowFrameSeconds(const Path& model);
+struct FrameTimes {
+    double panned = 0;
+    double whole = 0;
+};
+/// The 95th-percentile time of a 1920x1080 frame of the flat drawing, at the worst of a range of zooms: while panning,
+/// and when all of it is painted afresh.
+FrameTimes slowFrames(const Path& model);
 
 struct EditTimes {
     double firstDrawing = 0;
@@ -38,6 +46,6 @@ struct EditTimes {
 };
 
 /// From the file to a drawing, and from inserting one node to the next drawing.
-EditTimes timeAnEdit(const Path& model);
+EditTimes timeAnEdit(const Path& model, bool flat);
 
 } // namespace netwright::bench

@@ -55,13 +55,18 @@ std::size_t countCrossings(const std::vector<Line>& lines) {
 
 } // namespace
 
-std::string wholeGraphDot(const Path& drawing) {
+std::string wholeGraphDot(const Path& drawing, bool inArgumentOrder) {
     const nlohmann::json json = read(drawing);
     std::string dot = "digraph { node [shape=box, fixedsize=true, label=\"\"];\n";
     for (int index = 0; const auto& node : json["nodes"])
         dot += text("n{} [width={:.3f}, height={:.3f}];\n", index++, node["width"].get<double>() / 72,
                     node["height"].get<double>() / 72);
-    for (const auto& edge : json["edges"])
+    std::vector<nlohmann::json> edges(std::from_range, json["edges"]);
+    if (inArgumentOrder) {
+        dot += "ordering=in;\n";
+        std::ranges::stable_sort(edges, {}, [](const nlohmann::json& edge) { return edge["slot"].get<int>(); });
+    }
+    for (const auto& edge : edges)
         dot += text("n{} -> n{};\n", edge["from"].get<int>(), edge["to"].get<int>());
     return dot + "}\n";
 }

@@ -18,7 +18,7 @@ double lap(QElapsedTimer& timer) {
 
 } // namespace
 
-double slowFrameSeconds(const Path& model) {
+FrameTimes slowFrames(const Path& model) {
     const VersionPtr version = makeVersion(openModel(model));
     Layouter layouter(LayoutWorkers{});
     const auto scene =
@@ -27,39 +27,63 @@ double slowFrameSeconds(const Path& model) {
     canvas.resize(1920, 1080);
     canvas.setScene(scene);
     QImage frame(canvas.size(), QImage::Format_RGB32);
-    double worst = 0;
+    const auto timeFrame = [&](const Viewport& viewport) {
+        canvas.setViewport(viewport);
+        QElapsedTimer timer;
+        timer.start();
+        canvas.render(&frame);
+        return lap(timer);
+    };
+    const auto slowOf = [](std::vector<double> times) {
+        std::ranges::sort(times);
+        return times[times.size() * 95 / 100];
+    };
+    FrameTimes worst;
     for (const double zoom :
          {2.0, 1.0, 0.6, 0.4, 0.25, 0.1, 0.05, 0.01, Viewport::zoomToFit(scene->bounds(), canvas.size())}) {
-        std::vector<double> times;
-        constexpr std::size_t frames = 100;
-        for (std::size_t step = 0; step < frames; ++step) {
+        std::vector<double> whole;
+        std::vector<double> panned;
+        constexpr std::size_t places = 50;
+        for (std::size_t place = 0; place < places; ++place) {
             Viewport viewport{.zoom = zoom};
-            viewport.pin(toQt(scene->boxes()[scene->boxes().size() * step / frames].rect.centre()), {960, 540});
-            canvas.setViewport(viewport);
-            QElapsedTimer timer;
-            timer.start();
-            canvas.render(&frame);
-            times.push_back(lap(timer));
+            viewport.pin(toQt(scene->boxes()[scene->boxes().size() * place / places].rect.centre()), {960, 540});
+            canvas.setOverlay({});
+            whole.push_back(timeFrame(viewport));
+            for (int step = 0; step < 8; ++step) {
+                viewport.origin += QPointF(12, 40) / zoom;
+                panned.push_back(timeFrame(viewport));
+            }
         }
-        std::ranges::sort(times);
-        worst = std::max(worst, times[frames * 95 / 100]);
+        worst = {std::max(worst.panned, slowOf(panned)), std::max(worst.whole, slowOf(whole))};
     }
     return worst;
 }
 
-EditTimes timeAnEdit(const Path& model) {
+EditTimes timeAnEdit(const Path& model, bool flat) {
+    const ViewOptions options{.grouped = flat ? std::optional(false) : std::nullopt};
     Layouter layouter(LayoutWorkers{});
     QElapsedTimer timer;
     timer.start();
     const VersionPtr first = makeVersion(openModel(model));
-    drawGraph(*first, first->model.root, {}, layouter);
+    drawGraph(*first, first->model.root, options, layouter);
     const double firstDrawing = lap(timer);
 
+    // The median of edits at several depths.
+    std::vector<double> edits;
+    VersionPtr version = first;
     const std::vector<NodeId>& nodes = first->model.graph(first->model.root).nodes;
-    const std::string value = first->model.value(first->model.node(nodes[nodes.size() / 2]).outputs.at(0)).name;
-    const VersionPtr second = applyStep(first, {"insert", {{"after", value}, {"op", std::string("Identity")}}});
-    drawGraph(*second, second->model.root, {}, layouter);
-    return {firstDrawing, lap(timer)};
+    constexpr std::size_t count = 9;
+    for (std::size_t edit = 1; edit <= count; ++edit) {
+        const Node& node = first->model.node(nodes[nodes.size() * edit / (count + 1)]);
+        const Step step{"insert",
+                        {{"after", first->model.value(node.outputs.at(0)).name}, {"op", std::string("Identity")}}};
+        timer.start();
+        version = applyStep(version, step);
+        drawGraph(*version, version->model.root, options, layouter);
+        edits.push_back(lap(timer));
+    }
+    std::ranges::sort(edits);
+    return {firstDrawing, edits[count / 2]};
 }
 
 } // namespace netwright::bench

@@ -40,7 +40,7 @@ public:
         const Path large = generate("100000");
         compare("`render --flat`, 100,000 irregular nodes", render(large), "10,000 of them", render(small));
         const Path heavy = generate("heavy");
-        compare("`info`, 1.6 GB of inline weights", measure({m_program, "info", heavy}, limit), "`onnx.load`",
+        compare("`info`, 1.6 GB of inline weights", onColdFile({m_program, "info", heavy}, heavy), "`onnx.load`",
                 python("onnx.load(sys.argv[1])", heavy));
         std::filesystem::remove(heavy);
     }
@@ -49,7 +49,7 @@ public:
         const std::string name = "`" + model.stem().string() + "`";
         const std::string work = "`render --flat`, " + name;
         const Cost ours = render(model);
-        writeAtomically(file("whole.dot"), wholeGraphDot(drawing()));
+        writeAtomically(file("whole.dot"), wholeGraphDot(drawing(), false));
         const Cost dot = measure({"dot", "-Tplain", file("whole.dot")}, limit, file("plain"));
         compare(work, ours, "whole-graph dot", dot);
         compare(
@@ -57,19 +57,31 @@ public:
             measure({"node", "--stack-size=6000", Path(SOURCE_FOLDER) / "tests/bench/dagre.cjs", drawing()}, limit));
         compare(work, ours, "`onnx.load` and `infer_shapes`",
                 python("onnx.shape_inference.infer_shapes(onnx.load(sys.argv[1]))", model));
-        if (dot.finished)
-            printRow("Crossings, " + name, std::to_string(crossingsOfDrawing(drawing())), "whole-graph dot",
+        if (!dot.finished)
+            return;
+        const std::size_t own = crossingsOfDrawing(drawing());
+        const auto compareCrossings = [&](const std::string& baseline) {
+            printRow("Crossings, " + name, std::to_string(own), baseline,
                      std::to_string(crossingsOfPlainDot(file("plain"))), "");
+        };
+        compareCrossings("whole-graph dot");
+        writeAtomically(file("whole.dot"), wholeGraphDot(drawing(), true));
+        if (measure({"dot", "-Tplain", file("whole.dot")}, limit, file("plain")).finished)
+            compareCrossings("whole-graph dot, inputs in order");
     }
 
 private:
     Path file(const std::string& name) const { return m_folder.filePath(QString::fromStdString(name)).toStdString(); }
     Path drawing() const { return file("drawing.json"); }
     Cost render(const Path& model) const {
-        return measure({m_program, "render", model, "--flat", "-o", drawing()}, 10 * limit);
+        return onColdFile({m_program, "render", model, "--flat", "-o", drawing()}, model);
     }
     static Cost python(const std::string& code, const Path& model) {
-        return measure({"python", "-c", "import onnx, sys; " + code, model}, limit);
+        return onColdFile({"python", "-c", "import onnx, sys; " + code, model}, model);
+    }
+    static Cost onColdFile(std::vector<std::string> command, const Path& model) {
+        evict(model);
+        return measure(std::move(command), limit);
     }
 
     Path generate(const std::string& kind) const {
@@ -83,15 +95,21 @@ private:
 };
 
 void interaction(std::span<const std::string> models) {
-    const double reference = slowFrameSeconds(Path(SOURCE_FOLDER) / "resources/examples/resnet50.onnx");
+    const FrameTimes reference = slowFrames(Path(SOURCE_FOLDER) / "resources/examples/resnet50.onnx");
     for (const Path model : models) {
         const std::string name = "`" + model.stem().string() + "`";
-        const double frame = slowFrameSeconds(model);
-        printRow("Slow frame, " + name, text("{:.1f} ms", frame * 1000), "`resnet50`",
-                 text("{:.1f} ms", reference * 1000), text("{:.2g}", frame / reference));
-        const auto [first, edit] = timeAnEdit(model);
-        printRow("One edit until redrawn, " + name, text("{:.3f} s", edit), "its first drawing",
-                 text("{:.3f} s", first), text("{:.2g}", edit / first));
+        const FrameTimes frames = slowFrames(model);
+        const auto compareFrames = [&](const std::string& work, double ours, double theirs) {
+            printRow(work + name, text("{:.1f} ms", ours * 1000), "`resnet50`", text("{:.1f} ms", theirs * 1000),
+                     text("{:.2g}", ours / theirs));
+        };
+        compareFrames("Slow frame while panning, ", frames.panned, reference.panned);
+        compareFrames("Slow frame painted afresh, ", frames.whole, reference.whole);
+        for (const bool flat : {false, true}) {
+            const auto [first, edit] = timeAnEdit(model, flat);
+            printRow("One edit until redrawn, " + name + (flat ? " flat" : ""), text("{:.3f} s", edit),
+                     "its first drawing", text("{:.3f} s", first), text("{:.2g}", edit / first));
+        }
     }
 }
 

@@ -13,6 +13,15 @@
 
 namespace netwright::bench {
 
+void evict(const Path& file) {
+    const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC);
+    const bool evicted =
+        descriptor >= 0 && fdatasync(descriptor) == 0 && posix_fadvise(descriptor, 0, 0, POSIX_FADV_DONTNEED) == 0;
+    close(descriptor);
+    if (!evicted)
+        refuse("'{}' cannot be dropped from the cache.", file.string());
+}
+
 Cost measure(std::vector<std::string> command, std::chrono::seconds limit, const Path& output) {
     std::vector<char*> arguments;
     for (std::string& word : command)

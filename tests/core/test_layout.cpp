@@ -3,6 +3,8 @@
 #include "core/layout/diagram.h"
 #include "core/layout/graphviz/dot.h"
 #include "core/layout/navigation.h"
+#include "core/layout/scene_text.h"
+#include "core/layout/untangle.h"
 #include "tests/support/models.h"
 #include "tests/support/random_model.h"
 #include "ui/canvas/geometry.h"
@@ -201,8 +203,67 @@ private Q_SLOTS:
         QVERIFY(asked >= 1 && asked <= 3);
     }
 
+    void aFailedPieceIsAskedOnceMore() {
+        const VersionPtr version = makeVersion(openModel(example("resnet50.onnx")));
+        std::size_t pieces = 0;
+        const std::string expected = sceneToJson(version->model, draw(version, flat, counting(pieces)));
+        std::size_t asked = 0;
+        const auto failingOnce = [&](std::span<const std::string> requests, const std::stop_token& stop) {
+            std::vector<std::string> answers = counting(asked)(requests, stop);
+            if (asked == requests.size())
+                answers.front().clear();
+            return answers;
+        };
+        QVERIFY(sceneToJson(version->model, draw(version, flat, failingOnce)) == expected);
+        QCOMPARE(asked, pieces + 1);
+    }
+
+    void whatIsInViewIsFinishedFirst() {
+        std::mt19937 random(1);
+        std::string nodes;
+        for (int node = 1; node <= 6000; ++node)
+            nodes += text("[n{0}] v{0} = Add(v{1}, v{2}) ", node, node - 1,
+                          std::max(0, node - 1 - static_cast<int>(random() % 4)));
+        const VersionPtr version = parse("g (float[2] v0) => (float[2] v6000) {" + nodes + "}");
+        Addresses addresses(version->model);
+        std::size_t asked = 0;
+        std::size_t askedForDraft = 0;
+        Scene draft;
+        std::vector<double> shares;
+        const Onlooker onlooker{addresses.node("n5000"),
+                                [&](Scene scene) {
+                                    draft = std::move(scene);
+                                    askedForDraft = asked;
+                                },
+                                [&](double share) { shares.push_back(share); }};
+        Layouter layouter(counting(asked));
+        const Scene scene = drawGraph(*version, version->model.root, flat, layouter, {}, onlooker);
+        QCOMPARE_LT(askedForDraft, asked);
+        QCOMPARE(shares.back(), 1.0);
+        QCOMPARE(faultOf(draft), "");
+        const auto outlineAround = [&](const Scene& in, int middle) {
+            std::vector<long> offsets;
+            const auto xOf = [&](int node) { return in.boxes()[in.boxOf(addresses.node(text("n{}", node)))].rect.x; };
+            for (int node = middle - 100; node < middle + 100; ++node)
+                offsets.push_back(std::lround(xOf(node) - xOf(middle)));
+            return offsets;
+        };
+        QCOMPARE(outlineAround(draft, 5000), outlineAround(scene, 5000));
+    }
+
+    void crossingsThatArgumentOrderAllowsAreUndone() {
+        // Two wires enter crossed, as their reader's arguments see it, and a third could be anywhere.
+        const Lattice lattice{.vertices = {{0, 50}, {0, 50}, {0, 50}, {1, 50}, {1, 50}},
+                              .links = {{0, 3, 1, 0, 2}, {1, 3, 1, 0, 1}, {2, 4, 1, 0, 1}},
+                              .entries = {{2, 0, 0}, {0, 0, 1}}};
+        const std::vector<int> order = untangle(lattice, 10);
+        const auto placeOf = [&](int vertex) { return std::ranges::find(order, vertex) - order.begin(); };
+        QVERIFY(placeOf(2) < placeOf(1) && placeOf(1) < placeOf(0) && placeOf(4) < placeOf(3));
+        QVERIFY(lattice.isPlacedBy(lattice.sketch(order), order));
+    }
+
     void aFailingWorkerNeverCostsTheDrawing() {
-        const VersionPtr version = makeVersion(openModel(example("join-2-backbone.onnx")));
+        const VersionPtr version = makeVersion(openModel(example("resnet50.onnx")));
         QCOMPARE(faultOf(draw(version, flat, LayoutWorkers{"false"})), "");
         QCOMPARE(faultOf(draw(version, flat, LayoutWorkers{"sleep", {"60"}, std::chrono::milliseconds(20)})), "");
         QVERIFY_CONTAINS(refusalOf([&] { draw(version, flat, LayoutWorkers{"no-such-layout-program"}); }),

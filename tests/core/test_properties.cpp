@@ -1,4 +1,7 @@
+#include "core/analysis/group_memory.h"
 #include "core/analysis/schedule.h"
+#include "core/edits/catalogue.h"
+
 #include "core/formats/open.h"
 #include "tests/support/models.h"
 #include "tests/support/random_model.h"
@@ -6,6 +9,23 @@
 
 using namespace netwright;
 using namespace netwright::test;
+
+namespace {
+
+/// All that is worked out from a model, as text.
+std::string findingsOf(const Version& version) {
+    std::set<std::string> lines;
+    for (const Problem& problem : version.analysis.problems)
+        lines.insert(problem.message);
+    for (const ValueId value : version.model.allValues())
+        lines.insert(text("{}: {}", value.index, describe(version.analysis.typeOf(value))));
+    for (const Groups::Group& group : groupsOf(version, version.model.root)->all())
+        lines.insert(
+            text("{} {} of {}: {}", group.path, group.ordinal, group.alike, namesOf(version.model, group.nodes)));
+    return joined(std::vector(std::from_range, lines), "\n");
+}
+
+} // namespace
 
 class TestProperties : public QObject {
     Q_OBJECT
@@ -50,6 +70,26 @@ private Q_SLOTS:
             QVERIFY(bytesOf(original->model) == bytes);
         }
         QCOMPARE_GT(accepted, 100);
+    }
+
+    void analysingWhatAnEditReachesGivesTheSameAsAnalysingAll() {
+        int broken = 0;
+        for (unsigned seed = 0; seed < 40; ++seed) {
+            std::mt19937 random(seed);
+            Model model = parse(randomModel(random, 24))->model;
+            for (const NodeId node : model.allNodes())
+                model.rename(node, text("/part{}/op{}", node.index / 6, node.index));
+            std::vector<VersionPtr> versions{makeVersion(model)};
+            for (int step = 0; step < 12; ++step) {
+                const Step next = randomStep(random, 24);
+                // Now and then from an older version, as after an undo.
+                const VersionPtr from = random() % 4 == 0 ? versions[random() % versions.size()] : versions.back();
+                refusalOf([&] { versions.push_back(applyStep(from, next)); });
+                QCOMPARE(findingsOf(*versions.back()), findingsOf(*makeVersion(versions.back()->model)));
+                broken += versions.back()->analysis.problems.empty() ? 0 : 1;
+            }
+        }
+        QVERIFY(broken > 50 && broken < 430);
     }
 
     void everyOrderIsValidAndLowMemoryIsLowest() {

@@ -1,6 +1,7 @@
 #include "tests/support/random_model.h"
 
 #include "core/base/text.h"
+#include "core/edits/recipe.h"
 
 namespace netwright::test {
 
@@ -33,6 +34,22 @@ std::string randomModel(std::mt19937& random, int nodes) {
     }
     return text("g (float[2] x, bool c) => (float[2] y) <float[2] w = {{2, 3}}> {{ {} [last] y = Add({}, x) }}", body,
                 values.back());
+}
+
+Step randomStep(std::mt19937& random, unsigned nodes) {
+    const auto one = random() % nodes;
+    const auto other = random() % nodes;
+    const std::array steps{text(R"("bypass", "nodes": ["#{}"])", one),
+                           text(R"("delete", "nodes": ["#{}"])", one),
+                           text(R"("replace_value", "value": "v{}", "with": "v{}")", one, other),
+                           text(R"("replace_node", "node": "#{}", "op": "Add", "inputs": ["x", "v{}"])", one, other),
+                           text(R"("replace_node", "node": "#{}", "op": "Shape")", one),
+                           text(R"("insert", "after": "v{}", "op": "Flatten")", one),
+                           text(R"("insert", "after": "w", "op": "ReduceSum")"),
+                           text(R"("rename", "node": "#{}", "to": "/part{}/moved{}")", one, other % 4, random()),
+                           text(R"("sort", "by": "depth-first")"),
+                           text(R"("prune")")};
+    return parseRecipe(R"([{"edit": )" + steps.at(random() % steps.size()) + "}]", {}).front();
 }
 
 } // namespace netwright::test

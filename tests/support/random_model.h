@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/edits/step.h"
+
 #include <random>
 #include <string>
 
@@ -8,5 +10,8 @@ namespace netwright::test {
 /// A valid model in ONNX's text syntax, of float[2] values, with weights, constants, dead nodes and If bodies that
 /// capture outer values. Node N is called "nN" and its output "vN".
 std::string randomModel(std::mt19937& random, int nodes);
+
+/// An edit of such a model, which may be refused or break it.
+Step randomStep(std::mt19937& random, unsigned nodes);
 
 } // namespace netwright::test

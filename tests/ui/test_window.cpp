@@ -43,6 +43,22 @@ private Q_SLOTS:
         QVERIFY(Driver::find<QPushButton>("ResNet-50")->isEnabled());
     }
 
+    void aPannedFrameLooksLikeAFreshOne() {
+        Driver user;
+        user.open(example("resnet50.onnx"));
+        const QImage before = user.view().grab().toImage();
+        user.drag({30, 300}, {67, 120});
+        const QImage panned = user.view().grab().toImage();
+        user.view().setOverlay(user.view().overlay());
+        const QImage fresh = user.view().grab().toImage();
+        QVERIFY(fresh != before);
+        int differing = 0;
+        for (int y = 0; y < fresh.height(); ++y)
+            for (int x = 0; x < fresh.width(); ++x)
+                differing += std::abs(qGray(fresh.pixel(x, y)) - qGray(panned.pixel(x, y))) > 60 ? 1 : 0;
+        QCOMPARE_LT(differing, 20);
+    }
+
     void aBadFileGetsAMessageAndNoTab() {
         Driver user;
         user.menu({"File", "Open"});

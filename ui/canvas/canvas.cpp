@@ -43,6 +43,14 @@ Canvas::Canvas(QWidget* parent) : QWidget(parent) {
     setMouseTracking(true);
     setAttribute(Qt::WA_OpaquePaintEvent);
     setMinimumSize(200, 160);
+    m_rest.setSingleShot(true);
+    m_rest.setInterval(150);
+    connect(&m_rest, &QTimer::timeout, this, &Canvas::repaintScene);
+}
+
+void Canvas::repaintScene() {
+    m_frames.forget();
+    update();
 }
 
 void Canvas::setScene(std::shared_ptr<const Scene> scene, const Box* anchor) {
@@ -80,7 +88,7 @@ void Canvas::setOverlay(Overlay overlay) {
     for (int index = 0; index < std::ssize(m_scene->boxes()); ++index)
         if (const Box& box = m_scene->boxes()[index]; !box.members.empty())
             m_overlay.groups.emplace(index, marksOfGroup(m_overlay, box.members));
-    update();
+    repaintScene();
     Q_EMIT contentChanged();
 }
 
@@ -182,12 +190,18 @@ bool Canvas::event(QEvent* event) {
 
 void Canvas::paintEvent(QPaintEvent*) {
     const Theme& theme = Theme::current();
+    if (std::exchange(m_framesAreDark, theme.isDark) != theme.isDark)
+        m_frames.forget();
+    const auto paintArea = [&](QPainter& painter, const Rect& area) {
+        painter.fillRect(toQt(area), theme.canvas);
+        paintScene({painter, *m_scene, m_overlay, theme, area, m_viewport.zoom});
+    };
     QPainter painter(this);
-    painter.fillRect(rect(), theme.canvas);
-    painter.setTransform(m_viewport.transform());
-    paintScene({painter, *m_scene, m_overlay, theme, visibleArea(), m_viewport.zoom});
+    painter.drawPixmap(0, 0, m_frames.frame(m_viewport, size(), devicePixelRatio(), paintArea));
+    if (m_frames.isPatched())
+        m_rest.start();
     if (m_drag == Drag::Band) {
-        painter.resetTransform();
+
         painter.setPen(QPen(theme.accent, 1, Qt::DashLine));
         painter.setBrush(withAlpha(theme.accent, 28));
         painter.drawRect(QRectF(m_viewport.toScreen(m_grabbed), m_bandEnd).normalized());
@@ -265,7 +279,7 @@ void Canvas::leaveEvent(QEvent*) {
 void Canvas::hover(const Hit& hit) {
     hit.toggle || (hit.row && hit.row->kind != Row::Kind::Constant) ? setCursor(Qt::PointingHandCursor) : unsetCursor();
     if (std::exchange(m_overlay.hoveredValue, hit.value()) != hit.value())
-        update();
+        repaintScene();
 }
 
 } // namespace netwright

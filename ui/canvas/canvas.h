@@ -2,9 +2,11 @@
 
 #include "core/analysis/selection.h"
 #include "core/layout/scene.h"
+#include "ui/canvas/frame_cache.h"
 #include "ui/canvas/overlay.h"
 #include "ui/canvas/viewport.h"
 
+#include <QTimer>
 #include <QWidget>
 
 namespace netwright {
@@ -79,10 +81,15 @@ private:
 
     void zoomAt(QPointF position, double factor);
     void hover(const Hit& hit);
+    void repaintScene();
 
     std::shared_ptr<const Scene> m_scene = std::make_shared<Scene>();
     Overlay m_overlay;
     Viewport m_viewport;
+    FrameCache m_frames;
+    bool m_framesAreDark = false;
+    /// Paints a patched frame afresh once the view rests.
+    QTimer m_rest;
     Drag m_drag = Drag::None;
     /// Where the drag began, on the screen and in the scene, and where the band ends now.
     QPointF m_pressedAt;

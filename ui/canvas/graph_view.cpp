@@ -1,9 +1,9 @@
 #include "ui/canvas/graph_view.h"
 
-#include "core/base/text.h"
 #include "core/layout/diagram.h"
+#include "ui/canvas/marks.h"
+#include "ui/canvas/tool_tip.h"
 #include "ui/document/layout_workers.h"
-#include "ui/text.h"
 
 #include <QKeyEvent>
 
@@ -14,7 +14,7 @@ namespace netwright {
 
 GraphView::GraphView(Document& document, QWidget* parent)
     : Canvas(parent), m_document(document), m_layouter(std::make_shared<Layouter>(LayoutWorkers{})) {
-    describe = [this](const Hit& hit) { return toolTipFor(hit); };
+    describe = [this](const Hit& hit) { return m_drawn ? toolTipFor(*m_drawn, hit) : QString(); };
     connect(&document, &Document::viewChanged, this, &GraphView::redraw);
     connect(&document, &Document::aboutToReveal, this, [this] { m_places.leave(here()); });
     connect(&document, &Document::revealRequested, this, &GraphView::revealSelection);
@@ -44,11 +44,26 @@ GraphView::GraphView(Document& document, QWidget* parent)
     redraw();
 }
 
+NodeId GraphView::nodeInView() const {
+    if (m_drawnGraph != m_document.graph())
+        return {};
+    const int amid = boxAmid(scene(), visibleArea());
+    const std::vector<NodeId> nodes = amid < 0 ? m_document.selection().nodes : scene().boxes()[amid].nodes();
+    return nodes.empty() ? NodeId{} : nodes.front();
+}
+
 void GraphView::redraw() {
     m_drawJob.start(
-        [version = m_document.version(), graph = m_document.graph(), options = m_document.viewOptions(),
-         layouter = m_layouter](const std::stop_token& stop) {
-            return std::make_shared<const Scene>(drawGraph(*version, graph, options, *layouter, stop));
+        [this, version = m_document.version(), graph = m_document.graph(), options = m_document.viewOptions(),
+         layouter = m_layouter, inView = nodeInView()](const std::stop_token& stop) {
+            const auto showDraft = [&](Scene draft) {
+                Job::post(stop, [this, shared = std::make_shared<const Scene>(std::move(draft))] { show(shared); });
+            };
+            const auto showProgress = [&](double share) {
+                Job::post(stop, [this, share] { Q_EMIT m_drawJob.progressed(share); });
+            };
+            return std::make_shared<const Scene>(
+                drawGraph(*version, graph, options, *layouter, stop, {inView, showDraft, showProgress}));
         },
         [this](const std::shared_ptr<const Scene>& drawn) { show(drawn); },
         [this](const QString& message) { Q_EMIT m_document.failed("The graph could not be drawn", message); });
@@ -122,36 +137,7 @@ const Box* GraphView::closable() const {
 }
 
 void GraphView::refreshOverlay() {
-    const Model& model = m_document.model();
-    Overlay marks{.selected = {std::from_range, m_document.selection().nodes},
-                  .selectedValue = m_document.selection().value};
-    // A constant has no box, so it shows as the rows that hold its value.
-    if (const auto& nodes = m_document.selection().nodes;
-        nodes.size() == 1 && model.dialect->isConstant(model.node(nodes[0])) && !model.node(nodes[0]).outputs.empty())
-        marks.selectedValue = model.node(nodes[0]).outputs.front();
-
-    // What happens inside a body is marked on the nodes around it too.
-    const auto markAround = [&](NodeId node, std::unordered_set<NodeId>& marked) {
-        for (; model.find(node); node = model.graph(model.node(node).graph).owner)
-            marked.insert(node);
-    };
-    for (const NodeId node : m_document.preview().removed) {
-        marks.removed.insert(node);
-        markAround(node, marks.altered);
-    }
-    for (const NodeId node : m_document.preview().altered)
-        markAround(node, marks.altered);
-    for (const NodeId node : m_document.found())
-        markAround(node, marks.found);
-    for (const Problem& problem : m_document.version()->analysis.problems)
-        for (const NodeId node : problem.nodes) {
-            markAround(node, marks.faulty);
-            if (problem.kind == ProblemKind::Cycle)
-                marks.onCycle.insert(node);
-        }
-    for (int step = 0; const NodeId node : m_document.schedule().steps)
-        marks.steps.emplace(node, ++step);
-    setOverlay(std::move(marks));
+    setOverlay(overlayOf(m_document));
 }
 
 std::vector<int> GraphView::selectedBoxes() const {
@@ -275,29 +261,6 @@ void GraphView::keyPressEvent(QKeyEvent* event) {
         return;
     default: Canvas::keyPressEvent(event);
     }
-}
-
-QString GraphView::toolTipFor(const Hit& hit) const {
-    if (!m_drawn)
-        return "";
-    std::string tip;
-    if (hit.toggle || (hit.box && !hit.row && !hit.box->members.empty())) {
-        tip = text("{} to {} it in place", hit.toggle ? "Click" : "Double-click",
-                   hit.box->kind == Box::Kind::Frame ? "close" : "open");
-    } else if (hit.row && hit.row->graph) {
-        tip = "Click to step in";
-    } else if (const ValueId value = hit.value()) {
-        tip = m_drawn->model.value(value).name + "\n" + netwright::describe(m_drawn->analysis.typeOf(value));
-        if (hit.row && hit.row->kind == Row::Kind::Tag)
-            tip += "\nClick to go to where it comes from";
-    } else if (hit.box && hit.box->node) {
-        const Node& node = m_drawn->model.node(hit.box->node);
-        tip = node.name.empty() ? node.op.qualified() : node.name;
-        for (const Problem& problem : m_drawn->analysis.problems)
-            if (std::ranges::contains(problem.nodes, hit.box->node))
-                tip += "\n" + problem.message;
-    }
-    return toQt(tip);
 }
 
 } // namespace netwright

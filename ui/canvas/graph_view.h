@@ -46,6 +46,7 @@ protected:
 
 private:
     void show(std::shared_ptr<const Scene> scene);
+    NodeId nodeInView() const;
     void refreshOverlay();
     void revealSelection();
     std::vector<int> selectedBoxes() const;
@@ -54,7 +55,6 @@ private:
     void open(const Hit& hit);
     void walk(Direction direction, bool extend);
     Selection selectionOf(const Box& box) const;
-    QString toolTipFor(const Hit& hit) const;
 
     Document& m_document;
     std::shared_ptr<Layouter> m_layouter;

@@ -5,9 +5,7 @@
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 
-#include <QCoreApplication>
 #include <QFormLayout>
-#include <QKeyEvent>
 
 namespace netwright {
 namespace {
@@ -41,7 +39,7 @@ OperatorField::OperatorField(VersionPtr version, GraphId graph, NodeId replaced)
     m_search->setObjectName("op");
     m_search->setAccessibleName("Search operators");
     m_search->setPlaceholderText("Search");
-    m_search->installEventFilter(this);
+    forwardArrows(m_search, m_list);
     m_list->setAccessibleName("Operators");
     m_list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     m_list->setFocusPolicy(Qt::ClickFocus);
@@ -64,13 +62,6 @@ OperatorField::OperatorField(VersionPtr version, GraphId graph, NodeId replaced)
     connect(m_search, &QLineEdit::textChanged, this, &OperatorField::filter);
     connect(m_list, &QListWidget::currentRowChanged, this, &OperatorField::buildForm);
     filter();
-}
-
-bool OperatorField::eventFilter(QObject* watched, QEvent* event) {
-    if (event->type() == QEvent::KeyPress)
-        if (const int key = static_cast<QKeyEvent*>(event)->key(); key == Qt::Key_Up || key == Qt::Key_Down)
-            return QCoreApplication::sendEvent(m_list, event);
-    return Field::eventFilter(watched, event);
 }
 
 void OperatorField::filter() {

@@ -22,9 +22,6 @@ public:
     Literals attributes() const;
     bool isWide() const override { return true; }
 
-protected:
-    bool eventFilter(QObject* watched, QEvent* event) override;
-
 private:
     struct Setting {
         Schema::Setting schema;

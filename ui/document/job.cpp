@@ -31,15 +31,20 @@ void Job::run(std::function<Delivery(const std::stop_token&)> work, Failed faile
         } catch (const std::exception& error) {
             deliver = [failed, message = toQt(error.what())] { failed(message); };
         }
-        // The job may be gone by now. Its destructor asks to stop on the same thread that checks here.
-        const auto finish = [this, deliver = std::move(deliver), stop] {
-            if (stop.stop_requested())
-                return;
+        post(stop, [this, deliver = std::move(deliver)] {
             setRunning(false);
             deliver();
-        };
-        QMetaObject::invokeMethod(QCoreApplication::instance(), finish, Qt::QueuedConnection);
+        });
     });
+}
+
+void Job::post(const std::stop_token& stop, std::function<void()> action) {
+    // The job may be gone by then. Its destructor asks to stop on the same thread that checks here.
+    const auto ifWanted = [stop, action = std::move(action)] {
+        if (!stop.stop_requested())
+            action();
+    };
+    QMetaObject::invokeMethod(QCoreApplication::instance(), ifWanted, Qt::QueuedConnection);
 }
 
 void Job::cancel() {

@@ -25,6 +25,10 @@ public:
             std::move(failed));
     }
 
+    /// For the work to call: has the UI thread do something, unless the run with this token is no longer wanted by
+    /// then.
+    static void post(const std::stop_token& stop, std::function<void()> action);
+
     void cancel();
     bool isRunning() const { return m_running; }
 
@@ -33,6 +37,8 @@ public:
 
 Q_SIGNALS:
     void runningChanged();
+    /// The share that is done, from a job that can tell.
+    void progressed(double share);
 
 private:
     using Delivery = std::function<void()>;

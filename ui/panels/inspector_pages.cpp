@@ -178,8 +178,9 @@ private:
         m_sheet.addTitle(toLine(node.op.qualified()));
         m_sheet.addNote(toLine(text("{}#{}", node.name.empty() ? "" : node.name + " · ", m_addresses.positionOf(id))));
         writeProblems([id](const Problem& problem) { return std::ranges::contains(problem.nodes, id); });
-        if (const auto functions = m_model.functionsByOperator(); functions.contains(node.op))
-            m_sheet.addFact("function", link(functions.at(node.op)));
+        for (const GraphId inner : innerGraphsOf(m_model, node))
+            if (m_model.graph(inner).function)
+                m_sheet.addFact("function", link(inner));
         writeAttributes(node, schema);
 
         const auto slotsOf = [](const std::vector<ValueId>& values) {

@@ -3,7 +3,9 @@
 #include "ui/settings.h"
 
 #include <QAction>
+#include <QCoreApplication>
 #include <QFileDialog>
+#include <QKeyEvent>
 #include <QMessageBox>
 #include <QStyle>
 
@@ -36,6 +38,17 @@ QPushButton* makeActionButton(const QString& caption, QAction* action) {
     QObject::connect(action, &QAction::changed, button, follow);
     QObject::connect(button, &QPushButton::clicked, action, &QAction::trigger);
     return button;
+}
+
+void forwardArrows(QWidget* line, QWidget* results) {
+    struct Forwarder : QObject {
+        using QObject::QObject;
+        bool eventFilter(QObject*, QEvent* event) override {
+            const int key = event->type() == QEvent::KeyPress ? static_cast<QKeyEvent*>(event)->key() : 0;
+            return (key == Qt::Key_Up || key == Qt::Key_Down) && QCoreApplication::sendEvent(parent(), event);
+        }
+    };
+    line->installEventFilter(new Forwarder(results));
 }
 
 void showMessage(QWidget* parent, const QString& title, const QString& message) {

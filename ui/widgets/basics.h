@@ -13,6 +13,9 @@ void setRole(QWidget* widget, const char* role);
 /// A button that triggers an action and is enabled with it.
 QPushButton* makeActionButton(const QString& caption, QAction* action);
 
+/// Lets Up and Down, pressed in a search line, move through its results.
+void forwardArrows(QWidget* line, QWidget* results);
+
 /// Shows a message without blocking.
 void showMessage(QWidget* parent, const QString& title, const QString& message);
 

@@ -1,8 +1,9 @@
 #include "ui/window/command_palette.h"
 
+#include "ui/widgets/basics.h"
+
 #include <QAction>
-#include <QCoreApplication>
-#include <QKeyEvent>
+
 #include <QMenu>
 #include <QTextDocumentFragment>
 #include <QVBoxLayout>
@@ -24,7 +25,7 @@ CommandPalette::CommandPalette(std::span<QAction* const> actions, QWidget* windo
     setObjectName("palette");
     m_line->setAccessibleName("Command");
     m_line->setPlaceholderText("Type a command");
-    m_line->installEventFilter(this);
+    forwardArrows(m_line, m_view);
     m_view->setModel(&m_rows);
     m_view->setFocusPolicy(Qt::NoFocus);
     m_view->setPlaceholder("No command matches.");
@@ -39,13 +40,6 @@ CommandPalette::CommandPalette(std::span<QAction* const> actions, QWidget* windo
     connect(m_line, &QLineEdit::returnPressed, this, [this] { run(m_view->currentIndex()); });
     connect(m_view, &QTreeView::clicked, this, &CommandPalette::run);
     filter();
-}
-
-bool CommandPalette::eventFilter(QObject* watched, QEvent* event) {
-    if (event->type() == QEvent::KeyPress)
-        if (const int key = static_cast<QKeyEvent*>(event)->key(); key == Qt::Key_Up || key == Qt::Key_Down)
-            return QCoreApplication::sendEvent(m_view, event);
-    return QFrame::eventFilter(watched, event);
 }
 
 void CommandPalette::filter() {

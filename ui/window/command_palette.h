@@ -16,9 +16,6 @@ class CommandPalette : public QFrame {
 public:
     CommandPalette(std::span<QAction* const> actions, QWidget* window);
 
-protected:
-    bool eventFilter(QObject* watched, QEvent* event) override;
-
 private:
     void filter();
     void run(const QModelIndex& index);

@@ -37,7 +37,7 @@ OperatorKind kindOfOperator(const Operator& op) {
         add(OperatorKind::Control, "If Loop Scan SequenceMap");
         return table;
     }();
-    if (op.type == "Constant" && op.domain.empty())
+    if (std::string_view(op.type) == "Constant" && op.domain.empty())
         return OperatorKind::Constant;
     const auto found = kinds.find(op.type);
     return found == kinds.end() ? OperatorKind::Other : found->second;
