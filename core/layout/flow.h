@@ -14,8 +14,9 @@ struct Flow {
     struct Box {
         double width = 0;
         double height = 0;
-        /// The width to keep clear around it, which holds the labels of its outputs.
-        double clearance = 0;
+        /// How far from its axis to keep clear. The labels of its outputs lie on the right.
+        double left = 0;
+        double right = 0;
         /// How far wires run straight below it, beside their labels.
         double tail = 0;
         /// How far its middle is from its axis, which is what lines up with the boxes above and below.

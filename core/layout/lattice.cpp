@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <ranges>
+#include <utility>
 
 namespace netwright {
 namespace {
@@ -40,6 +41,21 @@ std::vector<double> closestRising(std::span<const Wish> wishes) {
     return rising;
 }
 
+/// Puts the vertices of one rank as close to their wishes as their order lets them.
+template <class WishOf>
+void placeRank(const Lattice& lattice, std::span<const int> rank, std::span<int> xs, WishOf wishOf) {
+    std::vector<int> offsets;
+    std::vector<Wish> wishes;
+    for (int edge = 0; const int vertex : rank) {
+        offsets.push_back(edge + lattice.vertices[vertex].left);
+        edge = offsets.back() + lattice.vertices[vertex].right + laneSpacing;
+        wishes.push_back(wishOf(vertex));
+        wishes.back().x -= offsets.back();
+    }
+    for (const auto& [vertex, offset, x] : std::views::zip(rank, offsets, closestRising(wishes)))
+        xs[vertex] = offset + static_cast<int>(std::lround(x));
+}
+
 } // namespace
 
 std::string Lattice::key() const {
@@ -55,8 +71,9 @@ std::string Lattice::request(std::span<const int> order) const {
     std::string words;
     const auto put = [&](auto... numbers) { ((words += std::to_string(numbers) + ' '), ...); };
     put(vertices.size(), links.size());
-    for (const int vertex : order)
-        put(vertex, vertices[vertex].rank, vertices[vertex].width);
+    for (int reach = 0; const int vertex : order)
+        put(vertex, vertices[vertex].rank,
+            std::exchange(reach, vertices[vertex].right) + laneSpacing + vertices[vertex].left);
     for (const Link& link : links)
         put(link.from, link.to, link.weight);
     return words;
@@ -65,8 +82,9 @@ std::string Lattice::request(std::span<const int> order) const {
 bool Lattice::isPlacedBy(std::span<const int> xs, std::span<const int> order) const {
     const auto overlap = [&](int left, int right) {
         return vertices[left].rank == vertices[right].rank &&
-               xs[right] - xs[left] <= (vertices[left].width + vertices[right].width) / 2;
+               xs[right] - xs[left] <= vertices[left].right + vertices[right].left;
     };
+
     return xs.size() == vertices.size() && std::ranges::adjacent_find(order, overlap) == order.end();
 }
 
@@ -79,20 +97,25 @@ std::vector<int> Lattice::sketch(std::span<const int> order) const {
 
     std::vector<int> xs(vertices.size());
     const auto sameRank = [&](int a, int b) { return vertices[a].rank == vertices[b].rank; };
-    for (const auto rank : order | std::views::chunk_by(sameRank)) {
-        std::vector<int> offsets;
-        std::vector<Wish> wishes;
-        for (int edge = 0; const int vertex : rank) {
-            offsets.push_back(edge + vertices[vertex].width / 2);
-            edge += vertices[vertex].width + laneSpacing;
+    for (const auto rank : order | std::views::chunk_by(sameRank))
+        placeRank(*this, rank, xs, [&](int vertex) {
             const Link* link = leader[vertex];
-            wishes.push_back({static_cast<double>((link ? xs[link->from] : 0) - offsets.back()),
-                              link ? std::pow(link->weight, 4) : 1e-3});
-        }
-        for (const auto& [vertex, offset, x] : std::views::zip(rank, offsets, closestRising(wishes)))
-            xs[vertex] = offset + static_cast<int>(std::lround(x));
-    }
+            return link ? Wish{static_cast<double>(xs[link->from]), std::pow(link->weight, 4)} : Wish{0, 1e-3};
+        });
     return xs;
+}
+
+void Lattice::alignFirstRank(std::span<int> xs, std::span<const int> order) const {
+    if (!entries.empty() || std::ranges::all_of(links, [](const Link& link) { return link.lean == 0; }))
+        return;
+    std::vector<const Link*> leaning(vertices.size());
+    for (const Link& link : links)
+        leaning[link.from] = &link;
+    placeRank(*this, order.first(std::ranges::count(vertices, 0, &Vertex::rank)), xs, [&](int vertex) {
+        const Link* link = leaning[vertex];
+        return link ? Wish{static_cast<double>(xs[link->to] + link->lean), std::pow(link->weight, 2)}
+                    : Wish{static_cast<double>(xs[vertex]), 1};
+    });
 }
 
 } // namespace netwright

@@ -13,8 +13,9 @@ constexpr int laneSpacing = 14;
 struct Lattice {
     struct Vertex {
         int rank = 0;
-        /// Zero for a point at which a wire passes the rank.
-        int width = 0;
+        /// How far it reaches from its x. Zero for a point at which a wire passes the rank.
+        int left = 0;
+        int right = 0;
     };
     struct Link {
         int from = 0;
@@ -24,6 +25,8 @@ struct Lattice {
         /// These sort the links at their two ends from left to right. Equal ones may take any order.
         int outlet = 0;
         int inlet = 0;
+        /// Where it arrives, from the x of `to`.
+        int lean = 0;
     };
     /// A wire between a vertex and a fixed place above the first rank or below the last.
     struct Anchor {
@@ -40,6 +43,8 @@ struct Lattice {
     bool isPlacedBy(std::span<const int> xs, std::span<const int> order) const;
     /// An x for each vertex without dot: at once, but with more bends.
     std::vector<int> sketch(std::span<const int> order) const;
+    /// Dot aims each link at the middle of a vertex. This moves the first rank over the places where its links arrive.
+    void alignFirstRank(std::span<int> xs, std::span<const int> order) const;
 
     std::vector<Vertex> vertices;
     std::vector<Link> links;

@@ -55,8 +55,9 @@ public:
             m_places.emplace_back(level, static_cast<int>(m_levels[level].boxes.size()));
             m_levels[level].boxes.push_back(index);
             const Rect size = box.rect.turned(parts.leftToRight);
-            m_levels[level].flow.boxes.push_back(
-                {size.width, size.height, size.width + boxMargin, labelHeight, 0, box.kind != Box::Kind::Group});
+            m_levels[level].flow.boxes.push_back({size.width, size.height, (size.width + boxMargin) / 2,
+                                                  (size.width + boxMargin) / 2, labelHeight, 0,
+                                                  box.kind != Box::Kind::Group});
             if (box.kind == Box::Kind::Frame) {
                 m_levelInside.emplace(index, static_cast<int>(m_levels.size()));
                 m_levels.push_back({.frame = index, .parent = level});
@@ -209,8 +210,8 @@ private:
         const auto gaps = static_cast<double>(nets.size() - 1);
         const double spacing = std::min(roundedUp(std::max(across + labelGap, 16.0)), 480 / std::max(gaps, 1.0));
         box.width = std::max(box.width, gaps == 0 ? 0 : roundedUp(gaps * spacing + 2 * textPadding));
-        box.clearance =
-            std::max({box.clearance, box.width + boxMargin, roundedUp(gaps * spacing + 2 * across - boxMargin)});
+        box.left = std::max(box.left, (box.width + boxMargin) / 2);
+        box.right = std::max({box.right, box.left, roundedUp(gaps * spacing / 2 + across)});
         if (m_parts.leftToRight)
             box.tail = labelWidth + labelGap;
         for (std::size_t output = 0; output < nets.size(); ++output)
@@ -239,10 +240,11 @@ private:
                          bottom - top};
 
         const double axis = level.placement.axis;
-        const double reach = std::max(axis - left, level.outline.right() - axis);
+
         m_levels[level.parent].flow.boxes[localOf(level.frame)] = {
-            level.outline.width, level.outline.height, std::ceil(2 * reach) + boxMargin, frame.node ? labelHeight : 0,
-            level.outline.centre().x - axis};
+            level.outline.width,          level.outline.height,
+            axis - left + boxMargin / 2,  level.outline.right() - axis + boxMargin / 2,
+            frame.node ? labelHeight : 0, level.outline.centre().x - axis};
     }
 
     int countWiresInto(int index, int box) const {

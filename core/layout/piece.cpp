@@ -202,21 +202,24 @@ void Piece::enter(const Seam& above) {
             const int weight = m_sequence->spineInto(vertex.box) == net ? spineWeight
                                : direct                                 ? directWeight
                                                                         : bendWeight;
+            const auto lean = static_cast<int>(m_flow->nets[net].readers[reader].inlet.value_or(0));
             if (vertex.rank == 0)
                 addEntry(net, index, inlet);
             else if (direct)
-                m_lattice.links.push_back({source, index, weight, outletOf(net), inlet});
+                m_lattice.links.push_back({source, index, weight, outletOf(net), inlet, lean});
             else
-                m_lattice.links.push_back({vertexBase.at(net) + vertex.rank - 1, index, weight, 0, inlet});
+                m_lattice.links.push_back({vertexBase.at(net) + vertex.rank - 1, index, weight, 0, inlet, lean});
         }
     }
     addExits();
     // Only the order of the places counts, and the nets that pass by must not make equal pieces differ.
     renumber(m_lattice.entries, &Lattice::Anchor::place);
     renumber(m_lattice.exits, &Lattice::Anchor::place);
-    for (const Vertex& vertex : m_vertices)
+    for (const Vertex& vertex : m_vertices) {
+        const Flow::Box box = vertex.box < 0 ? Flow::Box{} : m_flow->boxes[vertex.box];
         m_lattice.vertices.push_back(
-            {vertex.rank, vertex.box < 0 ? 0 : static_cast<int>(std::lround(m_flow->boxes[vertex.box].clearance))});
+            {vertex.rank, static_cast<int>(std::ceil(box.left)), static_cast<int>(std::ceil(box.right))});
+    }
 }
 
 int Piece::exitOf(const Span& span) const {
@@ -274,8 +277,9 @@ void Piece::arrange(std::span<const int> order, Seam& seam) {
 }
 
 void Piece::place(std::span<const int> xs) {
-    const std::vector<int> usable =
+    std::vector<int> usable =
         m_lattice.isPlacedBy(xs, m_order) ? std::vector(std::from_range, xs) : m_lattice.sketch(m_order);
+    m_lattice.alignFirstRank(usable, m_order);
     for (auto&& [vertex, x] : std::views::zip(m_vertices, usable))
         vertex.x = x;
 }

@@ -57,9 +57,9 @@ public:
         m_placement.axis = axisOf(m_sequence.spineStart());
         m_placement.bounds = {m_placement.axis, 0, 0, m_floor};
         for (int box = 0; box < std::ssize(m_flow.boxes); ++box) {
-            // The clearance beyond the box holds labels, which lie on the right.
+
             const Rect& rect = m_placement.boxes[box];
-            const double labelsEnd = m_flow.boxes[box].shift != 0 ? 0 : m_flow.boxes[box].clearance / 2;
+            const double labelsEnd = m_flow.boxes[box].shift != 0 ? 0 : m_flow.boxes[box].right;
             m_placement.bounds = m_placement.bounds.united(rect).united({axisOf(box), rect.y, labelsEnd, 0});
         }
         for (const Route& route : m_placement.routes)
@@ -143,9 +143,9 @@ private:
         double left = HUGE_VAL;
         double right = -HUGE_VAL;
         for (const Piece::Vertex& vertex : piece.vertices()) {
-            const double half = vertex.box < 0 ? 0 : m_flow.boxes[vertex.box].clearance / 2;
-            left = std::min(left, vertex.x - half);
-            right = std::max(right, vertex.x + half);
+            const Flow::Box box = vertex.box < 0 ? Flow::Box{} : m_flow.boxes[vertex.box];
+            left = std::min(left, vertex.x - box.left);
+            right = std::max(right, vertex.x + box.right);
         }
         return {left, right};
     }

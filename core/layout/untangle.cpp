@@ -61,7 +61,7 @@ public:
         std::vector<int> previous(line.size(), -1);
         for (const Lattice::Link& link : lattice.links)
             if ((arms[link.from][Below].size() == 1 && arms[link.to][Above].size() == 1) ||
-                (wholeWires && lattice.vertices[link.from].width == 0 && lattice.vertices[link.to].width == 0)) {
+                (wholeWires && lattice.vertices[link.from].left == 0 && lattice.vertices[link.to].left == 0)) {
                 next[link.from] = link.to;
                 previous[link.to] = link.from;
             }

@@ -253,7 +253,7 @@ private Q_SLOTS:
 
     void crossingsThatArgumentOrderAllowsAreUndone() {
         // Two wires enter crossed, as their reader's arguments see it, and a third could be anywhere.
-        const Lattice lattice{.vertices = {{0, 50}, {0, 50}, {0, 50}, {1, 50}, {1, 50}},
+        const Lattice lattice{.vertices = {{0, 20, 50}, {0, 20, 50}, {0, 20, 50}, {1, 20, 50}, {1, 20, 50}},
                               .links = {{0, 3, 1, 0, 2}, {1, 3, 1, 0, 1}, {2, 4, 1, 0, 1}},
                               .entries = {{2, 0, 0}, {0, 0, 1}}};
         const std::vector<int> order = untangle(lattice, 10);

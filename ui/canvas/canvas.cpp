@@ -132,9 +132,12 @@ void Canvas::showStart() {
         m_scene
             ->boundsOf(leavesIn(*m_scene, Rect{all.x, all.y, all.width, screen.height / readableZoom}.turned(turned)))
             .turned(turned);
-    Viewport start{.zoom = std::clamp(Viewport::zoomToFit(Rect{0, 0, top.width, 1}.turned(turned), size()),
-                                      readableZoom + 0.1, 1.0)};
-    start.pin(toQt(Point{top.centre().x, all.y}.turned(turned)), toQt(Point{screen.width / 2, 28}.turned(turned)));
+    constexpr double roomForMinimap = 90;
+    Viewport start{
+        .zoom = std::clamp(Viewport::zoomToFit(Rect{0, 0, top.width + 2 * roomForMinimap, 1}.turned(turned), size()),
+                           readableZoom + 0.1, 1.0)};
+    start.pin(toQt(Point{top.centre().x, all.y}.turned(turned)),
+              toQt(Point{(screen.width - roomForMinimap / 2) / 2, 28}.turned(turned)));
     setViewport(start);
 }
 

@@ -1,7 +1,5 @@
 #include "core/layout/graphviz/dot.h"
 
-#include "core/layout/lattice.h"
-
 #include <graphviz/gvc.h>
 #include <graphviz/gvplugin.h>
 
@@ -19,6 +17,8 @@ namespace netwright {
 namespace {
 
 constexpr double pointsPerInch = 72;
+/// The width of every vertex, and the unit of the gaps between them.
+constexpr int unit = 2;
 
 /// With the plugin linked in, an installed copy needs no plugin files or configuration.
 GVC_t* context() {
@@ -43,14 +43,15 @@ std::string answerWithDot(const std::string& request) {
     std::string graphName = "piece";
     const std::unique_ptr<Agraph_t, decltype(&agclose)> owner(agopen(graphName.data(), Agdirected, nullptr), agclose);
     Agraph_t* graph = owner.get();
-    declare(graph, AGRAPH, "nodesep", inches(laneSpacing));
+    declare(graph, AGRAPH, "nodesep", inches(unit));
     declare(graph, AGRAPH, "mclimit", "0.01");
     declare(graph, AGRAPH, "splines", "none");
     declare(graph, AGNODE, "shape", "box");
     declare(graph, AGNODE, "label", "");
     declare(graph, AGNODE, "fixedsize", "true");
     Agsym_t* rankAttribute = declare(graph, AGRAPH, "rank", "");
-    Agsym_t* widthAttribute = declare(graph, AGNODE, "width", "0.01");
+    declare(graph, AGNODE, "width", inches(unit));
+    Agsym_t* lengthAttribute = declare(graph, AGEDGE, "minlen", "1");
 
     Agsym_t* weightAttribute = declare(graph, AGEDGE, "weight", "1");
 
@@ -61,19 +62,19 @@ std::string answerWithDot(const std::string& request) {
     std::vector<Agnode_t*> vertices(vertexCount);
     Agraph_t* row = nullptr;
     Agnode_t* neighbour = nullptr;
-    for (int vertex = 0, rank = 0, width = 0, lastRank = -1; vertexCount > 0 && in >> vertex >> rank >> width;
+    for (int vertex = 0, rank = 0, distance = 0, lastRank = -1; vertexCount > 0 && in >> vertex >> rank >> distance;
          --vertexCount) {
         Agnode_t* node = vertices.at(vertex) = agnode(graph, std::to_string(vertex).data(), 1);
         if (std::exchange(lastRank, rank) != rank) {
             row = agsubg(graph, ("r" + std::to_string(rank)).data(), 1);
             agxset(row, rankAttribute, "same");
         } else {
-            // Dot points an edge within a rank from left to right, which fixes the order.
-            agedge(graph, neighbour, node, nullptr, 1);
+            // Dot points an edge within a rank from left to right, which fixes the order, and makes it `minlen` gaps
+            // long.
+            agxset(agedge(graph, neighbour, node, nullptr, 1), lengthAttribute,
+                   std::to_string(distance / unit - 1).c_str());
         }
         agsubnode(row, neighbour = node, 1);
-        if (width > 0)
-            agxset(node, widthAttribute, inches(width).c_str());
     }
     for (std::size_t from = 0, to = 0, weight = 0; linkCount > 0 && in >> from >> to >> weight; --linkCount)
         agxset(agedge(graph, vertices.at(from), vertices.at(to), nullptr, 1), weightAttribute,
