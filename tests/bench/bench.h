@@ -45,7 +45,7 @@ struct EditTimes {
     double edit = 0;
 };
 
-/// From the file to a drawing, and from inserting one node to the next drawing.
+/// In the whole window: from the file to its drawing, and the median from inserting a node to the next drawing.
 EditTimes timeAnEdit(const Path& model, bool flat);
 
 } // namespace netwright::bench

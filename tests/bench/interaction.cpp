@@ -4,8 +4,12 @@
 #include "tests/bench/bench.h"
 #include "ui/canvas/canvas.h"
 #include "ui/document/layout_workers.h"
+#include "ui/window/main_window.h"
 
+#include <QCoreApplication>
 #include <QElapsedTimer>
+#include <QSettings>
+#include <QTemporaryDir>
 
 namespace netwright::bench {
 namespace {
@@ -60,28 +64,47 @@ FrameTimes slowFrames(const Path& model) {
 }
 
 EditTimes timeAnEdit(const Path& model, bool flat) {
-    const ViewOptions options{.grouped = flat ? std::optional(false) : std::nullopt};
-    Layouter layouter(LayoutWorkers{});
+    const QTemporaryDir settings;
+    QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, settings.path());
+    MainWindow window;
+    window.resize(1440, 900);
+    window.show();
+    QCoreApplication::processEvents();
+    Workspace& workspace = window.workspace();
+    const auto waitUntilDrawn = [&] {
+        while (!workspace.page() || !workspace.page()->view().isCurrent())
+            QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+        workspace.page()->view().repaint();
+    };
+
     QElapsedTimer timer;
     timer.start();
-    const VersionPtr first = makeVersion(openModel(model));
-    drawGraph(*first, first->model.root, options, layouter);
+    workspace.open(QString::fromStdString(model.string()));
+    while (!workspace.page())
+        QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    Document& document = *workspace.document();
+    if (flat)
+        document.changeView([](ViewOptions& options) { options.grouped = false; });
+    waitUntilDrawn();
     const double firstDrawing = lap(timer);
 
-    // The median of edits at several depths.
-    std::vector<double> edits;
-    VersionPtr version = first;
-    const std::vector<NodeId>& nodes = first->model.graph(first->model.root).nodes;
+    const Model first = document.model();
+    const std::vector<NodeId>& nodes = first.graph(first.root).nodes;
     constexpr std::size_t count = 9;
+    std::vector<double> edits;
     for (std::size_t edit = 1; edit <= count; ++edit) {
-        const Node& node = first->model.node(nodes[nodes.size() * edit / (count + 1)]);
-        const Step step{"insert",
-                        {{"after", first->model.value(node.outputs.at(0)).name}, {"op", std::string("Identity")}}};
+        const ValueId value = first.node(nodes[nodes.size() * edit / (count + 1)]).outputs.at(0);
+        const Step step{"insert", {{"after", first.value(value).name}, {"op", std::string("Identity")}}};
+        document.select({.value = value});
+        QEventLoop pause;
+        QTimer::singleShot(300, &pause, &QEventLoop::quit);
+        pause.exec();
         timer.start();
-        version = applyStep(version, step);
-        drawGraph(*version, version->model.root, options, layouter);
+        document.push({"Insert", step, applyStep(document.version(), step)});
+        waitUntilDrawn();
         edits.push_back(lap(timer));
     }
+    Job::waitForAll();
     std::ranges::sort(edits);
     return {firstDrawing, edits[count / 2]};
 }

@@ -135,6 +135,7 @@ int main(int argc, char** argv) try {
         Bench(argv[0]).againstOtherTools(words.at(1));
     } else if (task == "--interaction") {
         qputenv("QT_QPA_PLATFORM", "offscreen");
+        qputenv("QT_LOGGING_RULES", "default.warning=false"); // The offscreen platform lists all that it lacks.
         const QApplication application(argc, argv);
         interaction(std::span(words).subspan(1));
     } else {
