@@ -50,6 +50,7 @@ Command infoCommand();
 Command checkCommand();
 Command orderCommand();
 Command selectCommand();
+Command costCommand();
 Command editCommand();
 Command joinCommand();
 Command renderCommand();

@@ -63,7 +63,7 @@ std::string suggestCommand(const std::string& word, const std::vector<Command>& 
 
 int runCommandLine(int argc, char** argv) {
     const std::vector commands{infoCommand(), checkCommand(), orderCommand(), selectCommand(),
-                               editCommand(), joinCommand(),  renderCommand()};
+                               costCommand(), editCommand(),  joinCommand(),  renderCommand()};
     CLI::App app("Netwright views and edits neural-network graphs. With no command, it opens the window.", "netwright");
     app.footer("Exit status: 0 done, 1 a check found something, 2 refused, with no output file touched.");
     app.set_version_flag("--version", "netwright " NETWRIGHT_VERSION);

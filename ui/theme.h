@@ -39,6 +39,12 @@ struct Theme {
     void apply() const;
 };
 
+/// `share` of the way from one colour to the other.
+inline QColor blend(const QColor& from, const QColor& to, double share) {
+    const auto mix = [share](int a, int b) { return static_cast<int>(a + (b - a) * share); };
+    return {mix(from.red(), to.red()), mix(from.green(), to.green()), mix(from.blue(), to.blue())};
+}
+
 inline QColor withAlpha(QColor colour, int alpha) {
     colour.setAlpha(alpha);
     return colour;

@@ -1,9 +1,11 @@
 #include "app/command.h"
 #include "app/output.h"
 #include "core/analysis/changes.h"
+#include "core/analysis/cost.h"
 #include "core/base/error.h"
 #include "core/edits/catalogue.h"
 #include "core/edits/recipe.h"
+#include "core/edits/reference.h"
 #include "core/formats/open.h"
 #include "core/graph/dialect.h"
 
@@ -26,6 +28,9 @@ Option optionFor(const Parameter& parameter) {
     case ParameterType::Nodes:
     case ParameterType::Outputs:
     case ParameterType::Values:
+    case ParameterType::Names:
+    case ParameterType::Integers:
+    case ParameterType::FilesByName:
     case ParameterType::Attributes:
     case ParameterType::Pairs: option.takes = Option::Takes::Repeated; break;
     default: break;
@@ -47,10 +52,16 @@ ExitStatus editAndSave(const Path& source, std::span<const Step> steps, const In
         refuse("Give the file to write with -o, or --dry-run to write nothing.");
     Model model = openModel(source);
     Changes changes;
+    std::vector<std::string> notes;
     if (!steps.empty()) {
         const VersionPtr before = makeVersion(std::move(model));
-        const VersionPtr after = applyRecipe(before, steps);
+        const VersionPtr after =
+            applyRecipe(before, steps, {}, [&](const Step&, const VersionPtr&, std::span<const std::string> said) {
+                notes.append_range(said);
+            });
         changes = findChanges(*before, *after);
+        notes.append_range(changes.sentences);
+        notes.append_range(describeSavings(before, after));
         model = after->model;
     }
     if (!dryRun)
@@ -64,13 +75,18 @@ ExitStatus editAndSave(const Path& source, std::span<const Step> steps, const In
                    {"bytes_removed", changes.bytesRemoved}});
         return Done;
     }
-    for (const std::string& sentence : changes.sentences)
+    for (const std::string& sentence : notes)
         printLine(sentence);
     printLine(dryRun ? "Nothing was written." : text("Wrote {}.", given.one("--output")));
     return Done;
 }
 
 ExitStatus runEdit(const Invocation& given) {
+    if (given.has("--reference")) {
+        for (const auto line : std::views::split(trimmed(referencePage()), '\n'))
+            printLine(std::string_view(line));
+        return Done;
+    }
     if (!given.has("FILE"))
         refuse("Give the model to edit. See 'netwright edit --help'.");
     if (given.has("--recipe") == !given.nested.empty())
@@ -105,8 +121,9 @@ Command editCommand() {
     file.required = false;
     Command command{
         "edit", "Apply an edit or a recipe of edits, and save the result",
-        withSaveOptions(
-            {file, {"--recipe", "A JSON list of steps, applied all or not at all", Option::Takes::One, "R.json"}}),
+        withSaveOptions({file,
+                         {"--recipe", "A JSON list of steps, applied all or not at all", Option::Takes::One, "R.json"},
+                         {"--reference", "Print the reference of all edits, as Markdown", Option::Takes::Nothing}}),
         "An edit that would add a problem is refused. 'netwright edit EDIT --help' lists its parameters.\n\n"
         "EXAMPLES:\n"
         "  netwright edit model.onnx prune --outputs logits -o small.onnx\n"

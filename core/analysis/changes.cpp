@@ -92,6 +92,10 @@ void writeSentences(const Version& before, const Version& after, const Differenc
     };
     if (changes.sentences.empty() && std::ranges::any_of(after.model.allGraphs(), outputsDiffer))
         changes.sentences.emplace_back("Rewires an output.");
+    if (before.model.record != after.model.record)
+        changes.sentences.emplace_back("Changes the metadata.");
+    if (changes.sentences.empty() && !difference.values.empty())
+        changes.sentences.push_back(text("Changes {}.", countOf(difference.values, "value")));
 }
 
 } // namespace
@@ -104,6 +108,14 @@ Changes findChanges(const Version& before, const Version& after) {
          : before.model.find(id) ? changes.altered
                                  : changes.added)
             .push_back(id);
+    for (const ValueId id : difference.values)
+        if (const Value *now = after.model.find(id), *was = before.model.find(id);
+            now && was && now->weight && was->weight && now->weight != was->weight)
+            for (const Use use : now->uses)
+                if (before.model.find(use.node))
+                    changes.altered.push_back(use.node);
+    std::ranges::sort(changes.altered);
+    changes.altered.erase(std::ranges::unique(changes.altered).begin(), changes.altered.end());
     for (const GraphId graph : before.model.allGraphs())
         for (const ValueId weight : before.model.graph(graph).weights)
             changes.weightsRemoved += after.model.find(weight) && after.model.value(weight).weight ? 0 : 1;

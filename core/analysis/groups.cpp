@@ -219,7 +219,7 @@ void Groups::findAlike(const Traits& traits, std::span<const int> operators) {
     for (std::size_t group = 1; group < m_groups.size(); ++group)
         m_groups[group].ordinal = ++counts[hashes[group]];
     for (std::size_t group = 1; group < m_groups.size(); ++group)
-        m_groups[group].alike = counts[hashes[group]];
+        m_groups[group].alike = counts[m_groups[group].likeness = hashes[group]];
 }
 
 int Groups::commonGroup(int a, int b) const {

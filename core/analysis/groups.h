@@ -25,6 +25,8 @@ public:
         /// How many groups have the same operators, wiring, attributes and weight shapes, and which of them this is.
         int alike = 1;
         int ordinal = 1;
+        /// The same for groups that are alike.
+        std::uint64_t likeness = 0;
     };
 
     Groups(const Model& model, GraphId graph);

@@ -29,6 +29,11 @@ bool maySteerShapes(const Tensor& tensor) {
            !(tensor.data.file() && tensor.data.file()->wasRewritten());
 }
 
+/// Formulas beat the names that a file states, which exporters often make up for want of one.
+Type combined(const Type& stated, const Type& inferred) {
+    return inferred.known() ? merged(inferred, stated) : stated;
+}
+
 struct Outcome {
     std::vector<const Fact*> outputs;
     std::string schemaViolation;
@@ -125,7 +130,7 @@ private:
                    text("'{}' is stated to be {}, but works out as {}.", value.name, describe(stated),
                         describe(inferred->type)));
         else if (stated.known())
-            m_current[id.index] = m_pool.intern({merged(stated, inferred->type), inferred->data, inferred->elements});
+            m_current[id.index] = m_pool.intern({combined(stated, inferred->type), inferred->data, inferred->elements});
         m_result.entries[id.index] = {inferred, m_current[id.index]};
         passOn(id);
     }

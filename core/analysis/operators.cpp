@@ -3,6 +3,8 @@
 #include "core/base/error.h"
 #include "core/graph/dialect.h"
 
+#include <set>
+
 namespace netwright {
 namespace {
 
@@ -49,6 +51,17 @@ std::vector<const Schema*> Operators::all() const {
     return schemas;
 }
 
+std::vector<const Schema*> Operators::newer() const {
+    std::vector<const Schema*> schemas;
+    std::set<Operator> seen;
+    for (std::int64_t version = std::max<std::int64_t>(versionOf(m_opsets, "").value_or(0), 0);
+         version < m_model.dialect->newestVersion("");)
+        for (const Schema* schema : m_model.dialect->operators({{"", ++version}}))
+            if (!find(schema->op) && seen.insert(schema->op).second)
+                schemas.push_back(schema);
+    return schemas;
+}
+
 Operator Operators::parse(std::string_view name) const {
     for (const auto& [op, schema] : m_functions)
         if (op.qualified() == name)
@@ -69,8 +82,11 @@ Operator Operators::parse(std::string_view name) const {
     if (!newest || existsIn(current.value_or(*newest)))
         return op;
     for (std::int64_t later = std::max<std::int64_t>(current.value_or(*newest), 0); later <= *newest; ++later)
-        if (existsIn(later))
-            refuse("{} needs opset {}, and the model has {}. Convert its opset first.", op.type, later, *current);
+        if (existsIn(later)) {
+            const std::string message =
+                text("{} needs opset {}, and the model has {}. Convert its opset first.", op.type, later, *current);
+            op.domain.empty() ? throw NeedsOpset(message, later) : throw Refusal(message);
+        }
     std::vector<std::string> names;
     for (const Schema* schema : all()) {
         if (schema->op.type == name)

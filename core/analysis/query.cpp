@@ -8,31 +8,6 @@
 namespace netwright {
 namespace {
 
-/// Both in lower case.
-bool fitsPattern(std::string_view subject, std::string_view pattern) {
-    const std::size_t firstStar = pattern.find('*');
-    if (firstStar == std::string_view::npos)
-        return subject == pattern;
-    if (!subject.starts_with(pattern.substr(0, firstStar)))
-        return false;
-    subject.remove_prefix(firstStar);
-    pattern.remove_prefix(firstStar + 1);
-    for (std::size_t star = pattern.find('*'); star != std::string_view::npos; star = pattern.find('*')) {
-        const std::size_t found = subject.find(pattern.substr(0, star));
-        if (found == std::string_view::npos)
-            return false;
-        subject.remove_prefix(found + star);
-        pattern.remove_prefix(star + 1);
-    }
-    return subject.ends_with(pattern);
-}
-
-std::string replaced(std::string whole, std::string_view what, std::string_view with) {
-    for (std::size_t at = whole.find(what); at != std::string::npos; at = whole.find(what, at + with.size()))
-        whole.replace(at, what.size(), with);
-    return whole;
-}
-
 /// "[1, 3]" and "1,3" are one list.
 std::string bareList(std::string list) {
     std::erase_if(list, [](char letter) { return letter == ' ' || letter == '[' || letter == ']'; });
@@ -103,7 +78,7 @@ Query::Term Query::parseTerm(std::string word) {
 
 bool Query::Term::accepts(std::string_view subject) const {
     const std::string lower = lowercase(subject);
-    return std::ranges::any_of(patterns, [&](const std::string& pattern) { return fitsPattern(lower, pattern); });
+    return std::ranges::any_of(patterns, [&](const std::string& pattern) { return fitsWildcard(pattern, lower); });
 }
 
 bool Query::Term::acceptsValue(const Version& version, ValueId value) const {
@@ -136,7 +111,7 @@ bool Query::Term::acceptsNode(const Version& version, const Node& node) const {
     case Field::Scope: return accepts("/" + joined(version.model.dialect->scopeOf(node), "/") + "/");
     case Field::Attribute:
         return std::ranges::any_of(node.attributes, [&](const Attribute& set) {
-            return fitsPattern(lowercase(set.name), attribute) && accepts(bareList(describe(set.value, SIZE_MAX)));
+            return fitsWildcard(attribute, lowercase(set.name)) && accepts(bareList(describe(set.value, SIZE_MAX)));
         });
     default: return anyOf(node.outputs);
     }

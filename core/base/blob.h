@@ -20,6 +20,10 @@ public:
 
     std::string read() const { return m_file ? m_file->read(m_offset, m_size) : m_bytes; }
 
+    std::string read(std::int64_t start, std::int64_t length) const {
+        return m_file ? m_file->read(m_offset + start, length) : m_bytes.substr(start, length);
+    }
+
     /// Hands the bytes over in blocks, so that memory use does not depend on their number.
     void stream(const std::function<void(std::string_view)>& take) const {
         if (!m_file)

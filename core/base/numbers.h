@@ -21,11 +21,25 @@ constexpr std::int64_t cappedProduct(std::int64_t a, std::int64_t b) {
 }
 
 /// The number that the whole of `digits` spells, whatever the locale.
-inline std::optional<std::int64_t> parseInteger(std::string_view digits) {
-    std::int64_t number = 0;
+template <class Number = double>
+std::optional<Number> parseNumber(std::string_view digits) {
+    Number number = 0;
     const char* end = std::to_address(digits.end());
     const auto [rest, error] = std::from_chars(std::to_address(digits.begin()), end, number);
     return error == std::errc() && rest == end ? std::optional(number) : std::nullopt;
+}
+
+inline std::optional<std::int64_t> parseInteger(std::string_view digits) {
+    return parseNumber<std::int64_t>(digits);
+}
+
+/// "inf", "-inf" and "nan", for which JSON has no numbers.
+inline std::optional<double> nonFiniteNamed(std::string_view word) {
+    using Limits = std::numeric_limits<double>;
+    return word == "nan"    ? Limits::quiet_NaN()
+           : word == "inf"  ? Limits::infinity()
+           : word == "-inf" ? std::optional(-Limits::infinity())
+                            : std::nullopt;
 }
 
 } // namespace netwright

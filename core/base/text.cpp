@@ -113,4 +113,28 @@ std::string suggestion(std::string_view wanted, std::span<const std::string> can
     return best ? text(" Did you mean '{}'?", *best) : "";
 }
 
+bool fitsWildcard(std::string_view pattern, std::string_view subject) {
+    const std::size_t firstStar = pattern.find('*');
+    if (firstStar == std::string_view::npos)
+        return subject == pattern;
+    if (!subject.starts_with(pattern.substr(0, firstStar)))
+        return false;
+    subject.remove_prefix(firstStar);
+    pattern.remove_prefix(firstStar + 1);
+    for (std::size_t star = pattern.find('*'); star != std::string_view::npos; star = pattern.find('*')) {
+        const std::size_t found = subject.find(pattern.substr(0, star));
+        if (found == std::string_view::npos)
+            return false;
+        subject.remove_prefix(found + star);
+        pattern.remove_prefix(star + 1);
+    }
+    return subject.ends_with(pattern);
+}
+
+std::string replaced(std::string whole, std::string_view what, std::string_view with) {
+    for (std::size_t at = whole.find(what); at != std::string::npos; at = whole.find(what, at + with.size()))
+        whole.replace(at, what.size(), with);
+    return whole;
+}
+
 } // namespace netwright

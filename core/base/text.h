@@ -28,6 +28,9 @@ std::vector<std::string> split(std::string_view whole, char separator);
 std::string_view trimmed(std::string_view whole);
 std::string_view withoutByteOrderMark(std::string_view whole);
 std::string lowercase(std::string_view whole);
+std::string replaced(std::string whole, std::string_view what, std::string_view with);
+/// `*` stands for anything.
+bool fitsWildcard(std::string_view pattern, std::string_view subject);
 
 /// "1,234,567", whatever the locale.
 std::string grouped(std::int64_t number);

@@ -4,6 +4,7 @@
 #include "core/edits/families.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace netwright {
 namespace {
@@ -50,8 +51,9 @@ Argument argumentFor(ParameterType type, const Model& model, const Selection& se
 std::span<const Edit> catalogue() {
     static const std::vector<Edit> edits = [] {
         std::vector<Edit> all;
-        for (const auto family : {orderEdits, pruneEdits, removeEdits, replaceEdits, regionEdits, nameEdits,
-                                  extractEdits, joinEdits, opsetEdits})
+        for (const auto family : {orderEdits, pruneEdits, removeEdits, replaceEdits, regionEdits, wiringEdits,
+                                  pasteEdits, rewriteEdits, batchEdits, shapeEdits, portEdits, weightEdits,
+                                  channelEdits, callEdits, nameEdits, extractEdits, joinEdits, opsetEdits})
             all.append_range(family());
         return all;
     }();
@@ -70,22 +72,32 @@ const Edit& editNamed(std::string_view id) {
 }
 
 VersionPtr applyStep(const VersionPtr& version, const Step& step, const std::stop_token& stop) {
+    std::vector<std::string> notes;
+    return applyStep(version, step, notes, stop);
+}
+
+VersionPtr applyStep(const VersionPtr& version, const Step& step, std::vector<std::string>& notes,
+                     const std::stop_token& stop) {
     const Edit& edit = editNamed(step.edit);
     checkArguments(edit, step);
     Transaction transaction(version, stop);
     Arguments arguments(step, version->model);
     edit.apply(transaction, arguments);
+    notes = transaction.notes();
     return transaction.commit();
 }
 
-VersionPtr applyRecipe(const VersionPtr& version, std::span<const Step> steps, const std::stop_token& stop) {
+VersionPtr applyRecipe(const VersionPtr& version, std::span<const Step> steps, const std::stop_token& stop,
+                       const AfterStep& afterStep) {
     VersionPtr current = version;
     for (const Step& step : steps) {
         try {
-            current = applyStep(current, step, stop);
+            std::vector<std::string> notes;
+            current = applyStep(current, step, notes, stop);
+            if (afterStep)
+                afterStep(step, current, notes);
         } catch (const Refusal& refusal) {
-            if (steps.size() == 1)
-                refuse("{}: {}", step.edit, refusal.what());
+
             refuse("Step {} ({}): {}", &step - steps.data() + 1, step.edit, refusal.what());
         }
     }
@@ -133,10 +145,25 @@ std::string detailOf(const Step& step) {
             parts.push_back(*word);
         else if (const auto* number = std::get_if<std::int64_t>(&given->second))
             parts.push_back(std::to_string(*number));
-        else if (const auto* list = std::get_if<std::vector<std::string>>(&given->second))
+        else if (const auto* real = std::get_if<double>(&given->second))
+            parts.push_back(text("{}", *real));
+        else if (const auto* literal = std::get_if<Literal>(&given->second))
+            parts.push_back(describe(literal->value, 4));
+        else if (const auto* specs = std::get_if<std::vector<NodeSpec>>(&given->second))
+            parts.push_back(listed(std::vector(std::from_range, *specs | std::views::transform(&NodeSpec::op)), 3));
+        else if (const auto* list = std::get_if<std::vector<std::string>>(&given->second); list && !list->empty())
             parts.push_back(listed(*list, 3));
     }
     return parts.empty() ? "" : ": " + joined(parts, " → ");
+}
+
+std::string titleOf(const Step& step) {
+    // Of several entries, the one whose form the step fills best.
+    const auto missing = [&](const Entry& entry) {
+        return std::ranges::count_if(
+            step.arguments, [&](const auto& given) { return !std::ranges::contains(entry.fields, given.first); });
+    };
+    return plainTitleOf(std::ranges::min(editNamed(step.edit).entries, {}, missing)) + detailOf(step);
 }
 
 } // namespace netwright

@@ -38,4 +38,18 @@ const Parameter& Edit::parameter(std::string_view name) const {
     refuse("{} has no parameter '{}'. It takes {}.", id, name, names.empty() ? "none" : listed(names));
 }
 
+ValueId Arguments::valueSeenFrom(GraphId graph, const std::string& address) {
+    const ValueId visible = m_addresses.visibleValue(graph, address);
+    const ValueId found = visible || address.empty() ? visible : m_addresses.value(address);
+    if (found && !m_model.encloses(m_model.value(found).graph, graph))
+        refuse("'{}' lies in another graph, and cannot be read from here.", address);
+    return found;
+}
+
+std::string plainTitleOf(const Entry& entry) {
+    std::string title = entry.title.substr(0, entry.title.find("…"));
+    std::erase(title, '&');
+    return title;
+}
+
 } // namespace netwright

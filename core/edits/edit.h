@@ -25,6 +25,20 @@ enum class ParameterType {
     File,
     Files,
     Pairs,
+    Real,
+    Integers,
+    /// Texts that are no addresses.
+    Names,
+    /// A number or a name, as text, and a list of those.
+    Size,
+    Sizes,
+    /// An attribute's value.
+    Literal,
+    /// The path of an .npy file, or a Literal tensor.
+    Array,
+    FilesByName,
+    /// A body or a function. A form fills it in with the one being looked at.
+    Graph,
 };
 
 struct Parameter {
@@ -35,6 +49,8 @@ struct Parameter {
     std::string help;
     bool required = true;
     std::vector<std::string> choices;
+    /// A form may leave it empty. Other optional parameters stand in for each other, and the one shown is needed.
+    bool mayStayEmpty = false;
 };
 
 /// One way to start an edit from the window: a menu entry and the form that it opens.
@@ -54,13 +70,20 @@ struct Entry {
     std::string summary;
 };
 
+/// Without the marks that menus use.
+std::string plainTitleOf(const Entry& entry);
+
 /// A step's arguments, checked against its edit and resolved in the version that it starts from.
 class Arguments {
 public:
-    Arguments(const Step& step, const Model& model) : m_step(step), m_addresses(model) {}
+    Arguments(const Step& step, const Model& model) : m_step(step), m_model(model), m_addresses(model) {}
 
     bool has(std::string_view name) const { return m_step.arguments.contains(name); }
 
+    template <class T>
+    bool holds(std::string_view name) const {
+        return has(name) && std::holds_alternative<T>(m_step.arguments.find(name)->second);
+    }
     /// An argument that was left out is empty, false or zero.
     template <class T>
     T get(std::string_view name) const {
@@ -74,10 +97,13 @@ public:
     std::vector<NodeId> nodes(std::string_view name);
     std::vector<ValueId> values(std::string_view name);
 
+    /// What a node of `graph` would read under a name or an address; nothing for an empty one.
+    ValueId valueSeenFrom(GraphId graph, const std::string& address);
     Addresses& addresses() { return m_addresses; }
 
 private:
     const Step& m_step;
+    const Model& m_model;
     Addresses m_addresses;
 };
 

@@ -93,14 +93,8 @@ void keep(Transaction& transaction, const Cut& cut) {
         inputs.push_back(portFor(transaction, value, old.inputs));
         if (model.value(value).weight)
             weights.push_back(value);
-        // The producer may still be needed for another output, so it gets a spare value in place of this one.
-        if (const NodeId producer = model.value(value).producer) {
-            std::vector<ValueId> made = model.node(producer).outputs;
-            std::ranges::replace(
-                made, value,
-                model.addValue(model.root, transaction.freshValueName(model.value(value).name + "_unused")));
-            model.setOutputs(producer, std::move(made));
-        }
+        // The producer may still be needed for another output.
+        detachProducer(transaction, value);
     }
     model.removeWeights(weights);
     model.setOutputs(model.root, std::move(outputs));

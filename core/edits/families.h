@@ -14,6 +14,15 @@ std::vector<Edit> nameEdits();
 std::vector<Edit> extractEdits();
 std::vector<Edit> joinEdits();
 std::vector<Edit> opsetEdits();
+std::vector<Edit> wiringEdits();
+std::vector<Edit> pasteEdits();
+std::vector<Edit> rewriteEdits();
+std::vector<Edit> batchEdits();
+std::vector<Edit> shapeEdits();
+std::vector<Edit> portEdits();
+std::vector<Edit> weightEdits();
+std::vector<Edit> channelEdits();
+std::vector<Edit> callEdits();
 
 /// The canvas draws a constant inside the node that reads it, so edits of selected nodes can treat it that way too.
 /// Forms start with this flag set.
@@ -22,6 +31,11 @@ constexpr std::string_view withConstants = "with_constants";
 inline Parameter dropConstantsParameter() {
     return {std::string(withConstants), ParameterType::Flag, "Also drop their constants and weights",
             "Also drops the constants and weights that only these nodes read", false};
+}
+
+inline Parameter graphParameter() {
+    return {"graph", ParameterType::Graph, "Graph", "The body or function to add to, in place of the main graph",
+            false};
 }
 
 } // namespace netwright

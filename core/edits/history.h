@@ -13,6 +13,8 @@ public:
         /// What led here from the entry before. Empty for the first.
         Step step;
         VersionPtr version;
+        /// The steps after the first, of an action that took several.
+        std::vector<Step> further;
     };
 
     History(std::string title, VersionPtr first) : m_entries{{std::move(title), {}, std::move(first)}} {}

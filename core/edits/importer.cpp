@@ -7,8 +7,7 @@
 namespace netwright {
 
 bool Importer::keepsNames(GraphId from) const {
-    // A function's names are its own affair.
-    return !m_prefix || m_source.graph(m_source.outermost(from)).function;
+    return !m_prefix || (!m_prefixesFunctions && m_source.graph(m_source.outermost(from)).function);
 }
 
 ValueId Importer::valueFor(ValueId theirs, GraphId into) {
@@ -74,6 +73,8 @@ std::vector<NodeId> Importer::copyContents(GraphId from, GraphId into, const std
     std::vector<NodeId> added;
     for (const ValueId weight : graph.weights) {
         const ValueId copy = valueFor(weight, into);
+        if (m_model.value(copy).isDefined())
+            continue;
         if (!m_model.graph(into).function) {
             m_model.addWeight(copy, m_source.value(weight).weight);
             continue;

@@ -14,6 +14,14 @@ public:
     /// Copies all of the source's functions, renaming those whose names are taken. Call it first.
     void copyFunctions();
 
+    /// Another importer that knows the same functions and values.
+    Importer withPrefix(std::string prefix) const {
+        Importer copy = *this;
+        copy.m_prefix = std::move(prefix);
+        return copy;
+    }
+    /// For a function's contents that are to leave it. Otherwise its names are its own affair.
+    void prefixInsideFunctions() { m_prefixesFunctions = true; }
     /// Says that a value of the source is one that the draft has already.
     void bind(ValueId theirs, ValueId ours) { m_values[theirs] = ours; }
 
@@ -33,6 +41,7 @@ private:
     Model& m_model;
     const Model& m_source;
     std::optional<std::string> m_prefix;
+    bool m_prefixesFunctions = false;
     std::unordered_map<ValueId, ValueId> m_values;
     std::map<Operator, Operator> m_renamedFunctions;
 };

@@ -23,12 +23,7 @@ struct Placed {
 };
 
 Placed prefixInPlace(Model& model, const std::string& prefix) {
-    for (const ValueId id : model.allValues())
-        if (model.outermost(model.value(id).graph) == model.root)
-            model.rename(id, prefix + model.value(id).name);
-    for (const NodeId id : model.allNodes())
-        if (const Node& node = model.node(id); !node.name.empty() && model.outermost(node.graph) == model.root)
-            model.rename(id, prefix + node.name);
+    prefixNames(model, prefix);
     const Graph& graph = model.graph(model.root);
     Placed placed{graph.nodes, graph.inputs, graph.outputs};
     for (const auto* side : {&graph.inputs, &graph.outputs})

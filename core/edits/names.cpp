@@ -1,5 +1,7 @@
 #include "core/base/error.h"
 #include "core/edits/families.h"
+#include "core/edits/surgery.h"
+#include "core/graph/dialect.h"
 
 #include <algorithm>
 
@@ -57,6 +59,21 @@ void nameNodes(Transaction& transaction, Arguments&) {
     }
 }
 
+void prefix(Transaction& transaction, Arguments& arguments) {
+    const auto start = arguments.get<std::string>("prefix");
+    if (start.empty())
+        refuse("The prefix is empty.");
+    prefixNames(transaction.model(), start);
+}
+
+void setMetadata(Transaction& transaction, Arguments& arguments) {
+    Model& model = transaction.model();
+    const Property property{arguments.get<std::string>("name"), arguments.get<std::string>("value")};
+    if (property.name.empty())
+        refuse("The entry's name is empty.");
+    model.dialect->setProperty(model, property);
+}
+
 } // namespace
 
 std::vector<Edit> nameEdits() {
@@ -81,6 +98,17 @@ std::vector<Edit> nameEdits() {
          {},
          {{"Graph", "Name &All Nodes…"}},
          nameNodes},
+        {"prefix",
+         "Puts a prefix before the name of every node and value, ports included. Functions keep their own names.",
+         {{"prefix", ParameterType::Text, "Prefix", "The text to put first"}},
+         {{.menu = "Model", .title = "&Prefix All Names…", .fields = {"prefix"}, .startsSection = true}},
+         prefix},
+        {"set_metadata",
+         "Sets or removes an entry of the model's metadata, or its description, producer, domain or model version.",
+         {{"name", ParameterType::Text, "Name", "The entry's name"},
+          {"value", ParameterType::Text, "Value", "Its text; if empty or left out, it is removed", false, {}, true}},
+         {{"Model", "Set &Metadata…", {"name", "value"}}},
+         setMetadata},
     };
 }
 

@@ -175,6 +175,21 @@ Opsets highestOpsets(const std::vector<Opsets>& lists) {
     return highest;
 }
 
+void raiseOpsets(Transaction& transaction, const Opsets& opsets) {
+    raise(transaction, opsets, transaction.model().formatVersion);
+}
+
+void importOpsets(Model& model, GraphId graph, const Opsets& opsets) {
+    if (const std::optional<Function>& function = model.graph(model.outermost(graph)).function)
+        model.editGraph(model.outermost(graph)).function->opsets = highestOpsets({function->opsets, opsets});
+}
+
+void dropImportIfUnused(Model& model, const std::string& domain) {
+    const auto isOfDomain = [&](NodeId node) { return model.node(node).op.domain == domain; };
+    if (!domain.empty() && std::ranges::none_of(model.allNodes(), isOfDomain))
+        std::erase_if(model.opsets, [&](const Opset& opset) { return opset.domain == domain; });
+}
+
 void harmonize(Transaction& transaction, std::vector<VersionPtr>& others, std::span<const NodeId> doomed) {
     const Model& model = transaction.model();
     std::vector<Opsets> lists{model.opsets};

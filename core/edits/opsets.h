@@ -11,4 +11,10 @@ Opsets highestOpsets(const std::vector<Opsets>& lists);
 /// can move between them. The draft's nodes in `doomed` are about to be removed, and are left as they are.
 void harmonize(Transaction& transaction, std::vector<VersionPtr>& others, std::span<const NodeId> doomed = {});
 
+/// Converts the nodes that are older than these opsets, in functions too.
+void raiseOpsets(Transaction& transaction, const Opsets& opsets);
+/// Lets a graph use these opsets, if it lies in a function, which imports its own.
+void importOpsets(Model& model, GraphId graph, const Opsets& opsets);
+void dropImportIfUnused(Model& model, const std::string& domain);
+
 } // namespace netwright

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/numbers.h"
 #include "core/edits/catalogue.h"
+#include "core/edits/typed.h"
 #include "core/formats/open.h"
 
 #include <nlohmann/json.hpp>
@@ -29,16 +30,6 @@ std::string asText(const Json& json, std::string_view name) {
     return json.get<std::string>();
 }
 
-/// One item may stand for a list of it.
-std::vector<std::string> asTexts(const Json& json, std::string_view name) {
-    if (!json.is_array())
-        return {asText(json, name)};
-    std::vector<std::string> items;
-    for (const Json& item : json)
-        items.push_back(asText(item, name));
-    return items;
-}
-
 bool isInteger(const Json& json) {
     return json.is_number_unsigned() ? json.get<std::uint64_t>() <= INT64_MAX : json.is_number_integer();
 }
@@ -63,6 +54,28 @@ const Json& member(const Json& object, const char* name) {
     return object.contains(name) ? object.at(name) : absent;
 }
 
+std::optional<double> realIn(const Json& json) {
+    return json.is_number()   ? json.get<double>()
+           : json.is_string() ? nonFiniteNamed(json.get<std::string>())
+                              : std::nullopt;
+}
+
+std::string asSize(const Json& json, std::string_view name) {
+    return json.is_null() ? "?" : json.is_number() ? std::to_string(asInteger(json, name)) : asText(json, name);
+}
+
+/// Applies `read` to a list's items, or to the one item that stands for a list of it.
+template <class Read>
+auto asList(const Json& json, std::string_view name, Read read) {
+    std::vector<decltype(read(json, name))> items;
+    if (!json.is_array())
+        items.push_back(read(json, name));
+    else
+        for (const Json& item : json)
+            items.push_back(read(item, name));
+    return items;
+}
+
 AttributeValue asLiteral(const Json& json, std::string_view name);
 
 TensorPtr asTensor(const Json& json, std::string_view name) {
@@ -77,6 +90,9 @@ TensorPtr asTensor(const Json& json, std::string_view name) {
     const auto integers = itemsOf<std::int64_t>(data);
     std::vector<double> numbers(integers.begin(), integers.end());
     numbers.append_range(itemsOf<double>(data));
+    for (const std::string& word : itemsOf<std::string>(data))
+        if (const auto number = nonFiniteNamed(word))
+            numbers.push_back(*number);
     std::vector<std::int64_t> sizes;
     if (json.contains("shape"))
         sizes.append_range(itemsOf<std::int64_t>(asLiteral(json.at("shape"), "shape")));
@@ -102,10 +118,13 @@ AttributeValue asLiteral(const Json& json, std::string_view name) {
         return asTensor(json, name);
     if (std::ranges::all_of(json, isInteger))
         return json.get<std::vector<std::int64_t>>();
-    if (std::ranges::all_of(json, &Json::is_number))
-        return json.get<std::vector<double>>();
+
     if (std::ranges::all_of(json, &Json::is_string))
         return json.get<std::vector<std::string>>();
+    if (std::ranges::all_of(json, [](const Json& item) { return realIn(item).has_value(); }))
+        return std::vector(std::from_range,
+                           json | std::views::transform([](const Json& item) { return *realIn(item); }));
+
     refuse("'{}' must be a flat list of numbers or of texts.", name);
 }
 
@@ -124,11 +143,11 @@ std::vector<NodeSpec> asNodeSpecs(const Json& json, std::string_view name) {
     std::vector<NodeSpec> specs;
     for (const Json& item : json) {
         expectObject(item, name, std::vector<std::string>{"op", "inputs", "outputs", "attributes", "name"});
-        specs.push_back({asText(member(item, "op"), "op"),
-                         item.contains("inputs") ? asTexts(item.at("inputs"), "inputs") : std::vector<std::string>(),
-                         asTexts(member(item, "outputs"), "outputs"),
-                         asLiterals(member(item, "attributes"), "attributes"),
-                         item.contains("name") ? asText(item.at("name"), "name") : ""});
+        specs.push_back(
+            {asText(member(item, "op"), "op"),
+             item.contains("inputs") ? asList(item.at("inputs"), "inputs", asText) : std::vector<std::string>(),
+             asList(member(item, "outputs"), "outputs", asText), asLiterals(member(item, "attributes"), "attributes"),
+             item.contains("name") ? asText(item.at("name"), "name") : ""});
     }
     return specs;
 }
@@ -143,21 +162,34 @@ Argument asArgument(const Parameter& parameter, const Json& json, const Path& fo
     case ParameterType::Integer: return asInteger(json, name);
     case ParameterType::Nodes:
     case ParameterType::Outputs:
-    case ParameterType::Values: return asTexts(json, name);
+    case ParameterType::Names:
+    case ParameterType::Values: return asList(json, name, asText);
+    case ParameterType::Real:
+        if (!json.is_number())
+            refuse("'{}' must be a number, such as 0.5.", name);
+        return json.get<double>();
+    case ParameterType::Integers: return asList(json, name, asInteger);
+    case ParameterType::Size: return asSize(json, name);
+    case ParameterType::Sizes: return asList(json, name, asSize);
+    case ParameterType::Literal: return Literal{asLiteral(json, name)};
+    case ParameterType::Array:
+        return json.is_object() ? Argument(Literal{asTensor(json, name)}) : (folder / asText(json, name)).string();
     case ParameterType::Attributes: return asLiterals(json, name);
     case ParameterType::NodeSpecs: return asNodeSpecs(json, name);
     case ParameterType::File: return (folder / asText(json, name)).string();
     case ParameterType::Files: {
-        std::vector<std::string> paths = asTexts(json, name);
+        std::vector<std::string> paths = asList(json, name, asText);
         for (std::string& path : paths)
             path = (folder / path).string();
         return paths;
     }
+    case ParameterType::FilesByName:
     case ParameterType::Pairs: {
         expectObject(json, name);
         NameMap map;
         for (const auto& [key, value] : json.items())
-            map.emplace(key, asText(value, key));
+            map.emplace(key, parameter.type == ParameterType::Pairs ? asText(value, key)
+                                                                    : (folder / asText(value, key)).string());
         return map;
     }
     default: return asText(json, name);
@@ -252,6 +284,15 @@ std::string placeholderFor(const Parameter& parameter) {
     case ParameterType::NodeSpecs: return "JSON";
     case ParameterType::Attributes:
     case ParameterType::Pairs: return "NAME=VALUE";
+    case ParameterType::Real: return "X";
+    case ParameterType::Integers: return "N,N";
+    case ParameterType::Names: return "NAME,NAME";
+    case ParameterType::Size: return "SIZE";
+    case ParameterType::Sizes: return "SIZE,SIZE";
+    case ParameterType::Literal: return "LITERAL";
+    case ParameterType::FilesByName: return "ID=FILE";
+    case ParameterType::Graph: return "GRAPH";
+    case ParameterType::Array:
     case ParameterType::File:
     case ParameterType::Files: break;
     }
@@ -261,8 +302,9 @@ std::string placeholderFor(const Parameter& parameter) {
 std::vector<std::string> parseList(std::span<const std::string> words) {
     std::vector<std::string> items;
     for (const std::string& word : words)
-        items.append_range(trimmed(word).starts_with("[\"") || trimmed(word) == "[]" ? asTexts(parseJson(word), word)
-                                                                                     : split(word, ','));
+        items.append_range(trimmed(word).starts_with("[\"") || trimmed(word) == "[]"
+                               ? asList(parseJson(word), word, asText)
+                               : split(word, ','));
     return items;
 }
 
@@ -270,13 +312,16 @@ Argument parseArgument(const Parameter& parameter, std::span<const std::string> 
     switch (parameter.type) {
     case ParameterType::Nodes:
     case ParameterType::Outputs:
+    case ParameterType::Names:
     case ParameterType::Values: return parseList(words);
+    case ParameterType::Integers: return parseIntegers(joined(words, ","), parameter.name);
     case ParameterType::Files: {
         std::vector<std::string> paths;
         for (const std::string& word : words)
             paths.append_range(std::filesystem::exists(word) ? std::vector{word} : parseList({&word, 1}));
         return paths;
     }
+    case ParameterType::FilesByName:
     case ParameterType::Pairs: return parseMap<NameMap>(parameter, words, std::identity());
     case ParameterType::Attributes:
         return parseMap<Literals>(parameter, words,
@@ -287,6 +332,14 @@ Argument parseArgument(const Parameter& parameter, std::span<const std::string> 
         refuse("'{}' takes one value.", parameter.name);
     if (parameter.type == ParameterType::NodeSpecs)
         return asNodeSpecs(parseJson(words.front()), parameter.name);
+    if (parameter.type == ParameterType::Sizes)
+        return parseSizes(words.front());
+    if (parameter.type == ParameterType::Literal)
+        return Literal{parseLiteral(words.front(), AttributeKind::None)};
+    if (parameter.type == ParameterType::Array && trimmed(words.front()).starts_with('{'))
+        return asArgument(parameter, parseJson(words.front()), {});
+    if (parameter.type == ParameterType::Real)
+        return parseReal(words.front(), parameter.name);
     if (parameter.type == ParameterType::Flag || parameter.type == ParameterType::Integer)
         return asArgument(parameter, Json::parse(words.front(), nullptr, false), {});
     return words.front();

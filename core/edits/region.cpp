@@ -86,9 +86,7 @@ std::vector<NodeId> fillWithModel(Transaction& transaction, const Region& region
         importer.bind(inputs[slot], region.entering[slot]);
     }
     std::vector<NodeId> added = importer.copyContents(source.root, region.graph);
-    if (const std::optional<Function>& function = model.graph(model.outermost(region.graph)).function)
-        model.editGraph(model.outermost(region.graph)).function->opsets =
-            highestOpsets({function->opsets, source.opsets});
+    importOpsets(model, region.graph, source.opsets);
     for (std::size_t slot = 0; slot < outputs.size(); ++slot)
         replaceReaders(transaction, region.leaving[slot], importer.copyOf(outputs[slot]));
     return added;

@@ -15,8 +15,7 @@ Port openAsInput(Transaction& transaction, ValueId id) {
     if (value.graph == model.root)
         return portFor(transaction, id);
     if (model.outermost(value.graph) != model.root)
-        refuse("'{}' is still read, and cannot become an input inside a function. Bypass or replace its node instead.",
-               value.name);
+        refuse("'{}' is still read inside a function. Make it an input, or bypass or replace its node.", value.name);
     const ValueId input = model.addValue(model.root, value.name);
     model.retype(input, transaction.base().analysis.typeOf(id));
     // The name may be in use in the main graph, or hidden by a body in between.

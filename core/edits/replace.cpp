@@ -1,3 +1,4 @@
+#include "core/analysis/rewiring.h"
 #include "core/base/error.h"
 #include "core/edits/families.h"
 #include "core/edits/surgery.h"
@@ -7,41 +8,12 @@
 namespace netwright {
 namespace {
 
-/// By node id: the nodes that a value depends on, with all that their bodies hold.
-std::vector<bool> markDependencies(const Model& model, ValueId value) {
-    std::vector<bool> marked(model.nodeCapacity());
-    std::vector<NodeId> pending{model.value(value).producer};
-    while (!pending.empty()) {
-        const NodeId id = pending.back();
-        pending.pop_back();
-        if (!id || marked[id.index])
-            continue;
-        marked[id.index] = true;
-        for (const ValueId read : readsOf(model, id))
-            pending.push_back(model.value(read).producer);
-        for (const GraphId body : bodiesOf(model.node(id)))
-            pending.append_range(model.graph(body).nodes);
-    }
-    return marked;
-}
-
 /// The values of the `inputs` argument, as a node of `graph` would read them.
-std::vector<ValueId> givenInputs(const Model& model, GraphId graph, Arguments& arguments) {
+std::vector<ValueId> givenInputs(GraphId graph, Arguments& arguments) {
     std::vector<ValueId> inputs;
-    for (const std::string& name : arguments.get<std::vector<std::string>>("inputs")) {
-        const ValueId visible = arguments.addresses().visibleValue(graph, name);
-        inputs.push_back(visible || name.empty() ? visible : arguments.addresses().value(name));
-        if (inputs.back() && !model.encloses(model.value(inputs.back()).graph, graph))
-            refuse("'{}' lies in another graph, and cannot be read from here.", name);
-    }
+    for (const std::string& name : arguments.get<std::vector<std::string>>("inputs"))
+        inputs.push_back(arguments.valueSeenFrom(graph, name));
     return inputs;
-}
-
-void addRequiredOutputs(Transaction& transaction, GraphId graph, const TypedOperator& typed, const std::string& stem,
-                        std::vector<ValueId>& outputs) {
-    while (outputs.size() < std::max<std::size_t>(typed.schema ? typed.schema->fewestOutputs : 1, 1))
-        outputs.push_back(
-            transaction.model().addValue(graph, transaction.freshValueName(stem + "_" + lowercase(typed.op.type))));
 }
 
 void replaceNode(Transaction& transaction, Arguments& arguments) {
@@ -60,7 +32,7 @@ void replaceNode(Transaction& transaction, Arguments& arguments) {
             typed.attributes.push_back(attribute);
     }
 
-    std::vector<ValueId> inputs = arguments.has("inputs") ? givenInputs(model, old.graph, arguments) : old.inputs;
+    std::vector<ValueId> inputs = arguments.has("inputs") ? givenInputs(old.graph, arguments) : old.inputs;
     std::vector<ValueId> outputs = old.outputs;
     if (typed.op != old.op) {
         while (!inputs.empty() && !inputs.back())
@@ -99,7 +71,7 @@ void insert(Transaction& transaction, Arguments& arguments) {
     const TypedOperator typed =
         makeOperator(model, old.graph, arguments.get<std::string>("op"), arguments.get<Literals>("attributes"));
     Node node{.op = typed.op, .inputs = {after}, .attributes = typed.attributes, .graph = old.graph};
-    node.inputs.append_range(givenInputs(model, old.graph, arguments));
+    node.inputs.append_range(givenInputs(old.graph, arguments));
     addRequiredOutputs(transaction, old.graph, typed, old.name, node.outputs);
     const ValueId result = node.outputs.front();
     const NodeId id = addNamedNode(transaction, std::move(node));

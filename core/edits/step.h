@@ -20,8 +20,16 @@ struct NodeSpec {
 
 using NameMap = std::map<std::string, std::string>;
 
-using Argument =
-    std::variant<bool, std::int64_t, std::string, std::vector<std::string>, Literals, std::vector<NodeSpec>, NameMap>;
+struct Literal {
+    AttributeValue value;
+};
+
+class Model;
+/// In place of a model's file: nodes that were copied in the window.
+using ModelPtr = std::shared_ptr<const Model>;
+
+using Argument = std::variant<bool, std::int64_t, std::string, std::vector<std::string>, Literals,
+                              std::vector<NodeSpec>, NameMap, double, std::vector<std::int64_t>, Literal, ModelPtr>;
 
 /// One edit with explicit arguments: a step of a recipe, a command line or a confirmed dialog.
 struct Step {

@@ -1,11 +1,10 @@
 #include "core/edits/surgery.h"
 
-#include "core/analysis/operators.h"
 #include "core/base/error.h"
 #include "core/graph/dialect.h"
 
 #include <algorithm>
-#include <cmath>
+
 #include <set>
 
 namespace netwright {
@@ -47,64 +46,6 @@ void redirectOutput(Transaction& transaction, GraphId graph, ValueId from, Value
     model.setOutputs(graph, std::move(outputs));
 }
 
-std::optional<std::vector<std::int64_t>> wholeNumbersOf(const AttributeValue& value) {
-    std::vector<std::int64_t> numbers(std::from_range, itemsOf<std::int64_t>(value));
-    for (const double number : itemsOf<double>(value)) {
-        if (number != std::trunc(number) || std::abs(number) > 0x1p53)
-            return std::nullopt;
-        numbers.push_back(static_cast<std::int64_t>(number));
-    }
-    return numbers;
-}
-
-/// The value as `wanted`, or nothing if it cannot be read that way.
-AttributeValue converted(const AttributeValue& value, AttributeKind wanted) {
-    const AttributeKind given = kindOf(value);
-    if (wanted == given || wanted == AttributeKind::None)
-        return value;
-    if (given == AttributeKind::Text && wanted == AttributeKind::Texts)
-        return std::vector{std::get<std::string>(value)};
-    // Cast and its kin take an element type by number, which nobody remembers.
-    if (given == AttributeKind::Text && wanted == AttributeKind::Integer)
-        if (const auto element = elementTypeNamed(std::get<std::string>(value)))
-            return static_cast<std::int64_t>(*element);
-
-    const bool single = given == AttributeKind::Integer || given == AttributeKind::Real;
-    if (!single && given != AttributeKind::Integers && given != AttributeKind::Reals)
-        return {};
-    const auto whole = wholeNumbersOf(value);
-    const auto integers = itemsOf<std::int64_t>(value);
-    std::vector<double> reals(integers.begin(), integers.end());
-    reals.append_range(itemsOf<double>(value));
-    const auto sizes = single ? std::vector<std::int64_t>() : std::vector{std::ssize(reals)};
-    switch (wanted) {
-    case AttributeKind::Integer: return single && whole ? AttributeValue(whole->front()) : AttributeValue();
-    case AttributeKind::Real: return single ? AttributeValue(reals.front()) : AttributeValue();
-    case AttributeKind::Integers: return whole ? AttributeValue(*whole) : AttributeValue();
-    case AttributeKind::Reals: return reals;
-    case AttributeKind::Texts: return reals.empty() ? AttributeValue(std::vector<std::string>()) : AttributeValue();
-    case AttributeKind::Tensor:
-        return integers.empty() ? makeTensor(ElementType::Float32, sizes, reals) : makeTensor(sizes, integers);
-    default: return {};
-    }
-}
-
-AttributeValue typedValue(const Schema& schema, const std::string& name, const AttributeValue& literal) {
-    const Schema::Setting* setting = schema.attribute(name);
-    if (!setting) {
-        std::vector<std::string> names;
-        names.reserve(schema.attributes.size());
-        for (const Schema::Setting& known : schema.attributes)
-            names.push_back(known.name);
-        refuse("{} has no attribute '{}'. It takes {}.", schema.op.type, name, names.empty() ? "none" : listed(names));
-    }
-    AttributeValue value = converted(literal, setting->kind);
-    if (kindOf(value) == AttributeKind::None)
-        refuse("The attribute '{}' of {} takes {}, not '{}'.", name, schema.op.type, describe(setting->kind),
-               describe(literal));
-    return value;
-}
-
 } // namespace
 
 Port portFor(Transaction& transaction, ValueId value, std::span<const Port> ports) {
@@ -132,13 +73,13 @@ void dropUnreadConstants(Model& model, std::span<const ValueId> values) {
     std::vector<NodeId> nodes;
     std::vector<ValueId> weights;
     for (const ValueId id : values) {
-        const Value& value = model.value(id);
-        if (value.isRead() || !isStored(model, id))
+        if (!model.find(id) || model.value(id).isRead() || !isStored(model, id))
             continue;
+        const Value& value = model.value(id);
         value.producer ? nodes.push_back(value.producer) : weights.push_back(id);
     }
-    model.removeNodes(nodes);
     model.removeWeights(weights);
+    model.removeNodes(nodes);
 }
 
 std::vector<ValueId> readsOf(const Model& model, std::span<const NodeId> nodes) {
@@ -148,31 +89,74 @@ std::vector<ValueId> readsOf(const Model& model, std::span<const NodeId> nodes) 
     return reads;
 }
 
-TypedOperator makeOperator(Model& model, GraphId graph, std::string_view name, const Literals& literals) {
-    TypedOperator typed{Operators(model, graph).parse(name)};
-    const std::string& domain = typed.op.domain;
-    if (!versionOf(model.opsets, domain)) {
-        Opset newest{domain, model.dialect->newestVersion(domain).value_or(1)};
-        while (newest.version > 1 && model.dialect->formatVersionFor(newest) > model.formatVersion)
-            --newest.version;
-        model.opsets.push_back(newest);
+void dropUnread(Model& model, std::span<const ValueId> values) {
+    // The uses by nodes that are to go are counted off, so that all can be removed at once.
+    std::unordered_map<ValueId, std::size_t> lostUses;
+    const auto isUnread = [&](ValueId id) {
+        return !id || (model.value(id).outputOf.empty() && model.value(id).uses.size() == lostUses[id]);
+    };
+    std::set<NodeId> dead;
+    for (std::vector<ValueId> pending(std::from_range, values); !pending.empty();) {
+        const Value* value = model.find(pending.back());
+        pending.pop_back();
+        const Node* node = value ? model.find(value->producer) : nullptr;
+        if (!node || !std::ranges::all_of(node->outputs, isUnread) || !dead.insert(value->producer).second)
+            continue;
+        for (const ValueId input : node->inputs)
+            ++lostUses[input];
+        pending.append_range(node->inputs);
     }
-    if (!versionOf(model.opsetsFor(graph), domain))
-        setVersion(model.editGraph(model.outermost(graph)).function->opsets, domain, *versionOf(model.opsets, domain));
-
-    const Operators operators(model, graph);
-    if (const Schema* schema = operators.find(typed.op))
-        typed.schema = *schema;
-    for (const auto& [attribute, literal] : literals)
-        if (kindOf(literal) != AttributeKind::None)
-            typed.attributes.push_back(
-                {attribute, typed.schema ? typedValue(*typed.schema, attribute, literal) : literal});
-    return typed;
+    const std::vector<NodeId> nodes(std::from_range, dead);
+    std::vector<ValueId> reads = readsOf(model, nodes);
+    reads.append_range(values);
+    model.removeNodes(nodes);
+    dropUnreadConstants(model, reads);
 }
 
-NodeId addNamedNode(Transaction& transaction, Node node) {
-    node.name = transaction.freshNodeName(node.name.empty() ? node.op.type : node.name);
-    return transaction.model().addNode(std::move(node));
+ValueId detachProducer(Transaction& transaction, ValueId value) {
+    Model& model = transaction.model();
+    const Value old = model.value(value);
+    if (!old.producer)
+        return {};
+    const ValueId spare = model.addValue(old.graph, transaction.freshValueName(old.name + "_unused"));
+    std::vector<ValueId> outputs = model.node(old.producer).outputs;
+    std::ranges::replace(outputs, value, spare);
+    model.setOutputs(old.producer, std::move(outputs));
+    return spare;
+}
+
+ValueId addInputFor(Transaction& transaction, GraphId graph, const std::string& name, const Type& type) {
+    Model& model = transaction.model();
+    std::map<GraphId, ValueId> added;
+    const auto feed = [&](this const auto& self, GraphId outer) -> ValueId {
+        if (added.contains(outer))
+            return added[outer];
+        const ValueId input = added[outer] = model.addValue(outer, transaction.freshValueName(name));
+        std::vector<Port> inputs = model.graph(outer).inputs;
+        inputs.push_back({input});
+        model.setInputs(outer, inputs);
+        const std::optional<Function> function = model.graph(outer).function;
+        if (!function)
+            model.retype(input, type);
+        for (const NodeId call : function ? model.allNodes() : std::vector<NodeId>())
+            if (model.node(call).op == function->op) {
+                std::vector<ValueId> given = model.node(call).inputs;
+                given.resize(inputs.size() - 1);
+                given.push_back(self(model.outermost(model.node(call).graph)));
+                model.setInputs(call, std::move(given));
+            }
+        return input;
+    };
+    return feed(model.outermost(graph));
+}
+
+void prefixNames(Model& model, const std::string& prefix) {
+    for (const ValueId id : model.allValues())
+        if (model.outermost(model.value(id).graph) == model.root)
+            model.rename(id, prefix + model.value(id).name);
+    for (const NodeId id : model.allNodes())
+        if (const Node& node = model.node(id); !node.name.empty() && model.outermost(node.graph) == model.root)
+            model.rename(id, prefix + node.name);
 }
 
 } // namespace netwright

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "core/edits/step.h"
-#include "core/edits/transaction.h"
-#include "core/graph/schema.h"
+#include "core/edits/new_nodes.h"
 
 /// The operations that edits are made of.
 namespace netwright {
@@ -17,21 +15,14 @@ void replaceReaders(Transaction& transaction, ValueId from, ValueId to, const st
 /// Removes those of `values` that are weights or constants and that nothing reads.
 void dropUnreadConstants(Model& model, std::span<const ValueId> values);
 
+/// The same, and the nodes that only computed them, as far up as that goes.
+void dropUnread(Model& model, std::span<const ValueId> values);
+/// Gives a value's producer, if it has one, a spare output in its place, and returns that.
+ValueId detachProducer(Transaction& transaction, ValueId value);
+/// A new last input of the model, handed on through any functions, as nodes of `graph` can read it.
+ValueId addInputFor(Transaction& transaction, GraphId graph, const std::string& name, const Type& type);
+void prefixNames(Model& model, const std::string& prefix);
 /// All that `nodes` read.
 std::vector<ValueId> readsOf(const Model& model, std::span<const NodeId> nodes);
-
-/// An operator by name with attributes of the types that its schema asks for.
-struct TypedOperator {
-    Operator op;
-    std::vector<Attribute> attributes;
-    /// Absent for an operator that the format does not define.
-    std::optional<Schema> schema;
-};
-
-/// Imports the operator's domain into the model if need be.
-TypedOperator makeOperator(Model& model, GraphId graph, std::string_view name, const Literals& literals);
-
-/// Adds a node, naming it after its operator if it has no name.
-NodeId addNamedNode(Transaction& transaction, Node node);
 
 } // namespace netwright

@@ -133,6 +133,11 @@ void Transaction::settle() {
     m_base = makeVersion(m_model, m_stop);
 }
 
+void Transaction::advance() {
+    m_base = commit();
+    m_model = m_base->model;
+}
+
 VersionPtr Transaction::commit() {
     tidy();
     Analysis analysis = reanalyze(m_model, m_base->model, m_base->analysis, m_stop);

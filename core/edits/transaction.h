@@ -27,6 +27,11 @@ public:
     /// nodes that arrive with their types from another model.
     void settle();
 
+    /// Makes the draft the base as commit() would, for an edit that needs to see what it has done so far.
+    void advance();
+    /// Tells the user something that the changes alone would not.
+    void note(std::string sentence) { m_notes.push_back(std::move(sentence)); }
+    const std::vector<std::string>& notes() const { return m_notes; }
     /// Tidies up, restores a valid order and infers the types again.
     VersionPtr commit();
 
@@ -47,6 +52,7 @@ private:
     Model m_model;
     NameSource m_valueNames;
     NameSource m_nodeNames;
+    std::vector<std::string> m_notes;
     std::unordered_map<NodeId, std::pair<NodeId, bool>> m_placements;
 };
 

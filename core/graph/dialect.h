@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/graph/fact.h"
+#include "core/graph/channels.h"
 #include "core/graph/model.h"
 #include "core/graph/schema.h"
 
@@ -41,6 +41,8 @@ public:
 
     /// The modules that a node was exported from, outermost first, as far as its name or metadata tells.
     virtual std::vector<std::string> scopeOf(const Node& node) const = 0;
+    /// Changes or adds one of the model's properties; an empty value removes it. Refuses one that cannot be changed.
+    virtual void setProperty(Model& model, const Property& property) const = 0;
 
     virtual OperatorKind kindOf(const Operator& op) const = 0;
     /// The tensor that a constant node holds, if it is known without a call's attributes.
@@ -66,6 +68,15 @@ public:
 
     /// Checks one node against its schema and works out its outputs.
     virtual Verdict infer(const Question& question) const = 0;
+
+    /// For a node whose inputs and first output have numbers for all sizes. Nothing if it cannot be told.
+    virtual std::optional<std::int64_t> countMultiplyAccumulates(const Question& question,
+                                                                 const Type& result) const = 0;
+
+    virtual ChannelRule channelRuleOf(const Question& question, std::span<const Type> results) const = 0;
+    /// What must change in a node, besides its weights, once channels are gone.
+    virtual std::vector<Adjustment> adjustToChannels(const Question& question, std::span<const Type> results,
+                                                     const CountKept& kept) const = 0;
 
     /// For each request, the nodes that replace it when the default domain moves between these versions, or nothing
     /// if it can stay. A replacement's main graph has a port for each input and output of the node that is not a hole.

@@ -7,9 +7,9 @@ namespace netwright {
 /// What inference knows of a value without running the model.
 struct Fact {
     Type type;
-    /// The packed elements of a constant that is small enough to steer a shape.
+    /// The packed elements of a constant, stored or computed, that is small enough to steer a shape.
     std::optional<std::string> data;
-    /// The elements of a short integer vector computed from shapes, as far as they are known.
+    /// Failing that, the elements of a small tensor that is computed from shapes, as far as they are known.
     std::optional<Shape> elements;
 
     bool operator==(const Fact&) const = default;

@@ -79,6 +79,12 @@ void Model::addWeight(ValueId id, TensorPtr tensor) {
     m_graphs.edit(value(id).graph).weights.push_back(id);
 }
 
+void Model::replaceWeight(ValueId id, TensorPtr tensor) {
+    if (value(id).declared.known())
+        retype(id, tensor->type());
+    m_values.edit(id).weight = std::move(tensor);
+}
+
 void Model::removeWeights(std::span<const ValueId> ids) {
     const std::unordered_set<ValueId> removed(ids.begin(), ids.end());
     std::vector<GraphId> holders;

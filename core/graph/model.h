@@ -65,6 +65,7 @@ public:
     /// Sets a type that replaces what the file stated.
     void retype(ValueId id, Type type);
     void addWeight(ValueId id, TensorPtr tensor);
+    void replaceWeight(ValueId id, TensorPtr tensor);
     /// Leaves the values undefined, and no longer listed as inputs.
     void removeWeights(std::span<const ValueId> ids);
     /// Removes the values that nothing defines or reads.

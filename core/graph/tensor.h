@@ -57,7 +57,7 @@ struct Tensor {
     std::optional<std::vector<double>> numbers(std::int64_t most) const;
 };
 
-/// A tensor of the given element type from numbers. Refuses types other than bool, integers, float32 and float64.
+/// A tensor of the given element type from numbers. Refuses what packNumbers does.
 TensorPtr makeTensor(ElementType element, std::vector<std::int64_t> sizes, std::span<const double> numbers);
 TensorPtr makeTensor(std::vector<std::int64_t> sizes, std::span<const std::int64_t> integers);
 

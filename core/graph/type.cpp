@@ -44,6 +44,20 @@ constexpr auto elements = std::to_array<ElementFacts>({
     {"int2", 2},
 });
 
+/// "2*past + seq" reads as "(2·past+seq)" between the other sizes.
+std::string forReading(const std::string& name) {
+    const bool isSum = name.contains('+') || name.contains(" - ") || name.contains('/');
+    if (!isSum && !name.contains('*') && !name.contains('('))
+        return name;
+    std::string compact;
+    for (bool quoted = false; const char letter : name) {
+        quoted ^= letter == '`';
+        if (letter != '`' && (letter != ' ' || quoted))
+            compact += letter == '*' ? "·" : std::string(1, letter);
+    }
+    return isSum ? "(" + compact + ")" : compact;
+}
+
 const ElementFacts* factsOf(ElementType element) {
     const auto index = static_cast<std::size_t>(element);
     return index < elements.size() ? &elements[index] : nullptr;
@@ -79,7 +93,7 @@ std::string describe(const Shape& shape) {
     for (const Dim& dim : shape) {
         // Exporters number the sizes that they could not work out; the numbers tell a reader nothing.
         const bool named = !dim.name.empty() && !dim.name.starts_with("unk__");
-        parts.push_back(dim.size ? std::to_string(*dim.size) : named ? dim.name : "?");
+        parts.push_back(dim.size ? std::to_string(*dim.size) : named ? forReading(dim.name) : "?");
     }
     return shape.empty() ? "scalar" : joined(parts, "×");
 }

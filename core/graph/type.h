@@ -35,7 +35,7 @@ std::optional<ElementType> elementTypeNamed(std::string_view name);
 /// Zero for strings and unknown types.
 int bitsOf(ElementType element);
 
-/// A size: a number, a name such as "batch", or unknown.
+/// A size: a number, a name such as "batch" or a formula in names (see Formula), or unknown.
 struct Dim {
     std::optional<std::int64_t> size;
     std::string name;

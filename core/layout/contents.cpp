@@ -120,6 +120,13 @@ private:
                     .frame = frame});
     }
 
+    const std::string& labelOf(ValueId id) {
+        const auto [found, isNew] = m_labels.try_emplace(&m_analysis.factOf(id));
+        if (isNew)
+            found->second = labelFor(withSizes(found->first->type, m_options.sizes));
+        return found->second;
+    }
+
     /// Made when it is first read, so that a value which stays inside a closed group has none.
     Wire& wireOf(ValueId id, int frame) {
         int& wire = m_wireOfValue[id.index];
@@ -132,7 +139,7 @@ private:
                                                                                           : Box::Kind::Elsewhere;
             const int source = made ? m_parts.boxOf(value.producer) : addPort(kind, id, frame);
             wire = static_cast<int>(m_parts.wires.size());
-            m_parts.wires.push_back({id, source, labelFor(m_analysis.typeOf(id))});
+            m_parts.wires.push_back({id, source, labelOf(id)});
         }
         return m_parts.wires[wire];
     }
@@ -303,6 +310,7 @@ private:
     Operators m_operators;
     std::map<Operator, GraphId> m_functions;
     std::vector<int> m_wireOfValue;
+    std::unordered_map<const Fact*, std::string> m_labels;
     std::vector<bool> m_hiddenSizes;
     std::vector<bool> m_folded;
     std::set<NodeId> m_focus;

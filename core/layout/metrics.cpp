@@ -19,7 +19,17 @@ double widthOf(char byte) {
     return narrow.contains(byte) ? 0.37 : byte >= 'A' && byte <= 'Z' ? 0.72 : 0.635;
 }
 
-std::string elided(std::string_view utf8, std::size_t most, std::size_t tail) {
+} // namespace
+
+double textWidth(std::string_view utf8, int fontPixels, bool bold) {
+    double ems = 0;
+    for (const char byte : utf8)
+        ems += widthOf(byte);
+    return ems * fontPixels * (bold ? 1.14 : 1);
+}
+
+std::string shortened(std::string_view utf8, std::size_t most) {
+    const std::size_t tail = most / 2;
     if (utf8.size() <= most)
         return std::string(utf8);
     std::vector<std::size_t> starts;
@@ -31,23 +41,6 @@ std::string elided(std::string_view utf8, std::size_t most, std::size_t tail) {
     starts.push_back(utf8.size());
     return std::string(utf8.substr(0, starts[most - tail - 1])) + "…" +
            std::string(utf8.substr(starts[starts.size() - 1 - tail]));
-}
-
-} // namespace
-
-double textWidth(std::string_view utf8, int fontPixels, bool bold) {
-    double ems = 0;
-    for (const char byte : utf8)
-        ems += widthOf(byte);
-    return ems * fontPixels * (bold ? 1.14 : 1);
-}
-
-std::string shortened(std::string_view utf8, std::size_t most) {
-    return elided(utf8, most, most / 2);
-}
-
-std::string clipped(std::string_view utf8, std::size_t most) {
-    return elided(utf8, most, 0);
 }
 
 } // namespace netwright::metrics

@@ -31,7 +31,4 @@ double textWidth(std::string_view utf8, int fontPixels, bool bold = false);
 
 /// At most `most` characters, with an ellipsis in place of the middle ones.
 std::string shortened(std::string_view utf8, std::size_t most);
-/// Likewise, in place of the last ones.
-std::string clipped(std::string_view utf8, std::size_t most);
-
 } // namespace netwright::metrics

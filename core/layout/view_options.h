@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/graph/formula.h"
 #include "core/graph/ids.h"
 
 #include <map>
@@ -19,6 +20,8 @@ struct ViewOptions {
     std::vector<NodeId> focus;
     bool hideShapeArithmetic = false;
     bool leftToRight = false;
+    /// Numbers to show in place of size names.
+    SizeValues sizes;
 
     bool operator==(const ViewOptions&) const = default;
 };

@@ -1,9 +1,12 @@
+#include "core/analysis/cost.h"
 #include "core/base/text.h"
 #include "core/layout/metrics.h"
 #include "ui/canvas/geometry.h"
 #include "ui/canvas/scene_painter.h"
 
 #include <QPainterPath>
+
+#include <cmath>
 
 namespace netwright {
 namespace {
@@ -37,7 +40,29 @@ public:
 
 private:
     bool isFaded(const Box& box, const Marks& marks) const {
-        return marks.removed || (!m_overlay.steps.empty() && marks.firstStep == 0 && !box.isPort() && !isInBody(box));
+        return marks.removed || marks.dimmed ||
+               (!m_overlay.steps.empty() && marks.firstStep == 0 && !box.isPort() && !isInBody(box));
+    }
+
+    std::optional<std::int64_t> amountOf(const Box& box) const {
+        return m_overlay.boxAmounts.empty() || box.isPort()
+                   ? std::nullopt
+                   : std::optional(m_overlay.boxAmounts[&box - m_painting.scene.boxes().data()]);
+    }
+
+    /// From grey for nothing to red for the highest amount in the drawing. The root lets small ones show too.
+    QColor colourOf(const Box& box) const {
+        const std::optional<std::int64_t> amount = amountOf(box);
+        if (!amount)
+            return box.node ? m_theme.colourOf(box.family) : m_theme.wire;
+        const double share =
+            std::sqrt(static_cast<double>(*amount) / std::max(1.0, static_cast<double>(m_overlay.highestAmount)));
+        return *amount == 0 ? QColor(0x8a93a3) : blend(QColor(0xc99a3c), QColor(0xb3122a), share);
+    }
+
+    std::string noteOf(const Box& box, const Marks& marks) const {
+        const std::optional<std::int64_t> amount = amountOf(box);
+        return amount ? (*amount == 0 ? "" : humanCount(*amount)) : marks.firstStep == 0 ? box.detail : stepsOf(marks);
     }
 
     /// The order numbers the graph on the canvas, not the bodies that are open in it.
@@ -52,8 +77,7 @@ private:
         rect.setSize(rect.size().expandedTo({pixel, pixel}));
         if (const auto ring = ringOf(marks, m_theme))
             m_painter.fillRect(rect.adjusted(-2 * pixel, -2 * pixel, 2 * pixel, 2 * pixel), *ring);
-        m_painter.fillRect(
-            rect, withAlpha(box.node ? m_theme.colourOf(box.family) : m_theme.wire, isFaded(box, marks) ? 90 : 255));
+        m_painter.fillRect(rect, withAlpha(colourOf(box), isFaded(box, marks) ? 90 : 255));
         // A group's name stays for as long as it can be read, by growing to fill its box.
         if (const double size = std::min(11 * pixel, rect.height() * 0.8);
             box.kind == Box::Kind::Group && size >= 7 * pixel)
@@ -124,7 +148,7 @@ private:
     void paintOperator(const Box& box, const Marks& marks) const {
         const QRectF rect = toQt(box.rect);
         const QRectF header = box.rows.empty() ? rect : toQt(box.headerRect());
-        const QColor colour = m_theme.colourOf(box.family);
+        const QColor colour = colourOf(box);
         if (!box.rows.empty())
             rounded(rect.adjusted(0.5, 0.5, -0.5, -0.5), cornerRadius, m_theme.box, m_theme.boxBorder);
         // One shape, since two that overlap would show through each other when the box is faded.
@@ -134,15 +158,16 @@ private:
         if (!box.rows.empty())
             shape.addRect(header.adjusted(0, headerHeight / 2, 0, 0));
         m_painter.fillPath(shape, colour);
-        paintHeader(box, header, Qt::white, stepsOf(marks), withAlpha(Qt::white, 215));
+        paintHeader(box, header, Qt::white, noteOf(box, marks), withAlpha(Qt::white, 215));
     }
 
     void paintGroup(const Box& box, const Marks& marks) const {
         const QRectF rect = toQt(box.rect);
         rounded(rect.translated(4, 3), groupRadius, m_theme.hover, m_theme.boxBorder);
-        rounded(rect, groupRadius, m_theme.port, withAlpha(m_theme.wire, 190));
-        paintHeader(box, toQt(box.headerRect()).translated(0, 2), m_theme.text,
-                    marks.firstStep == 0 ? box.detail : stepsOf(marks), m_theme.muted);
+        rounded(rect, groupRadius, amountOf(box) ? blend(m_theme.port, colourOf(box), 0.35) : m_theme.port,
+                withAlpha(colourOf(box), 190));
+        paintHeader(box, toQt(box.headerRect()).translated(0, 2), m_theme.text, noteOf(box, marks),
+                    amountOf(box) ? m_theme.text : m_theme.muted);
     }
 
     void paintFrame(const Box& box, const Marks& marks) const {

@@ -1,5 +1,6 @@
 #include "ui/canvas/canvas.h"
 
+#include "core/base/numbers.h"
 #include "core/layout/metrics.h"
 #include "core/layout/navigation.h"
 #include "ui/canvas/scene_painter.h"
@@ -33,6 +34,17 @@ Marks marksOfGroup(const Overlay& overlay, std::span<const NodeId> members) {
                std::max(all.lastStep, one.lastStep)};
     }
     return all;
+}
+
+void sumAmounts(Overlay& overlay, const Scene& scene) {
+    overlay.boxAmounts.clear();
+    overlay.highestAmount = 0;
+    for (const Box& box : overlay.amounts.empty() ? std::span<const Box>() : scene.boxes()) {
+        std::int64_t& sum = overlay.boxAmounts.emplace_back();
+        for (const NodeId node : box.kind == Box::Kind::Frame ? std::vector<NodeId>() : box.nodes())
+            sum = cappedSum(sum, node.index < overlay.amounts.size() ? overlay.amounts[node.index] : 0);
+        overlay.highestAmount = std::max(overlay.highestAmount, sum);
+    }
 }
 
 } // namespace
@@ -85,9 +97,13 @@ void Canvas::setOverlay(Overlay overlay) {
     overlay.hoveredValue = m_overlay.hoveredValue;
     m_overlay = std::move(overlay);
     m_overlay.groups.clear();
+    // Groups are not dimmed, and asking about all their nodes would take long.
+    auto isDimmed = std::exchange(m_overlay.isDimmed, nullptr);
     for (int index = 0; index < std::ssize(m_scene->boxes()); ++index)
         if (const Box& box = m_scene->boxes()[index]; !box.members.empty())
             m_overlay.groups.emplace(index, marksOfGroup(m_overlay, box.members));
+    m_overlay.isDimmed = std::move(isDimmed);
+    sumAmounts(m_overlay, *m_scene);
     repaintScene();
     Q_EMIT contentChanged();
 }
@@ -203,8 +219,9 @@ void Canvas::paintEvent(QPaintEvent*) {
     painter.drawPixmap(0, 0, m_frames.frame(m_viewport, size(), devicePixelRatio(), paintArea));
     if (m_frames.isPatched())
         m_rest.start();
+    if (decorate)
+        decorate(painter);
     if (m_drag == Drag::Band) {
-
         painter.setPen(QPen(theme.accent, 1, Qt::DashLine));
         painter.setBrush(withAlpha(theme.accent, 28));
         painter.drawRect(QRectF(m_viewport.toScreen(m_grabbed), m_bandEnd).normalized());

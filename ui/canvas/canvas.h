@@ -52,6 +52,8 @@ public:
 
     /// The text of the tooltip for a hit.
     std::function<QString(const Hit&)> describe;
+    /// Paints over the scene, in the coordinates of the widget.
+    std::function<void(QPainter&)> decorate;
 
 Q_SIGNALS:
     void clicked(const netwright::Canvas::Hit& hit, Qt::KeyboardModifiers modifiers);

@@ -212,8 +212,11 @@ void GraphView::open(const Hit& hit) {
         m_document.reveal(row->graph, {});
     else if (!hit.box->key.empty())
         toggle(*hit.box);
-    else if (hit.row && hit.row->value)
+    else if (hit.row && hit.row->value) {
         m_document.select({.value = hit.row->value});
+        if (constantOf(m_document.model(), hit.row->value))
+            Q_EMIT m_document.tensorWanted(hit.row->value);
+    }
 }
 
 void GraphView::walk(Direction direction, bool extend) {

@@ -34,6 +34,9 @@ Overlay overlayOf(const Document& document) {
         }
     for (int step = 0; const NodeId node : document.schedule().steps)
         marks.steps.emplace(node, ++step);
+    if (const std::shared_ptr<const Costs> costs = document.shading() ? document.costs() : nullptr)
+        for (NodeId node{0}; node.index < model.nodeCapacity(); ++node.index)
+            marks.amounts.push_back(costs->of(node).*document.shading());
     return marks;
 }
 

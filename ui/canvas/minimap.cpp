@@ -63,7 +63,9 @@ void Minimap::redraw() {
     painter.setRenderHint(QPainter::Antialiasing, false);
 
     const Scene& scene = m_canvas.scene();
-    const Painting painting{painter, scene, m_canvas.overlay(), theme};
+    Overlay overlay = m_canvas.overlay();
+    overlay.isDimmed = nullptr;
+    const Painting painting{painter, scene, overlay, theme};
     const QTransform transform = squeeze();
     std::vector<std::pair<QRectF, QColor>> marked;
     for (int index = 0; index < std::ssize(scene.boxes()); ++index) {

@@ -2,8 +2,10 @@
 
 #include "core/graph/ids.h"
 
+#include <functional>
 #include <unordered_map>
 #include <unordered_set>
+#include <vector>
 
 namespace netwright {
 
@@ -17,6 +19,7 @@ struct Marks {
     /// 0 for none.
     int firstStep = 0;
     int lastStep = 0;
+    bool dimmed = false;
 };
 
 /// What is marked on a scene. It changes with every click, while the scene stays.
@@ -36,6 +39,13 @@ struct Overlay {
     /// Counted from 1. While there are any, nodes without one are faded.
     std::unordered_map<NodeId, int> steps;
 
+    /// By node id. While there are any, they colour the boxes and are written in them.
+    std::vector<std::int64_t> amounts;
+    std::function<bool(NodeId)> isDimmed;
+
+    /// By box: the sum of its nodes' amounts, and the highest of those.
+    std::vector<std::int64_t> boxAmounts;
+    std::int64_t highestAmount = 0;
     /// By box: what the above add up to for each group. The canvas keeps it in step with its scene.
     std::unordered_map<int, Marks> groups;
 
@@ -47,7 +57,8 @@ struct Overlay {
                 altered.contains(node) || found.contains(node),
                 faulty.contains(node),
                 step,
-                step};
+                step,
+                isDimmed && isDimmed(node)};
     }
 };
 

@@ -16,6 +16,8 @@ QString toolTipFor(const Version& version, const Canvas::Hit& hit) {
         tip = "Click to step in";
     } else if (const ValueId value = hit.value()) {
         tip = version.model.value(value).name + "\n" + describe(version.analysis.typeOf(value));
+        if (constantOf(version.model, value))
+            tip += "\nDouble-click to see its data";
         if (hit.row && hit.row->kind == Row::Kind::Tag)
             tip += "\nClick to go to where it comes from";
     } else if (hit.box && hit.box->node) {

@@ -102,25 +102,46 @@ void offerValueNames(QLineEdit* line, const Document& document) {
     line->setCompleter(completer);
 }
 
-/// Text, a file, a value or a list of values.
+std::string spell(const Argument& argument) {
+    if (const auto* list = std::get_if<std::vector<std::string>>(&argument))
+        return formatList(*list);
+    return std::holds_alternative<double>(argument) ? text("{}", std::get<double>(argument))
+                                                    : std::get<std::string>(argument);
+}
+
+QString exampleFor(const Parameter& parameter) {
+    switch (parameter.type) {
+    case ParameterType::Integers: return "0, 3, 8-15";
+    case ParameterType::Sizes: return "batch, 3, 224, 224";
+    case ParameterType::FilesByName: return "7=model.onnx, 8=other.onnx";
+    case ParameterType::Literal: return "Leave empty to remove it";
+    default: return parameter.mayStayEmpty || parameter.type == ParameterType::Names ? "Optional" : "";
+    }
+}
+
+/// Whatever is typed on one line.
 class LineField : public SimpleField<QLineEdit> {
 public:
     LineField(const Parameter& parameter, const std::optional<Argument>& start, const Document& document)
         : SimpleField(parameter), m_parameter(parameter) {
         m_control->setMaxLength(INT_MAX);
-        m_control->setText(
-            toQt(isList() ? formatList(startOf<std::vector<std::string>>(start)) : startOf<std::string>(start)));
+        m_control->setText(toQt(start ? spell(*start) : ""));
+        m_control->setPlaceholderText(exampleFor(parameter));
         connect(m_control, &QLineEdit::textChanged, this, &Field::changed);
         if (takesValues()) {
-            m_control->setPlaceholderText(isList() ? "Optional: names, or click edges"
+            m_control->setPlaceholderText(isList() ? parameter.required ? "Names, or click edges"
+                                                                        : "Optional: names, or click edges"
                                                    : "Type a name, or click an edge");
             offerValueNames(m_control, document);
         }
-        if (parameter.type == ParameterType::File) {
+        if (parameter.type == ParameterType::File || parameter.type == ParameterType::Array) {
             auto* browse = new QPushButton("Browse…");
             browse->setAutoDefault(false);
             layout()->addWidget(browse);
             connect(browse, &QPushButton::clicked, this, [this] {
+                if (m_parameter.type == ParameterType::Array)
+                    return chooseFile(this, "Choose an Array", "NumPy arrays (*.npy)",
+                                      [this](const QString& path) { m_control->setText(path); });
                 chooseModels(this, "Choose a Model",
                              [this](const QStringList& paths) { m_control->setText(paths.front()); });
             });
@@ -217,7 +238,8 @@ Field* makeField(const Parameter& parameter, const std::optional<Argument>& star
     case ParameterType::Flag: return new FlagField(parameter, startOf<bool>(start));
     case ParameterType::Integer: return new IntegerField(parameter, startOf<std::int64_t>(start));
     case ParameterType::Choice: return new ChoiceField(parameter, startOf<std::string>(start));
-    case ParameterType::NodeSpecs: return makeNodeSpecsField(document);
+    case ParameterType::NodeSpecs:
+        return makeNodeSpecsField(parameter, startOf<std::vector<NodeSpec>>(start), document);
     case ParameterType::Outputs: return new OutputsField(parameter, startOf<std::vector<std::string>>(start), document);
     case ParameterType::Node:
     case ParameterType::Nodes: return new NodesField(parameter, start.value());

@@ -28,6 +28,7 @@ Q_SIGNALS:
 /// A field for any type of parameter but an operator and its attributes, which share one.
 Field* makeField(const Parameter& parameter, const std::optional<Argument>& start, Document& document);
 
-Field* makeNodeSpecsField(Document& document);
+/// With no start, its first row is wired to the selection's perimeter.
+Field* makeNodeSpecsField(const Parameter& parameter, std::vector<NodeSpec> start, Document& document);
 
 } // namespace netwright

@@ -9,9 +9,13 @@
 
 namespace netwright {
 
-FormDialog::FormDialog(Document& document, const Edit& edit, const Entry& entry, QWidget* parent)
+FormDialog::FormDialog(Document& document, const Edit& edit, const Entry& entry, QWidget* parent, const Step& preset)
     : StepDialog(document, edit, entry, parent), m_edit(edit) {
     Step start = stepFor(edit, entry, document.model(), document.selection());
+    for (const auto& [name, argument] : preset.arguments)
+        start.arguments[name] = argument;
+    if (std::ranges::contains(edit.parameters, ParameterType::Graph, &Parameter::type))
+        m_graph = Addresses(document.model()).of(document.scope());
     if (document.ordering() && std::ranges::contains(entry.fields, "by"))
         start.arguments["by"] = std::string(orderNames()[static_cast<int>(document.ordering()->by)].id);
 
@@ -27,7 +31,8 @@ FormDialog::FormDialog(Document& document, const Edit& edit, const Entry& entry,
         if (parameter.type == ParameterType::Operator)
             field = m_operator =
                 new OperatorField(document.version(), document.scope(),
-                                  entry.selected == "node" ? document.selection().nodes.front() : NodeId{});
+                                  entry.selected == "node" ? document.selection().nodes.front() : NodeId{},
+                                  given == start.arguments.end() ? "" : std::get<std::string>(given->second));
         else
             field = makeField(parameter, given == start.arguments.end() ? std::nullopt : std::optional(given->second),
                               document);
@@ -36,8 +41,11 @@ FormDialog::FormDialog(Document& document, const Edit& edit, const Entry& entry,
         else
             form->addRow(parameter.type == ParameterType::Flag ? "" : toQt(parameter.label), field);
         connect(field, &Field::changed, this, &FormDialog::previewSoon);
+        connect(field, &Field::changed, this, &FormDialog::edited);
         m_fields.emplace_back(&parameter, field);
-        if (!firstToFill && (name != entry.selected || field->isWide()) && parameter.type != ParameterType::Flag)
+        const bool isFilled = parameter.type == ParameterType::NodeSpecs ? field->argument().has_value()
+                                                                         : name == entry.selected && !field->isWide();
+        if (!firstToFill && !isFilled && parameter.type != ParameterType::Flag)
             firstToFill = field;
     }
     if (firstToFill)
@@ -51,13 +59,20 @@ Step FormDialog::step() const {
         // A parameter may be optional because another can take its place, but a form shows only one of the two.
         if (auto argument = field->argument())
             filled.arguments.emplace(parameter->name, std::move(*argument));
-        else if (parameter->type != ParameterType::Values)
+        else if (parameter->required || !(parameter->mayStayEmpty || parameter->type == ParameterType::Values ||
+                                          parameter->type == ParameterType::Names))
             refuse("Still needed: {}.",
                    lowercase(parameter->help.substr(0, 1)) + parameter->help.substr(1, parameter->help.find(';') - 1));
     }
     if (m_operator)
         filled.arguments.emplace("attributes", m_operator->attributes());
+    if (!m_graph.empty())
+        filled.arguments.emplace("graph", m_graph);
     return filled;
+}
+
+std::optional<Argument> FormDialog::argumentOf(std::string_view name) const {
+    return std::ranges::find(m_fields, name, [](const auto& entry) { return entry.first->name; })->second->argument();
 }
 
 void FormDialog::pickSelection() {

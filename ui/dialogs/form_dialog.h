@@ -12,13 +12,22 @@ class FormDialog : public StepDialog {
     Q_OBJECT
 
 public:
-    FormDialog(Document& document, const Edit& edit, const Entry& entry, QWidget* parent);
+    /// The arguments of `preset` go before those that the selection gives.
+    FormDialog(Document& document, const Edit& edit, const Entry& entry, QWidget* parent, const Step& preset = {});
+
+Q_SIGNALS:
+    void edited();
+
+protected:
+    Step step() const override;
+    std::optional<Argument> argumentOf(std::string_view name) const;
 
 private:
-    Step step() const override;
     void pickSelection();
 
     const Edit& m_edit;
+    /// The graph being looked at, for an edit that takes one.
+    std::string m_graph;
     std::vector<std::pair<const Parameter*, Field*>> m_fields;
     OperatorField* m_operator = nullptr;
 };

@@ -1,63 +1,82 @@
 #include "core/analysis/operators.h"
 #include "core/analysis/perimeter.h"
-#include "core/base/error.h"
+#include "core/base/text.h"
 #include "core/edits/recipe.h"
 #include "ui/dialogs/field.h"
+#include "ui/dialogs/operator_text.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 
 #include <QCompleter>
 #include <QGridLayout>
 #include <QLineEdit>
+#include <QScrollArea>
 
 namespace netwright {
 namespace {
 
-std::string namesOf(const Model& model, std::span<const Crossing> side) {
+std::vector<std::string> namesOf(const Model& model, std::span<const Crossing> side) {
     std::vector<std::string> names;
     for (const ValueId value : valuesOf(side))
         names.push_back(model.value(value).name);
-    return formatList(names);
+    return names;
 }
 
-/// A row for each new node. The first starts out wired to the selection's perimeter.
+/// A row for each node. One with no operator is left out.
 class NodeSpecsField : public Field {
 public:
-    explicit NodeSpecsField(Document& document) {
+    NodeSpecsField(const Parameter& parameter, std::vector<NodeSpec> start, Document& document)
+        : m_label(start.empty() ? "" : toQt(parameter.label)) {
         const Model& model = document.model();
         const Operators operators(model, document.scope());
-        for (const Schema* schema : operators.all())
+        for (const Schema* schema : operatorsMatching(operators, ""))
             m_operators.push_back(toQt(schema->op.qualified()));
-        const Perimeter perimeter =
-            findPerimeter(model, document.topology(), document.selection().nodes, Constants::AsWeights);
-        const QString entering = toQt(namesOf(model, perimeter.inputs));
-        const QString leaving = toQt(namesOf(model, perimeter.outputs));
 
         for (int column = 0; const char* heading : headings) {
             m_grid->addWidget(makeLabel(heading, "muted"), 0, column);
             m_grid->setColumnStretch(column, column == Inputs || column == Outputs ? 3 : 2);
             ++column;
         }
+        auto* rows = new QWidget;
+        auto* stack = new QVBoxLayout(rows);
+        stack->setContentsMargins(0, 0, 0, 0);
+        stack->addLayout(m_grid);
+        stack->addStretch();
+        m_scroller->setWidget(rows);
+        m_scroller->setWidgetResizable(true);
+        m_scroller->setFrameShape(QFrame::NoFrame);
+        m_scroller->setFocusPolicy(Qt::NoFocus);
         auto* add = new QPushButton("Add a Node");
+        add->setProperty("role", "link");
         add->setAutoDefault(false);
-        QLabel* hint = makeLabel("Enters: " + entering.left(300) + "\nLeaves: " + leaving.left(300), "muted");
-        hint->setTextInteractionFlags(Qt::TextSelectableByMouse);
+        auto* top = new QHBoxLayout;
+        top->addWidget(makeLabel(toQt(parameter.label), "heading"), 1);
+        top->addWidget(add);
         auto* column = new QVBoxLayout(this);
         column->setContentsMargins(0, 0, 0, 0);
-        column->addLayout(m_grid);
-        column->addWidget(add, 0, Qt::AlignLeft);
-        column->addWidget(hint);
-        column->addStretch();
-        setMinimumWidth(620);
-        addRow(entering, leaving);
-        setFocusProxy(m_rows.front()[Op]);
+        column->addLayout(top);
+        column->addWidget(m_scroller);
+        setMinimumWidth(start.empty() ? 620 : 460);
 
+        if (start.empty()) {
+            const Perimeter perimeter =
+                findPerimeter(model, document.topology(), document.selection().nodes, Constants::AsWeights);
+            start = {{"", namesOf(model, perimeter.inputs), namesOf(model, perimeter.outputs)}};
+            QLabel* hint = makeLabel("Enters: " + toQt(formatList(start[0].inputs)).left(300) +
+                                         "\nLeaves: " + toQt(formatList(start[0].outputs)).left(300),
+                                     "muted");
+            hint->setTextInteractionFlags(Qt::TextSelectableByMouse);
+            column->addWidget(hint);
+        }
+        for (const NodeSpec& spec : start)
+            addRow(toQt(spec.op), toQt(formatList(spec.inputs)), toQt(formatList(spec.outputs)));
+        setFocusProxy(m_rows.front()[Op]);
         // The usual next node continues the chain, so it takes over the last one's outputs.
         connect(add, &QPushButton::clicked, this, [this] {
-            const QString link = QString("t%1").arg(m_rows.size());
+            const QString link = QString(m_label.isEmpty() ? "t%1" : "n%1").arg(m_rows.size());
             const QString outputs = m_rows.back()[Outputs]->text();
             m_rows.back()[Outputs]->setText(link);
-            addRow(link, outputs);
+            addRow("", link, outputs);
             m_rows.back()[Op]->setFocus();
         });
     }
@@ -73,7 +92,6 @@ public:
         }
         return specs.empty() ? std::nullopt : std::optional<Argument>(specs);
     }
-
     bool isWide() const override { return true; }
 
 private:
@@ -81,29 +99,36 @@ private:
     using Row = std::array<QLineEdit*, 4>;
     static constexpr std::array headings{"Operator", "Inputs", "Outputs", "Attributes"};
 
-    void addRow(const QString& inputs, const QString& outputs) {
+    void addRow(const QString& op, const QString& inputs, const QString& outputs) {
+        constexpr int mostRowsInView = 6;
         const Row& row =
-            m_rows.emplace_back(Row{new QLineEdit, new QLineEdit(inputs), new QLineEdit(outputs), new QLineEdit});
+            m_rows.emplace_back(Row{new QLineEdit(op), new QLineEdit(inputs), new QLineEdit(outputs), new QLineEdit});
         auto* completer = new QCompleter(m_operators, row[Op]);
         completer->setCaseSensitivity(Qt::CaseInsensitive);
         row[Op]->setCompleter(completer);
-        row[Attributes]->setPlaceholderText("axis=1");
+        row[Attributes]->setPlaceholderText("name=value");
+        const int count = static_cast<int>(m_rows.size());
         for (int column = 0; QLineEdit* line : row) {
-            line->setAccessibleName(QString("%1 %2").arg(headings.at(column)).arg(m_rows.size()));
-            m_grid->addWidget(line, static_cast<int>(m_rows.size()), column++);
+            line->setAccessibleName(QString("%1 %2 %3").arg(m_label, headings.at(column)).arg(count).trimmed());
+            m_grid->addWidget(line, count, column++);
             connect(line, &QLineEdit::textChanged, this, &Field::changed);
         }
+        m_scroller->setFixedHeight(fontMetrics().height() + 6 +
+                                   std::min(count, mostRowsInView) * (fontMetrics().height() + 22));
     }
 
+    /// Tells the rows of two such fields on one form apart.
+    QString m_label;
     QStringList m_operators;
+    QScrollArea* m_scroller = new QScrollArea;
     QGridLayout* m_grid = new QGridLayout;
     std::vector<Row> m_rows;
 };
 
 } // namespace
 
-Field* makeNodeSpecsField(Document& document) {
-    return new NodeSpecsField(document);
+Field* makeNodeSpecsField(const Parameter& parameter, std::vector<NodeSpec> start, Document& document) {
+    return new NodeSpecsField(parameter, std::move(start), document);
 }
 
 } // namespace netwright

@@ -2,41 +2,17 @@
 
 #include "core/base/text.h"
 #include "core/edits/recipe.h"
+#include "ui/dialogs/operator_text.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 
 #include <QFormLayout>
 
 namespace netwright {
-namespace {
-
-QString signatureOf(const Schema& schema) {
-    const auto names = [](const std::vector<Schema::Slot>& side) {
-        std::vector<std::string> list;
-        list.reserve(side.size());
-        for (const Schema::Slot& slot : side)
-            list.push_back(slot.name + (slot.variadic ? "…" : slot.optional ? "?" : ""));
-        return joined(list, ", ");
-    };
-    return toLine(text("{}({}) → {}", schema.op.type, names(schema.inputs), names(schema.outputs)));
-}
-
-QString firstSentenceOf(const Schema& schema) {
-    const QString doc = toQt(schema.doc).simplified().remove('`');
-    const qsizetype end = doc.indexOf(". ");
-    return (end < 0 ? doc : doc.left(end + 1)).left(260);
-}
-
-bool canBeTyped(AttributeKind kind) {
-    return kind != AttributeKind::Graph && kind != AttributeKind::Graphs && kind != AttributeKind::Type &&
-           kind != AttributeKind::Types && kind != AttributeKind::Tensors;
-}
-
-} // namespace
-
-OperatorField::OperatorField(VersionPtr version, GraphId graph, NodeId replaced)
+OperatorField::OperatorField(VersionPtr version, GraphId graph, NodeId replaced, const std::string& start)
     : m_version(std::move(version)), m_operators(m_version->model, graph), m_replaced(replaced) {
     m_search->setObjectName("op");
+    m_search->setText(toQt(start));
     m_search->setAccessibleName("Search operators");
     m_search->setPlaceholderText("Search");
     forwardArrows(m_search, m_list);
@@ -65,22 +41,18 @@ OperatorField::OperatorField(VersionPtr version, GraphId graph, NodeId replaced)
 }
 
 void OperatorField::filter() {
-    const std::string wanted = lowercase(m_search->text().trimmed().toStdString());
-    m_shown = m_operators.all();
-    std::erase_if(m_shown, [&](const Schema* schema) { return !lowercase(schema->op.qualified()).contains(wanted); });
-    std::ranges::stable_sort(m_shown, {}, [&](const Schema* schema) {
-        const std::string name = lowercase(schema->op.type);
-        return std::pair(name != wanted, !name.starts_with(wanted));
-    });
+    const QString wanted = m_search->text().trimmed();
+    m_shown = operatorsMatching(m_operators, wanted);
     {
         const QSignalBlocker quiet(m_list);
         m_list->clear();
         for (const Schema* schema : m_shown)
-            m_list->addItem(toLine(schema->op.type));
+            m_list->addItem(toLine(schema->op.type) +
+                            (m_operators.find(schema->op) ? "" : QString(" (opset %1)").arg(schema->since)));
         const Node* node = m_version->model.find(m_replaced);
         const auto own =
             std::ranges::find_if(m_shown, [&](const Schema* schema) { return node && schema->op == node->op; });
-        m_list->setCurrentRow(!wanted.empty()        ? 0
+        m_list->setCurrentRow(!wanted.isEmpty()      ? 0
                               : own == m_shown.end() ? -1
                                                      : static_cast<int>(own - m_shown.begin()));
     }
@@ -97,10 +69,8 @@ void OperatorField::buildForm() {
     auto* form = new QFormLayout(page);
     form->setContentsMargins(8, 2, 2, 2);
     const Schema* schema = chosen();
-    form->addRow(
-        schema ? makeLabel(signatureOf(*schema), "heading")
-               : makeLabel(m_shown.empty() ? "No operator of this model's opsets matches." : "Choose an operator.",
-                           "muted"));
+    form->addRow(schema ? makeLabel(signatureOf(*schema), "heading")
+                        : makeLabel(m_shown.empty() ? "No operator matches." : "Choose an operator.", "muted"));
     if (schema) {
         form->addRow(makeLabel(firstSentenceOf(*schema), "muted"));
         const Node* node = m_version->model.find(m_replaced);
@@ -134,8 +104,7 @@ void OperatorField::buildForm() {
 }
 
 std::optional<Argument> OperatorField::argument() const {
-    // A name that is not listed may be another runtime's operator, or one that needs a newer opset; the edit says
-    // which.
+    // A name that is not listed may be another runtime's operator.
     const std::string name = chosen() ? chosen()->op.qualified() : m_search->text().trimmed().toStdString();
     return name.empty() ? std::nullopt : std::optional<Argument>(name);
 }

@@ -16,7 +16,7 @@ class OperatorField : public Field {
 
 public:
     /// `replaced` is the node whose attributes the form starts from, if any.
-    OperatorField(VersionPtr version, GraphId graph, NodeId replaced);
+    OperatorField(VersionPtr version, GraphId graph, NodeId replaced, const std::string& start);
 
     std::optional<Argument> argument() const override;
     Literals attributes() const;

@@ -39,7 +39,11 @@ StepDialog::StepDialog(Document& document, const Edit& edit, const Entry& entry,
     layout->setSpacing(12);
     layout->addWidget(makeLabel(toQt(entry.summary.empty() ? edit.summary : entry.summary), "muted"));
     layout->addLayout(m_body, 1);
+    layout->addWidget(m_inAllAlike);
     layout->addWidget(result);
+    m_inAllAlike->setObjectName("inAllAlike");
+    m_inAllAlike->hide();
+    connect(m_inAllAlike, &QCheckBox::toggled, this, &StepDialog::previewSoon);
     layout->addWidget(buttons);
 
     connect(buttons, &QDialogButtonBox::accepted, this, &QDialog::accept);
@@ -49,6 +53,10 @@ StepDialog::StepDialog(Document& document, const Edit& edit, const Entry& entry,
     m_delay.setSingleShot(true);
     connect(&m_delay, &QTimer::timeout, this, &StepDialog::preview);
     m_delay.start(0);
+}
+
+void StepDialog::setVerb(const QString& verb) {
+    m_confirm->setText(m_verb = verb);
 }
 
 void StepDialog::previewSoon() {
@@ -70,29 +78,39 @@ void StepDialog::preview() {
     m_outcome->setText("Working out what this would do…");
     setRole(m_outcome, "muted");
     m_job.start(
-        [before = m_document->version(), tried, title = windowTitle().toStdString()](const std::stop_token& stop) {
-            const VersionPtr after = applyStep(before, tried, stop);
-            return Trial{{title + detailOf(tried), tried, after}, findChanges(*before, *after)};
+        [before = m_document->version(), plan = Plan{tried, true, m_inAllAlike->isChecked()},
+         sizes = m_document->viewOptions().sizes, title = windowTitle().toStdString()](const std::stop_token& stop) {
+            const auto [entry, notes] = carryOut(before, plan, title + detailOf(plan.step), stop);
+            Trial trial{entry, findChanges(*before, *entry.version), notes, alikeFor(*before, plan.step)};
+            trial.sentences.append_range(trial.changes.sentences);
+            trial.sentences.append_range(describeSavings(before, entry.version, sizes, stop));
+            return trial;
         },
         [this](const Trial& trial) { showTrial(trial); },
         [this](const QString& message) { showRefusal(message, "danger"); });
 }
 
 void StepDialog::showTrial(const Trial& trial) {
+    m_inAllAlike->setVisible(trial.alike.has_value());
+    if (trial.alike)
+        m_inAllAlike->setText(
+            toCaption(toLine(text("Apply to all {} alike ({})", grouped(trial.alike->count), trial.alike->name))));
     if (trial.changes.sentences.empty() && !m_opensNewTab)
-        return showRefusal("This would change nothing.", "muted");
+        return showRefusal(trial.sentences.empty() ? "This would change nothing." : toQt(trial.sentences.front()),
+                           "muted");
     const std::vector<Problem>& problems = trial.changes.newProblems;
-    m_outcome->setText(toQt(joined(trial.changes.sentences, "\n")));
+    m_outcome->setText(toQt(joined(trial.sentences, "\n")));
     setRole(m_outcome, "");
     m_problems->setVisible(!problems.empty());
     if (!problems.empty())
         m_problems->setText(toQt(text("It would add {}. {}", countOf(problems, "problem"), problems.front().message)));
-    m_confirm->setText(problems.empty() ? m_verb : m_verb + " Anyway");
+    const bool converts = trial.entry.step.edit == "convert_opset" && !trial.entry.further.empty();
+    m_confirm->setText((converts ? "Convert and " : "") + m_verb + (problems.empty() ? "" : " Anyway"));
     m_confirm->setEnabled(true);
     m_document->setPreview(trial.changes);
     m_ready = trial.entry;
     resize(width(), std::max(height(), heightForWidth(width())));
-    if (std::exchange(m_confirmWhenReady, false) && problems.empty())
+    if (std::exchange(m_confirmWhenReady, false) && problems.empty() && !converts)
         accept();
 }
 

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "core/edits/edit.h"
+#include "core/edits/plan.h"
 #include "ui/document/document.h"
 
+#include <QCheckBox>
 #include <QDialog>
 #include <QLabel>
 #include <QPointer>
@@ -33,6 +35,8 @@ protected:
     virtual Step step() const = 0;
 
     Document& document() const { return *m_document; }
+    bool hasDocument() const { return !m_document.isNull(); }
+    void setVerb(const QString& verb);
     QVBoxLayout& body() const { return *m_body; }
     /// To be called when the form changes.
     void previewSoon();
@@ -41,6 +45,8 @@ private:
     struct Trial {
         History::Entry entry;
         Changes changes;
+        std::vector<std::string> sentences;
+        std::optional<Alike> alike;
     };
 
     void preview();
@@ -53,6 +59,7 @@ private:
     QVBoxLayout* m_body = new QVBoxLayout;
     QLabel* m_outcome;
     QLabel* m_problems;
+    QCheckBox* m_inAllAlike = new QCheckBox;
     QPushButton* m_confirm = nullptr;
     QTimer m_delay;
     Job m_job;

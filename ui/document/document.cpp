@@ -9,7 +9,13 @@ namespace netwright {
 
 Document::Document(History history, QString path, QString name, QObject* parent)
     : QObject(parent), m_history(std::move(history)), m_path(std::move(path)), m_name(std::move(name)),
-      m_saved(m_history.entries().front().version), m_trail{model().root} {}
+      m_saved(m_history.entries().front().version), m_trail{model().root} {
+    m_costDelay.setSingleShot(true);
+    m_costDelay.setInterval(120);
+    connect(&m_costDelay, &QTimer::timeout, this, &Document::refreshCosts);
+    connect(this, &Document::viewChanged, &m_costDelay, qOverload<>(&QTimer::start));
+    m_costDelay.start();
+}
 
 std::vector<Problem> Document::unsavedProblems() const {
     return newProblems(m_saved->analysis.problems, version()->analysis.problems);
@@ -36,6 +42,12 @@ void Document::push(History::Entry entry) {
     adoptVersion();
 }
 
+void Document::push(const std::vector<History::Entry>& entries) {
+    for (const History::Entry& entry : entries)
+        m_history.push(entry);
+    adoptVersion();
+}
+
 void Document::goTo(std::size_t position) {
     if (position == m_history.position())
         return;
@@ -44,6 +56,7 @@ void Document::goTo(std::size_t position) {
 }
 
 void Document::adoptVersion() {
+    m_editJob.cancel();
     m_trail.erase(std::ranges::find_if(m_trail, [this](GraphId id) { return !model().find(id); }), m_trail.end());
     if (m_trail.empty() || m_trail.front() != model().root)
         m_trail = {model().root};

@@ -1,11 +1,14 @@
 #pragma once
 
 #include "core/analysis/changes.h"
+#include "core/analysis/cost.h"
 #include "core/analysis/schedule.h"
 #include "core/analysis/selection.h"
 #include "core/edits/history.h"
 #include "core/layout/view_options.h"
 #include "ui/document/job.h"
+
+#include <QTimer>
 
 namespace netwright {
 
@@ -30,6 +33,13 @@ public:
     const VersionPtr& version() const { return m_history.current(); }
     const Model& model() const { return version()->model; }
     void push(History::Entry entry);
+    void push(const std::vector<History::Entry>& entries);
+    /// Makes an edit in the background. A refusal is announced by failed().
+    void apply(const Step& step);
+    /// The same, but one that is refused or would add a problem opens as a form instead.
+    void applyOrAsk(const Step& step);
+    /// It is cancelled when the version changes.
+    Job& editJob() { return m_editJob; }
     void goTo(std::size_t position);
 
     /// The graph on the canvas, and the way that led to it from the main graph.
@@ -64,6 +74,12 @@ public:
     std::span<const NodeId> found() const { return m_found; }
     void setFound(std::vector<NodeId> found);
 
+    /// Null until they are counted for this version.
+    std::shared_ptr<const Costs> costs() const;
+    /// The cost that colours the canvas, or null.
+    std::int64_t Cost::* shading() const { return m_shading; }
+    void shadeBy(std::int64_t Cost::* measure);
+
 Q_SIGNALS:
     /// The version, the graph being looked at or the way to draw it is another.
     void viewChanged();
@@ -75,18 +91,25 @@ Q_SIGNALS:
     void revealRequested();
     void orderChanged();
     void marksChanged();
+    void costsChanged();
+    void announced(const QString& news);
+    void formWanted(const netwright::Step& preset);
+    void tensorWanted(netwright::ValueId value);
     void failed(const QString& title, const QString& message);
 
 private:
     void adoptVersion();
     void refreshView();
     void refreshOrder();
+    void attempt(const Step& step, bool mayAsk);
+    void refreshCosts();
 
     History m_history;
     QString m_path;
     QString m_name;
     VersionPtr m_saved;
     Job m_saveJob;
+    Job m_editJob;
 
     std::vector<GraphId> m_trail;
     std::optional<Topology> m_topology;
@@ -100,6 +123,12 @@ private:
 
     Changes m_preview;
     std::vector<NodeId> m_found;
+
+    std::shared_ptr<const Costs> m_costs;
+    std::int64_t Cost::* m_shading = nullptr;
+    /// The drawing goes first.
+    QTimer m_costDelay;
+    Job m_costJob;
 };
 
 } // namespace netwright

@@ -4,6 +4,7 @@
 #include "ui/widgets/basics.h"
 
 #include <QEvent>
+#include <QScrollBar>
 #include <QVBoxLayout>
 
 namespace netwright {
@@ -31,6 +32,7 @@ Inspector::Inspector(const std::vector<std::pair<QString, QAction*>>& buttons, Q
 void Inspector::attach() {
     follow(&Document::selectionChanged, &Inspector::refreshSoon);
     follow(&Document::fileChanged, &Inspector::refresh);
+    follow(&Document::costsChanged, &Inspector::refreshCosts);
 }
 
 void Inspector::changeEvent(QEvent* event) {
@@ -43,15 +45,24 @@ void Inspector::refreshSoon() {
         m_delay.start();
 }
 
+void Inspector::refreshCosts() {
+    if (!m_sheet->isEditing())
+        refresh();
+}
+
 void Inspector::refresh() {
     m_delay.stop();
     m_buttons->setVisible(document() && !document()->selection().nodes.empty());
+    // The page keeps its place for as long as it is about the same thing.
+    const Selection selection = document() ? document()->selection() : Selection{};
+    const int scrolled = std::exchange(m_shown, selection) == selection ? m_sheet->verticalScrollBar()->value() : 0;
     m_sheet->compose([this] {
         if (document())
             writeInspectorPage(*m_sheet, *document());
         else
             m_sheet->addNote("Open a model, then click a node or an edge to see its details here.");
     });
+    m_sheet->verticalScrollBar()->setValue(scrolled);
 }
 
 } // namespace netwright

@@ -22,11 +22,13 @@ private:
     void attach() override;
     void refreshSoon();
     void refresh();
+    void refreshCosts();
 
     Sheet* m_sheet = new Sheet;
     QWidget* m_buttons = new QWidget;
     /// A rubber band changes the selection faster than a page can be laid out.
     QTimer m_delay;
+    Selection m_shown;
 };
 
 } // namespace netwright

@@ -5,6 +5,7 @@
 #include "core/analysis/summary.h"
 #include "core/base/text.h"
 #include "core/graph/address.h"
+#include "ui/panels/inspector_fields.h"
 #include "ui/text.h"
 #include "ui/theme.h"
 
@@ -129,24 +130,22 @@ private:
             {{typeOf(id) + (value.weight ? " · weight " : " · constant ") + toQt(showsNumbers ? content : "")}});
     }
 
-    void writeAttributes(const Node& node, const Schema* schema) {
-        std::vector<const Schema::Setting*> defaults;
-        if (schema)
-            for (const Schema::Setting& setting : schema->attributes)
-                if (!findAttribute(node.attributes, setting.name) && kindOf(setting.fallback) != AttributeKind::None)
-                    defaults.push_back(&setting);
-        if (!node.attributes.empty() || !defaults.empty() || node.priority != 0)
+    void writeCost(std::span<const NodeId> nodes) {
+        const std::shared_ptr<const Costs> costs = m_document.costs();
+        const Cost cost = costs ? costs->of(nodes) : Cost{};
+        const QString hint = cost.estimated ? "with open sizes as 1" : "";
+        if (cost.multiplyAccumulates > 0)
+            m_sheet.addFact("MACs", {toQt(grouped(cost.multiplyAccumulates))}, hint);
+        if (cost.activationBytes > 0)
+            m_sheet.addFact("activations", {toQt(humanBytes(cost.activationBytes))}, hint);
+    }
+
+    void writeAttributes(NodeId id, const Schema* schema) {
+        const Node& node = m_model.node(id);
+        if (!node.attributes.empty() || (schema && !schema->attributes.empty()) || node.priority != 0)
             m_sheet.addHeading("Attributes");
-        list(node.attributes, [&](const Attribute& attribute) {
-            for (const GraphId body : itemsOf<GraphId>(attribute.value))
-                m_sheet.addFact(toLine(attribute.name), link(body));
-            if (!attribute.reference.empty())
-                m_sheet.addFact(toLine(attribute.name), {toLine("@" + attribute.reference)}, "from the caller");
-            else if (itemsOf<GraphId>(attribute.value).empty())
-                m_sheet.addFact(toLine(attribute.name), {toQt(describe(attribute.value, 64))});
-        });
-        for (const Schema::Setting* setting : defaults)
-            m_sheet.addFact(toLine(setting->name), {toQt(describe(setting->fallback))}, "default");
+        addAttributeFields(m_sheet, m_document, id, schema,
+                           [this](const QString& name, GraphId body) { m_sheet.addFact(name, link(body)); });
         if (node.priority != 0)
             m_sheet.addFact("priority", {QString::number(node.priority)}, "for the order");
     }
@@ -176,12 +175,16 @@ private:
         const Operators operators(m_model, node.graph);
         const Schema* schema = operators.find(node.op);
         m_sheet.addTitle(toLine(node.op.qualified()));
-        m_sheet.addNote(toLine(text("{}#{}", node.name.empty() ? "" : node.name + " · ", m_addresses.positionOf(id))));
+        addNameField(m_sheet, m_document, id);
+        m_sheet.addFact("position", {toQt(text("#{}", m_addresses.positionOf(id)))});
+        if (const std::int64_t parameters = parametersOf(m_model, {&id, 1}); parameters > 0)
+            m_sheet.addFact("parameters", {toQt(grouped(parameters))});
+        writeCost({&id, 1});
         writeProblems([id](const Problem& problem) { return std::ranges::contains(problem.nodes, id); });
         for (const GraphId inner : innerGraphsOf(m_model, node))
             if (m_model.graph(inner).function)
                 m_sheet.addFact("function", link(inner));
-        writeAttributes(node, schema);
+        writeAttributes(id, schema);
 
         const auto slotsOf = [](const std::vector<ValueId>& values) {
             return std::views::iota(std::size_t{0}, values.size()) |
@@ -229,6 +232,7 @@ private:
         const Perimeter perimeter = findPerimeter(m_model, m_document.topology(), nodes, Constants::AsWeights);
         m_sheet.addTitle(toQt(countOf(nodes, "node")));
         m_sheet.addNote(toQt(counted(parametersOf(m_model, nodes), "parameter")));
+        writeCost(nodes);
         if (!perimeter.detours.empty()) {
             std::vector<Piece> details{{"It returns from "}};
             for (const NodeId node : perimeter.detours | std::views::take(8))
@@ -264,11 +268,16 @@ private:
                          : !value.outputOf.empty() ? "Output"
                          : value.isInput           ? "Input"
                                                    : "Value");
-        m_sheet.addNote(toLine(value.name));
+
         writeProblems([id](const Problem& problem) { return problem.value == id; });
-        m_sheet.addFact("type", {typeOf(id)});
-        if (const TensorPtr tensor = constantOf(m_model, id))
+        addValueFields(m_sheet, m_document, id);
+        if (const TensorPtr tensor = constantOf(m_model, id)) {
             writeTensor(*tensor);
+            m_sheet.addFact("", {"View the data…", [document = QPointer(&m_document), id] {
+                                     if (document)
+                                         Q_EMIT document->tensorWanted(id);
+                                 }});
+        }
         const auto writeCard = [&](const QColor& colour, NodeId node) {
             m_sheet.addCard(colour, link(node), {{toLine(m_model.node(node).name)}});
         };
@@ -296,7 +305,8 @@ private:
             m_sheet.addFact("nodes", {toQt(grouped(std::ssize(graph.nodes)))});
             m_sheet.addFact("parameters", {toQt(grouped(countParameters(m_model)))});
             m_sheet.addFact("tensor data", {toQt(humanBytes(countTensorBytes(m_model)))});
-            writeProperties(m_model.dialect->properties(m_model));
+            writeCost(graph.nodes);
+            addMetadataFields(m_sheet, m_document);
         } else {
             m_sheet.addTitle(toLine(titleOf(m_model, id)));
             m_sheet.addNote(graph.function ? "A function. The shapes shown are those of its first call."

@@ -19,10 +19,18 @@ public:
         attach();
     }
 
+    void setOnShow(bool onShow) {
+        if (!std::exchange(m_onShow, onShow) && onShow)
+            catchUp();
+    }
+
 protected:
     /// Null when no document is open.
     Document* document() const { return m_document; }
 
+    /// False while it is closed or behind another tab, when it need not keep up.
+    bool isOnShow() const { return m_onShow; }
+    virtual void catchUp() {}
     /// Follows the new document's signals.
     virtual void attach() = 0;
 
@@ -36,6 +44,7 @@ protected:
 
 private:
     QPointer<Document> m_document;
+    bool m_onShow = false;
 };
 
 } // namespace netwright

@@ -10,6 +10,16 @@
 #include <QStyle>
 
 namespace netwright {
+namespace {
+
+QFileDialog* makeFileDialog(QWidget* parent, const QString& title, const QString& filter, const FileChosen& chosen) {
+    auto* dialog = new QFileDialog(parent, title, settings::lastFolder(), filter);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    QObject::connect(dialog, &QFileDialog::fileSelected, parent, chosen);
+    return dialog;
+}
+
+} // namespace
 
 QLabel* makeLabel(const QString& text, const char* role) {
     auto* label = new QLabel;
@@ -66,6 +76,21 @@ void chooseModels(QWidget* parent, const QString& title, const std::function<voi
     dialog->setFileMode(QFileDialog::ExistingFiles);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     QObject::connect(dialog, &QFileDialog::filesSelected, parent, chosen);
+    dialog->open();
+}
+
+void chooseFile(QWidget* parent, const QString& title, const QString& filter, const FileChosen& chosen) {
+    QFileDialog* dialog = makeFileDialog(parent, title, filter + ";;All files (*)", chosen);
+    dialog->setFileMode(QFileDialog::ExistingFile);
+    dialog->open();
+}
+
+void chooseTarget(QWidget* parent, const QString& title, const QString& filter, const QString& name,
+                  const FileChosen& chosen) {
+    QFileDialog* dialog = makeFileDialog(parent, title, filter, chosen);
+    dialog->setAcceptMode(QFileDialog::AcceptSave);
+    dialog->setDefaultSuffix(name.section('.', -1));
+    dialog->selectFile(name);
     dialog->open();
 }
 

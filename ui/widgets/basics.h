@@ -19,6 +19,12 @@ void forwardArrows(QWidget* line, QWidget* results);
 /// Shows a message without blocking.
 void showMessage(QWidget* parent, const QString& title, const QString& message);
 
+using FileChosen = std::function<void(const QString&)>;
+/// Ask for one file to read, and for one to write, without blocking. `name` gives the extension too.
+void chooseFile(QWidget* parent, const QString& title, const QString& filter, const FileChosen& chosen);
+void chooseTarget(QWidget* parent, const QString& title, const QString& filter, const QString& name,
+                  const FileChosen& chosen);
+
 /// Asks for existing models without blocking, starting in `folder` or else in the last one used.
 void chooseModels(QWidget* parent, const QString& title, const std::function<void(const QStringList&)>& chosen,
                   const QString& folder = {});

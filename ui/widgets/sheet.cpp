@@ -2,6 +2,10 @@
 
 #include "ui/theme.h"
 
+#include <QAction>
+#include <QApplication>
+#include <QKeyEvent>
+#include <QScrollBar>
 #include <QTextDocumentFragment>
 #include <QTextTable>
 
@@ -36,6 +40,8 @@ Sheet::Sheet(QWidget* parent) : QTextBrowser(parent) {
 }
 
 void Sheet::compose(const std::function<void()>& build) {
+    if (m_editor)
+        std::exchange(m_editor, nullptr)->close();
     clear();
     m_actions.clear();
     m_facts = nullptr;
@@ -116,6 +122,73 @@ void Sheet::addFact(const QString& name, const Piece& value, const QString& hint
         if (column == 1 && !hint.isEmpty())
             write(cursor, {" " + hint}, theme.muted, 0.9);
     }
+}
+
+void Sheet::addField(const QString& name, const Entry& entry, const Commit& commit) {
+    const std::size_t action = m_actions.size();
+    addFact(name, {entry.text.isEmpty() ? entry.placeholder : entry.text, [] {}});
+    const QTextTableCell cell = m_facts->cellAt(m_facts->rows() - 1, 1);
+    m_actions[action] = [this, position = cell.firstPosition(), name, entry, commit] {
+        edit(position, name, entry, commit);
+    };
+    QTextCursor text = cell.firstCursorPosition();
+    text.setPosition(cell.lastPosition(), QTextCursor::KeepAnchor);
+    QTextCharFormat format;
+    format.setForeground(entry.text.isEmpty() ? Theme::current().muted : Theme::current().text);
+    format.setUnderlineStyle(QTextCharFormat::DotLine);
+    format.setUnderlineColor(Theme::current().muted);
+    format.setToolTip("Click to edit");
+    text.mergeCharFormat(format);
+}
+
+void Sheet::edit(int position, const QString& name, const Entry& entry, const Commit& commit) {
+    QTextCursor cursor(document());
+    cursor.setPosition(position);
+    const QRect place = cursorRect(cursor);
+    auto* line = new QLineEdit(viewport());
+    m_editor = line;
+    line->setAttribute(Qt::WA_DeleteOnClose);
+    line->setAccessibleName(name);
+    line->setMaxLength(INT_MAX);
+    line->setText(entry.text);
+    line->setPlaceholderText(entry.placeholder);
+    line->setGeometry(place.left() - 8, place.center().y() - line->sizeHint().height() / 2,
+                      viewport()->width() - place.left(), line->sizeHint().height());
+    line->show();
+    line->setFocus();
+    line->selectAll();
+    line->addAction("Cancel", Qt::Key_Escape, line,
+                    [line, entry] {
+                        line->setText(entry.text);
+                        line->close();
+                    })
+        ->setShortcutContext(Qt::WidgetShortcut);
+    // Leaving the line commits it too, as in a spreadsheet.
+    const auto finish = [line, entry, commit] {
+        QObject::disconnect(qApp, nullptr, line, nullptr);
+        line->blockSignals(true);
+        line->close();
+        if (line->text() != entry.text)
+            commit(line->text());
+    };
+    connect(line, &QLineEdit::returnPressed, line, finish);
+    connect(qApp, &QApplication::focusChanged, line, [line, finish](QWidget* left, QWidget* entered) {
+        if (left == line && entered && line->isVisible())
+            finish();
+    });
+    connect(verticalScrollBar(), &QScrollBar::valueChanged, line,
+            [this, line, cursor] { line->move(line->x(), cursorRect(cursor).center().y() - line->height() / 2); });
+}
+
+bool Sheet::event(QEvent* event) {
+    // Selected text is copied in place of the selected nodes.
+    if (event->type() == QEvent::ShortcutOverride && static_cast<QKeyEvent*>(event)->matches(QKeySequence::Copy) &&
+        textCursor().hasSelection()) {
+        event->accept();
+        return true;
+    }
+    // The Enter that ends a line must not follow the link under it again.
+    return (event->type() == QEvent::KeyPress && m_editor) || QTextBrowser::event(event);
 }
 
 void Sheet::addCard(const QColor& bar, const Piece& title, const std::vector<Piece>& details) {

@@ -1,6 +1,7 @@
 #include "core/edits/catalogue.h"
 #include "ui/dialogs/form_dialog.h"
 #include "ui/dialogs/join_dialog.h"
+#include "ui/dialogs/rewrite_dialog.h"
 #include "ui/text.h"
 #include "ui/window/menus.h"
 
@@ -16,13 +17,14 @@ void placeBeside(QDialog& dialog, const QWidget& window) {
     dialog.move(std::max(frame.left(), frame.right() - dialog.width() - 16), frame.top() + 84);
 }
 
-void openDialog(Workspace& workspace, Page& page, const Edit& edit, const Entry& entry) {
+void openDialog(Workspace& workspace, Page& page, const Edit& edit, const Entry& entry, const Step& preset = {}) {
     for (StepDialog* earlier : workspace.findChildren<StepDialog*>())
         earlier->reject();
     Document& document = page.document();
     const bool joins = edit.id == "join";
-    StepDialog* dialog = joins ? static_cast<StepDialog*>(new JoinDialog(document, edit, entry, &page))
-                               : new FormDialog(document, edit, entry, &page);
+    StepDialog* dialog = joins                  ? static_cast<StepDialog*>(new JoinDialog(document, edit, entry, &page))
+                         : edit.id == "rewrite" ? new RewriteDialog(document, edit, entry, &page)
+                                                : new FormDialog(document, edit, entry, &page, preset);
     if (!joins)
         placeBeside(*dialog, *workspace.window());
     QObject::connect(&workspace, &Workspace::pageChanged, dialog, &QDialog::reject);
@@ -39,6 +41,12 @@ void openDialog(Workspace& workspace, Page& page, const Edit& edit, const Entry&
 }
 
 } // namespace
+
+void openForm(Workspace& workspace, Page& page, const Step& preset) {
+    const Edit& edit = editNamed(preset.edit);
+    if (whyNot(edit, edit.entries.front(), page.document().model(), page.document().selection()).empty())
+        openDialog(workspace, page, edit, edit.entries.front(), preset);
+}
 
 QString actionIdOf(const std::string& edit, std::size_t entry) {
     return toQt(edit) + (entry == 0 ? "" : " " + QString::number(entry + 1));

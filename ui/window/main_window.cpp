@@ -1,7 +1,9 @@
 #include "ui/window/main_window.h"
 
+#include "ui/panels/costs_panel.h"
 #include "ui/panels/history_panel.h"
 #include "ui/panels/inspector.h"
+#include "ui/panels/operators_panel.h"
 #include "ui/panels/order_panel.h"
 #include "ui/panels/outline_panel.h"
 #include "ui/panels/problems_panel.h"
@@ -15,6 +17,7 @@
 #include <QGuiApplication>
 #include <QMimeData>
 #include <QScreen>
+#include <QStringEncoder>
 #include <QStyleHints>
 #include <QToolBar>
 
@@ -45,6 +48,12 @@ MainWindow::MainWindow()
     if (!restoreGeometry(settings::windowGeometry()))
         resize(QSize(1440, 900).boundedTo(screen()->availableSize() - QSize(8, 32)));
     restoreState(settings::windowState());
+    // An arrangement that was saved without these two would leave them stacked under the inspector.
+    auto* inspector = findChild<QDockWidget*>("Inspector dock");
+    for (const QString name : {"Operators dock", "Costs dock"})
+        if (!settings::windowState().contains(QStringEncoder(QStringEncoder::Utf16BE)(name).operator QByteArray()))
+            tabifyDockWidget(inspector, findChild<QDockWidget*>(name));
+    inspector->raise();
 
     connect(m_workspace, &Workspace::pageChanged, this, &MainWindow::followPage);
     connect(m_workspace, &Workspace::contextMenuWanted, this, &MainWindow::showContextMenu);
@@ -88,6 +97,7 @@ QDockWidget* MainWindow::addDock(const QString& title, Panel* panel, Qt::DockWid
     panel->setAttribute(Qt::WA_StyledBackground);
     panel->setProperty("role", "panel");
     addDockWidget(area, dock);
+    connect(dock, &QDockWidget::visibilityChanged, panel, &Panel::setOnShow);
     m_panels.push_back(panel);
     return dock;
 }
@@ -106,18 +116,29 @@ void MainWindow::buildDocks() {
                                                     {"Replace…", commands["replace_nodes"]},
                                                     {"Bypass…", commands["bypass"]}}),
                                      Qt::RightDockWidgetArea);
+    QDockWidget* operators = addDock("Operators", new OperatorsPanel, Qt::RightDockWidgetArea);
+    QDockWidget* costs = addDock("Costs", new CostsPanel, Qt::RightDockWidgetArea);
     for (QDockWidget* dock : {order, history, problems})
         tabifyDockWidget(outline, dock);
+    for (QDockWidget* dock : {operators, costs})
+        tabifyDockWidget(inspector, dock);
+    inspector->raise();
     outline->raise();
     resizeDocks({outline, inspector}, {290, 340}, Qt::Horizontal);
 
     QMenu* panels = findChild<QMenu*>("View")->addMenu("&Panels");
-    for (QDockWidget* dock : {outline, order, history, problems, inspector}) {
+    for (QDockWidget* dock : {outline, order, history, problems, inspector, operators, costs}) {
         panels->addAction(dock->toggleViewAction());
         // Their tabs name them already, and can be dragged in place of a title bar.
-        if (dock != inspector)
-            dock->setTitleBarWidget(new QWidget);
+        dock->setTitleBarWidget(new QWidget);
     }
+    commands.add(findChild<QMenu*>("Graph"), "operators", "Operator Palette", QKeySequence("Ctrl+Shift+O"),
+                 [operators](Page&) {
+                     bringForward(operators);
+                     operators->widget()->setFocus();
+                 });
+    commands.add(findChild<QMenu*>("Model"), "costs", "Sizes and Costs", QKeySequence("Ctrl+Shift+C"),
+                 [costs](Page&) { bringForward(costs); });
     connect(m_status, &StatusLine::problemsWanted, problems, [problems] { bringForward(problems); });
     for (QAction* action : commands.all())
         if (action->objectName().startsWith("order ") && action->objectName() != "order none")
@@ -158,33 +179,36 @@ void MainWindow::showContextMenu(QPoint globalPosition) {
     auto* menu = new QMenu(this);
     menu->setAttribute(Qt::WA_DeleteOnClose);
     const bool selected = !m_workspace->document()->selection().empty();
-    const QStringList ids =
-        selected ? QStringList{"openInPlace",
-                               "closeAround",
-                               "stepIn",
-                               "focus 2",
-                               "traceUp",
-                               "traceDown",
-                               "",
-                               "replace_node",
-                               "replace_value",
-                               "replace_nodes",
-                               "replace_nodes 2",
-                               "insert",
-                               "rename",
-                               "rename 2",
-                               "",
-                               "bypass",
-                               "delete",
-                               "prune 2",
-                               "extract",
-                               "",
-                               "producers",
-                               "readers",
-                               "ancestors",
-                               "descendants",
-                               "between"}
-                 : QStringList{"unfocus", "closeAll", "stepOut", "fit", "selectAll", "", "prune", "join"};
+    const QStringList ids = selected ? QStringList{"openInPlace",
+                                                   "closeAround",
+                                                   "stepIn",
+                                                   "focus 2",
+                                                   "",
+                                                   "viewTensor",
+                                                   "copy",
+                                                   "pasteCopied",
+                                                   "",
+                                                   "replace_node",
+                                                   "rewrite",
+                                                   "replace_nodes",
+
+                                                   "insert",
+                                                   "rename",
+                                                   "rename 2",
+                                                   "set_shape",
+                                                   "add_output",
+                                                   "make_input",
+                                                   "",
+                                                   "bypass",
+                                                   "delete",
+                                                   "prune 2",
+                                                   "extract",
+                                                   "",
+                                                   "ancestors",
+                                                   "descendants",
+                                                   "between"}
+                                     : QStringList{"unfocus", "closeAll",    "stepOut",  "fit",   "selectAll",
+                                                   "",        "pasteCopied", "add_node", "prune", "join"};
     for (const QString& id : ids) {
         if (id.isEmpty())
             menu->addSeparator();

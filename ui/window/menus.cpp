@@ -51,12 +51,14 @@ void buildFileMenu(QMenu* menu, QMainWindow& window, Commands& commands, Workspa
         },
         [](Page& page) { return page.document().selection().empty() ? "Select something first." : ""; });
     menu->addSeparator();
+    addRecipeEntries(menu, commands);
+    menu->addSeparator();
     commands.add(menu, "close", "&Close", QKeySequence("Ctrl+W"),
                  [&workspace](Page&) { workspace.close(workspace.currentIndex()); });
     commands.add(menu, "quit", "&Quit", QKeySequence("Ctrl+Q"), [&window] { window.close(); });
 }
 
-void buildEditMenu(QMenu* menu, Commands& commands, SearchBox& search) {
+void buildEditMenu(QMenu* menu, Commands& commands, Workspace& workspace, SearchBox& search) {
     commands.add(
         menu, "undo", "&Undo", QKeySequence::Undo,
         [](Page& page) { page.document().goTo(page.document().history().position() - 1); },
@@ -68,11 +70,14 @@ void buildEditMenu(QMenu* menu, Commands& commands, SearchBox& search) {
             [](Page& page) { return page.document().history().canRedo() ? "" : "There is nothing to redo."; })
         ->setShortcuts({QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")});
     menu->addSeparator();
+    addClipboardEntries(menu, commands);
+    menu->addSeparator();
     commands.add(menu, "find", "&Find…", QKeySequence::Find, [&search](Page&) { search.begin(); });
     commands.add(menu, "findNext", "Find &Next", Qt::Key_F3, [&search](Page&) { search.advance(1); });
     commands.add(menu, "findPrevious", "Find &Previous", QKeySequence("Shift+F3"),
                  [&search](Page&) { search.advance(-1); });
     commands.add(menu, "selectFound", "Select &All Found", {}, [&search](Page&) { search.selectAll(); });
+    addEditEntries(menu, commands, workspace);
     menu->addSeparator();
     commands.add(menu, "palette", "&Commands…", QKeySequence("Ctrl+Shift+P"),
                  [&commands, menu] { (new CommandPalette(commands.all(), menu->parentWidget()->window()))->show(); });
@@ -132,6 +137,8 @@ void buildHelpMenu(QMenu* menu, QMainWindow& window, Commands& commands) {
                  {"Open or close a group", "double-click, or its arrow; ] and ["},
                  {"Step in and out", "double-click or Enter; Backspace"},
                  {"Top and bottom", "Home and End"},
+                 {"Rewire", "drag from the dot under a node to an input"},
+                 {"See a weight", "double-click its row"},
                  {"Edit the selection", "right-click, or the Graph menu"}})
             table += "<tr><td><b>" + what + "</b>&nbsp;&nbsp;</td><td style='white-space:pre'>" + how + "</td></tr>";
         tell("Mouse and Keys", table + "</table>");
@@ -152,9 +159,24 @@ void buildMenus(QMainWindow& window, Commands& commands, Workspace& workspace, S
         return menu;
     };
     buildFileMenu(addMenu("File"), window, commands, workspace);
-    buildEditMenu(addMenu("Edit"), commands, search);
+    buildEditMenu(addMenu("Edit"), commands, workspace, search);
     buildSelectMenu(addMenu("Select"), commands);
     addEditEntries(addMenu("Graph"), commands, workspace);
+    QMenu* model = addMenu("Model");
+    const auto tensorIn = [](Page& page) {
+        const std::vector<ValueId> values = page.document().selection().nodes.size() > 1
+                                                ? std::vector<ValueId>()
+                                                : resultsOf(page.document().model(), page.document().selection());
+        return !values.empty() && constantOf(page.document().model(), values.front()) ? values.front() : ValueId{};
+    };
+    commands.add(
+        model, "viewTensor", "&View Data…", {},
+        [tensorIn](Page& page) { Q_EMIT page.document().tensorWanted(tensorIn(page)); },
+        [tensorIn](Page& page) { return tensorIn(page) ? "" : "Select a weight or a constant first."; });
+    model->addSeparator();
+    addEditEntries(model, commands, workspace);
+    QObject::connect(&workspace, &Workspace::formWanted, &window,
+                     [&workspace](Page& page, const Step& preset) { openForm(workspace, page, preset); });
     QMenu* order = addMenu("Order");
     buildOrderMenu(order, commands);
     addEditEntries(order, commands, workspace);

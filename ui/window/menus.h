@@ -7,7 +7,8 @@
 
 namespace netwright {
 
-/// Fills the window's menu bar. Its menus are named "File", "Edit", "Select", "Graph", "Order", "View" and "Help".
+/// Fills the window's menu bar. Its menus are named "File", "Edit", "Select", "Graph", "Model", "Order", "View" and
+/// "Help".
 void buildMenus(QMainWindow& window, Commands& commands, Workspace& workspace, SearchBox& search);
 
 /// Adds the catalogue's entries for one menu, each of which opens its dialog.
@@ -21,5 +22,10 @@ void buildViewMenu(QMenu* menu, Commands& commands);
 
 /// Applies the theme that the settings name.
 void applyChosenTheme();
+
+/// Opens the form of a step's edit, filled in with its arguments.
+void openForm(Workspace& workspace, Page& page, const Step& preset);
+void addRecipeEntries(QMenu* menu, Commands& commands);
+void addClipboardEntries(QMenu* menu, Commands& commands);
 
 } // namespace netwright

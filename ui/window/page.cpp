@@ -3,7 +3,10 @@
 #include "core/base/text.h"
 #include "core/graph/address.h"
 #include "ui/canvas/export.h"
+#include "ui/canvas/operator_drop.h"
+#include "ui/canvas/wire_tool.h"
 #include "ui/settings.h"
+#include "ui/tensors/tensor_dialog.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 #include "ui/widgets/busy_bar.h"
@@ -27,6 +30,7 @@ Page::Page(History history, const QString& path, const QString& name)
     row->addStretch();
     row->addWidget(redraw);
     row->addWidget(drawing);
+    row->addWidget(new BusyBar(m_document.editJob(), "Editing…"));
     row->addWidget(new BusyBar(m_document.saveJob(), "Saving…"));
     row->addWidget(new BusyBar(m_exportJob, "Exporting…"));
     redraw->hide();
@@ -38,6 +42,10 @@ Page::Page(History history, const QString& path, const QString& name)
     layout->addWidget(m_view, 1);
     setFocusProxy(m_view);
     m_minimap = new Minimap(*m_view);
+    new WireTool(*m_view, m_document);
+    new OperatorDrop(*m_view, m_document);
+    connect(&m_document, &Document::tensorWanted, this,
+            [this](ValueId value) { (new TensorDialog(m_document, value, this))->show(); });
 
     connect(drawing, &BusyBar::cancelled, redraw, &QWidget::show);
     connect(&m_view->drawJob(), &Job::runningChanged, redraw, &QWidget::hide);
@@ -51,6 +59,7 @@ Page::Page(History history, const QString& path, const QString& name)
 
 Page::~Page() {
     // Child widgets would otherwise outlive the document that they refer to.
+    qDeleteAll(findChildren<TensorDialog*>());
     delete m_view;
 }
 
@@ -103,8 +112,10 @@ void Page::exportArea(const Rect& area) {
     connect(dialog, &QFileDialog::fileSelected, this, [this, area](const QString& path) {
         m_exportJob.start(
             [version = m_document.version(), scene = m_view->sharedScene(),
-             overlay = Overlay{.steps = m_view->overlay().steps}, theme = Theme::current(), area,
-             target = toPath(path)](const std::stop_token& stop) {
+             overlay = Overlay{.steps = m_view->overlay().steps,
+                               .boxAmounts = m_view->overlay().boxAmounts,
+                               .highestAmount = m_view->overlay().highestAmount},
+             theme = Theme::current(), area, target = toPath(path)](const std::stop_token& stop) {
                 exportScene(version->model, *scene, area, theme, overlay, target, stop);
                 return true;
             },

@@ -107,6 +107,9 @@ void Workspace::adopt(Page* page, int index) {
     };
     retitle();
     connect(&page->document(), &Document::fileChanged, this, retitle);
+    connect(&page->document(), &Document::announced, this, &Workspace::announced);
+    connect(&page->document(), &Document::formWanted, this,
+            [this, page](const Step& preset) { Q_EMIT formWanted(*page, preset); });
     connect(&page->view(), &GraphView::contextMenuWanted, this, &Workspace::contextMenuWanted);
 }
 

@@ -35,6 +35,7 @@ Q_SIGNALS:
     void recentFilesChanged();
     void contextMenuWanted(QPoint globalPosition);
     void announced(const QString& news);
+    void formWanted(netwright::Page& page, const netwright::Step& preset);
 
 private:
     void read(const QString& path, bool remember);

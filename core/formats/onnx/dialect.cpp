@@ -1,4 +1,5 @@
-#include "core/base/text.h"
+#include "core/base/error.h"
+#include "core/base/numbers.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/operators.h"
 #include "core/formats/onnx/protos.h"
@@ -67,6 +68,31 @@ public:
         return scope;
     }
 
+    void setProperty(Model& model, const Property& property) const override {
+        const auto& [name, value] = property;
+        auto proto = restored<onnx::ModelProto>(model.record);
+        auto& entries = *proto.mutable_metadata_props();
+        const auto entry = std::ranges::find(entries, name, [](const auto& stored) { return stored.key(); });
+        if (entry != entries.end()) {
+            value.empty() ? void(entries.erase(entry)) : entry->set_value(value);
+        } else if (name == "IR version") {
+            refuse("The IR version follows from the opsets. Convert the opset to raise it.");
+        } else if (name == "model version") {
+            if (!value.empty() && !parseInteger(value))
+                refuse("The model version must be a whole number, not '{}'.", value);
+            proto.set_model_version(parseInteger(value).value_or(0));
+        } else if (name == "producer") {
+            proto.set_producer_name(value);
+            proto.clear_producer_version();
+        } else if (name == "domain" || name == "description") {
+            name == "domain" ? proto.set_domain(value) : proto.set_doc_string(value);
+        } else if (!value.empty()) {
+            entries.Add()->set_key(name);
+            entries.rbegin()->set_value(value);
+        }
+        model.record = recordOf(proto);
+    }
+
     OperatorKind kindOf(const Operator& op) const override { return kindOfOperator(op); }
 
     TensorPtr constantOf(const Node& node) const override {
@@ -114,6 +140,19 @@ public:
     bool listsWeightsAsInputs(std::int64_t formatVersion) const override { return formatVersion < 4; }
 
     Verdict infer(const Question& question) const override { return inferNode(question); }
+
+    std::optional<std::int64_t> countMultiplyAccumulates(const Question& question, const Type& result) const override {
+        return onnx_format::countMultiplyAccumulates(question, result);
+    }
+
+    ChannelRule channelRuleOf(const Question& question, std::span<const Type> results) const override {
+        return onnx_format::channelRuleOf(question, results);
+    }
+
+    std::vector<Adjustment> adjustToChannels(const Question& question, std::span<const Type> results,
+                                             const CountKept& kept) const override {
+        return onnx_format::adjustToChannels(question, results, kept);
+    }
 
     std::vector<std::optional<Model>> translate(std::span<const TranslationRequest> requests, std::int64_t from,
                                                 std::int64_t to) const override {

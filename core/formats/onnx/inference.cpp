@@ -1,4 +1,5 @@
 #include "core/base/error.h"
+#include "core/formats/onnx/operands.h"
 #include "core/formats/onnx/operators.h"
 #include "core/formats/onnx/protos.h"
 
@@ -10,21 +11,9 @@
 namespace netwright::onnx_format {
 namespace {
 
-constexpr std::int64_t longestShapeVector = 64;
-
-/// How many elements a value has, if it is of the kind that onnx carries sizes in.
-std::optional<std::int64_t> shapeVectorLength(const Type& type) {
-    if ((type.element != ElementType::Int64 && type.element != ElementType::Int32) || !type.shape ||
-        type.shape->size() > 1)
-        return std::nullopt;
-    const auto length = type.shape->empty() ? 1 : type.shape->front().size;
-    return length && *length <= longestShapeVector ? length : std::nullopt;
-}
-
 struct Input {
     std::optional<onnx::TypeProto> type;
     std::optional<onnx::TensorProto> data;
-    std::optional<onnx::TensorShapeProto> elements;
 };
 
 template <class T>
@@ -78,8 +67,6 @@ public:
             encodeType(fact->type, input.type.emplace());
             if (fact->data)
                 input.data = encodeConstant(fact->type, *fact->data);
-            if (fact->elements)
-                input.elements = encodeShape(*fact->elements);
         }
         for (const ValueId output : question.node.outputs)
             proto.add_output(output ? "output" : "");
@@ -97,9 +84,7 @@ public:
     const onnx::TypeProto* getInputType(size_t index) const override { return pointerTo(inputs.at(index).type); }
     const onnx::TensorProto* getInputData(size_t index) const override { return pointerTo(inputs.at(index).data); }
     const onnx::SparseTensorProto* getInputSparseData(size_t) const override { return nullptr; }
-    const onnx::TensorShapeProto* getSymbolicInput(size_t index) const override {
-        return pointerTo(inputs.at(index).elements);
-    }
+    const onnx::TensorShapeProto* getSymbolicInput(size_t) const override { return nullptr; }
     onnx::TypeProto* getOutputType(size_t index) override { return &outputs.at(index); }
     std::string getDisplayName() const override { return proto.op_type(); }
 
@@ -126,56 +111,6 @@ public:
 private:
     const Question& m_question;
     std::list<BodyInferencer> m_bodies;
-};
-
-/// Carries sizes through Shape, Gather, Concat and the like.
-class PropagationContext final : public onnx::DataPropagationContext {
-public:
-    PropagationContext(NodeContext& node, const Question& question, Verdict& verdict)
-        : m_node(node), m_question(question), m_verdict(verdict) {}
-
-    const onnx::AttributeProto* getAttribute(const std::string& name) const override {
-        return m_node.getAttribute(name);
-    }
-    size_t getNumInputs() const override { return m_node.getNumInputs(); }
-    size_t getNumOutputs() const override { return m_node.getNumOutputs(); }
-    const onnx::TypeProto* getInputType(size_t index) const override { return m_node.getInputType(index); }
-    const onnx::TypeProto* getOutputType(size_t index) const override { return &m_node.outputs.at(index); }
-
-    const onnx::TensorShapeProto* getInputData(size_t index) override {
-        Input& input = m_node.inputs.at(index);
-        const Fact* fact = m_question.inputs[index];
-        const auto length = fact ? shapeVectorLength(fact->type) : std::nullopt;
-        if (input.elements || !length)
-            return pointerTo(input.elements);
-        Shape elements(static_cast<std::size_t>(*length));
-        for (std::size_t i = 0; input.data && i < elements.size(); ++i)
-            elements[i].size = fact->type.element == ElementType::Int64 ? elementAt<std::int64_t>(*fact->data, i)
-                                                                        : elementAt<std::int32_t>(*fact->data, i);
-        return &input.elements.emplace(encodeShape(elements));
-    }
-
-    void addOutputData(size_t index, onnx::TensorShapeProto&& data) override {
-        Fact& fact = m_verdict.outputs.at(index);
-        if (shapeVectorLength(fact.type) != data.dim_size())
-            return;
-        // Not decodeShape: these are numbers, and -1 means something in a Reshape's target.
-        fact.elements.emplace();
-        for (const auto& dim : data.dim())
-            fact.elements->push_back(dim.has_dim_value() ? Dim{dim.dim_value()} : decodeDim(dim));
-    }
-
-private:
-    template <class Integer>
-    static std::int64_t elementAt(const std::string& bytes, std::size_t index) {
-        Integer number = 0;
-        std::memcpy(&number, bytes.data() + index * sizeof number, sizeof number);
-        return number;
-    }
-
-    NodeContext& m_node;
-    const Question& m_question;
-    Verdict& m_verdict;
 };
 
 /// Why an operator has no usable schema, or nothing if it is simply someone else's.
@@ -277,7 +212,10 @@ Verdict inferNode(const Question& question) {
     NodeContext context(question);
     const onnx::OpSchema* schema = findOpSchema(question.node.op, question.opsets);
     if (!schema || schema->deprecated())
-        return {.schemaViolation = whyUndefined(question, context.proto, schema)};
+        return {.outputs = question.node.op.domain == "com.microsoft" || question.node.op.domain.empty()
+                               ? inferContrib(Operands(question))
+                               : std::vector<Fact>(),
+                .schemaViolation = whyUndefined(question, context.proto, schema)};
 
     Verdict verdict{.schemaViolation = checkArity(question, *schema)};
     // An attribute that is still a reference has no value to check or to infer from.
@@ -301,10 +239,9 @@ Verdict inferNode(const Question& question) {
         const bool empty = type.kind == Type::Kind::Tensor && type.element == ElementType::Unknown && !type.shape;
         verdict.outputs.push_back({empty ? Type{} : std::move(type)});
     }
-    if (schema->has_data_propagation_function() && violation.empty()) {
-        PropagationContext propagation(context, question, verdict);
-        // Sizes that cannot be carried are merely unknown.
-        complaintOf([&] { schema->GetDataPropagationFunction()(propagation); });
+    if (violation.empty() && question.node.op.domain.empty()) {
+        inferSizes(Operands(question), verdict.outputs);
+        inferElements(Operands(question), verdict.outputs);
     }
     return verdict;
 }

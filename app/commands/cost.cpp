@@ -1,0 +1,88 @@
+#include "core/analysis/cost.h"
+
+#include "app/command.h"
+#include "app/output.h"
+#include "core/base/error.h"
+#include "core/base/numbers.h"
+#include "core/edits/recipe.h"
+#include "core/formats/open.h"
+#include "core/graph/address.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+
+namespace netwright {
+namespace {
+
+SizeValues sizesFor(const Model& model, const Invocation& given) {
+    const std::vector<std::string> names = sizeNamesOf(model);
+    SizeValues sizes;
+    const Argument pairs = parseArgument({"--size", ParameterType::Pairs}, given.all("--size"));
+    for (const auto& [name, digits] : std::get<NameMap>(pairs)) {
+        if (!std::ranges::contains(names, name))
+            refuse("The inputs have no size '{}'. They have {}.", name,
+                   names.empty() ? "none with a name" : listed(names));
+        if (parseInteger(digits).value_or(-1) < 0)
+            refuse("The size '{}' must be a whole number, not '{}'.", name, digits);
+        sizes[name] = *parseInteger(digits);
+    }
+    return sizes;
+}
+
+Json toJson(const Cost& cost) {
+    return {{"multiply_accumulates", cost.multiplyAccumulates},
+            {"parameters", cost.parameters},
+            {"activation_bytes", cost.activationBytes},
+            {"estimated", cost.estimated}};
+}
+
+ExitStatus run(const Invocation& given) {
+    const std::string by = given.has("--by") ? given.one("--by") : "operator";
+    if (by != "operator" && by != "group" && by != "node")
+        refuse("--by takes operator, group or node, not '{}'.", by);
+    const VersionPtr version = makeVersion(openModel(given.one("FILE")));
+    const GraphId graph = Addresses(version->model).graph(given.one("--graph"));
+    const Costs costs(version, sizesFor(version->model, given));
+    const Cost total = costs.of(version->model.graph(graph).nodes);
+    std::vector<CostRow> rows = costRows(costs, graph,
+                                         by == "node"    ? CostGrouping::Node
+                                         : by == "group" ? CostGrouping::Group
+                                                         : CostGrouping::Operator);
+    std::ranges::stable_sort(rows, std::greater(), [](const CostRow& row) {
+        return std::pair(row.cost.multiplyAccumulates, row.cost.activationBytes);
+    });
+
+    if (given.has("--json")) {
+        Json json{{"total", toJson(total)}, {"rows", Json::array()}};
+        for (const CostRow& row : rows)
+            json["rows"].emplace_back(Json{{"name", row.name}, {"nodes", row.nodes.size()}}).update(toJson(row.cost));
+        printJson(json);
+        return Done;
+    }
+    rows.push_back({.name = "Total", .cost = total});
+    Rows table{{"Name", "", "Multiply-accumulates", "Parameters", "Activations"}};
+    for (const auto& [name, detail, nodes, cost] : rows)
+        table.push_back({name, detail, grouped(cost.multiplyAccumulates), grouped(cost.parameters),
+                         humanBytes(cost.activationBytes)});
+    printTable("", table);
+    if (total.estimated)
+        printLine("Formulas that are unknown, or that --size gives no number, count as 1.");
+    return Done;
+}
+
+} // namespace
+
+Command costCommand() {
+    return {"cost",
+            "Count multiply-accumulates, parameters and activation bytes",
+            {fileOption(),
+             {"--by", "A row for each operator (the default), group or node", Option::Takes::One, "WHAT"},
+             {"--size", "A number for one of the inputs' size names", Option::Takes::Repeated, "NAME=N"},
+             graphOption(),
+             jsonOption()},
+            "",
+            run};
+}
+
+} // namespace netwright

@@ -1,0 +1,47 @@
+#include "core/edits/reference.h"
+
+#include "core/base/text.h"
+#include "core/edits/catalogue.h"
+#include "core/edits/recipe.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace netwright {
+namespace {
+
+std::string escaped(std::string_view plain, std::string_view special) {
+    std::string safe;
+    for (const char letter : plain)
+        safe += std::string(special.contains(letter) ? 1 : 0, '\\') + letter;
+    return safe;
+}
+
+} // namespace
+
+std::string referencePage() {
+    std::string page = "# Reference of edits\n\n"
+                       "`./dev docs` makes this page from the catalogue. [Edits](edits.md) explains recipes, and gives "
+                       "the finer points.\n";
+    std::vector<const Edit*> edits;
+    for (const Edit& edit : catalogue())
+        edits.push_back(&edit);
+    std::ranges::sort(edits, {}, &Edit::id);
+    for (const Edit* edit : edits) {
+        std::vector<std::string> places;
+        for (const Entry& entry : edit->entries)
+            places.push_back(entry.menu + " › " + plainTitleOf(entry) +
+                             (entry.shortcut.empty() ? "" : " (" + entry.shortcut + ")"));
+        page += text("\n## `{}`\n\n{}\n\nIn the window: {}.\n", edit->id, escaped(edit->summary, "*_"),
+                     joined(places, "; "));
+        if (!edit->parameters.empty())
+            page += "\n| Parameter | Takes | Meaning |\n|---|---|---|\n";
+        for (const Parameter& parameter : edit->parameters)
+            page += text("| `{}`{} | `{}` | {} |\n", parameter.name, parameter.required ? "" : " (optional)",
+                         parameter.type == ParameterType::Flag ? "true" : escaped(placeholderFor(parameter), "|"),
+                         escaped(parameter.help, "|*"));
+    }
+    return page;
+}
+
+} // namespace netwright

@@ -1,0 +1,116 @@
+#include "core/base/error.h"
+#include "core/edits/families.h"
+#include "core/edits/pattern.h"
+#include "core/edits/surgery.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+
+namespace netwright {
+namespace {
+
+void checkNames(std::span<const NodeSpec> pattern, std::span<const NodeSpec> replacement) {
+    std::set<std::string> read{""};
+    std::set<std::string> made;
+    for (const NodeSpec& spec : pattern) {
+        read.insert_range(spec.inputs);
+        made.insert_range(spec.outputs);
+    }
+    std::erase_if(read, [&](const std::string& name) { return !name.empty() && made.contains(name); });
+    bool givesResult = false;
+    for (const std::string& name : replacement | std::views::transform(&NodeSpec::outputs) | std::views::join) {
+        if (!name.empty() && !read.insert(name).second)
+            refuse("'{}' already has a producer.", name);
+        givesResult |= !name.empty() && made.contains(name);
+    }
+    for (const NodeSpec& spec : replacement)
+        for (const std::string& name : spec.inputs)
+            if (!read.contains(name))
+                refuse("The new {} reads '{}', which neither enters the pattern nor comes from a new node.", spec.op,
+                       name);
+    if (!givesResult && !replacement.empty())
+        refuse("None of the new nodes produces an output of the pattern.");
+}
+
+/// The new nodes lie in the module of the last old one, and keep its metadata.
+void fill(Transaction& transaction, Occurrence occurrence, std::span<const NodeSpec> specs,
+          std::span<const TypedOperator> operators) {
+    Model& model = transaction.model();
+    const NodeId anchor = occurrence.nodes.back();
+    const Node& old = transaction.base().model.node(anchor);
+    const std::string scope = old.name.substr(0, old.name.rfind('/') + 1);
+    const auto valueFor = [&](const std::string& name) {
+        if (!name.empty() && !occurrence.values.contains(name))
+            occurrence.values[name] = model.addValue(old.graph, transaction.freshValueName(scope + name));
+        return name.empty() ? ValueId{} : occurrence.values.at(name);
+    };
+    for (const auto& [spec, typed] : std::views::zip(specs, operators)) {
+        const NodeId added =
+            addNamedNode(transaction, {scope + (spec.name.empty() ? typed.op.type : spec.name),
+                                       typed.op,
+                                       {std::from_range, spec.inputs | std::views::transform(valueFor)},
+                                       {std::from_range, spec.outputs | std::views::transform(valueFor)},
+                                       typed.attributes,
+                                       old.priority,
+                                       old.graph,
+                                       old.record});
+        transaction.placeAt(added, anchor);
+    }
+}
+
+void rewrite(Transaction& transaction, Arguments& arguments) {
+    Model& model = transaction.model();
+    const Model& before = transaction.base().model;
+    const auto pattern = arguments.get<std::vector<NodeSpec>>("match");
+    const auto replacement = arguments.get<std::vector<NodeSpec>>("with");
+    checkNames(pattern, replacement);
+    const std::vector<Occurrence> found =
+        findOccurrences(before, pattern, replacement, arguments.nodes("within"), transaction.stop());
+    transaction.note(found.empty() ? "The pattern matches nowhere."
+                                   : text("Replaces the pattern in {}.", countOf(found, "place")));
+
+    const std::vector<NodeId> nodes(std::from_range,
+                                    found | std::views::transform(&Occurrence::nodes) | std::views::join);
+    const std::vector<ValueId> reads = readsOf(before, nodes);
+    model.removeNodes(nodes);
+    std::map<GraphId, std::vector<TypedOperator>> operators;
+    for (const Occurrence& occurrence : found) {
+        // A body goes with its node, if that matched too.
+        const GraphId graph = before.node(occurrence.nodes.front()).graph;
+        if (!model.find(graph))
+            continue;
+        const auto [typed, isNew] = operators.try_emplace(model.outermost(graph));
+        for (const NodeSpec& spec : isNew ? replacement : std::span<const NodeSpec>())
+            typed->second.push_back(makeOperator(model, graph, spec.op, spec.attributes));
+        fill(transaction, occurrence, replacement, typed->second);
+    }
+    dropUnreadConstants(model, reads);
+}
+
+void suggestPattern(const Model& model, const Selection& selection, Step& step) {
+    constexpr std::size_t mostOnAForm = 60;
+    NodeSpec outer{.inputs = {"x"}, .outputs = {"y"}};
+    std::vector pattern{outer};
+    if (!selection.nodes.empty() && selection.nodes.size() <= mostOnAForm)
+        std::tie(pattern, outer) = patternOf(model, selection.nodes);
+    step.arguments["match"] = pattern;
+    step.arguments["with"] = std::vector{outer};
+}
+
+} // namespace
+
+std::vector<Edit> rewriteEdits() {
+    return {{"rewrite",
+             "Replaces every match of a pattern once, in bodies and functions too. Names stand for any value, and * "
+             "and a|b work in operators and text attributes.",
+             {{"match", ParameterType::NodeSpecs, "Find", "The nodes to look for"},
+              {"with", ParameterType::NodeSpecs, "Replace with", "The nodes to put in their place"},
+              {"within", ParameterType::Nodes, "Within", "The nodes that may match; by default all", false}},
+             {{.menu = "Edit", .title = "Find and &Replace…", .fields = {"match", "with"}, .shortcut = "Ctrl+Shift+H"}},
+             rewrite,
+             nullptr,
+             suggestPattern}};
+}
+
+} // namespace netwright

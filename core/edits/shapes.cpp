@@ -1,0 +1,193 @@
+#include "core/base/error.h"
+
+#include "core/edits/families.h"
+#include "core/edits/stored.h"
+#include "core/edits/surgery.h"
+#include "core/edits/typed.h"
+#include "core/graph/dialect.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+namespace netwright {
+namespace {
+
+/// Inner values of a function can have their types stated from this version on.
+constexpr std::int64_t firstFormatWithFunctionNotes = 10;
+
+std::unordered_set<ValueId> statedValuesOf(const Graph& graph) {
+    std::unordered_set<ValueId> stated(std::from_range, valuesOf(graph.typeNotes));
+    if (!graph.function)
+        for (const auto* ports : {&graph.inputs, &graph.outputs})
+            stated.insert_range(valuesOf(*ports));
+    return stated;
+}
+
+void setShape(Transaction& transaction, Arguments& arguments) {
+    Model& model = transaction.model();
+    const ValueId id = arguments.value("value");
+    const Value value = model.value(id);
+    if (isStored(model, id))
+        refuse("'{}' has the shape of its data. Give it new data with set_tensor.", value.name);
+    Type type = transaction.base().analysis.typeOf(id);
+    if (type.known() && type.kind != Type::Kind::Tensor)
+        refuse("'{}' is {}, not a tensor.", value.name, describe(type));
+    type = {Type::Kind::Tensor, type.element, Shape()};
+    for (const std::string& size : arguments.get<std::vector<std::string>>("shape"))
+        type.shape->push_back(parseSize(size));
+    if (const auto name = arguments.get<std::string>("type"); !name.empty()) {
+        if (!elementTypeNamed(name))
+            refuse("There is no element type '{}'. Some are float32, float16, int64 and bool.", name);
+        type.element = *elementTypeNamed(name);
+    }
+    if (type.element == ElementType::Unknown)
+        refuse("The element type of '{}' is not known. Give it as 'type'.", value.name);
+    model.retype(id, std::move(type));
+    if (!statedValuesOf(model.graph(value.graph)).contains(id))
+        model.editGraph(value.graph).typeNotes.push_back({id});
+}
+
+void suggestShape(const Model& model, const Selection&, Step& step) {
+    const Type& type = model.value(Arguments(step, model).value("value")).declared;
+    step.arguments["shape"] = spellSizes(type.shape.value_or(Shape()));
+    if (type.element != ElementType::Unknown)
+        step.arguments["type"] = nameOf(type.element);
+}
+
+/// What is known inside a function is that of its first call, and so holds only if there is no other.
+bool hasOneMeaning(const Model& model, GraphId graph, const std::map<Operator, std::vector<GraphId>>& callers) {
+    for (std::size_t depth = 0; depth <= model.functions.size(); ++depth) {
+        const std::optional<Function>& function = model.graph(model.outermost(graph)).function;
+        if (!function)
+            return true;
+        const auto found = callers.find(function->op);
+        if (model.formatVersion < firstFormatWithFunctionNotes || found == callers.end() || found->second.size() != 1)
+            break;
+        graph = found->second.front();
+    }
+    return false;
+}
+
+void inferShapes(Transaction& transaction, Arguments&) {
+    Model& model = transaction.model();
+    const auto& [before, analysis] = transaction.base();
+    std::map<Operator, std::vector<GraphId>> callers;
+    for (const NodeId node : before.functions.empty() ? std::vector<NodeId>() : before.allNodes())
+        callers[before.node(node).op].push_back(before.node(node).graph);
+    std::int64_t stored = 0;
+    for (const GraphId graph : before.allGraphs()) {
+        if (!hasOneMeaning(before, graph, callers))
+            continue;
+        const std::unordered_set<ValueId> stated = statedValuesOf(before.graph(graph));
+        for (const NodeId node : before.graph(graph).nodes)
+            for (const ValueId id : before.node(node).outputs) {
+                if (!id || !analysis.typeOf(id).known())
+                    continue;
+                const Value& value = before.value(id);
+                Type type = analysis.typeOf(id);
+                if (type.shape)
+                    std::ranges::replace_if(*type.shape, [](const Dim& dim) { return dim.name.contains('`'); }, Dim{});
+                // The model's outputs keep the names that their callers know.
+                if (std::ranges::contains(value.outputOf, before.root) && !conflicts(value.declared, type))
+                    type = merged(value.declared, type);
+                if (type == value.declared)
+                    continue;
+                model.retype(id, std::move(type));
+                if (!stated.contains(id))
+                    model.editGraph(graph).typeNotes.push_back({id});
+                ++stored;
+            }
+    }
+    if (stored > 0)
+        transaction.note(text("Stores the shapes of {}.", counted(stored, "value")));
+}
+
+/// What is known of each value whatever the model is given, and in a function whatever the call.
+class Certainties {
+public:
+    Certainties(const Model& model, const std::stop_token& stop) : m_model(model) {
+        Model bare = withoutStatedShapes(model);
+        // A weight that is also an input is only a default.
+        if (!model.dialect->listsWeightsAsInputs(model.formatVersion))
+            for (const Port& port : model.graph(model.root).inputs)
+                if (model.value(port.value).weight)
+                    bare.removeWeights({&port.value, 1});
+        bare.setInputs(bare.root, model.graph(model.root).inputs);
+        m_main = analyze(bare, stop);
+        std::vector<NodeId> calls = bare.allNodes();
+        std::erase_if(calls, [&, functions = model.functionsByOperator()](NodeId id) {
+            return !functions.contains(model.node(id).op);
+        });
+        bare.removeNodes(calls);
+        m_functions = calls.empty() ? m_main : analyze(bare, stop);
+    }
+
+    const Fact& of(ValueId id) const {
+        return (m_model.outermost(m_model.value(id).graph) == m_model.root ? m_main : m_functions).factOf(id);
+    }
+
+private:
+    const Model& m_model;
+    Analysis m_main;
+    Analysis m_functions;
+};
+
+void foldShapes(Transaction& transaction, Arguments&) {
+    Model& model = transaction.model();
+    const Model& before = transaction.base().model;
+    const Certainties certain(before, transaction.stop());
+    std::vector<NodeId> folded = before.allNodes();
+    std::erase_if(folded, [&](NodeId id) {
+        const Node& node = before.node(id);
+        return before.dialect->isConstant(node) || node.outputs.size() != 1 || !node.outputs[0] ||
+               !certain.of(node.outputs[0]).data;
+    });
+    const std::vector<ValueId> reads = readsOf(before, folded);
+    model.removeNodes(folded);
+    for (const NodeId node : folded) {
+        const ValueId id = before.node(node).outputs.front();
+        if (!model.find(before.node(node).graph) || !model.value(id).isRead())
+            continue;
+        const Fact& fact = certain.of(id);
+        Tensor tensor{.element = fact.type.element, .data = Blob(*fact.data)};
+        for (const Dim& dim : *fact.type.shape)
+            tensor.sizes.push_back(*dim.size);
+        store(transaction, id, std::make_shared<const Tensor>(std::move(tensor)));
+    }
+    dropUnread(model, reads);
+}
+
+} // namespace
+
+std::vector<Edit> shapeEdits() {
+    return {
+        {"set_shape",
+         "States the shape of an input, or of any other value. The shapes after it follow.",
+         {{"value", ParameterType::Value, "Value", "The value"},
+          {"shape", ParameterType::Sizes, "Shape", "Its sizes: numbers, names, or ? for unknown"},
+          {"type",
+           ParameterType::Text,
+           "Element type",
+           "Its element type, such as float16; by default the one that it has",
+           false,
+           {},
+           true}},
+         {{"Model", "Set &Shape…", {"value", "shape", "type"}, "value"}},
+         setShape,
+         nullptr,
+         suggestShape},
+        {"infer_shapes",
+         "Stores every known shape in the model. A size is a number, or a Python expression in the inputs' size names.",
+         {},
+         {{"Model", "S&tore All Shapes…"}},
+         inferShapes},
+        {"fold_shapes",
+         "Replaces shape arithmetic with a weight wherever its result is the same for all inputs, and drops what is "
+         "left unused.",
+         {},
+         {{"Model", "&Fold Shape Arithmetic…"}},
+         foldShapes},
+    };
+}
+
+} // namespace netwright

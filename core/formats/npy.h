@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/graph/tensor.h"
+
+/// NumPy's file format for one array.
+namespace netwright {
+
+/// Either byte order and either memory order. Refuses arrays of Python objects, which only running code could read.
+TensorPtr readNpy(const Path& path);
+TensorPtr parseNpy(std::string_view bytes);
+
+/// Types that NumPy does not have are written as float32 or int8, which hold them exactly.
+void writeNpy(const Path& path, const TensorPtr& tensor);
+
+} // namespace netwright

@@ -1,0 +1,273 @@
+// The shapes of operators' results as formulas, where onnx knows only numbers and names that pass through unchanged.
+
+#include "core/base/text.h"
+#include "core/formats/onnx/operands.h"
+
+namespace netwright::onnx_format {
+namespace {
+
+/// A shape for each output that the rule speaks of.
+using Shapes = std::vector<Formulas>;
+
+Formula broadcast(const Formula& a, const Formula& b) {
+    if (a == 1 || b == 1)
+        return a == 1 ? b : a;
+    if (a.number() || b.number())
+        return a.number() ? a : b;
+    // In a model that runs, a size that was cut off at a table's length was either not cut or is broadcast.
+    return b.unclamped() == a ? a : a.unclamped() == b ? b : maximum(a, b);
+}
+
+Formulas broadcast(Formulas a, Formulas b) {
+    if (a.size() < b.size())
+        std::swap(a, b);
+    for (auto&& [one, other] : std::views::zip(a | std::views::reverse, b | std::views::reverse))
+        one = broadcast(one, other);
+    return a;
+}
+
+Shapes elementwise(const Operands& node) {
+    Formulas shape;
+    for (std::size_t slot = 0; slot < node.count(); ++slot)
+        shape = broadcast(std::move(shape), node.shape(slot));
+    // Before opset 7, the second input was fitted to the first at a given axis.
+    return {node.attribute("broadcast") ? node.shape(0) : shape};
+}
+
+Shapes matMul(const Operands& node) {
+    Formulas a = node.shape(0);
+    Formulas b = node.shape(node.op() == "QLinearMatMul" ? 3 : 1);
+    Formulas matrix;
+    if (a.size() >= 2)
+        matrix.push_back(a[a.size() - 2]);
+    if (b.size() >= 2)
+        matrix.push_back(b.back());
+    for (Formulas* side : {&a, &b})
+        side->resize(side->size() - std::min<std::size_t>(side->size(), 2));
+    Formulas shape = broadcast(a, b);
+    shape.append_range(matrix);
+    return {shape};
+}
+
+Shapes einsum(const Operands& node) {
+    std::string equation = node.word("equation");
+    std::erase(equation, ' ');
+    const std::size_t arrow = equation.find("->");
+    if (arrow == std::string::npos || equation.contains('.'))
+        return {};
+    std::map<char, Formula> sizes;
+    for (std::size_t slot = 0; const auto term : std::views::split(equation.substr(0, arrow), ','))
+        for (const auto& [letter, size] : std::views::zip(term, node.shape(slot++)))
+            sizes[letter] = sizes.contains(letter) ? broadcast(sizes[letter], size) : size;
+    Formulas shape;
+    for (const char letter : equation.substr(arrow + 2))
+        shape.push_back(sizes.at(letter));
+    return {shape};
+}
+
+Shapes reshape(const Operands& node) {
+    Formulas target = node.list("shape", 1);
+    const bool ranked = node.fact(0).type.shape.has_value();
+    Formulas source = ranked ? node.shape(0) : Formulas(target.size());
+    Formulas divisors;
+    // Sizes that are copied cancel out, even if they are unknown.
+    std::vector<bool> copied(source.size());
+    for (std::size_t axis = 0; axis < target.size(); ++axis) {
+        if (target[axis] == 0 && node.integer("allowzero", 0) == 0) {
+            target[axis] = source.at(axis);
+            copied[axis] = true;
+        } else if (target[axis] != -1) {
+            divisors.push_back(target[axis]);
+        }
+    }
+    for (auto&& [size, isCopied] : std::views::zip(source, copied))
+        size = isCopied ? 1 : size;
+    for (Formula& size : target)
+        if (size == -1)
+            size = ranked ? productOf(source) / productOf(divisors) : Formula();
+    return {target};
+}
+
+Shapes flatten(const Operands& node) {
+    const Formulas shape = node.shape(0);
+    const std::int64_t given = node.integer("axis", 1);
+    const std::size_t axis = given == std::ssize(shape) ? shape.size() : axisIn(shape.size(), given);
+    return {{productOf(std::span(shape).first(axis)), productOf(std::span(shape).subspan(axis))}};
+}
+
+Shapes concat(const Operands& node) {
+    Formulas shape = node.shape(0);
+    const std::size_t along = axisIn(shape.size(), node.integer("axis", 1));
+    const auto length = [](const Formula& size) { return size.known() ? size.dim().name.size() : SIZE_MAX; };
+    for (std::size_t slot = 1; slot < node.count(); ++slot) {
+        const Formulas next = node.shape(slot);
+        // The other sizes must agree, so the plainest spelling will do.
+        for (std::size_t axis = 0; axis < shape.size(); ++axis)
+            shape[axis] =
+                axis == along ? shape[axis] + next.at(axis) : std::ranges::min(shape[axis], next.at(axis), {}, length);
+    }
+    return {shape};
+}
+
+Shapes split(const Operands& node) {
+    const Formulas whole = node.shape(0);
+    const std::size_t axis = axisIn(whole.size(), node.integer("axis", 0));
+    const auto count = static_cast<std::int64_t>(node.outputCount());
+    Formulas even(count, node.attribute("num_outputs") ? (whole[axis] + (count - 1)) / count : whole[axis] / count);
+    if (node.attribute("num_outputs"))
+        even.back() = whole[axis] - even.front() * (count - 1);
+    Shapes parts;
+    for (const Formula& size : node.list("split", 1, even))
+        parts.emplace_back(whole)[axis] = size;
+    return parts;
+}
+
+Shapes pad(const Operands& node) {
+    Formulas shape = node.shape(0);
+    const Formulas pads = node.list("pads", 1);
+    const Formulas axes = node.list("axes", 3, firstNumbers(shape.size()));
+    for (std::size_t at = 0; at < axes.size(); ++at) {
+        Formula& size = shape[axisIn(shape.size(), axes[at])];
+        size = size + pads.at(at) + pads.at(at + axes.size());
+    }
+    return {shape};
+}
+
+Shapes tile(const Operands& node) {
+    return {Formulas(std::from_range, std::views::zip_transform(std::multiplies(), node.shape(0), node.wholes(1)))};
+}
+
+Shapes range(const Operands& node) {
+    return {{maximum(0 - (node.wholes(0).at(0) - node.wholes(1).at(0)) / node.wholes(2).at(0), 0)}};
+}
+
+/// Convolutions and pools.
+Shapes slideWindow(const Operands& node) {
+    Formulas shape = node.shape(0);
+    const std::size_t count = shape.size() - std::min<std::size_t>(shape.size(), 2);
+    const bool transposed = node.op() == "ConvTranspose";
+    Formulas kernel = node.list("kernel_shape", SIZE_MAX);
+    if (node.op().contains("Conv")) {
+        const Formulas weights = node.shape(node.op() == "QLinearConv" ? 3 : 1);
+        shape.at(1) = transposed ? weights.at(1) * node.integer("group", 1) : weights.at(0);
+        kernel.assign_range(weights | std::views::drop(2));
+    }
+    const Formulas strides = node.list("strides", SIZE_MAX, Formulas(count, 1));
+    const Formulas dilations = node.list("dilations", SIZE_MAX, Formulas(count, 1));
+    const Formulas pads = node.list("pads", SIZE_MAX, Formulas(2 * count, 0));
+    const bool same = node.word("auto_pad").starts_with("SAME");
+    for (std::size_t at = 0; at < count; ++at) {
+        Formula& size = shape[at + 2];
+        const Formula& stride = strides.at(at);
+        const Formula overlap = (kernel.at(at) - 1) * dilations.at(at) + 1 - pads.at(at) - pads.at(at + count);
+        if (node.attribute("output_shape"))
+            size = {};
+        else if (transposed)
+            size =
+                same ? size * stride
+                     : (size - 1) * stride + overlap + node.list("output_padding", SIZE_MAX, Formulas(count, 0)).at(at);
+        else if (same)
+            size = (size + stride - 1) / stride;
+        else if (node.integer("ceil_mode", 0) != 0) // A window that would start in the padding is dropped.
+            size = minimum(size - overlap + stride - 1, size + pads[at] - 1) / stride + 1;
+        else
+            size = (size - overlap) / stride + 1;
+    }
+    return Shapes(node.outputCount(), shape);
+}
+
+Shapes resize(const Operands& node) {
+    Formulas shape = node.shape(0);
+    const std::string policy = node.word("keep_aspect_ratio_policy");
+    if ((!policy.empty() && policy != "stretch") || node.word("coordinate_transformation_mode") == "tf_crop_and_resize")
+        return {};
+    std::vector<Element> scales;
+    if (const Attribute* given = node.attribute("scales"))
+        scales.assign_range(itemsOf<double>(given->value) | std::views::transform(elementOf));
+    else if (const std::size_t slot = node.count() == 2 ? 1 : 2; node.has(slot))
+        scales = node.elements(slot);
+    for (std::size_t at = 0; const Formula& axis : node.list("axes", SIZE_MAX, firstNumbers(shape.size()))) {
+        Formula& size = shape[axisIn(shape.size(), axis)];
+        size = scales.empty() ? node.wholes(3).at(at) : size * scales.at(at).numerator / scales[at].denominator;
+        ++at;
+    }
+    return {shape};
+}
+
+Shapes moveDepth(const Operands& node) {
+    const Formulas shape = node.shape(0);
+    const Formula block = node.integer("blocksize", 1);
+    if (node.op() == "DepthToSpace")
+        return {{shape.at(0), shape.at(1) / (block * block), shape.at(2) * block, shape.at(3) * block}};
+    return {{shape.at(0), shape.at(1) * block * block, shape.at(2) / block, shape.at(3) / block}};
+}
+
+Shapes topK(const Operands& node) {
+    Formulas shape = node.shape(0);
+    shape[axisIn(shape.size(), node.integer("axis", -1))] = node.list("k", 1).at(0);
+    return {shape, shape};
+}
+
+Shapes oneHot(const Operands& node) {
+    Formulas shape = node.shape(0);
+    const auto axis = static_cast<std::ptrdiff_t>(axisIn(shape.size() + 1, node.integer("axis", -1)));
+    shape.insert(shape.begin() + axis, node.wholes(1).at(0));
+    return {shape};
+}
+
+using Rule = Shapes (*)(const Operands&);
+
+const std::unordered_map<std::string, Rule>& rules() {
+    static const auto table = [] {
+        std::unordered_map<std::string, Rule> all;
+        const auto add = [&](std::string_view operators, Rule rule) {
+            for (const std::string& op : netwright::split(operators, ' '))
+                all.emplace(op, rule);
+        };
+        add("Add And BitShift BitwiseAnd BitwiseOr BitwiseXor Div Equal Greater GreaterOrEqual Less LessOrEqual Max "
+            "Mean Min Mod Mul Or Pow Sub Sum Where Xor",
+            elementwise);
+        add("AveragePool Conv ConvInteger ConvTranspose FusedConv LpPool MaxPool QLinearConv", slideWindow);
+        add("MatMul MatMulInteger QLinearMatMul", matMul);
+        add("Resize Upsample", resize);
+        add("DepthToSpace SpaceToDepth", moveDepth);
+        add("Concat", concat);
+        add("Einsum", einsum);
+        add("Flatten", flatten);
+        add("OneHot", oneHot);
+        add("Pad", pad);
+        add("Range", range);
+        add("Reshape", reshape);
+        add("Split", split);
+        add("Tile", tile);
+        add("TopK", topK);
+        add("ConstantOfShape", [](const Operands& node) { return Shapes{node.wholes(0)}; });
+        add("Expand", [](const Operands& node) { return Shapes{broadcast(node.shape(0), node.wholes(1))}; });
+        add("Slice", [](const Operands& node) {
+            return Shapes{Formulas(std::from_range, stridesOf(node) | std::views::transform(&Stride::count))};
+        });
+        return all;
+    }();
+    return table;
+}
+
+} // namespace
+
+void inferSizes(const Operands& node, std::vector<Fact>& outputs) {
+    const auto rule = rules().find(node.op());
+    if (rule == rules().end())
+        return;
+    attempt([&] {
+        for (auto&& [output, sizes] : std::views::zip(outputs, rule->second(node))) {
+            if (output.type.kind != Type::Kind::Tensor ||
+                (output.type.shape && output.type.shape->size() != sizes.size()))
+                continue;
+            Shape shape = shapeOf(sizes);
+            for (Dim& dim : shape)
+                dim = dim.size.value_or(0) < 0 ? Dim{} : dim;
+            output.type = merged({Type::Kind::Tensor, output.type.element, std::move(shape)}, output.type);
+        }
+    });
+}
+
+} // namespace netwright::onnx_format

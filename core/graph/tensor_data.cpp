@@ -1,0 +1,206 @@
+#include "core/graph/tensor_data.h"
+
+#include "core/base/error.h"
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+namespace netwright {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "packed tensors are read with memcpy");
+
+/// Calls `visit` with a zero of the C++ type for `element`. Returns false if there is none.
+template <class Visit>
+bool withNativeType(ElementType element, Visit visit) {
+    switch (element) {
+    case ElementType::Float16: visit(_Float16{}); return true;
+    case ElementType::Float32: visit(float{}); return true;
+    case ElementType::Float64: visit(double{}); return true;
+    case ElementType::Bool:
+    case ElementType::UInt8: visit(std::uint8_t{}); return true;
+    case ElementType::Int8: visit(std::int8_t{}); return true;
+    case ElementType::UInt16: visit(std::uint16_t{}); return true;
+    case ElementType::Int16: visit(std::int16_t{}); return true;
+    case ElementType::UInt32: visit(std::uint32_t{}); return true;
+    case ElementType::Int32: visit(std::int32_t{}); return true;
+    case ElementType::UInt64: visit(std::uint64_t{}); return true;
+    case ElementType::Int64: visit(std::int64_t{}); return true;
+    default: return false;
+    }
+}
+
+template <class Native>
+std::vector<Native> unpack(std::string_view bytes) {
+    std::vector<Native> numbers(bytes.size() / sizeof(Native));
+    std::ranges::copy(bytes.substr(0, numbers.size() * sizeof(Native)), reinterpret_cast<char*>(numbers.data()));
+    return numbers;
+}
+
+/// The value of each code of a type of 8 bits or fewer that C++ does not have.
+double decodeSmall(std::string_view type, int bits, int code) {
+    const int sign = 1 << (bits - 1);
+    if (type.contains("int"))
+        return type.starts_with('u') || code < sign ? code : code - 2 * sign;
+    if (type == "float8e8m0")
+        return code == 255 ? std::nan("") : std::ldexp(1.0, code - 127);
+    const int exponentBits = type[7] - '0';
+    const int fractionBits = bits - 1 - exponentBits;
+    const int magnitude = code & (sign - 1);
+    const int exponent = magnitude >> fractionBits;
+    const int fraction = magnitude & ((1 << fractionBits) - 1);
+    const bool noNegativeZero = type.ends_with("uz");
+    if ((noNegativeZero && code == sign) || (type == "float8e4m3fn" && magnitude == 127))
+        return std::nan("");
+    const int bias = (1 << (exponentBits - 1)) - (noNegativeZero ? 0 : 1);
+    const double size = type == "float8e5m2" && exponent == 31
+                            ? (fraction == 0 ? HUGE_VAL : std::nan(""))
+                            : std::ldexp(fraction + (exponent == 0 ? 0 : 1 << fractionBits),
+                                         std::max(exponent, 1) - bias - fractionBits);
+    return code >= sign ? -size : size;
+}
+
+TensorPtr share(Tensor tensor) {
+    return std::make_shared<const Tensor>(std::move(tensor));
+}
+
+TensorPtr densified(const Tensor& sparse) {
+    constexpr std::int64_t mostElements = 1LL << 28;
+    const std::size_t width = bitsOf(sparse.element) / 8;
+    if (width == 0 || sparse.elementCount() > mostElements)
+        refuse("This sparse tensor of {} cannot be made dense.", describe(sparse.type()));
+    const std::string values = plainForm(sparse.sparseValues)->packed();
+    const std::vector<std::int64_t> indices = unpackIntegers(plainForm(sparse.sparseIndices)->packed());
+    // An index is either one position in row-major order, or one for each axis.
+    const std::size_t parts = sparse.sparseIndices->sizes.size() == 2 ? sparse.sizes.size() : 1;
+    std::string bytes(sparse.elementCount() * width, '\0');
+    for (std::size_t at = 0; at < values.size() / width && (at + 1) * parts <= indices.size(); ++at) {
+        std::uint64_t flat = 0;
+        for (std::size_t axis = 0; axis < parts; ++axis)
+            flat = flat * (axis == 0 ? 1 : sparse.sizes[axis]) + indices[at * parts + axis];
+        if (flat >= bytes.size() / width)
+            refuse("An index of the sparse tensor lies outside it.");
+        bytes.replace(flat * width, width, values, at * width, width);
+    }
+    return share({sparse.element, sparse.sizes, Blob(std::move(bytes))});
+}
+
+} // namespace
+
+bool isFloating(ElementType element) {
+    return nameOf(element).contains("float");
+}
+
+bool isNumeric(ElementType element) {
+    return bitsOf(element) > 0 && element != ElementType::Complex64 && element != ElementType::Complex128;
+}
+
+std::vector<std::int64_t> unpackIntegers(std::string_view packedInt64) {
+    return unpack<std::int64_t>(packedInt64);
+}
+
+std::vector<double> unpackNumbers(ElementType element, std::string_view packed) {
+    std::vector<double> numbers;
+    const auto widen = [&]<class Native>(Native) {
+        for (const Native number : unpack<Native>(packed))
+            numbers.push_back(static_cast<double>(number));
+    };
+    if (element == ElementType::BFloat16) {
+        for (const std::uint32_t bits : unpack<std::uint16_t>(packed))
+            numbers.push_back(std::bit_cast<float>(bits << 16));
+    } else if (!withNativeType(element, widen) && isNumeric(element)) {
+        const int bits = bitsOf(element);
+        std::vector<double> table;
+        for (int code = 0; code < 1 << bits; ++code)
+            table.push_back(decodeSmall(nameOf(element), bits, code));
+        for (const unsigned char byte : packed)
+            for (int shift = 0; shift < 8; shift += bits)
+                numbers.push_back(table[(byte >> shift) & ((1 << bits) - 1)]);
+    }
+    return numbers;
+}
+
+std::string packNumbers(ElementType element, std::span<const double> numbers) {
+    std::string bytes;
+    const auto append = [&](auto number) { bytes.append(reinterpret_cast<const char*>(&number), sizeof number); };
+    const auto narrow = [&]<class Native>(Native) {
+        for (const double number : numbers) {
+            if constexpr (std::is_integral_v<Native>)
+                if (number != std::trunc(number) || number < static_cast<double>(std::numeric_limits<Native>::min()) ||
+                    number >= std::ldexp(1.0, element == ElementType::Bool ? 1 : std::numeric_limits<Native>::digits))
+                    refuse("{} does not fit the type {}.", number, nameOf(element));
+            append(static_cast<Native>(number));
+        }
+    };
+    if (element == ElementType::BFloat16)
+        for (const double number : numbers) {
+            const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(number));
+            append(
+                static_cast<std::uint16_t>(std::isnan(number) ? 0x7fc0 : (bits + 0x7fff + ((bits >> 16) & 1)) >> 16));
+        }
+    else if (!withNativeType(element, narrow))
+        refuse("A tensor of {} cannot be written from a list of numbers.", nameOf(element));
+    return bytes;
+}
+
+std::vector<double> readNumbers(const Tensor& tensor, std::int64_t first, std::int64_t count) {
+    const std::int64_t bits = bitsOf(tensor.element);
+    if (!isNumeric(tensor.element))
+        refuse("Elements of {} cannot be shown as numbers.", nameOf(tensor.element));
+    const std::int64_t start = first * bits / 8;
+    std::vector<double> numbers =
+        unpackNumbers(tensor.element, tensor.data.read(start, packedBytes(tensor.element, first + count) - start));
+    numbers.erase(numbers.begin(), numbers.begin() + (first - start * 8 / bits));
+    numbers.resize(count);
+    return numbers;
+}
+
+TensorPtr plainForm(const TensorPtr& tensor) {
+    if (tensor->isSparse())
+        return densified(*tensor);
+    if (!tensor->fault.empty())
+        throw Refusal(tensor->fault);
+    const TensorPtr plain = tensor->encoding == Tensor::Encoding::Packed
+                                ? tensor
+                                : share({tensor->element, tensor->sizes, Blob(tensor->packed())});
+    if (tensor->element == ElementType::String
+            ? std::ssize(tensor->strings) != tensor->elementCount()
+            : plain->data.size() != packedBytes(tensor->element, tensor->elementCount()))
+        refuse("The tensor's data does not fit its shape, {}.", describe(tensor->type()));
+    return plain;
+}
+
+TensorPtr takeAlong(const TensorPtr& tensor, std::size_t axis, std::span<const std::int64_t> kept) {
+    if (bitsOf(tensor->element) < 8)
+        refuse("A tensor of {} cannot be cut.", nameOf(tensor->element));
+    const std::string source = plainForm(tensor)->packed();
+    std::vector<std::int64_t> sizes = tensor->sizes;
+    const std::int64_t run = packedBytes(
+        tensor->element,
+        Tensor{.sizes = {sizes.begin() + static_cast<std::ptrdiff_t>(axis) + 1, sizes.end()}}.elementCount());
+    std::string bytes;
+    for (std::int64_t block = 0; block < std::ssize(source); block += run * sizes[axis])
+        for (const std::int64_t position : kept)
+            bytes.append(source, block + position * run, run);
+    sizes[axis] = std::ssize(kept);
+    return share({tensor->element, std::move(sizes), Blob(std::move(bytes))});
+}
+
+TensorPtr converted(const TensorPtr& tensor, ElementType to) {
+    if (tensor->element == to)
+        return tensor;
+    const auto kindOf = [](ElementType element) {
+        return element == ElementType::Bool ? 0 : isFloating(element) ? 2 : 1;
+    };
+    if (!isNumeric(tensor->element) || !isNumeric(to) || kindOf(tensor->element) > kindOf(to))
+        refuse("Data of {} cannot be turned into {}.", nameOf(tensor->element), nameOf(to));
+    const TensorPtr plain = plainForm(tensor);
+    constexpr std::int64_t block = 1 << 20;
+    std::string bytes;
+    for (std::int64_t done = 0; done < plain->elementCount(); done += block)
+        bytes += packNumbers(to, readNumbers(*plain, done, std::min(block, plain->elementCount() - done)));
+    return share({to, tensor->sizes, Blob(std::move(bytes))});
+}
+
+} // namespace netwright

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "core/graph/tensor.h"
+
+/// The elements of tensors, as numbers and as bytes.
+namespace netwright {
+
+bool isFloating(ElementType element);
+/// Whether its elements are real numbers: not strings, not complex, and not of an unknown type.
+bool isNumeric(ElementType element);
+
+/// Nothing for a type that is not numeric.
+std::vector<double> unpackNumbers(ElementType element, std::string_view packed);
+std::vector<std::int64_t> unpackIntegers(std::string_view packedInt64);
+/// Refuses a number that does not fit, and the types of less than 16 bits that are not whole bytes of integers.
+std::string packNumbers(ElementType element, std::span<const double> numbers);
+
+/// A run of elements in row-major order. Of a packed tensor, it reads just those from the disk.
+std::vector<double> readNumbers(const Tensor& tensor, std::int64_t first, std::int64_t count);
+
+/// The same tensor, dense, packed and with all of its data, for reading parts of it. Refuses missing data.
+TensorPtr plainForm(const TensorPtr& tensor);
+/// Only the given positions along one axis.
+TensorPtr takeAlong(const TensorPtr& tensor, std::size_t axis, std::span<const std::int64_t> kept);
+/// Refuses what NumPy's "same_kind" does not allow, such as floats to integers, and integers that do not fit.
+TensorPtr converted(const TensorPtr& tensor, ElementType to);
+
+} // namespace netwright

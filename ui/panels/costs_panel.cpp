@@ -1,0 +1,167 @@
+#include "ui/panels/costs_panel.h"
+
+#include "core/base/text.h"
+#include "ui/text.h"
+#include "ui/widgets/basics.h"
+
+#include <QHeaderView>
+#include <QLineEdit>
+#include <QRegularExpressionValidator>
+
+namespace netwright {
+namespace {
+
+/// The columns after the name.
+constexpr std::array measures{&Cost::multiplyAccumulates, &Cost::parameters, &Cost::activationBytes};
+constexpr std::array headings{"Name", "MACs", "Params", "Bytes"};
+constexpr std::array meanings{"", "Multiply-accumulates", "Parameters", "Activation bytes"};
+
+std::string summarize(std::string_view subject, const Cost& cost) {
+    return text("{}: {} MACs, {} parameters, {} of activations.", subject, humanCount(cost.multiplyAccumulates),
+                humanCount(cost.parameters), humanBytes(cost.activationBytes));
+}
+
+} // namespace
+
+void CostTable::setRows(std::vector<CostRow> rows) {
+    beginResetModel();
+    m_rows = std::move(rows);
+    std::ranges::stable_sort(m_rows, [this](const CostRow& one, const CostRow& other) {
+        const auto& [a, b] = m_order == Qt::AscendingOrder ? std::tie(one, other) : std::tie(other, one);
+        return m_sortedBy <= 0 ? a.name < b.name
+                               : a.cost.*measures.at(m_sortedBy - 1) < b.cost.*measures.at(m_sortedBy - 1);
+    });
+    endResetModel();
+}
+
+void CostTable::sort(int column, Qt::SortOrder order) {
+    m_sortedBy = column;
+    m_order = order;
+    setRows(m_rows);
+}
+
+QVariant CostTable::data(const QModelIndex& index, int role) const {
+    if (!index.isValid())
+        return {};
+    const CostRow& row = rowAt(index.row());
+    const std::int64_t amount = index.column() == 0 ? 0 : row.cost.*measures.at(index.column() - 1);
+    switch (role) {
+    case Qt::DisplayRole: return index.column() == 0 ? toLine(row.name) : amount == 0 ? "" : toQt(humanCount(amount));
+    case Qt::ToolTipRole: return toToolTip(toQt(index.column() == 0 ? row.name + "\n" + row.detail : grouped(amount)));
+    case Qt::TextAlignmentRole: return headerData(index.column(), Qt::Horizontal, role);
+    default: return {};
+    }
+}
+
+QVariant CostTable::headerData(int section, Qt::Orientation, int role) const {
+    switch (role) {
+    case Qt::DisplayRole: return headings.at(section);
+    case Qt::ToolTipRole: return meanings.at(section);
+    case Qt::TextAlignmentRole:
+        return QVariant::fromValue((section == 0 ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignVCenter);
+    case Qt::InitialSortOrderRole: return section == 0 ? Qt::AscendingOrder : Qt::DescendingOrder;
+    default: return {};
+    }
+}
+
+CostsPanel::CostsPanel(QWidget* parent) : Panel(parent), m_totals(makeLabel({}, "muted")) {
+    m_grouping->addItems({"Nodes", "Groups", "Operators"});
+    m_grouping->setAccessibleName("List");
+    m_shading->addItem("Kind of operator");
+    for (const char* meaning : meanings | std::views::drop(1))
+        m_shading->addItem(meaning);
+    m_shading->setAccessibleName("Colour by");
+    m_totals->setObjectName("totals");
+    m_view->setAccessibleName("Costs");
+    m_view->setModel(&m_table);
+    m_view->setFrameShape(QFrame::NoFrame);
+    m_view->setRootIsDecorated(false);
+    m_view->setUniformRowHeights(true);
+    m_view->setTextElideMode(Qt::ElideLeft);
+    m_view->header()->setStretchLastSection(false);
+    m_view->header()->setDefaultSectionSize(fontMetrics().horizontalAdvance("Params") + 20);
+    m_view->header()->setSectionResizeMode(0, QHeaderView::Stretch);
+    m_view->sortByColumn(1, Qt::DescendingOrder);
+    m_view->setSortingEnabled(true);
+
+    auto* controls = new QFormLayout;
+    controls->setContentsMargins(12, 10, 12, 4);
+    controls->addRow(m_sizes);
+    controls->addRow("Colour by", m_shading);
+    controls->addRow("List", m_grouping);
+    controls->addRow(m_totals);
+    auto* layout = new QVBoxLayout(this);
+    layout->setContentsMargins(0, 0, 0, 0);
+    layout->addLayout(controls);
+    layout->addWidget(m_view, 1);
+
+    connect(m_grouping, &QComboBox::activated, this, &CostsPanel::refreshRows);
+    connect(m_shading, &QComboBox::activated, this,
+            [this](int index) { document()->shadeBy(index == 0 ? nullptr : measures.at(index - 1)); });
+    connect(m_view->selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex& index) {
+        if (index.isValid() && m_view->hasFocus())
+            document()->reveal(document()->graph(), {m_table.rowAt(index.row()).nodes});
+    });
+}
+
+void CostsPanel::attach() {
+    setEnabled(document() != nullptr);
+    m_sizeNames = {""};
+    m_table.setRows({});
+    follow(&Document::costsChanged, &CostsPanel::refreshRows);
+    follow(&Document::selectionChanged, &CostsPanel::refreshTotals);
+}
+
+void CostsPanel::refreshSizes() {
+    constexpr std::size_t mostShown = 12;
+    const std::vector<std::string> names = sizeNamesOf(document()->model());
+    if (std::exchange(m_sizeNames, names) == names)
+        return;
+    while (m_sizes->rowCount() > 0)
+        m_sizes->removeRow(0);
+    for (const std::string& name : names | std::views::take(mostShown)) {
+        const SizeValues& bound = document()->viewOptions().sizes;
+        auto* line = new QLineEdit(bound.contains(name) ? QString::number(bound.at(name)) : "");
+        line->setAccessibleName(toLine(name));
+        line->setPlaceholderText("any");
+        line->setValidator(new QRegularExpressionValidator(QRegularExpression("[0-9]{0,12}"), line));
+        QLabel* label = makeLabel(fontMetrics().elidedText(toLine(name), Qt::ElideMiddle, 180));
+        label->setWordWrap(false);
+        m_sizes->addRow(label, line);
+        connect(line, &QLineEdit::textEdited, this, [this, name](const QString& digits) {
+            document()->changeView([&](ViewOptions& options) {
+                digits.isEmpty() ? void(options.sizes.erase(name)) : void(options.sizes[name] = digits.toLongLong());
+            });
+        });
+    }
+}
+
+void CostsPanel::refreshRows() {
+    m_job.cancel();
+    if (!document() || !isOnShow())
+        return;
+    refreshSizes();
+    refreshTotals();
+    m_shading->setCurrentIndex(
+        document()->shading()
+            ? static_cast<int>(std::ranges::find(measures, document()->shading()) - measures.begin()) + 1
+            : 0);
+    if (const std::shared_ptr<const Costs> costs = document()->costs())
+        m_job.start(
+            [costs, graph = document()->graph(), grouping = static_cast<CostGrouping>(m_grouping->currentIndex())](
+                const std::stop_token&) { return costRows(*costs, graph, grouping); },
+            [this](const std::vector<CostRow>& rows) { m_table.setRows(rows); },
+            [this](const QString& message) { m_totals->setText(message); });
+}
+
+void CostsPanel::refreshTotals() {
+    const std::shared_ptr<const Costs> costs = document() && isOnShow() ? document()->costs() : nullptr;
+    if (!costs)
+        return;
+    const std::vector<NodeId>& selected = document()->selection().nodes;
+    const Cost cost = costs->of(selected.empty() ? document()->model().graph(document()->graph()).nodes : selected);
+    m_totals->setText(toQt(summarize(selected.empty() ? "In all" : "Selected", cost) +
+                           (cost.estimated ? " Sizes with no number count as 1." : "")));
+}
+
+} // namespace netwright

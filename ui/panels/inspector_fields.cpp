@@ -1,0 +1,121 @@
+#include "ui/panels/inspector_fields.h"
+
+#include "core/base/error.h"
+#include "core/edits/recipe.h"
+#include "core/edits/typed.h"
+#include "core/graph/address.h"
+#include "core/graph/dialect.h"
+#include "ui/dialogs/operator_text.h"
+#include "ui/text.h"
+
+#include <QPointer>
+
+namespace netwright {
+namespace {
+
+constexpr std::size_t mostListed = 100;
+
+/// `stepFor` makes the step from what was typed.
+Sheet::Commit applying(Document& document, std::function<Step(Addresses&, const std::string&)> stepFor) {
+    return [document = QPointer(&document), stepFor = std::move(stepFor)](const QString& typed) {
+        if (!document)
+            return;
+        try {
+            Addresses addresses(document->model());
+            document->apply(stepFor(addresses, typed.toStdString()));
+        } catch (const Refusal& refusal) {
+            Q_EMIT document->failed("The edit was refused", toQt(refusal.what()));
+        }
+    };
+}
+
+Sheet::Commit settingAttribute(Document& document, NodeId node, const std::string& name, AttributeKind kind) {
+    return applying(document, [=](Addresses& addresses, const std::string& typed) {
+        Step step{"set_attribute", {{"node", addresses.of(node)}, {"name", name}}};
+        if (!trimmed(typed).empty())
+            step.arguments.emplace("value", Literal{parseLiteral(typed, kind)});
+        return step;
+    });
+}
+
+} // namespace
+
+void addNameField(Sheet& sheet, Document& document, NodeId node) {
+    sheet.addField("name", {toLine(document.model().node(node).name), "none"},
+                   applying(document, [node](Addresses& addresses, const std::string& typed) {
+                       return Step{"rename", {{"node", addresses.of(node)}, {"to", typed}}};
+                   }));
+}
+
+void addValueFields(Sheet& sheet, Document& document, ValueId value) {
+    const Model& model = document.model();
+    const Type& type = document.version()->analysis.typeOf(value);
+    sheet.addField("name", {toLine(model.value(value).name)},
+                   applying(document, [value](Addresses& addresses, const std::string& typed) {
+                       return Step{"rename", {{"value", addresses.of(value)}, {"to", typed}}};
+                   }));
+    if (isStored(model, value) || (type.known() && type.kind != Type::Kind::Tensor))
+        return sheet.addFact("type", {toQt(describe(type))});
+    const std::vector<std::string> sizes = spellSizes(type.shape.value_or(Shape()));
+    if (type.shape)
+        sheet.addField(
+            "type", {toQt(nameOf(type.element))},
+            applying(document, [value, sizes](Addresses& addresses, const std::string& typed) {
+                return Step{"set_shape",
+                            {{"value", addresses.of(value)}, {"shape", sizes}, {"type", std::string(trimmed(typed))}}};
+            }));
+    else
+        sheet.addFact("type", {toQt(describe(type))});
+    sheet.addField("shape", {toLine(joined(sizes, ", ")), type.shape ? "scalar" : "unknown"},
+                   applying(document, [value](Addresses& addresses, const std::string& typed) {
+                       return Step{"set_shape", {{"value", addresses.of(value)}, {"shape", parseSizes(typed)}}};
+                   }));
+    if (const Type bound = withSizes(type, document.viewOptions().sizes); bound != type)
+        sheet.addFact("with your sizes", {toQt(describe(*bound.shape))});
+}
+
+void addAttributeFields(Sheet& sheet, Document& document, NodeId node, const Schema* schema,
+                        const std::function<void(const QString&, GraphId)>& addBody) {
+    const std::vector<Attribute>& attributes = document.model().node(node).attributes;
+    for (const Attribute& attribute : attributes | std::views::take(mostListed)) {
+        const QString name = toLine(attribute.name);
+        const AttributeKind kind = kindOf(attribute.value);
+        const std::string brief = describe(attribute.value, 64);
+        for (const GraphId body : itemsOf<GraphId>(attribute.value))
+            addBody(name, body);
+        if (!attribute.reference.empty())
+            sheet.addFact(name, {toLine("@" + attribute.reference)}, "from the caller");
+        else if (canBeTyped(kind) && kind != AttributeKind::Tensor && brief == describe(attribute.value, 65) &&
+                 toLine(brief).toStdString() == brief)
+            sheet.addField(name, {toQt(brief), "empty"}, settingAttribute(document, node, attribute.name, kind));
+        else if (itemsOf<GraphId>(attribute.value).empty())
+            sheet.addFact(name, {toQt(brief)});
+    }
+    for (const Schema::Setting& setting : schema ? schema->attributes : std::span<const Schema::Setting>())
+        if (!findAttribute(attributes, setting.name) && canBeTyped(setting.kind))
+            sheet.addField(toLine(setting.name),
+                           {"", kindOf(setting.fallback) == AttributeKind::None
+                                    ? "not set"
+                                    : toLine(describe(setting.fallback)) + " by default"},
+                           settingAttribute(document, node, setting.name, setting.kind));
+}
+
+void addMetadataFields(Sheet& sheet, Document& document) {
+    for (const auto& [name, value] :
+         document.model().dialect->properties(document.model()) | std::views::take(mostListed)) {
+        const Sheet::Commit commit = applying(document, [name](Addresses&, const std::string& typed) {
+            return Step{"set_metadata", {{"name", name}, {"value", typed}}};
+        });
+        // A line cannot hold text of several.
+        if (name == "IR version" || toLine(value).toStdString() != value)
+            sheet.addFact(toLine(name), {toQt(value)});
+        else
+            sheet.addField(toLine(name), {toQt(value)}, commit);
+    }
+    sheet.addFact("", {"Add metadata…", [document = QPointer(&document)] {
+                           if (document)
+                               Q_EMIT document->formWanted({"set_metadata"});
+                       }});
+}
+
+} // namespace netwright

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/analysis/tensor_view.h"
+
+#include <QWidget>
+
+namespace netwright {
+
+class Histogram : public QWidget {
+    Q_OBJECT
+
+public:
+    void setStatistics(TensorStatistics statistics);
+
+protected:
+    bool event(QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+
+private:
+    TensorStatistics m_statistics;
+};
+
+/// Blue below zero and red above it.
+class HeatMap : public QWidget {
+    Q_OBJECT
+
+public:
+    void setSample(const TensorGrid& grid, TensorGrid::Sample sample);
+
+protected:
+    bool event(QEvent* event) override;
+    void paintEvent(QPaintEvent* event) override;
+
+private:
+    std::optional<TensorGrid> m_grid;
+    TensorGrid::Sample m_sample;
+    double m_reach = 0;
+};
+
+} // namespace netwright

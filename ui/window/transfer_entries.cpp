@@ -1,0 +1,94 @@
+// The menu entries that carry work from one model to another: copy and paste, and recipes.
+
+#include "core/base/text.h"
+#include "core/edits/paste.h"
+#include "core/edits/plan.h"
+#include "core/edits/recipe.h"
+#include "core/edits/recipe_writer.h"
+#include "core/graph/address.h"
+#include "ui/text.h"
+#include "ui/widgets/basics.h"
+#include "ui/window/menus.h"
+
+#include <QFileInfo>
+
+namespace netwright {
+namespace {
+
+const QString recipeFilter = "Recipes (*.json)";
+
+void saveRecipe(Document& document, const QString& path) {
+    document.editJob().start(
+        [steps = stepsOf(document.history()), target = toPath(path)](const std::stop_token& stop) {
+            writeRecipe(target, steps, stop);
+            return countOf(steps, "step");
+        },
+        [&document, path](const std::string& steps) {
+            Q_EMIT document.announced("Saved " + toQt(steps) + " to " + path);
+        },
+        [&document](const QString& message) { Q_EMIT document.failed("The recipe was not saved", message); });
+}
+
+void applyRecipeFile(Document& document, const QString& path) {
+    document.editJob().start(
+        [version = document.version(), source = toPath(path)](const std::stop_token& stop) {
+            return replay(version, readRecipe(source), stop);
+        },
+        [&document](const std::vector<History::Entry>& entries) {
+            document.push(entries);
+            Q_EMIT document.announced(toQt("Applied " + countOf(entries, "step")));
+        },
+        [&document](const QString& message) { Q_EMIT document.failed("Nothing was applied", message); });
+}
+
+} // namespace
+
+void addRecipeEntries(QMenu* menu, Commands& commands) {
+    commands.add(
+        menu, "saveRecipe", "Save &History as a Recipe…", {},
+        [](Page& page) {
+            chooseTarget(&page, "Save a Recipe", recipeFilter,
+                         QFileInfo(page.document().name()).completeBaseName() + "-recipe.json",
+                         [&page](const QString& path) { saveRecipe(page.document(), path); });
+        },
+        [](Page& page) { return page.document().history().canUndo() ? "" : "There are no edits yet."; });
+    commands.add(menu, "applyRecipe", "Apply a Rec&ipe…", {}, [](Page& page) {
+        chooseFile(&page, "Apply a Recipe", recipeFilter,
+                   [&page](const QString& path) { applyRecipeFile(page.document(), path); });
+    });
+}
+
+void addClipboardEntries(QMenu* menu, Commands& commands) {
+    const auto copied = std::make_shared<ModelPtr>();
+    auto* job = new Job;
+    job->setParent(menu);
+    const auto copy = [copied, job, &commands](Page& page) {
+        const QPointer document(&page.document());
+        const std::vector<NodeId> nodes = document->selection().nodes;
+        job->start([version = document->version(),
+                    nodes](const std::stop_token& stop) { return copyNodes(version, nodes, stop); },
+                   [copied, document, nodes, &commands](const ModelPtr& part) {
+                       *copied = part;
+                       commands.refresh();
+                       if (document)
+                           Q_EMIT document->announced(toQt("Copied " + countOf(nodes, "node")));
+                   },
+                   [document](const QString& message) {
+                       if (document)
+                           Q_EMIT document->failed("Nothing was copied", message);
+                   });
+    };
+    commands.add(menu, "copy", "C&opy Nodes", QKeySequence::Copy, copy, [](Page& page) {
+        return page.document().selection().nodes.empty() ? "Select one or more nodes first." : "";
+    });
+    commands.add(
+        menu, "pasteCopied", "Pas&te Nodes", QKeySequence::Paste,
+        [copied](Page& page) {
+            Document& document = page.document();
+            document.apply(
+                {"paste", {{"model", *copied}, {"graph", Addresses(document.model()).of(document.scope())}}});
+        },
+        [copied](Page&) { return *copied ? "" : "Copy some nodes first, in any tab."; });
+}
+
+} // namespace netwright
