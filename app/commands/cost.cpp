@@ -15,8 +15,8 @@
 namespace netwright {
 namespace {
 
-SizeValues sizesFor(const Model& model, const Invocation& given) {
-    const std::vector<std::string> names = sizeNamesOf(model);
+SizeValues sizesFor(const Version& version, const Invocation& given) {
+    const std::vector<std::string> names = sizeNamesOf(version);
     SizeValues sizes;
     const Argument pairs = parseArgument({"--size", ParameterType::Pairs}, given.all("--size"));
     for (const auto& [name, digits] : std::get<NameMap>(pairs)) {
@@ -43,7 +43,7 @@ ExitStatus run(const Invocation& given) {
         refuse("--by takes operator, group or node, not '{}'.", by);
     const VersionPtr version = makeVersion(openModel(given.one("FILE")));
     const GraphId graph = Addresses(version->model).graph(given.one("--graph"));
-    const Costs costs(version, sizesFor(version->model, given));
+    const Costs costs(version, sizesFor(*version, given));
     const Cost total = costs.of(version->model.graph(graph).nodes);
     std::vector<CostRow> rows = costRows(costs, graph,
                                          by == "node"    ? CostGrouping::Node

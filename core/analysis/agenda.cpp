@@ -28,21 +28,21 @@ Agenda::Agenda(const Model& model, const Model& before, const Analysis& analysis
         return;
     std::ranges::fill(m_needs, Need::Nothing);
     std::ranges::copy(analysisBefore.entries | std::views::take(m_entries.size()), m_entries.begin());
-    const auto ask = [&](NodeId node) {
+    const auto askIfThere = [&](NodeId node) {
         if (model.find(node))
-            m_needs[node.index] = Need::Inference;
+            ask(node);
     };
-    std::ranges::for_each(difference.nodes, ask);
+    std::ranges::for_each(difference.nodes, askIfThere);
     for (const ValueId value : difference.values)
         forget(model, value);
     // Problems are found again, not carried over: their messages name positions, which move.
     for (const Problem& problem : analysisBefore.problems) {
-        std::ranges::for_each(problem.nodes, ask);
+        std::ranges::for_each(problem.nodes, askIfThere);
         forget(model, problem.value);
     }
     // Bodies and functions are reached through the nodes that hold or call them.
     for (const GraphId graph : model.allGraphs())
-        ask(model.graph(graph).owner);
+        askIfThere(model.graph(graph).owner);
     if (const auto functions = model.functionsByOperator(); !functions.empty())
         for (const NodeId node : model.allNodes())
             if (functions.contains(model.node(node).op))

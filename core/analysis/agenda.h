@@ -21,6 +21,7 @@ public:
            std::span<const Problem> problems);
 
     Need needOf(NodeId node) const { return m_needs[node.index]; }
+    void ask(NodeId node) { m_needs[node.index] = Need::Inference; }
     void askReaders(const Value& value, Need need);
     /// What is still known of each value at the start.
     std::vector<Analysis::Entry> takeEntries() { return std::move(m_entries); }

@@ -6,6 +6,7 @@
 #include "core/graph/tensors.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace netwright {
@@ -78,9 +79,20 @@ void writeSentences(const Version& before, const Version& after, const Differenc
     say("Renames", {{std::ranges::count_if(difference.values, isRenamed), "value"}}, 0);
 
     const auto sayPorts = [&](std::string_view side, auto portsOf) {
-        const auto now = describePorts(after, portsOf(after.model));
-        if (now != describePorts(before, portsOf(before.model)))
-            changes.sentences.push_back(text("{} become: {}.", side, now.empty() ? "none" : listed(now, 4)));
+        std::vector<std::string> now = describePorts(after, portsOf(after.model));
+        std::vector<std::string> was = describePorts(before, portsOf(before.model));
+        if (now == was)
+            return;
+        // Of a long list, only the ports that go or come are worth reading.
+        const std::set<std::string> both(
+            std::from_range, now | std::views::filter([old = std::set(std::from_range, was)](const std::string& port) {
+                                 return old.contains(port);
+                             }));
+        if (both.size() <= 3)
+            return changes.sentences.push_back(text("{} become: {}.", side, now.empty() ? "none" : listed(now, 4)));
+        for (const auto& [ports, verb] : {std::pair(&was, "lose"), std::pair(&now, "gain")})
+            if (std::erase_if(*ports, [&](const std::string& port) { return both.contains(port); }); !ports->empty())
+                changes.sentences.push_back(text("{} {}: {}.", side, verb, listed(*ports, 2)));
     };
     sayPorts("Inputs", [](const Model& model) { return fedInputs(model, model.root); });
     sayPorts("Outputs", [](const Model& model) { return valuesOf(model.graph(model.root).outputs); });

@@ -171,11 +171,12 @@ std::vector<CostRow> costRows(const Costs& costs, GraphId graph, CostGrouping gr
     return rows;
 }
 
-std::vector<std::string> sizeNamesOf(const Model& model) {
+std::vector<std::string> sizeNamesOf(const Version& version) {
+    const auto& [model, analysis] = version;
     std::vector<std::string> names;
     Names seen;
     for (const ValueId input : fedInputs(model, model.root))
-        for (const Formula& size : sizesOf(model.value(input).declared.shape.value_or(Shape())))
+        for (const Formula& size : sizesOf(analysis.typeOf(input).shape.value_or(Shape())))
             for (const std::string& name : size.names())
                 if (seen.reserve(name))
                     names.push_back(name);

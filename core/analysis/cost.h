@@ -48,7 +48,7 @@ enum class CostGrouping { Node, Group, Operator };
 std::vector<CostRow> costRows(const Costs& costs, GraphId graph, CostGrouping grouping);
 
 /// The names in the sizes of the model's inputs, in order.
-std::vector<std::string> sizeNamesOf(const Model& model);
+std::vector<std::string> sizeNamesOf(const Version& version);
 
 /// "950", "12.3k", "4.1G".
 std::string humanCount(std::int64_t count);

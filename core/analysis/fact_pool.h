@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/graph/fact.h"
+#include "core/graph/formula.h"
 
 #include <mutex>
 #include <unordered_map>
@@ -20,8 +21,21 @@ public:
         return &m_facts.try_emplace(std::move(key), std::move(fact)).first->second;
     }
 
+    /// An input's type with "?a", "?b" and so on for its sizes that have no name, so that they too can be followed.
+    Type withAllSizesNamed(ValueId input, Type type) {
+        const std::scoped_lock lock(m_mutex);
+        for (std::size_t axis = 0; type.shape && axis < type.shape->size(); ++axis)
+            if (Dim& dim = (*type.shape)[axis]; !Formula(dim).known()) {
+                const std::size_t number = m_numbers.try_emplace({input, axis}, m_numbers.size()).first->second;
+                dim.name =
+                    "?" + (number < 26 ? std::string(1, static_cast<char>('a' + number)) : std::to_string(number));
+            }
+        return type;
+    }
+
 private:
     std::mutex m_mutex;
+    std::map<std::pair<ValueId, std::size_t>, std::size_t> m_numbers;
     std::unordered_map<std::string, Fact> m_facts;
 };
 

@@ -19,6 +19,8 @@ using Doubt = Staleness::Doubt;
 using Need = Agenda::Need;
 
 constexpr std::size_t deepestCalls = 100;
+/// Each level of loops multiplies the guesses.
+constexpr int deepestGuesses = 4;
 
 /// Whether a constant's elements might be sizes, axes or scales. Others are not read, so they stay on disk and
 /// layers that differ only in their weights look the same.
@@ -76,7 +78,7 @@ public:
             if (isAboutOrder(problem))
                 m_orders.try_emplace(problem.graph, orderOf(problem.graph));
         for (const ValueId input : fedInputs(m_model, m_model.root))
-            setSource(input, {m_model.value(input).declared});
+            setSource(input, {m_pool.withAllSizesNamed(input, m_model.value(input).declared)});
         inferGraph(m_model.root, {&m_model.opsets});
         for (const GraphId function : m_model.functions)
             if (!m_called.contains(function))
@@ -86,7 +88,7 @@ public:
 
 private:
     void report(ProblemKind kind, NodeId node, ValueId value, const std::string& message) {
-        if (message.empty() || !m_reported.emplace(node, value).second)
+        if (m_guessing || message.empty() || !m_reported.emplace(node, value).second)
             return;
         m_result.problems.push_back({kind, node ? m_model.node(node).graph : m_model.value(value).graph,
                                      node ? std::vector{node} : std::vector<NodeId>(), node ? ValueId{} : value,
@@ -121,7 +123,7 @@ private:
     void settle(ValueId id, const Fact* inferred, Doubt doubt) {
         const Value& value = m_model.value(id);
         m_current[id.index] = inferred;
-        if (m_settled[id.index])
+        if (m_guessing || m_settled[id.index])
             return; // A later call of a function, whose stated types need only fit the first.
         m_settled[id.index] = true;
         const Type stated = m_staleness ? m_staleness->revise(id, *inferred, doubt) : value.declared;
@@ -162,7 +164,7 @@ private:
         }
         const auto reordered = m_orders.find(id);
         for (const NodeId node : reordered == m_orders.end() ? graph.nodes : reordered->second)
-            if (frame.function || m_agenda.needOf(node) != Need::Nothing)
+            if (frame.function || m_guessing || m_agenda.needOf(node) != Need::Nothing)
                 inferNode(node, frame);
         std::vector<const Fact*> outputs;
         outputs.reserve(graph.outputs.size());
@@ -174,11 +176,14 @@ private:
     void inferNode(NodeId id, const Frame& frame) {
         stopIfAsked(m_stop);
         const Node& node = m_model.node(id);
+        // A guess overwrites what is known of its outputs.
+        if (m_guessing)
+            m_agenda.ask(id);
         std::vector<const Fact*> inputs;
         inputs.reserve(node.inputs.size());
         for (const ValueId input : node.inputs)
             inputs.push_back(input && !std::ranges::contains(frame.omitted, input) ? m_current[input.index] : nullptr);
-        const Doubt doubt = m_staleness ? m_staleness->doubtOf(id, inputs) : Doubt::None;
+        Doubt doubt = m_staleness ? m_staleness->doubtOf(id, inputs) : Doubt::None;
 
         if (!frame.function && m_agenda.needOf(id) == Need::Review) {
             for (const ValueId output : node.outputs)
@@ -202,6 +207,9 @@ private:
         else
             withBodies = answer(node, attributes, inputs, frame, doubt);
 
+        for (const GraphId inner : m_staleness ? innerGraphsOf(m_model, node) : std::vector<GraphId>())
+            for (const Port& port : m_model.graph(inner).outputs)
+                doubt = std::max(doubt, m_staleness->doubtOf(port.value));
         report(ProblemKind::SchemaViolation, id, {}, outcome->schemaViolation);
         report(ProblemKind::ShapeConflict, id, {}, outcome->shapeConflict);
         for (std::size_t slot = 0; slot < node.outputs.size(); ++slot)
@@ -224,6 +232,8 @@ private:
             m_key += output ? 'o' : '-';
         for (const Attribute& attribute : attributes)
             appendSignature(m_key, attribute);
+        // A call that was only guessed at has recorded nothing of its function.
+        m_key += m_guessing ? 'g' : '-';
         if (const auto found = m_outcomes.find(m_key); found != m_outcomes.end())
             return found->second;
         std::string key = m_key;
@@ -248,6 +258,19 @@ private:
             return outputs;
         };
 
+        const auto tryBody = [&](GraphId body, std::span<const Type> types) {
+            int depth = 0;
+            for (GraphId graph = body; graph; graph = m_model.graph(graph).parent)
+                ++depth;
+            if (depth > deepestGuesses || fedInputs(m_model, body).size() != types.size())
+                return std::vector<Type>();
+            const bool wasGuessing = std::exchange(m_guessing, true);
+            std::vector<Type> outputs = inferBody(body, types);
+            m_guessing = wasGuessing;
+            unvisited.push_back(body);
+            return outputs;
+        };
+
         Outcome outcome;
         if (const auto function = m_functions.find(node.op); function != m_functions.end()) {
             outcome = call(function->second, &attributes, inputs, doubt);
@@ -256,7 +279,7 @@ private:
                 outcome.schemaViolation = text("The function has only {} and {}.", countOf(callee.inputs, "input"),
                                                countOf(callee.outputs, "output"));
         } else {
-            Verdict verdict = m_model.dialect->infer({node, attributes, *frame.opsets, inputs, inferBody});
+            Verdict verdict = m_model.dialect->infer({node, attributes, *frame.opsets, inputs, inferBody, tryBody});
             if (m_model.dialect->isConstant(node) && !verdict.outputs.empty())
                 if (const TensorPtr tensor = m_model.dialect->constantOf({.op = node.op, .attributes = attributes}))
                     verdict.outputs.front() = factOf(*tensor);
@@ -284,7 +307,8 @@ private:
             if (!given && arguments)
                 frame.omitted.push_back(graph.inputs[slot].value);
         }
-        m_called.insert(id);
+        if (!m_guessing)
+            m_called.insert(id);
         m_calls.push_back(id);
         Outcome outcome{inferGraph(id, frame)};
         m_calls.pop_back();
@@ -304,6 +328,7 @@ private:
     /// By value id. In a function, what holds in the call being inferred.
     std::vector<const Fact*> m_current;
     std::vector<bool> m_settled;
+    bool m_guessing = false;
     std::set<GraphId> m_called;
     std::unordered_map<GraphId, std::vector<NodeId>> m_orders;
     std::unordered_map<std::string, Outcome> m_outcomes;

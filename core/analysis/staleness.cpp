@@ -65,13 +65,15 @@ Type Staleness::revise(ValueId id, const Fact& inferred, Doubt doubt) {
 
     if (doubt == Doubt::None || (!value.declared.known() && !std::ranges::contains(value.outputOf, m_model.root)))
         return value.declared;
-    // A port keeps what inference cannot contradict, since runtimes need its rank. A mere note does not.
-    const Type kept = !isPort                   ? withoutShape(value.declared)
-                      : doubt == Doubt::Certain ? withoutSizes(value.declared)
-                                                : value.declared;
-    Type revised = inferred.type;
-    if (!conflicts(inferred.type, kept))
-        revised = doubt == Doubt::Certain ? merged(inferred.type, kept) : merged(kept, inferred.type);
+    // A port keeps what inference cannot contradict, and the model's own keep their rank, which runtimes need. A mere
+    // note does not.
+    const bool needsRank = value.graph == m_model.root;
+    const Type kept = !isPort || (doubt == Doubt::Certain && !needsRank) ? withoutShape(value.declared)
+                      : doubt == Doubt::Certain                          ? withoutSizes(value.declared)
+                                                                         : value.declared;
+    Type revised = withoutMadeUpSizes(inferred.type);
+    if (!conflicts(revised, kept))
+        revised = doubt == Doubt::Certain ? merged(revised, kept) : merged(kept, revised);
     if (revised != value.declared)
         m_revisions.emplace_back(id, revised);
     return revised;

@@ -56,20 +56,48 @@ public:
             cutWeight(value, cuts);
 
         std::vector<std::pair<NodeId, Adjustment>> computed;
-        for (const NodeId node : m_map.nodes())
+        for (const NodeId node : nodesToAdjust())
             for (const Adjustment& adjustment :
                  m_map.adjustmentsOf(node, std::bind_front(&Cutter::countKept, this, node)))
                 if (!adjust(node, adjustment))
                     computed.emplace_back(node, adjustment);
-        // Sizes that are computed from shapes follow by themselves. The others are overruled.
-        const Analysis now =
-            computed.empty() ? Analysis() : analyze(withoutStatedShapes(m_model), m_transaction.stop());
+        // Sizes that are computed from shapes may follow by themselves, or follow the wrong value.
+        const Analysis now = computed.empty() ? Analysis() : analyze(withNewShapesRead(), m_transaction.stop());
         for (const auto& [node, adjustment] : computed)
-            if (!agrees(now.factOf(m_model.node(node).inputs[adjustment.slot]), adjustment))
+            if (m_model.find(node) && !agrees(now.factOf(m_model.node(node).inputs[adjustment.slot]), adjustment))
                 overrule(node, adjustment);
     }
 
 private:
+    std::set<NodeId> nodesToAdjust() const {
+        std::set<NodeId> nodes(std::from_range, m_map.nodes());
+        for (const ValueId id : m_before.allValues())
+            if (const Fact& fact = m_transaction.base().analysis.factOf(id);
+                (fact.data || fact.elements) && !isStored(m_before, id))
+                nodes.insert_range(m_before.value(id).uses | std::views::transform(&Use::node));
+        return nodes;
+    }
+
+    /// A copy in which each node that reads a shape gets the one that its value is to have.
+    Model withNewShapesRead() const {
+        Model model = m_model;
+        std::vector<Port> inputs = model.graph(model.root).inputs;
+        for (const NodeId id : m_before.allNodes()) {
+            const Node& node = m_before.node(id);
+            if (!model.dialect->readsOnlyShapes(node) || node.inputs.size() != 1)
+                continue;
+            Type type = m_transaction.base().analysis.typeOf(node.inputs.front());
+            for (std::size_t axis = 0; type.shape && axis < type.shape->size(); ++axis)
+                if (std::optional<std::int64_t>& size = (*type.shape)[axis].size)
+                    size = countKept(id, {false, 0, axis}, *size);
+            inputs.push_back({model.addValue(model.root, "")});
+            model.declare(inputs.back().value, std::move(type));
+            model.setInputs(id, {inputs.back().value});
+        }
+        model.setInputs(model.root, std::move(inputs));
+        return model;
+    }
+
     Positions keptOf(const ChannelMap::Track& track, std::int64_t from, std::int64_t to) const {
         Positions kept;
         for (std::int64_t channel = from; channel < to; ++channel)
@@ -129,7 +157,7 @@ private:
         return numbers;
     }
 
-    /// Returns false for an input that is computed, and only partly to be changed.
+    /// Returns false for an input that is computed.
     bool adjust(NodeId id, const Adjustment& adjustment) {
         const Node& node = m_before.node(id);
         const auto given = std::ranges::count_if(adjustment.numbers, &std::optional<std::int64_t>::has_value);
@@ -146,20 +174,24 @@ private:
         }
         const ValueId input = adjustment.slot < node.inputs.size() ? node.inputs[adjustment.slot] : ValueId{};
         const TensorPtr old = input ? constantOf(m_before, input) : nullptr;
-        if (given == 0 || (!old && given < std::ssize(adjustment.numbers)))
+        if (given == 0 || (input && !old))
             return given == 0;
-        const auto numbers =
-            laidOver(old ? unpackIntegers(converted(old, ElementType::Int64)->packed()) : Positions(), adjustment);
-        const ElementType element = input ? m_transaction.base().analysis.typeOf(input).element : ElementType::Int64;
-        setStoredInput(m_transaction, id, adjustment.slot,
-                       converted(makeTensor({std::ssize(numbers)}, numbers), element));
+        const Positions stated = old ? unpackIntegers(converted(old, ElementType::Int64)->packed()) : Positions();
+        if (const Positions numbers = laidOver(stated, adjustment); numbers != stated)
+            setStoredInput(
+                m_transaction, id, adjustment.slot,
+                converted(makeTensor({std::ssize(numbers)}, numbers), old ? old->element : ElementType::Int64));
         return true;
     }
 
     static bool agrees(const Fact& fact, const Adjustment& adjustment) {
         Shape elements = fact.elements.value_or(Shape());
-        if (fact.data && fact.type.element == ElementType::Int64)
-            for (const std::int64_t number : unpackIntegers(*fact.data))
+        if (fact.data)
+            for (const std::int64_t number :
+                 unpackIntegers(converted(std::make_shared<const Tensor>(Tensor{
+                                              fact.type.element, {std::ssize(adjustment.numbers)}, Blob(*fact.data)}),
+                                          ElementType::Int64)
+                                    ->packed()))
                 elements.push_back({number});
         return std::ranges::equal(elements, adjustment.numbers, [](const Dim& dim, std::optional<std::int64_t> wanted) {
             return !wanted || dim.size == wanted;
@@ -171,6 +203,10 @@ private:
         std::vector<ValueId> inputs = m_model.node(id).inputs;
         ValueId& sizes = inputs[adjustment.slot];
         const ElementType element = m_transaction.base().analysis.typeOf(sizes).element;
+        if (std::ranges::all_of(adjustment.numbers, &std::optional<std::int64_t>::has_value))
+            return setStoredInput(
+                m_transaction, id, adjustment.slot,
+                converted(makeTensor({std::ssize(adjustment.numbers)}, laidOver({}, adjustment)), element));
         Positions stays;
         for (const std::optional<std::int64_t>& number : adjustment.numbers)
             stays.push_back(number ? 0 : 1);

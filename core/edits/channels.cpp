@@ -127,7 +127,7 @@ public:
                                     losesWeights))
                 names.push_back(m_addresses.of(node));
         }
-        m_transaction.note(text("Cuts the weights of {}: {}.", countOf(names, "tied layer"), listed(names, 5)));
+        m_transaction.note(text("Cuts the weights of {}: {}.", countOf(names, "tied layer"), listed(names, 2)));
         for (const std::string& note : m_notes)
             m_transaction.note(note);
         cutChannels(m_transaction, m_map, m_removed);

@@ -1,9 +1,11 @@
+#include "core/analysis/perimeter.h"
 #include "core/base/error.h"
 #include "core/edits/families.h"
 #include "core/edits/surgery.h"
 #include "core/graph/dialect.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 namespace netwright {
 namespace {
@@ -96,6 +98,45 @@ void bypass(Transaction& transaction, Arguments& arguments) {
         dropUnreadConstants(model, reads);
 }
 
+void skip(Transaction& transaction, Arguments& arguments) {
+    Model& model = transaction.model();
+    const auto& [before, analysis] = transaction.base();
+    const std::vector<NodeId> nodes = arguments.nodes("nodes");
+    const Topology topology(before, commonGraph(before, nodes));
+    const Perimeter perimeter = findPerimeter(before, topology, nodes, Constants::AsWeights);
+    const std::unordered_set<NodeId> inside(std::from_range, nodes);
+    // Of several that would fit, the one that is made last is the main path.
+    std::vector<ValueId> entering = valuesOf(perimeter.inputs);
+    std::ranges::stable_sort(entering, std::greater(),
+                             [&](ValueId id) { return topology.position(before.value(id).producer); });
+    std::vector<std::string> bridges;
+    std::vector<ValueId> leaving = valuesOf(perimeter.outputs);
+    for (const ValueId value : leaving) {
+        const Type& type = analysis.typeOf(value);
+        const auto source = std::ranges::find(entering, type, [&](ValueId id) { return analysis.typeOf(id); });
+        if (source == entering.end() || !type.shape || !std::ranges::all_of(*type.shape, &Dim::known))
+            continue;
+        bridges.push_back(text("'{}' for '{}'", before.value(*source).name, before.value(value).name));
+        replaceReaders(transaction, value, *source,
+                       [&](NodeId reader) { return !inside.contains(holderIn(model, topology.graph(), reader)); });
+    }
+    if (bridges.empty())
+        refuse("Nothing enters these nodes with the type and shape of what leaves them, so they cannot be skipped.");
+    transaction.note(text("Passes on {}.", listed(bridges, 2)));
+
+    std::vector<Port> outputs = model.graph(model.root).outputs;
+    std::erase_if(outputs, [&](const Port& port) { return inside.contains(model.value(port.value).producer); });
+    model.setOutputs(model.root, std::move(outputs));
+    for (const NodeId node : nodes)
+        leaving.append_range(before.node(node).outputs);
+    dropUnread(model, leaving);
+    std::vector<Port> inputs = model.graph(model.root).inputs;
+    std::erase_if(inputs, [&](const Port& port) {
+        return !model.value(port.value).isRead() && before.value(port.value).isRead();
+    });
+    model.setInputs(model.root, std::move(inputs));
+}
+
 } // namespace
 
 std::vector<Edit> removeEdits() {
@@ -112,6 +153,12 @@ std::vector<Edit> removeEdits() {
          {{"Graph", "&Bypass…", fields, "nodes", "Ctrl+B"}},
          bypass,
          whyNotBypass},
+        {"skip",
+         "Takes a layer or block out as a whole: what enters it is passed on in place of the result with the same "
+         "shape. Ports that only it used or made go too.",
+         {{"nodes", ParameterType::Nodes, "Nodes", "The nodes to take out"}},
+         {{"Graph", "S&kip as a Whole…", {"nodes"}, "nodes", "Ctrl+Shift+B"}},
+         skip},
     };
 }
 

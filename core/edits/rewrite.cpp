@@ -34,10 +34,10 @@ void checkNames(std::span<const NodeSpec> pattern, std::span<const NodeSpec> rep
 }
 
 /// The new nodes lie in the module of the last old one, and keep its metadata.
-void fill(Transaction& transaction, Occurrence occurrence, std::span<const NodeSpec> specs,
+void fill(Transaction& transaction, Occurrence occurrence, NodeId anchor, std::span<const NodeSpec> specs,
           std::span<const TypedOperator> operators) {
     Model& model = transaction.model();
-    const NodeId anchor = occurrence.nodes.back();
+
     const Node& old = transaction.base().model.node(anchor);
     const std::string scope = old.name.substr(0, old.name.rfind('/') + 1);
     const auto valueFor = [&](const std::string& name) {
@@ -83,7 +83,9 @@ void rewrite(Transaction& transaction, Arguments& arguments) {
         const auto [typed, isNew] = operators.try_emplace(model.outermost(graph));
         for (const NodeSpec& spec : isNew ? replacement : std::span<const NodeSpec>())
             typed->second.push_back(makeOperator(model, graph, spec.op, spec.attributes));
-        fill(transaction, occurrence, replacement, typed->second);
+        const NodeId last =
+            std::ranges::max(occurrence.nodes, {}, [&](NodeId node) { return arguments.addresses().positionOf(node); });
+        fill(transaction, occurrence, last, replacement, typed->second);
     }
     dropUnreadConstants(model, reads);
 }

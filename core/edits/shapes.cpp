@@ -84,9 +84,7 @@ void inferShapes(Transaction& transaction, Arguments&) {
                 if (!id || !analysis.typeOf(id).known())
                     continue;
                 const Value& value = before.value(id);
-                Type type = analysis.typeOf(id);
-                if (type.shape)
-                    std::ranges::replace_if(*type.shape, [](const Dim& dim) { return dim.name.contains('`'); }, Dim{});
+                Type type = withoutMadeUpSizes(analysis.typeOf(id));
                 // The model's outputs keep the names that their callers know.
                 if (std::ranges::contains(value.outputOf, before.root) && !conflicts(value.declared, type))
                     type = merged(value.declared, type);

@@ -63,7 +63,7 @@ Dim parseSize(std::string_view typed) {
 std::vector<std::string> spellSizes(const Shape& shape) {
     std::vector<std::string> sizes;
     for (const Dim& dim : shape)
-        sizes.push_back(dim.size ? std::to_string(*dim.size) : dim.known() ? dim.name : "?");
+        sizes.push_back(dim.size ? std::to_string(*dim.size) : dim.known() && !dim.isMadeUp() ? dim.name : "?");
     return sizes;
 }
 

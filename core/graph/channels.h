@@ -54,7 +54,7 @@ struct ChannelRule {
 /// How many of the first so many channels of an end remain.
 using CountKept = std::function<std::int64_t(const ChannelEnd&, std::int64_t)>;
 
-/// New numbers for an attribute or, if none is named, for an input. The missing ones stay as they are.
+/// The right numbers for an attribute or, if none is named, for an input. The missing ones stay as they are.
 struct Adjustment {
     std::string attribute;
     std::size_t slot = 0;

@@ -25,6 +25,9 @@ struct Question {
     std::span<const Fact* const> inputs;
     /// Infers a body from the types of its inputs, and returns those of its outputs.
     std::function<std::vector<Type>(GraphId, std::span<const Type>)> inferBody;
+    /// The same for a guess at those types. It leaves no trace, and gives nothing if loops are nested too deep to
+    /// guess.
+    std::function<std::vector<Type>(GraphId, std::span<const Type>)> tryBody;
 };
 
 struct Verdict {

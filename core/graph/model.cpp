@@ -70,7 +70,7 @@ void Model::declare(ValueId id, Type type) {
 }
 
 void Model::retype(ValueId id, Type type) {
-    declare(id, std::move(type));
+    declare(id, withoutMadeUpSizes(std::move(type)));
     m_values.edit(id).retyped = true;
 }
 

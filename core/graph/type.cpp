@@ -151,6 +151,14 @@ Type withoutSizes(Type type) {
     return type;
 }
 
+Type withoutMadeUpSizes(Type type) {
+    if (type.shape)
+        std::ranges::replace_if(*type.shape, &Dim::isMadeUp, Dim{});
+    for (Type& inner : type.contents)
+        inner = withoutMadeUpSizes(std::move(inner));
+    return type;
+}
+
 Type withoutShape(Type type) {
     type.shape.reset();
     for (Type& inner : type.contents)

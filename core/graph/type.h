@@ -41,6 +41,8 @@ struct Dim {
     std::string name;
 
     bool known() const { return size || !name.empty(); }
+    /// Whether it rests on a name that inference made up or had to quote. Such a size is never stated in a model.
+    bool isMadeUp() const { return (name.size() > 1 && name.starts_with('?')) || name.contains('`'); }
     bool operator==(const Dim&) const = default;
 };
 
@@ -77,6 +79,7 @@ Type merged(const Type& preferred, const Type& other);
 /// The type with its rank but no sizes, and with neither.
 Type withoutSizes(Type type);
 Type withoutShape(Type type);
+Type withoutMadeUpSizes(Type type);
 
 /// Bytes of a value of this type, with each unknown size counted as 1.
 std::int64_t estimatedBytes(const Type& type);

@@ -1,5 +1,6 @@
 #include "core/edits/catalogue.h"
 #include "core/edits/recipe.h"
+#include "core/edits/reference.h"
 #include "tests/support/models.h"
 #include "tests/support/runtime.h"
 
@@ -219,13 +220,7 @@ private Q_SLOTS:
     }
 
     void theManualListsEveryEditAndParameter() {
-        const QStringList rows = QString::fromStdString(contentOf(Path(SOURCE_FOLDER) / "docs/edits.md")).split('\n');
-        for (const Edit& edit : catalogue()) {
-            const QString row = rows.filter("| `" + QString::fromStdString(edit.id) + "` |").join("");
-            QVERIFY2(!row.isEmpty(), edit.id.c_str());
-            for (const Parameter& parameter : edit.parameters)
-                QVERIFY_CONTAINS(row, "`" + QString::fromStdString(parameter.name) + "`");
-        }
+        QVERIFY2(contentOf(Path(SOURCE_FOLDER) / "docs/reference.md") == referencePage(), "Run ./dev docs");
     }
 };
 

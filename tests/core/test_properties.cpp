@@ -1,6 +1,8 @@
 #include "core/analysis/group_memory.h"
 #include "core/analysis/schedule.h"
 #include "core/edits/catalogue.h"
+#include "core/edits/recipe.h"
+#include "core/edits/recipe_writer.h"
 
 #include "core/formats/open.h"
 #include "tests/support/models.h"
@@ -18,7 +20,7 @@ std::string findingsOf(const Version& version) {
     for (const Problem& problem : version.analysis.problems)
         lines.insert(problem.message);
     for (const ValueId value : version.model.allValues())
-        lines.insert(text("{}: {}", value.index, describe(version.analysis.typeOf(value))));
+        lines.insert(text("{}: {}", value.index, describe(withoutMadeUpSizes(version.analysis.typeOf(value)))));
     for (const Groups::Group& group : groupsOf(version, version.model.root)->all())
         lines.insert(
             text("{} {} of {}: {}", group.path, group.ordinal, group.alike, namesOf(version.model, group.nodes)));
@@ -37,39 +39,47 @@ private Q_SLOTS:
             const VersionPtr version = parse(randomModel(random, 25));
             const std::string recipe =
                 text(R"([{{"edit": "sort", "by": "{}"}}, {{"edit": "insert", "after": "v{}", "op": "Identity"}},
-                {{"edit": "rename", "value": "v{}", "to": "other"}}, {{"edit": "prune"}}, {{"edit": "convert_opset", "to": 21}}])",
+                {{"edit": "rename", "value": "v{}", "to": "other"}}, {{"edit": "prune"}}, {{"edit": "convert_opset", "to": 21}},
+                        {{"edit": "fold_shapes"}}, {{"edit": "prefix", "prefix": "p"}}, {{"edit": "infer_shapes"}}])",
                      orderIds()[seed % 5], random() % 25, random() % 25);
             QVERIFY2(computeTheSame(edited(version, recipe)->model, version->model), qPrintable(QString::number(seed)));
         }
     }
 
-    void anyEditsGiveAModelThatRunsAndLeaveTheOldVersionAlone() {
-        int accepted = 0;
-        for (unsigned seed = 0; seed < 40; ++seed) {
+    void anyEditsGiveAValidModelThatUndoesAndReplays() {
+        const std::set<std::string> keepResults{"sort", "prune", "rename", "add_node", "infer_shapes", "fold_shapes"};
+        std::set<std::string> accepted;
+        for (unsigned seed = 0; seed < 60; ++seed) {
             std::mt19937 random(seed);
-            const VersionPtr original = parse(randomModel(random, 16));
-            const std::string bytes = bytesOf(original->model);
-            VersionPtr version = original;
-            for (int step = 0; step < 5; ++step) {
-                const auto one = random() % 16;
-                const auto other = random() % 16;
-                const std::array steps{text(R"("bypass", "nodes": ["n{}", "n{}"])", one, other),
-                                       text(R"("delete", "nodes": ["n{}"])", one),
-                                       text(R"("replace_value", "value": "v{}", "with": "v{}")", one, other),
-                                       text(R"("replace_value", "value": "y", "with": "v{}")", one),
-                                       text(R"("extract", "inputs": ["v{}"], "outputs": ["y"])", one),
-                                       text(R"("insert", "after": "v{}", "op": "Abs")", one)};
-                const std::string recipe = R"([{"edit": )" + steps.at(random() % steps.size()) + "}]";
-                accepted += refusalOf([&] { version = edited(version, recipe); }) == "not refused" ? 1 : 0;
+            History history("Opened", parse(randomModel(random, 16)));
+            std::vector<std::string> files{bytesOf(history.current()->model)};
+            for (int attempt = 0; attempt < 8; ++attempt) {
+                const Step step = randomStep(random, 16);
+                const VersionPtr before = history.current();
+                if (refusalOf([&] { history.push({"", step, applyRecipe(before, {&step, 1})}); }) != "not refused")
+                    continue;
+                accepted.insert(step.edit);
+                files.push_back(bytesOf(history.current()->model));
+                QVERIFY2(!keepResults.contains(step.edit) || computeTheSame(before->model, history.current()->model),
+                         qPrintable(QString::number(seed)));
             }
             const Folder folder;
-            const Path saved = folder.save("m.onnx", version->model);
-            QCOMPARE(dump(openModel(saved)), dump(version->model));
+            const Model& result = history.current()->model;
+            const Path saved = folder.save("m.onnx", result);
+            QCOMPARE(dump(openModel(saved)), dump(result));
             QVERIFY(analyze(openModel(saved)).problems.empty());
-            QCOMPARE(run(saved).size(), 1U);
-            QVERIFY(bytesOf(original->model) == bytes);
+            QCOMPARE(run(saved).size(), result.graph(result.root).outputs.size());
+
+            writeRecipe(folder / "recipe.json", stepsOf(history));
+            const VersionPtr fresh = makeVersion(openModel(folder.write("source.onnx", files.front())));
+            QVERIFY2(bytesOf(applyRecipe(fresh, readRecipe(folder / "recipe.json"))->model) == files.back(),
+                     qPrintable(QString::number(seed)));
+            for (std::size_t position = files.size(); position-- > 0;) {
+                history.goTo(position);
+                QVERIFY(bytesOf(history.current()->model) == files[position]);
+            }
         }
-        QCOMPARE_GT(accepted, 100);
+        QCOMPARE_GE(accepted.size(), 17U);
     }
 
     void analysingWhatAnEditReachesGivesTheSameAsAnalysingAll() {

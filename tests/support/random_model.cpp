@@ -39,16 +39,29 @@ std::string randomModel(std::mt19937& random, int nodes) {
 Step randomStep(std::mt19937& random, unsigned nodes) {
     const auto one = random() % nodes;
     const auto other = random() % nodes;
-    const std::array steps{text(R"("bypass", "nodes": ["#{}"])", one),
-                           text(R"("delete", "nodes": ["#{}"])", one),
-                           text(R"("replace_value", "value": "v{}", "with": "v{}")", one, other),
-                           text(R"("replace_node", "node": "#{}", "op": "Add", "inputs": ["x", "v{}"])", one, other),
-                           text(R"("replace_node", "node": "#{}", "op": "Shape")", one),
-                           text(R"("insert", "after": "v{}", "op": "Flatten")", one),
-                           text(R"("insert", "after": "w", "op": "ReduceSum")"),
-                           text(R"("rename", "node": "#{}", "to": "/part{}/moved{}")", one, other % 4, random()),
-                           text(R"("sort", "by": "depth-first")"),
-                           text(R"("prune")")};
+    const std::array steps{
+        text(R"("bypass", "nodes": ["#{}"])", one),
+        text(R"("delete", "nodes": ["#{}"])", one),
+        text(R"("replace_value", "value": "v{}", "with": "v{}")", one, other),
+        text(R"("replace_node", "node": "#{}", "op": "Add", "inputs": ["x", "v{}"])", one, other),
+        text(R"("replace_node", "node": "#{}", "op": "Shape")", one),
+        text(R"("insert", "after": "v{}", "op": "Flatten")", one),
+        text(R"("insert", "after": "w", "op": "ReduceSum")"),
+        text(R"("rename", "node": "#{}", "to": "/part{}/moved{}")", one, other % 4, random()),
+        text(R"("connect", "node": "#{}", "slot": 0, "value": "v{}")", one, other),
+        text(R"("add_node", "op": "Mul", "inputs": ["v{}", "w"])", one),
+        text(R"("add_output", "values": ["{}{}"])", other % 2 == 0 ? "v" : "s", one),
+        text(R"("remove_output", "values": ["v{}"])", one),
+        text(R"("make_input", "value": "{}{}")", other % 2 == 0 ? "v" : "s", one),
+        text(R"("set_tensor", "value": "w", "data": {{"type": "float32", "data": [{}, 0.1]}})", one),
+        text(R"("set_shape", "value": "x", "shape": ["n", 2])"),
+        text(R"("extract", "inputs": ["v{}"], "outputs": ["y"])", one),
+        text(
+            R"("rewrite", "match": [{{"op": "Tanh|Sin", "inputs": ["p"], "outputs": ["q"]}}], "with": [{{"op": "Elu", "inputs": ["p"], "outputs": ["q"], "attributes": {{"alpha": 0.1}}}}])"),
+        text(R"("infer_shapes")"),
+        text(R"("fold_shapes")"),
+        text(R"("sort", "by": "depth-first")"),
+        text(R"("prune")")};
     return parseRecipe(R"([{"edit": )" + steps.at(random() % steps.size()) + "}]", {}).front();
 }
 

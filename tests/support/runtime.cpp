@@ -9,10 +9,11 @@
 namespace netwright::test {
 namespace {
 
-Ort::Value makeInput(const Ort::TypeInfo& type, std::mt19937& random, bool flag) {
+Ort::Value makeInput(const Ort::TypeInfo& type, std::mt19937& random, bool flag, const SizeValues& sizes) {
     const auto info = type.GetTensorTypeAndShapeInfo();
     std::vector<std::int64_t> shape = info.GetShape();
-    std::ranges::replace(shape, -1, 2);
+    for (auto&& [size, name] : std::views::zip(shape, info.GetSymbolicDimensions()))
+        size = size >= 0 ? size : Formula(Dim{.name = name}).with(sizes, 2).number().value_or(2);
     Ort::Value value =
         Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), shape.data(), shape.size(), info.GetElementType());
     const auto fill = [&]<class Element>(auto make, Element) {
@@ -40,9 +41,7 @@ std::vector<const char*> pointersTo(const std::vector<std::string>& names) {
     return {std::from_range, names | std::views::transform(&std::string::c_str)};
 }
 
-} // namespace
-
-std::vector<std::vector<double>> run(const Path& file, bool flag) {
+std::vector<Ort::Value> outputsOf(const Path& file, bool flag, const SizeValues& sizes) {
     static const Ort::Env environment(ORT_LOGGING_LEVEL_FATAL);
     Ort::SessionOptions options;
     options.SetGraphOptimizationLevel(ORT_DISABLE_ALL).SetIntraOpNumThreads(1);
@@ -50,14 +49,26 @@ std::vector<std::vector<double>> run(const Path& file, bool flag) {
     std::vector<Ort::Value> inputs;
     for (std::size_t slot = 0; slot < session.GetInputCount(); ++slot) {
         std::mt19937 random(slot);
-        inputs.push_back(makeInput(session.GetInputTypeInfo(slot), random, flag));
+        inputs.push_back(makeInput(session.GetInputTypeInfo(slot), random, flag, sizes));
     }
     const std::vector<std::string> inputNames = session.GetInputNames();
     const std::vector<std::string> outputNames = session.GetOutputNames();
-    const std::vector<Ort::Value> outputs =
-        session.Run(Ort::RunOptions(), pointersTo(inputNames).data(), inputs.data(), inputs.size(),
-                    pointersTo(outputNames).data(), outputNames.size());
-    return {std::from_range, outputs | std::views::transform(elementsOf)};
+    return session.Run(Ort::RunOptions(), pointersTo(inputNames).data(), inputs.data(), inputs.size(),
+                       pointersTo(outputNames).data(), outputNames.size());
+}
+
+} // namespace
+
+std::vector<std::vector<double>> run(const Path& file, bool flag) {
+    return {std::from_range, outputsOf(file, flag, {}) | std::views::transform(elementsOf)};
+}
+
+std::vector<std::vector<std::int64_t>> outputShapes(const Model& model, const SizeValues& sizes) {
+    const Folder folder;
+    std::vector<std::vector<std::int64_t>> shapes;
+    for (const Ort::Value& output : outputsOf(folder.save("m.onnx", model), true, sizes))
+        shapes.push_back(output.GetTensorTypeAndShapeInfo().GetShape());
+    return shapes;
 }
 
 bool computeTheSame(const Model& a, const Model& b) {

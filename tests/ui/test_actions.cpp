@@ -83,7 +83,7 @@ private Q_SLOTS:
         Driver user;
         user.openText(forked);
         user.menu({"Graph", "Prune Unused"});
-        QCOMPARE(user.outcome(), "Removes 1 node and 1 weight (8 bytes).");
+        QCOMPARE(user.outcome(), "Removes 1 node and 1 weight (8 bytes).\nParameters: 4 → 2 (-50%).");
         QCOMPARE(user.view().overlay().removed, std::unordered_set{Addresses(user.model()).node("dead")});
         QVERIFY(!user.document().isModified());
         user.confirm();
@@ -112,7 +112,7 @@ private Q_SLOTS:
         user.clickNode("first");
         user.menu({"Graph", "Replace Operator"});
         user.type("op", "gelu");
-        QVERIFY_CONTAINS(user.outcome(), "no operator 'gelu'");
+        QVERIFY_CONTAINS(user.outcome(), "needs opset 20");
         user.type("op", "leaky");
         user.type("attribute alpha", "3");
         user.confirm();

@@ -23,7 +23,7 @@ StepDialog::StepDialog(Document& document, const Edit& edit, const Entry& entry,
     lines->addWidget(m_outcome);
     lines->addWidget(m_problems);
     lines->addStretch();
-    result->setMinimumHeight(84);
+
     m_outcome->setObjectName("outcome");
     m_problems->setObjectName("newProblems");
     m_problems->hide();
@@ -109,7 +109,7 @@ void StepDialog::showTrial(const Trial& trial) {
     m_confirm->setEnabled(true);
     m_document->setPreview(trial.changes);
     m_ready = trial.entry;
-    resize(width(), std::max(height(), heightForWidth(width())));
+    makeRoom();
     if (std::exchange(m_confirmWhenReady, false) && problems.empty() && !converts)
         accept();
 }
@@ -122,6 +122,16 @@ void StepDialog::showRefusal(const QString& message, const char* role) {
     m_confirm->setEnabled(false);
     m_confirmWhenReady = false;
     m_document->setPreview({});
+    makeRoom();
+}
+
+void StepDialog::makeRoom() {
+    for (QLabel* label : {m_outcome, m_problems}) {
+        label->setMinimumHeight(0);
+        label->setMinimumHeight(std::max(label == m_outcome ? 3 * fontMetrics().lineSpacing() : 0,
+                                         label->heightForWidth(m_outcome->width())));
+    }
+    layout()->activate();
     resize(width(), std::max(height(), heightForWidth(width())));
 }
 

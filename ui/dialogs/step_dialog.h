@@ -50,6 +50,8 @@ private:
     };
 
     void preview();
+    /// Grows to show all of the outcome.
+    void makeRoom();
     void showTrial(const Trial& trial);
     void showRefusal(const QString& message, const char* role);
 

@@ -55,7 +55,8 @@ QVariant CostTable::data(const QModelIndex& index, int role) const {
 
 QVariant CostTable::headerData(int section, Qt::Orientation, int role) const {
     switch (role) {
-    case Qt::DisplayRole: return headings.at(section);
+    case Qt::DisplayRole:
+        return QString(section != m_sortedBy ? "" : m_order == Qt::AscendingOrder ? "↑" : "↓") + headings.at(section);
     case Qt::ToolTipRole: return meanings.at(section);
     case Qt::TextAlignmentRole:
         return QVariant::fromValue((section == 0 ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignVCenter);
@@ -73,16 +74,19 @@ CostsPanel::CostsPanel(QWidget* parent) : Panel(parent), m_totals(makeLabel({}, 
     m_shading->setAccessibleName("Colour by");
     m_totals->setObjectName("totals");
     m_view->setAccessibleName("Costs");
+    m_view->setObjectName("costs");
     m_view->setModel(&m_table);
     m_view->setFrameShape(QFrame::NoFrame);
     m_view->setRootIsDecorated(false);
     m_view->setUniformRowHeights(true);
     m_view->setTextElideMode(Qt::ElideLeft);
     m_view->header()->setStretchLastSection(false);
-    m_view->header()->setDefaultSectionSize(fontMetrics().horizontalAdvance("Params") + 20);
+    m_view->header()->setDefaultSectionSize(fontMetrics().horizontalAdvance("↓Params") + 14);
     m_view->header()->setSectionResizeMode(0, QHeaderView::Stretch);
     m_view->sortByColumn(1, Qt::DescendingOrder);
     m_view->setSortingEnabled(true);
+    // The style would draw its arrow over a right-aligned heading, so the heading carries one.
+    m_view->header()->setSortIndicatorShown(false);
 
     auto* controls = new QFormLayout;
     controls->setContentsMargins(12, 10, 12, 4);
@@ -114,7 +118,7 @@ void CostsPanel::attach() {
 
 void CostsPanel::refreshSizes() {
     constexpr std::size_t mostShown = 12;
-    const std::vector<std::string> names = sizeNamesOf(document()->model());
+    const std::vector<std::string> names = sizeNamesOf(*document()->version());
     if (std::exchange(m_sizeNames, names) == names)
         return;
     while (m_sizes->rowCount() > 0)
@@ -125,7 +129,7 @@ void CostsPanel::refreshSizes() {
         line->setAccessibleName(toLine(name));
         line->setPlaceholderText("any");
         line->setValidator(new QRegularExpressionValidator(QRegularExpression("[0-9]{0,12}"), line));
-        QLabel* label = makeLabel(fontMetrics().elidedText(toLine(name), Qt::ElideMiddle, 180));
+        QLabel* label = makeLabel(fontMetrics().elidedText(toLine(name), Qt::ElideMiddle, 170) + " =");
         label->setWordWrap(false);
         m_sizes->addRow(label, line);
         connect(line, &QLineEdit::textEdited, this, [this, name](const QString& digits) {

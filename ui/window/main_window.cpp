@@ -132,6 +132,8 @@ void MainWindow::buildDocks() {
         // Their tabs name them already, and can be dragged in place of a title bar.
         dock->setTitleBarWidget(new QWidget);
     }
+    for (const char* menu : {"Graph", "Model"})
+        findChild<QMenu*>(menu)->addSeparator();
     commands.add(findChild<QMenu*>("Graph"), "operators", "Operator Palette", QKeySequence("Ctrl+Shift+O"),
                  [operators](Page&) {
                      bringForward(operators);
@@ -200,6 +202,7 @@ void MainWindow::showContextMenu(QPoint globalPosition) {
                                                    "make_input",
                                                    "",
                                                    "bypass",
+                                                   "skip",
                                                    "delete",
                                                    "prune 2",
                                                    "extract",

@@ -71,7 +71,7 @@ public:
         }
         if (m_op == "Split") {
             const std::size_t axis = axisIn(shape(false, 0).size(), m_node.integer("axis", 0));
-            if (!sizeOf(in(0, axis)) || keptOf(in(0, axis)) == sizeOf(in(0, axis)))
+            if (!sizeOf(in(0, axis)) || (keptOf(in(0, axis)) == sizeOf(in(0, axis)) && !m_node.has(1)))
                 return {};
             Adjustment parts{m_node.opset() < 13 ? "split" : "", 1};
             for (std::size_t slot = 0; slot < m_results.size(); ++slot)
@@ -250,9 +250,10 @@ private:
             const ChannelEnd end = in(0, axisIn(strides.size(), given));
             const auto& [start, step, count] = strides[end.axis];
             const bool shrinks = sizeOf(end) && kept(end, *sizeOf(end)) != sizeOf(end);
-            bounds[0].numbers.push_back(shrinks ? std::optional(kept(end, start.number().value())) : std::nullopt);
+            bounds[0].numbers.push_back(shrinks ? std::optional(kept(end, start.number().value()))
+                                                : m_node.list("starts", 1).at(bounds[0].numbers.size()).number());
             bounds[1].numbers.push_back(shrinks ? std::optional(kept(end, (start + count).number().value()))
-                                                : std::nullopt);
+                                                : m_node.list("ends", 2).at(bounds[1].numbers.size()).number());
         }
         return bounds;
     }
@@ -267,8 +268,8 @@ private:
         Adjustment sizes{"", slot};
         for (std::size_t at = 0; at < stated.size(); ++at) {
             const ChannelEnd end = out(axes.empty() ? at + rank() - stated.size() : axisIn(rank(), axes.at(at)));
-            const bool follows =
-                stated[at].number().value_or(2) <= 1 || !sizeOf(end) || kept(end, *sizeOf(end)) == sizeOf(end);
+            const bool follows = stated[at].number().value_or(2) <= 1 || !sizeOf(end) ||
+                                 (!stated[at].number() && kept(end, *sizeOf(end)) == sizeOf(end));
             sizes.numbers.push_back(follows ? std::nullopt : std::optional(kept(end, *sizeOf(end))));
         }
         return {sizes};

@@ -21,6 +21,33 @@ const T* pointerTo(const std::optional<T>& held) {
     return held ? &*held : nullptr;
 }
 
+/// onnx forgets the shapes that a loop carries, since they may change. These are the ones that provably do not: a round
+/// that starts with them ends with them.
+std::vector<Type> steadyTypesOf(const Question& loop, GraphId body, std::vector<Type> types) {
+    const std::vector<Type> shapeless = types;
+    for (std::size_t slot = 2; slot < std::min(types.size(), loop.inputs.size()); ++slot)
+        if (loop.inputs[slot] && loop.inputs[slot]->type.kind == Type::Kind::Tensor)
+            types[slot] = loop.inputs[slot]->type;
+    for (int round = 0; round < 3 && types != shapeless; ++round) {
+        const std::vector<Type> results = loop.tryBody(body, types);
+        if (results.size() + 1 < types.size())
+            break;
+        const std::vector<Type> guess = types;
+        for (std::size_t slot = 2; slot < types.size(); ++slot) {
+            std::optional<Shape>& shape = types[slot].shape;
+            const std::optional<Shape>& next = results[slot - 1].shape;
+            if (!shape || !next || shape->size() != next->size())
+                shape.reset();
+            else
+                for (auto&& [size, after] : std::views::zip(*shape, *next))
+                    size = Formula(size) == Formula(after) ? size : Dim{};
+        }
+        if (types == guess)
+            return types;
+    }
+    return shapeless;
+}
+
 class BodyInferencer final : public onnx::GraphInferencer {
 public:
     BodyInferencer(const Question& question, GraphId body) : m_question(question), m_body(body) {}
@@ -31,6 +58,8 @@ public:
         types.reserve(inputs.size());
         for (const onnx::TypeProto* input : inputs)
             types.push_back(input ? decodeType(*input) : Type{});
+        if (m_question.node.op.type == "Loop")
+            steady = types = steadyTypesOf(m_question, m_body, std::move(types));
         std::vector<const onnx::TypeProto*> outputs;
         for (const Type& type : m_question.inferBody(m_body, types)) {
             encodeType(type, m_outputs.emplace_back());
@@ -45,6 +74,8 @@ public:
     }
 
     bool sawUnknownType = false;
+    /// Of a loop: the types that its body's inputs have in every round.
+    std::vector<Type> steady;
 
 private:
     const Question& m_question;
@@ -102,6 +133,11 @@ public:
         };
         return std::ranges::none_of(m_question.inputs, untyped) &&
                std::ranges::none_of(m_bodies, &BodyInferencer::sawUnknownType);
+    }
+
+    std::span<const Type> carriedTypes() const {
+        return m_bodies.empty() || m_bodies.front().steady.size() < 2 ? std::span<const Type>()
+                                                                      : std::span(m_bodies.front().steady).subspan(2);
     }
 
     onnx::NodeProto proto;
@@ -239,6 +275,8 @@ Verdict inferNode(const Question& question) {
         const bool empty = type.kind == Type::Kind::Tensor && type.element == ElementType::Unknown && !type.shape;
         verdict.outputs.push_back({empty ? Type{} : std::move(type)});
     }
+    for (auto&& [output, carried] : std::views::zip(verdict.outputs, context.carriedTypes()))
+        output.type = merged(output.type, carried);
     if (violation.empty() && question.node.op.domain.empty()) {
         inferSizes(Operands(question), verdict.outputs);
         inferElements(Operands(question), verdict.outputs);

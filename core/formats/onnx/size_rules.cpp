@@ -215,6 +215,22 @@ Shapes oneHot(const Operands& node) {
     return {shape};
 }
 
+Shapes attention(const Operands& node) {
+    // Three axes hold the heads side by side in the last.
+    const auto byHead = [&](std::size_t slot, const char* heads) {
+        const Formulas shape = node.shape(slot);
+        const Formula count = node.integer(heads, 0);
+        return shape.size() == 3 ? Formulas{shape[0], count, shape[1], shape[2] / count} : shape;
+    };
+    const Formulas query = byHead(0, "q_num_heads");
+    Formulas key = byHead(1, "kv_num_heads");
+    Formulas value = byHead(2, "kv_num_heads");
+    key.at(2) = value.at(2) = key.at(2) + (node.has(4) ? node.shape(4).at(2) : 0);
+    const Formulas result = node.shape(0).size() == 3 ? Formulas{query[0], query[2], query[1] * value.at(3)}
+                                                      : Formulas{query.at(0), query.at(1), query.at(2), value.at(3)};
+    return {result, key, value, {query[0], query[1], query[2], key[2]}};
+}
+
 using Rule = Shapes (*)(const Operands&);
 
 const std::unordered_map<std::string, Rule>& rules() {
@@ -231,7 +247,9 @@ const std::unordered_map<std::string, Rule>& rules() {
         add("MatMul MatMulInteger QLinearMatMul", matMul);
         add("Resize Upsample", resize);
         add("DepthToSpace SpaceToDepth", moveDepth);
+        add("Attention", attention);
         add("Concat", concat);
+        add("GroupNormalization", [](const Operands& node) { return Shapes{node.shape(0)}; });
         add("Einsum", einsum);
         add("Flatten", flatten);
         add("OneHot", oneHot);
@@ -257,6 +275,10 @@ void inferSizes(const Operands& node, std::vector<Fact>& outputs) {
     const auto rule = rules().find(node.op());
     if (rule == rules().end())
         return;
+    // onnx 1.22 takes a size that is a name for 0 here.
+    if (node.op() == "Attention")
+        for (Fact& output : outputs)
+            output.type = withoutSizes(output.type);
     attempt([&] {
         for (auto&& [output, sizes] : std::views::zip(outputs, rule->second(node))) {
             if (output.type.kind != Type::Kind::Tensor ||
