@@ -131,6 +131,8 @@ void StepDialog::makeRoom() {
         label->setMinimumHeight(std::max(label == m_outcome ? 3 * fontMetrics().lineSpacing() : 0,
                                          label->heightForWidth(m_outcome->width())));
     }
+    m_outcome->parentWidget()->layout()->activate();
+    layout()->invalidate();
     layout()->activate();
     resize(width(), std::max(height(), heightForWidth(width())));
 }
