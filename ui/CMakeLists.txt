@@ -9,12 +9,14 @@ target_compile_definitions(netwright_ui PUBLIC QT_NO_KEYWORDS NETWRIGHT_VERSION=
 target_precompile_headers(netwright_ui PRIVATE ${standard_headers} ${qt_headers})
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)
-file(GLOB embedded CONFIGURE_DEPENDS ${resources}/themes/* ${resources}/icons/*)
+file(GLOB embedded CONFIGURE_DEPENDS ${resources}/themes/* ${resources}/icons/* ${resources}/handout/*)
 qt_add_resources(netwright_ui embedded BASE ${resources} FILES ${embedded})
 
-# Examples are opened like any other model, so they are files beside the program, not embedded in it.
-file(GLOB examples CONFIGURE_DEPENDS ${resources}/examples/*)
-file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/netwright/examples)
-foreach(example ${examples})
-    configure_file(${example} ${PROJECT_BINARY_DIR}/share/netwright/examples/ COPYONLY)
+# Examples and lessons are opened like any other file, so they lie beside the program and are not embedded in it.
+foreach(kind examples lessons)
+    file(GLOB files CONFIGURE_DEPENDS ${resources}/${kind}/*)
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/netwright/${kind})
+    foreach(file ${files})
+        configure_file(${file} ${PROJECT_BINARY_DIR}/share/netwright/${kind}/ COPYONLY)
+    endforeach()
 endforeach()

@@ -3,8 +3,8 @@
 #include "app/command.h"
 #include "app/output.h"
 #include "core/base/error.h"
-#include "core/base/numbers.h"
-#include "core/edits/recipe.h"
+
+#include "app/sizes.h"
 #include "core/formats/open.h"
 #include "core/graph/address.h"
 
@@ -14,21 +14,6 @@
 
 namespace netwright {
 namespace {
-
-SizeValues sizesFor(const Version& version, const Invocation& given) {
-    const std::vector<std::string> names = sizeNamesOf(version);
-    SizeValues sizes;
-    const Argument pairs = parseArgument({"--size", ParameterType::Pairs}, given.all("--size"));
-    for (const auto& [name, digits] : std::get<NameMap>(pairs)) {
-        if (!std::ranges::contains(names, name))
-            refuse("The inputs have no size '{}'. They have {}.", name,
-                   names.empty() ? "none with a name" : listed(names));
-        if (parseInteger(digits).value_or(-1) < 0)
-            refuse("The size '{}' must be a whole number, not '{}'.", name, digits);
-        sizes[name] = *parseInteger(digits);
-    }
-    return sizes;
-}
 
 Json toJson(const Cost& cost) {
     return {{"multiply_accumulates", cost.multiplyAccumulates},
@@ -78,7 +63,7 @@ Command costCommand() {
             "Count multiply-accumulates, parameters and activation bytes",
             {fileOption(),
              {"--by", "A row for each operator (the default), group or node", Option::Takes::One, "WHAT"},
-             {"--size", "A number for one of the inputs' size names", Option::Takes::Repeated, "NAME=N"},
+             sizeOption(),
              graphOption(),
              jsonOption()},
             "",

@@ -1,41 +1,83 @@
 #include "app/command.h"
+#include "app/offscreen.h"
 #include "app/output.h"
+#include "app/sizes.h"
+#include "core/analysis/narration.h"
 #include "core/analysis/schedule.h"
 #include "core/base/text.h"
 #include "core/edits/recipe.h"
 #include "core/formats/open.h"
 #include "core/graph/address.h"
+#include "core/layout/diagram.h"
+#include "ui/document/layout_workers.h"
+#include "ui/timeline/handout.h"
 
 #include <nlohmann/json.hpp>
 
 namespace netwright {
 namespace {
 
+std::vector<std::string> reasonsIn(const Walkthrough& walkthrough) {
+    std::vector<std::string> reasons;
+    for (int frame = 0; frame < walkthrough.frameCount(); ++frame)
+        if (walkthrough.nodeAt(frame) && !walkthrough.frame(frame).searching)
+            reasons.push_back(explain(walkthrough, frame));
+    return reasons;
+}
+
+ExitStatus writeHandout(const WalkthroughPtr& walkthrough, const Invocation& given) {
+    const Path target = given.one("--output");
+    checkHandout(*walkthrough, target);
+    const Offscreen application(given.program, true);
+    Layouter layouter(LayoutWorkers{});
+    const Scene scene = drawGraph(*walkthrough->version(), walkthrough->topology().graph(),
+                                  {.grouped = false, .sizes = walkthrough->request().sizes}, layouter);
+    exportHandout(walkthrough, scene, Path(given.one("FILE")).stem().string(), target);
+    return Done;
+}
+
 ExitStatus run(const Invocation& given) {
     ScheduleRequest request{.by = given.has("--by") ? orderNamed(given.one("--by")) : OrderKind::File,
                             .hideConstants = given.has("--hide-constants"),
                             .hideShapeOperators = given.has("--hide-shape-ops")};
-    const Model model = openModel(given.one("FILE"));
+    const VersionPtr version = makeVersion(openModel(given.one("FILE")));
+    const Model& model = version->model;
     Addresses addresses(model);
     for (const std::string& name : parseList(given.all("--outputs")))
         request.outputs.push_back(addresses.value(name));
-    const Schedule schedule = makeSchedule(model, analyze(model), addresses.graph(given.one("--graph")), request);
+    const GraphId graph = addresses.graph(given.one("--graph"));
+    request.sizes = sizesFor(*version, given);
+    // A handout may end at a cycle, which is a lesson too.
+    if (given.has("--output"))
+        return writeHandout(std::make_shared<const Walkthrough>(version, graph, request), given);
+    const Schedule schedule = makeSchedule(model, version->analysis, graph, request);
+    const std::vector<std::string> reasons =
+        given.has("--explain") ? reasonsIn(Walkthrough(version, graph, request)) : std::vector<std::string>();
 
     if (given.has("--json")) {
         Json steps = Json::array();
         for (const NodeId id : schedule.steps)
             steps.push_back(
                 {{"index", addresses.positionOf(id)}, {"name", model.node(id).name}, {"op", model.node(id).op.type}});
-        printJson({{"order", std::move(steps)}, {"peak_bytes", schedule.peakBytes}});
+        for (std::size_t step = 0; step < reasons.size(); ++step)
+            steps[step]["why"] = reasons[step];
+        printJson(
+            {{"order", std::move(steps)}, {"peak_bytes", schedule.peakBytes}, {"lowest_peak", schedule.lowestPeak}});
         return Done;
     }
     Rows rows{{"Step", "Node", "Operator", "Name"}};
     for (const NodeId id : schedule.steps)
         rows.push_back({std::to_string(rows.size()), text("#{}", addresses.positionOf(id)), model.node(id).op.type,
                         model.node(id).name});
+    for (std::size_t step = 0; step < reasons.size(); ++step)
+        rows[step + 1].push_back(reasons[step]);
+    if (!reasons.empty())
+        rows.front().emplace_back("Why");
     printTable("", rows);
     printLine("");
     printLine(text("Peak memory: {}, with unknown sizes counted as 1.", humanBytes(schedule.peakBytes)));
+    if (request.by == OrderKind::LowMemory)
+        printLine(schedule.lowestPeak ? "No order has a lower one." : "A search found it; a lower one may exist.");
     return Done;
 }
 
@@ -52,6 +94,10 @@ Command orderCommand() {
              {"--outputs", "Keep only what these values depend on", Option::Takes::Repeated, "A,B"},
              {"--hide-constants", "Leave out Constant nodes", Option::Takes::Nothing},
              {"--hide-shape-ops", "Leave out the nodes that only compute a Reshape's target", Option::Takes::Nothing},
+             {"--explain", "Say why each node comes when it does", Option::Takes::Nothing},
+             sizeOption(),
+             {"--output,-o", "Write a walk-through, as one .html page or as a .pdf with a page for each step",
+              Option::Takes::One, "OUT"},
              graphOption(),
              jsonOption()},
             footer + "\nTo store an order: netwright edit FILE sort --by ORDER -o OUT",

@@ -1,12 +1,11 @@
 #include "app/command.h"
+#include "app/offscreen.h"
 #include "core/base/error.h"
 #include "core/formats/open.h"
 #include "core/graph/address.h"
 #include "core/layout/diagram.h"
 #include "ui/canvas/export.h"
 #include "ui/document/layout_workers.h"
-
-#include <QGuiApplication>
 
 namespace netwright {
 namespace {
@@ -17,15 +16,7 @@ ExitStatus run(const Invocation& given) {
     const VersionPtr version = makeVersion(openModel(given.one("FILE")));
     const GraphId graph = Addresses(version->model).graph(given.one("--graph"));
 
-    // Only text needs fonts, and with them a GUI application, which is slow to start.
-    int argc = 1;
-    std::string name = given.program;
-    std::array<char*, 2> argv{name.data()};
-    qputenv("QT_QPA_PLATFORM", "offscreen");
-    const std::unique_ptr<QCoreApplication> application = painted
-                                                              ? std::make_unique<QGuiApplication>(argc, argv.data())
-                                                              : std::make_unique<QCoreApplication>(argc, argv.data());
-
+    const Offscreen application(given.program, painted);
     ViewOptions options{.hideShapeArithmetic = given.has("--hide-shape-arithmetic"),
                         .leftToRight = given.has("--left-right")};
     if (given.has("--flat"))

@@ -5,6 +5,7 @@
 #include "core/graph/channels.h"
 
 #include <deque>
+#include <map>
 
 namespace netwright {
 

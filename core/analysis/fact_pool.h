@@ -3,6 +3,7 @@
 #include "core/graph/fact.h"
 #include "core/graph/formula.h"
 
+#include <map>
 #include <mutex>
 #include <unordered_map>
 
@@ -18,7 +19,10 @@ public:
         appendSignature(key, fact.data.value_or(""));
         appendSignature(key, Type{.shape = fact.elements});
         const std::scoped_lock lock(m_mutex);
-        return &m_facts.try_emplace(std::move(key), std::move(fact)).first->second;
+        const auto [found, isNew] = m_facts.try_emplace(std::move(key));
+        if (isNew)
+            found->second = std::move(fact);
+        return &found->second;
     }
 
     /// An input's type with "?a", "?b" and so on for its sizes that have no name, so that they too can be followed.

@@ -3,6 +3,7 @@
 #include "core/analysis/groups.h"
 #include "core/analysis/version.h"
 
+#include <map>
 #include <mutex>
 
 namespace netwright {

@@ -6,15 +6,22 @@
 namespace netwright {
 
 MemoryModel::MemoryModel(const Model& model, const Analysis& analysis, const Topology& topology,
-                         std::span<const ValueId> results, const std::vector<bool>& included)
-    : m_allocated(topology.size()), m_unread(topology.size()) {
+                         std::span<const ValueId> results, const std::vector<bool>& included, const SizeValues& sizes)
+    : m_feedsOthers(topology.size()), m_allocated(topology.size()), m_unread(topology.size()) {
     std::unordered_map<ValueId, int> slots;
     std::vector<int> producers;
+    std::vector<std::pair<int, int>> outputs;
+    std::unordered_map<const Fact*, std::int64_t> bytesOfFact;
     for (int position = 0; position < topology.size(); ++position)
         for (const ValueId output : model.node(topology.node(position)).outputs)
             if (output && included[position]) {
                 slots.emplace(output, static_cast<int>(m_bytes.size()));
-                m_bytes.push_back(estimatedBytes(analysis.typeOf(output)));
+                outputs.emplace_back(position, m_bytes.size());
+                const auto [known, isNew] = bytesOfFact.try_emplace(&analysis.factOf(output));
+                if (isNew)
+                    known->second = estimatedBytes(withSizes(analysis.typeOf(output), sizes));
+                m_bytes.push_back(known->second);
+                m_values.push_back(output);
                 producers.push_back(position);
             }
 
@@ -25,8 +32,10 @@ MemoryModel::MemoryModel(const Model& model, const Analysis& analysis, const Top
             if (const auto found = slots.find(read); included[position] && found != slots.end()) {
                 reads.emplace_back(position, found->second);
                 ++m_readers[found->second];
+                m_feedsOthers[producers[found->second]] = true;
             }
     m_reads = Adjacency(m_allocated.size(), reads);
+    m_outputs = Adjacency(m_allocated.size(), outputs);
     for (const ValueId result : results)
         if (const auto found = slots.find(result); found != slots.end())
             ++m_readers[found->second];
@@ -60,6 +69,17 @@ std::int64_t MemoryModel::peakOf(std::span<const int> order) const {
     for (const int position : order)
         run.step(position);
     return run.peak();
+}
+
+std::int64_t MemoryModel::largestStep() const {
+    std::int64_t largest = 0;
+    for (int position = 0; position < std::ssize(m_allocated); ++position) {
+        std::int64_t bytes = m_allocated[position];
+        for (const int slot : m_reads[position])
+            bytes += m_bytes[slot];
+        largest = std::max(largest, bytes);
+    }
+    return largest;
 }
 
 } // namespace netwright

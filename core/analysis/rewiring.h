@@ -20,7 +20,7 @@ public:
 
     ValueId value() const { return m_value; }
     /// The inputs that a node has, and those that its operator allows besides.
-    std::vector<Socket> socketsOf(NodeId node) const;
+    std::vector<Socket> socketsOf(NodeId id) const;
     bool fits(NodeId node) const;
 
 private:

@@ -74,17 +74,15 @@ OrderKind orderNamed(std::string_view id) {
     return found->kind;
 }
 
-Schedule makeSchedule(const Model& model, const Analysis& analysis, GraphId graph, const ScheduleRequest& request,
-                      const std::stop_token& stop) {
-    refuseIfUnorderable(model, analysis, graph);
-    const Topology topology(model, graph);
+Sorting sortGraph(const Model& model, const Analysis& analysis, const Topology& topology,
+                  const ScheduleRequest& request, const SortListener& listener, const std::stop_token& stop) {
     const std::vector<ValueId> results =
-        request.outputs.empty() ? valuesOf(model.graph(graph).outputs) : request.outputs;
+        request.outputs.empty() ? valuesOf(model.graph(topology.graph()).outputs) : request.outputs;
     std::vector<bool> included(topology.size(), true);
     if (!request.outputs.empty()) {
         std::vector<int> producers;
         for (const ValueId result : results) {
-            if (!model.encloses(model.value(result).graph, graph))
+            if (!model.encloses(model.value(result).graph, topology.graph()))
                 refuse("'{}' lies in another graph than the one being ordered.", model.value(result).name);
             if (const int producer = topology.position(model.value(result).producer); producer >= 0)
                 producers.push_back(producer);
@@ -92,32 +90,63 @@ Schedule makeSchedule(const Model& model, const Analysis& analysis, GraphId grap
         included = markAncestors(topology, producers);
     }
 
-    const auto plainOrder = [&](OrderKind kind) {
-        std::vector<int> order = kind == OrderKind::File         ? fileOrder(topology)
-                                 : kind == OrderKind::Priority   ? priorityOrder(model, topology)
-                                 : kind == OrderKind::DepthFirst ? depthFirstOrder(model, topology)
-                                                                 : breadthFirstOrder(topology);
+    const auto plainOrder = [&](SortMethod method, const SortListener& told) {
+        std::vector<int> order = method == SortMethod::FileHeap       ? fileOrder(topology, told)
+                                 : method == SortMethod::PriorityHeap ? priorityOrder(model, topology, told)
+                                 : method == SortMethod::Stack        ? depthFirstOrder(model, topology, told)
+                                                                      : breadthFirstOrder(topology, told);
         std::erase_if(order, [&](int position) { return !included[position]; });
         return order;
     };
-    const MemoryModel memory(model, analysis, topology, results, included);
-    std::vector<int> order =
-        request.by != OrderKind::LowMemory
-            ? plainOrder(request.by)
-            : lowMemoryOrder(topology, memory,
-                             {plainOrder(OrderKind::File), plainOrder(OrderKind::Priority),
-                              plainOrder(OrderKind::DepthFirst), plainOrder(OrderKind::BreadthFirst)},
-                             stop);
-
-    const std::int64_t peak = memory.peakOf(order);
-    if (request.hideShapeOperators) {
-        const std::vector<bool> hidden = markShapeOperators(model, topology, order, included, results);
-        std::erase_if(order, [&](int position) { return hidden[position]; });
+    Sorting sorting{.method = request.given ? SortMethod::Given : static_cast<SortMethod>(request.by),
+                    .included = included,
+                    .hidden = std::vector<bool>(topology.size()),
+                    .moved = std::vector<bool>(topology.size()),
+                    .results = results};
+    if ((sorting.method == SortMethod::Stack || sorting.method == SortMethod::Search) &&
+        std::ssize(fileOrder(topology)) < topology.size())
+        sorting.method = SortMethod::FileHeap;
+    if (sorting.method == SortMethod::Search) {
+        std::vector<std::vector<int>> known;
+        for (const SortMethod method :
+             {SortMethod::FileHeap, SortMethod::PriorityHeap, SortMethod::Stack, SortMethod::Queue})
+            known.push_back(plainOrder(method, {}));
+        auto [order, lowest] = searchLowMemory(
+            topology, MemoryModel(model, analysis, topology, results, included, request.sizes), std::move(known), stop);
+        sorting.order = std::move(order);
+        sorting.lowestPeak = lowest;
     }
-    if (request.hideConstants)
-        std::erase_if(order,
-                      [&](int position) { return model.dialect->isConstant(model.node(topology.node(position))); });
-    return {topology.nodes(order), peak};
+    for (const NodeId node : request.given.value_or(std::vector<NodeId>()))
+        if (topology.position(node) >= 0)
+            sorting.order.push_back(topology.position(node));
+    if (sorting.method == SortMethod::Search || sorting.method == SortMethod::Given) {
+        const std::size_t given = sorting.order.size();
+        sorting.order = closestOrder(topology, sorting.order, listener);
+        std::erase_if(sorting.order, [&](int position) { return !included[position]; });
+        sorting.order.resize(request.unfinished ? std::min(given, sorting.order.size()) : sorting.order.size());
+    } else {
+        sorting.order = plainOrder(sorting.method, listener);
+    }
+
+    if (request.hideShapeOperators)
+        sorting.hidden = markShapeOperators(model, topology, sorting.order, included, results);
+    for (int position = 0; position < topology.size(); ++position)
+        if (model.dialect->isConstant(model.node(topology.node(position)))) {
+            sorting.hidden[position] = sorting.hidden[position] || request.hideConstants;
+            sorting.moved[position] = sorting.method == SortMethod::PriorityHeap;
+        }
+    return sorting;
+}
+
+Schedule makeSchedule(const Model& model, const Analysis& analysis, GraphId graph, const ScheduleRequest& request,
+                      const std::stop_token& stop) {
+    refuseIfUnorderable(model, analysis, graph);
+    const Topology topology(model, graph);
+    Sorting sorting = sortGraph(model, analysis, topology, request, {}, stop);
+    const std::int64_t peak =
+        MemoryModel(model, analysis, topology, sorting.results, sorting.included, request.sizes).peakOf(sorting.order);
+    std::erase_if(sorting.order, [&](int position) { return static_cast<bool>(sorting.hidden[position]); });
+    return {topology.nodes(sorting.order), peak, sorting.lowestPeak};
 }
 
 } // namespace netwright

@@ -5,8 +5,10 @@
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <ranges>
+#include <utility>
 
 namespace netwright {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "core/graph/dialect.h"
 
+#include <algorithm>
 #include <ranges>
 #include <utility>
 

@@ -2,6 +2,8 @@
 
 #include "core/graph/model.h"
 
+#include <map>
+
 namespace netwright {
 
 /// What grouping needs to know of each node. It lies close together in memory, and is brought up to date from one

@@ -32,8 +32,8 @@ private:
 
 /// The nodes that `roots` reach through `next`, in the order in which a depth-first walk finishes them.
 /// It keeps its own stack, because models are chains of 100,000 nodes.
-template <class Roots, class Next>
-std::vector<int> postOrder(int size, const Roots& roots, Next next) {
+template <class Roots, class Next, class Leave = void (*)(int)>
+std::vector<int> postOrder(int size, const Roots& roots, Next next, Leave leave = [](int) {}) {
     std::vector<int> finished;
     std::vector<bool> seen(size);
     std::vector<std::pair<int, std::span<const int>>> stack;
@@ -48,6 +48,7 @@ std::vector<int> postOrder(int size, const Roots& roots, Next next) {
             auto& [position, rest] = stack.back();
             if (rest.empty()) {
                 finished.push_back(position);
+                leave(position);
                 stack.pop_back();
             } else {
                 const int following = rest.front();

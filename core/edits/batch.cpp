@@ -11,6 +11,7 @@
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
+#include <set>
 
 namespace netwright {
 namespace {

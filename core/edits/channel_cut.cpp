@@ -6,7 +6,9 @@
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
+#include <set>
 
 namespace netwright {
 namespace {

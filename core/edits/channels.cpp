@@ -7,7 +7,9 @@
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
 #include <ranges>
 #include <set>
 
@@ -160,9 +162,10 @@ private:
     }
 
     std::int64_t countRemoved(const Track& track, std::int64_t from, std::int64_t to) {
-        return std::ranges::count_if(std::views::iota(from, to), [&](std::int64_t channel) {
-            return static_cast<bool>(m_removed[m_map.unitOf(track, channel)]);
-        });
+        std::int64_t count = 0;
+        for (std::int64_t channel = from; channel < to; ++channel)
+            count += m_removed[m_map.unitOf(track, channel)] ? 1 : 0;
+        return count;
     }
 
     /// Removes the weakest units of a track until it has lost its share. Returns the obstacle if it can lose none.

@@ -1,3 +1,4 @@
+#include "core/analysis/perimeter.h"
 #include "core/analysis/schedule.h"
 #include "core/base/error.h"
 #include "core/edits/families.h"
@@ -7,6 +8,15 @@ namespace {
 
 void sort(Transaction& transaction, Arguments& arguments) {
     const auto& [model, analysis] = transaction.base();
+    if (arguments.has("by") == arguments.has("order"))
+        refuse("{}. Give either it or 'order'.", arguments.has("by") ? "'by' is one too many" : "'by' is missing");
+    if (arguments.has("order")) {
+        const std::vector<NodeId> given = arguments.nodes("order");
+        const GraphId graph = commonGraph(model, given);
+        transaction.model().editGraph(graph).nodes =
+            makeSchedule(model, analysis, graph, {.given = given}, transaction.stop()).steps;
+        return;
+    }
     const ScheduleRequest request{orderNamed(arguments.get<std::string>("by"))};
     for (const GraphId graph : model.allGraphs())
         transaction.model().editGraph(graph).nodes =
@@ -40,7 +50,9 @@ std::vector<Edit> orderEdits() {
     return {
         {"sort",
          "Stores an execution order as the order of the model's nodes, in bodies and functions too.",
-         {{"by", ParameterType::Choice, "Order", "The order to store", true, orderIds()}},
+         {{"by", ParameterType::Choice, "Order", "The order to store", false, orderIds()},
+          {"order", ParameterType::Nodes, "Nodes",
+           "Or the nodes of one graph, in an order of your own; the nearest valid one is stored", false}},
          {{"Order", "&Store Order in Model…", {"by"}}},
          sort},
         {"set_priority",

@@ -5,7 +5,9 @@
 #include "core/graph/dialect.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <map>
 #include <ranges>
 #include <set>
 

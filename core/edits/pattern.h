@@ -3,6 +3,8 @@
 #include "core/analysis/version.h"
 #include "core/edits/step.h"
 
+#include <map>
+
 namespace netwright {
 
 /// One place where a pattern fits.

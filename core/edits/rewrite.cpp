@@ -4,6 +4,7 @@
 #include "core/edits/surgery.h"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <set>
 

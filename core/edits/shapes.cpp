@@ -7,6 +7,7 @@
 #include "core/graph/dialect.h"
 
 #include <algorithm>
+#include <map>
 #include <unordered_set>
 
 namespace netwright {

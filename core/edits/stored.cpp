@@ -4,6 +4,7 @@
 #include "core/graph/dialect.h"
 
 #include <algorithm>
+#include <array>
 
 namespace netwright {
 

@@ -6,6 +6,7 @@
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <ranges>
 

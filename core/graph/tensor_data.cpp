@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>

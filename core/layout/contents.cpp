@@ -10,6 +10,8 @@
 #include "core/layout/metrics.h"
 #include "core/layout/tags.h"
 
+#include <algorithm>
+#include <map>
 #include <ranges>
 #include <set>
 

@@ -67,6 +67,21 @@ private Q_SLOTS:
         QCOMPARE(compact(json["order"]),
                  "[{'index':0,'name':'first','op':'Relu'},{'index':1,'name':'second','op':'Mul'}]");
         QCOMPARE(json["peak_bytes"].toInt(), 16);
+        const QJsonObject lowest = call("order m.onnx --by low-memory --explain --size n=10 --json").json();
+        QCOMPARE(lowest["order"][1]["why"].toString(), "second is the only node that is ready.");
+        QCOMPARE(lowest["peak_bytes"].toInt(), 240);
+        QVERIFY(lowest["lowest_peak"].toBool());
+    }
+
+    void handouts() {
+        m_folder.save("tag.onnx", parse("g (float[2] x) => (float[2] y) { [\"<!--<script>\"] y = Relu(x) }")->model);
+        QCOMPARE(call("order tag.onnx -o class.html").status, 0);
+        const QString page = QString::fromStdString(contentOf(m_folder / "class.html"));
+        QVERIFY_CONTAINS(page, "script> is the only node that is ready.");
+        QCOMPARE(page.count("<script>"), 1);
+        QCOMPARE(call("order m.onnx -o class.pdf").status, 0);
+        QCOMPARE(QByteArray::fromStdString(contentOf(m_folder / "class.pdf")).count("/Type /Page\n"), 5);
+        QVERIFY_CONTAINS(call("order m.onnx -o class.doc").errors, "must end in .html or .pdf");
     }
 
     void select() {

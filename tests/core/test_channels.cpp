@@ -3,9 +3,11 @@
 #include "core/graph/address.h"
 #include "core/graph/dialect.h"
 #include "tests/support/models.h"
+#include "tests/support/random_model.h"
 #include "tests/support/runtime.h"
 
 #include <random>
+#include <ranges>
 
 using namespace netwright;
 using namespace netwright::test;
@@ -25,7 +27,7 @@ VersionPtr network(const std::string& nodes, Weights weights, const std::vector<
             nodes + "}" + functions)
             ->model;
     weights["w"] = {8, 3, 1, 1};
-    std::mt19937 random(1);
+    std::mt19937 random = seeded(1);
     for (const auto& [name, sizes] : weights) {
         std::vector<double> numbers(Tensor{.sizes = sizes}.elementCount());
         for (int at = 0; double& number : numbers)

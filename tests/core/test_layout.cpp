@@ -219,7 +219,7 @@ private Q_SLOTS:
     }
 
     void whatIsInViewIsFinishedFirst() {
-        std::mt19937 random(1);
+        std::mt19937 random = seeded(1);
         std::string nodes;
         for (int node = 1; node <= 6000; ++node)
             nodes += text("[n{0}] v{0} = Add(v{1}, v{2}) ", node, node - 1,

@@ -5,9 +5,12 @@
 #include "core/graph/tensor_data.h"
 #include "core/layout/labels.h"
 #include "tests/support/models.h"
+#include "tests/support/random_model.h"
 #include "tests/support/runtime.h"
 
+#include <cmath>
 #include <random>
+#include <ranges>
 
 using namespace netwright;
 using namespace netwright::test;
@@ -56,8 +59,8 @@ const std::vector<std::string> symbolicGraphs{
     "y = Conv<strides = [2, 3], pads = [0, 1, 1, 2], dilations = [1, 2]>(x, w)",
     R"(y = Conv<strides = [2, 2], auto_pad = "SAME_UPPER">(x, w))",
     "y = ConvTranspose<strides = [2, 3], pads = [1, 0, 0, 1], output_padding = [1, 0]>(x, u)",
-    "p = MaxPool<kernel_shape = [3, 3], strides = [2, 2], ceil_mode = 1>(x)  y = AveragePool<kernel_shape = [2, 2], "
-    "strides = [2, 2], pads = [1, 1, 1, 1], ceil_mode = 1>(p)",
+    R"(p = MaxPool<kernel_shape = [3, 3], strides = [2, 2], ceil_mode = 1>(x)
+       y = AveragePool<kernel_shape = [2, 2], strides = [2, 2], pads = [1, 1, 1, 1], ceil_mode = 1>(p))",
     R"(y = Resize(x, "", scales))",
     R"(f = Cast<to = 1>(s)  m = Mul(f, scales)  g = Floor(m)  i = Cast<to = 7>(g)  y = Resize(x, "", "", i))",
     "a = Slice(x, one, far, two)  b = Slice(a, last, back, three, last)  c = Slice(b, zero, last, three, two)  y = "
@@ -103,7 +106,7 @@ private Q_SLOTS:
     }
 
     void simplifyingAndSpellingKeepTheValue() {
-        std::mt19937 random(1);
+        std::mt19937 random = seeded(1);
         for (int trial = 0; trial < 400; ++trial) {
             const SizeValues sizes{{"a", 1 + random() % 9}, {"b", 1 + random() % 40}, {"past", random() % 3}};
             std::vector<std::pair<Formula, std::int64_t>> terms;

@@ -7,6 +7,10 @@
 
 namespace netwright::test {
 
+inline std::mt19937 seeded(unsigned seed) {
+    return std::mt19937(seed);
+}
+
 /// A valid model in ONNX's text syntax, of float[2] values, with weights, constants, dead nodes and If bodies that
 /// capture outer values. Node N is called "nN" and its output "vN".
 std::string randomModel(std::mt19937& random, int nodes);

@@ -230,6 +230,15 @@ private Q_SLOTS:
         QCOMPARE(user.view().overlay().highestAmount, 100);
     }
 
+    void noTwoActionsShareAShortcut() {
+        Driver user;
+        std::map<QString, QString> owners;
+        for (const QAction* action : user.window().findChildren<QAction*>())
+            for (const QKeySequence& keys : action->shortcuts())
+                QCOMPARE(owners.try_emplace(keys.toString(), action->text()).first->second, action->text());
+        QCOMPARE_GT(owners.size(), 30U);
+    }
+
     void everyEntryOfTheCatalogueOpensItsForm() {
         Driver user;
         user.openText(

@@ -1,4 +1,5 @@
 #include "core/analysis/cost.h"
+#include "core/analysis/narration.h"
 #include "core/base/text.h"
 #include "core/layout/metrics.h"
 #include "ui/canvas/geometry.h"
@@ -40,6 +41,8 @@ public:
 
 private:
     bool isFaded(const Box& box, const Marks& marks) const {
+        if (const auto& [walkthrough, frame] = m_overlay.moment; walkthrough && !marks.removed && !marks.dimmed)
+            return box.node && walkthrough->stateOf(frame, box.node) == Walkthrough::State::Waiting;
         return marks.removed || marks.dimmed ||
                (!m_overlay.steps.empty() && marks.firstStep == 0 && !box.isPort() && !isInBody(box));
     }
@@ -60,8 +63,22 @@ private:
         return *amount == 0 ? QColor(0x8a93a3) : blend(QColor(0xc99a3c), QColor(0xb3122a), share);
     }
 
+    /// While the timeline plays, a node bears the name that its sentences use.
+    std::string titleOf(const Box& box) const {
+        const WalkthroughPtr& walkthrough = m_overlay.moment.walkthrough;
+        const int position = walkthrough && box.node ? walkthrough->topology().position(box.node) : -1;
+        return position < 0 ? box.title : briefName(*walkthrough, position);
+    }
+
     std::string noteOf(const Box& box, const Marks& marks) const {
         const std::optional<std::int64_t> amount = amountOf(box);
+        if (m_overlay.moment && !amount) {
+            const std::string title = titleOf(box);
+            const double needed = textWidth(title, titleFont, true) + textWidth(box.title, smallFont);
+            return !box.node                                                                    ? box.detail
+                   : !title.starts_with(box.title) && needed < box.rect.width - 3 * textPadding ? box.title
+                                                                                                : "";
+        }
         return amount ? (*amount == 0 ? "" : humanCount(*amount)) : marks.firstStep == 0 ? box.detail : stepsOf(marks);
     }
 
@@ -135,7 +152,7 @@ private:
             m_painter.drawConvexPolygon(arrow.data(), arrow.size());
             header.setLeft(header.left() + toggleWidth);
         }
-        m_painting.write(header, Qt::AlignLeft, box.title, colour, titleFont, true);
+        m_painting.write(header, Qt::AlignLeft, titleOf(box), colour, titleFont, true);
         m_painting.write(header, Qt::AlignRight, note, noteColour, smallFont);
     }
 
@@ -158,7 +175,13 @@ private:
         if (!box.rows.empty())
             shape.addRect(header.adjusted(0, headerHeight / 2, 0, 0));
         m_painter.fillPath(shape, colour);
-        paintHeader(box, header, Qt::white, noteOf(box, marks), withAlpha(Qt::white, 215));
+        // A waiting node is read and clicked, so its name does not fade with it.
+        const bool waits = m_overlay.moment && isFaded(box, marks);
+        const QColor ink = waits ? m_theme.text : Qt::white;
+        const double opacity = m_painter.opacity();
+        m_painter.setOpacity(waits ? 0.8 : opacity);
+        paintHeader(box, header, ink, noteOf(box, marks), withAlpha(ink, 215));
+        m_painter.setOpacity(opacity);
     }
 
     void paintGroup(const Box& box, const Marks& marks) const {

@@ -108,6 +108,11 @@ void Canvas::setOverlay(Overlay overlay) {
     Q_EMIT contentChanged();
 }
 
+void Canvas::setMoment(Moment moment) {
+    m_overlay.moment = std::move(moment);
+    repaintScene();
+}
+
 void Canvas::setViewport(Viewport viewport) {
     // Some of the drawing's bounds always stays in view, so that it cannot be lost.
     const Rect& bounds = m_scene->bounds();

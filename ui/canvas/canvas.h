@@ -37,6 +37,8 @@ public:
 
     const Overlay& overlay() const { return m_overlay; }
     void setOverlay(Overlay overlay);
+    /// Changes only that, which is cheap enough for every frame of playback.
+    void setMoment(Moment moment);
 
     const Viewport& viewport() const { return m_viewport; }
     void setViewport(Viewport viewport);

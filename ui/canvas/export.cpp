@@ -15,8 +15,6 @@
 namespace netwright {
 namespace {
 
-constexpr double margin = 24;
-
 struct Picture {
     const Scene& scene;
     const Theme& theme;
@@ -114,8 +112,15 @@ void exportScene(const Model& model, const Scene& scene, const Rect& area, const
     QBuffer buffer;
     buffer.open(QIODevice::WriteOnly);
     const auto write = format == ExportFormat::Svg ? writeSvg : format == ExportFormat::Png ? writePng : writePdf;
-    write({scene, theme, overlay, area.grown(margin), stop}, buffer);
+    write({scene, theme, overlay, area.grown(pictureMargin), stop}, buffer);
     writeAtomically(target, {buffer.data().constData(), static_cast<std::size_t>(buffer.size())});
+}
+
+QByteArray svgOf(const Scene& scene, const Theme& theme) {
+    QBuffer buffer;
+    buffer.open(QIODevice::WriteOnly);
+    writeSvg({scene, theme, {}, scene.bounds().grown(pictureMargin), {}}, buffer);
+    return buffer.data();
 }
 
 } // namespace netwright

@@ -6,6 +6,9 @@
 
 namespace netwright {
 
+/// Around what is exported.
+constexpr double pictureMargin = 24;
+
 enum class ExportFormat { Svg, Png, Pdf, Dot, Json };
 
 /// By the extension. Refuses any other.
@@ -20,5 +23,7 @@ inline bool isPainted(ExportFormat format) {
 /// DOT and JSON always hold the whole scene.
 void exportScene(const Model& model, const Scene& scene, const Rect& area, const Theme& theme, const Overlay& overlay,
                  const Path& target, const std::stop_token& stop = {});
+
+QByteArray svgOf(const Scene& scene, const Theme& theme);
 
 } // namespace netwright

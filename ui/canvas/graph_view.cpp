@@ -21,6 +21,12 @@ GraphView::GraphView(Document& document, QWidget* parent)
     for (const auto signal : {&Document::selectionChanged, &Document::orderChanged, &Document::marksChanged})
         connect(&document, signal, this, &GraphView::refreshOverlay);
 
+    connect(&document, &Document::momentChanged, this, [this](bool follow) {
+        const Moment& moment = m_document.moment();
+        setMoment(moment);
+        if (const int box = moment && follow ? scene().boxOf(moment.walkthrough->nodeAt(moment.frame)) : -1; box >= 0)
+            bringIntoView(scene().boxes()[box].rect.grown(24));
+    });
     connect(this, &Canvas::clicked, this, &GraphView::click);
     connect(this, &Canvas::doubleClicked, this, &GraphView::open);
     connect(this, &Canvas::bandStarted, this, [this](Qt::KeyboardModifiers modifiers) {

@@ -37,6 +37,7 @@ Overlay overlayOf(const Document& document) {
     if (const std::shared_ptr<const Costs> costs = document.shading() ? document.costs() : nullptr)
         for (NodeId node{0}; node.index < model.nodeCapacity(); ++node.index)
             marks.amounts.push_back(costs->of(node).*document.shading());
+    marks.moment = document.moment();
     return marks;
 }
 

@@ -6,6 +6,8 @@
 #include <QDropEvent>
 #include <QMimeData>
 
+#include <ranges>
+
 namespace netwright {
 
 OperatorDrop::OperatorDrop(GraphView& view, Document& document) : QObject(&view), m_view(view), m_document(document) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/graph/ids.h"
+#include "core/analysis/walkthrough.h"
 
 #include <functional>
 #include <unordered_map>
@@ -42,6 +42,8 @@ struct Overlay {
     /// By node id. While there are any, they colour the boxes and are written in them.
     std::vector<std::int64_t> amounts;
     std::function<bool(NodeId)> isDimmed;
+    /// While there is one, it takes the place of `steps`.
+    Moment moment;
 
     /// By box: the sum of its nodes' amounts, and the highest of those.
     std::vector<std::int64_t> boxAmounts;

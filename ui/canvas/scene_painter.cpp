@@ -48,6 +48,8 @@ void paintScene(const Painting& painting) {
     if (painting.showsWires())
         paintWires(painting);
     paintBoxes(painting);
+    if (painting.overlay.moment)
+        paintProgress(painting);
     painting.painter.restore();
 }
 

@@ -37,4 +37,6 @@ void paintFrames(const Painting& painting);
 void paintWires(const Painting& painting);
 void paintBoxes(const Painting& painting);
 
+void paintProgress(const Painting& painting);
+
 } // namespace netwright

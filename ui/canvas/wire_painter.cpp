@@ -13,7 +13,7 @@ constexpr double arrowLength = 7;
 constexpr std::size_t mostTagWires = 400;
 
 /// Why a wire stands out on its way to one reader.
-enum class Emphasis { None, Inside, Entering, Leaving, Cycle, Chosen };
+enum class Emphasis { None, Live, Inside, Entering, Leaving, Cycle, Chosen };
 
 class WirePainter {
 public:
@@ -121,12 +121,16 @@ private:
             return Emphasis::Cycle;
         if (isSelected(wire.source))
             return isSelected(reader.box) ? Emphasis::Inside : Emphasis::Leaving;
-        return isSelected(reader.box) ? Emphasis::Entering : Emphasis::None;
+        if (isSelected(reader.box))
+            return Emphasis::Entering;
+        return overlay.moment && overlay.moment.walkthrough->isLive(overlay.moment.frame, wire.value) ? Emphasis::Live
+                                                                                                      : Emphasis::None;
     }
 
     QColor colourOf(Emphasis emphasis) const {
         switch (emphasis) {
         case Emphasis::Entering: return m_theme.entering;
+        case Emphasis::Live:
         case Emphasis::Leaving: return m_theme.leaving;
         case Emphasis::Cycle: return m_theme.danger;
         case Emphasis::None: return m_theme.muted;

@@ -145,8 +145,8 @@ std::optional<Use> WireTool::inletAt(QPointF position) const {
     const Scene& scene = m_view.scene();
     const Viewport& viewport = m_view.viewport();
     std::optional<Use> found;
-    double nearest = grabRadius;
-    for (const int index : scene.wiresIn(Rect::around(toPoint(viewport.toScene(position)), grabRadius / viewport.zoom)))
+    double nearest = 2 * grabRadius;
+    for (const int index : scene.wiresIn(Rect::around(toPoint(viewport.toScene(position)), nearest / viewport.zoom)))
         for (const Wire& wire = scene.wires()[index]; const Wire::Reader& reader : wire.readers) {
             if (reader.tagged || reader.captured || !scene.boxes()[reader.box].node)
                 continue;

@@ -52,7 +52,6 @@ class IntegerField : public SimpleField<QSpinBox> {
 public:
     IntegerField(const Parameter& parameter, std::int64_t start) : SimpleField(parameter) {
         m_control->setRange(INT_MIN, INT_MAX);
-        m_control->setButtonSymbols(QSpinBox::NoButtons);
         m_control->setValue(static_cast<int>(std::clamp<std::int64_t>(start, INT_MIN, INT_MAX)));
         m_control->selectAll();
         connect(m_control, &QSpinBox::valueChanged, this, &Field::changed);

@@ -5,6 +5,8 @@
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 
+#include <ranges>
+
 namespace netwright {
 
 RewriteDialog::RewriteDialog(Document& document, const Edit& edit, const Entry& entry, QWidget* parent)

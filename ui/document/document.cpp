@@ -68,6 +68,10 @@ void Document::adoptVersion() {
 
 void Document::refreshView() {
     m_topology.reset();
+    // An order of the user's own belongs to one version of one graph.
+    if (m_ordering && m_ordering->given)
+        m_ordering = ScheduleRequest{.hideConstants = m_ordering->hideConstants,
+                                     .hideShapeOperators = m_ordering->hideShapeOperators};
     m_selection = surviving(model(), graph(), std::move(m_selection));
     refreshOrder();
     Q_EMIT viewChanged();
@@ -77,6 +81,8 @@ void Document::refreshView() {
 void Document::changeView(const std::function<void(ViewOptions&)>& change) {
     const ViewOptions before = m_viewOptions;
     change(m_viewOptions);
+    if (m_viewOptions.sizes != before.sizes)
+        refreshOrder();
     if (m_viewOptions != before)
         Q_EMIT viewChanged();
 }
@@ -135,10 +141,28 @@ void Document::setOrdering(std::optional<ScheduleRequest> ordering) {
                 return reveal(problem.graph, {problem.nodes});
 }
 
+void Document::chooseOrder(OrderKind kind) {
+    ScheduleRequest request = m_ordering.value_or(ScheduleRequest{});
+    request.by = kind;
+    request.given.reset();
+    request.unfinished = false;
+    setOrdering(request);
+}
+
+void Document::setMoment(Moment moment, bool follow) {
+    m_moment = std::move(moment);
+    Q_EMIT momentChanged(follow);
+}
+
 void Document::refreshOrder() {
     m_schedule = {};
     m_orderRefusal.clear();
     m_orderJob.cancel();
+    if (m_ordering) {
+        m_ordering->sizes = m_viewOptions.sizes;
+        std::erase_if(m_ordering->outputs, [this](ValueId value) { return !model().find(value); });
+    }
+    Q_EMIT orderingChanged();
     if (m_ordering)
         m_orderJob.start(
             [ordered = version(), id = graph(), request = *m_ordering](const std::stop_token& stop) {

@@ -4,6 +4,7 @@
 #include "core/analysis/cost.h"
 #include "core/analysis/schedule.h"
 #include "core/analysis/selection.h"
+#include "core/analysis/walkthrough.h"
 #include "core/edits/history.h"
 #include "core/layout/view_options.h"
 #include "ui/document/job.h"
@@ -62,6 +63,11 @@ public:
     /// The order whose steps are shown, if any. Its schedule is empty while it is being made, or if it was refused.
     const std::optional<ScheduleRequest>& ordering() const { return m_ordering; }
     void setOrdering(std::optional<ScheduleRequest> ordering);
+    /// Keeps what is hidden, and drops an order of the user's own.
+    void chooseOrder(OrderKind kind);
+    /// Where the timeline stands, if it is on show.
+    const Moment& moment() const { return m_moment; }
+    void setMoment(Moment moment, bool follow = false);
     const Schedule& schedule() const { return m_schedule; }
     const QString& orderRefusal() const { return m_orderRefusal; }
     bool isOrdering() const { return m_orderJob.isRunning(); }
@@ -89,7 +95,10 @@ Q_SIGNALS:
     /// Sent before and after the selection changes by reveal().
     void aboutToReveal();
     void revealRequested();
+    /// Another order is asked for, and then its schedule is ready.
+    void orderingChanged();
     void orderChanged();
+    void momentChanged(bool follow);
     void marksChanged();
     void costsChanged();
     void announced(const QString& news);
@@ -118,6 +127,7 @@ private:
 
     std::optional<ScheduleRequest> m_ordering;
     Schedule m_schedule;
+    Moment m_moment;
     QString m_orderRefusal;
     Job m_orderJob;
 

@@ -8,6 +8,8 @@
 #include <QLineEdit>
 #include <QRegularExpressionValidator>
 
+#include <ranges>
+
 namespace netwright {
 namespace {
 

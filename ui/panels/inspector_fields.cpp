@@ -10,6 +10,8 @@
 
 #include <QPointer>
 
+#include <ranges>
+
 namespace netwright {
 namespace {
 

@@ -66,7 +66,11 @@ private:
         return {toLine(m_model.value(id).name), revealing(m_document.scope(), {.value = id})};
     }
 
-    QString typeOf(ValueId id) const { return toQt(describe(m_analysis.typeOf(id))); }
+    /// A long shape may break after any of its sizes.
+    QString typeOf(ValueId id) const {
+        QString type = toQt(describe(m_analysis.typeOf(id)));
+        return type.size() > 40 ? type.replace("×", "×\u200b") : type;
+    }
 
     template <class Items, class Write>
     void list(const Items& items, Write writeItem) {

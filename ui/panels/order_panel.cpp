@@ -4,6 +4,7 @@
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 
+#include <QMouseEvent>
 #include <QVBoxLayout>
 
 namespace netwright {
@@ -12,10 +13,18 @@ OrderPanel::OrderPanel(QAction* storeOrder, QWidget* parent) : Panel(parent), m_
     m_order->setAccessibleName("Order");
     m_hideConstants->setObjectName("hideConstants");
     m_order->addItem("No order");
+    m_order->setPlaceholderText("Your own");
     for (const OrderName& order : orderNames())
         m_order->addItem(toQt(order.id));
     m_view->setModel(&m_rows);
     m_view->setAccessibleName("Steps");
+    m_view->setToolTip("Drag a step to move it, or press Alt+Up or Alt+Down");
+    m_view->viewport()->installEventFilter(this);
+    for (const auto& [keys, by] : {std::pair("Alt+Up", -1), std::pair("Alt+Down", 1)})
+        m_view
+            ->addAction("Move", QKeySequence(keys), this,
+                        [this, by] { moveStep(m_view->currentIndex().row(), m_view->currentIndex().row() + by); })
+            ->setShortcutContext(Qt::WidgetShortcut);
 
     auto* top = new QHBoxLayout;
     top->addWidget(m_order, 1);
@@ -45,17 +54,49 @@ void OrderPanel::attach() {
     follow(&Document::selectionChanged, &OrderPanel::followSelection);
 }
 
+bool OrderPanel::eventFilter(QObject*, QEvent* event) {
+    const auto* mouse = dynamic_cast<QMouseEvent*>(event);
+    const int row = mouse ? m_view->indexAt(mouse->position().toPoint()).row() : -1;
+    if (event->type() == QEvent::MouseButtonPress)
+        m_dragged = row;
+    if (event->type() == QEvent::MouseMove && m_dragged >= 0 && row != m_dragged)
+        m_view->viewport()->setCursor(Qt::SizeVerCursor);
+    if (event->type() != QEvent::MouseButtonRelease)
+        return false;
+    m_view->viewport()->unsetCursor();
+    if (const int from = std::exchange(m_dragged, -1); from != row)
+        moveStep(from, row < 0 && mouse->position().y() > 0 ? m_rows.rowCount() - 1 : std::max(row, 0));
+    return false;
+}
+
+void OrderPanel::moveStep(int from, int to) {
+    const std::vector<NodeId> steps = document() ? document()->schedule().steps : std::vector<NodeId>();
+    if (from < 0 || to < 0 || from >= std::ssize(steps) || document()->ordering()->unfinished)
+        return;
+    ScheduleRequest request = *document()->ordering();
+    request.given = withStepMoved(Topology(document()->model(), document()->graph()), steps, from, to);
+    if (to < std::ssize(steps) && (*request.given)[to] != steps[from])
+        Q_EMIT document()->announced(to < from ? "It cannot go before a node that it reads from."
+                                               : "It cannot go after a node that reads it.");
+    document()->select({{steps[from]}});
+    if (request.given != steps)
+        document()->setOrdering(request);
+}
+
 void OrderPanel::request() {
     if (m_order->currentIndex() == 0)
         return document()->setOrdering(std::nullopt);
-    document()->setOrdering(ScheduleRequest{.by = orderNames()[m_order->currentIndex() - 1].kind,
-                                            .hideConstants = m_hideConstants->isChecked(),
-                                            .hideShapeOperators = m_hideShapeOperators->isChecked()});
+    ScheduleRequest request = m_order->currentIndex() < 0
+                                  ? *document()->ordering()
+                                  : ScheduleRequest{orderNames()[m_order->currentIndex() - 1].kind};
+    request.hideConstants = m_hideConstants->isChecked();
+    request.hideShapeOperators = m_hideShapeOperators->isChecked();
+    document()->setOrdering(request);
 }
 
 void OrderPanel::refresh() {
     const std::optional<ScheduleRequest> ordering = document() ? document()->ordering() : std::nullopt;
-    m_order->setCurrentIndex(ordering ? static_cast<int>(ordering->by) + 1 : 0);
+    m_order->setCurrentIndex(!ordering ? 0 : ordering->given ? -1 : static_cast<int>(ordering->by) + 1);
     m_hideConstants->setEnabled(ordering.has_value());
     m_hideShapeOperators->setEnabled(ordering.has_value());
     m_hideConstants->setChecked(ordering && ordering->hideConstants);
@@ -69,10 +110,14 @@ void OrderPanel::refresh() {
     const Schedule& schedule = document()->schedule();
     const QString& refusal = document()->orderRefusal();
     const std::string figures =
-        text("{}, peak memory {}.", countOf(schedule.steps, "step"), humanBytes(schedule.peakBytes));
-    m_summary->setText(!refusal.isEmpty() ? refusal
-                                          : toQt(text("{}.\n{}", orderNames()[static_cast<int>(ordering->by)].meaning,
-                                                      document()->isOrdering() ? "Sorting…" : figures)));
+        text("{}, peak memory {}{}.", countOf(schedule.steps, "step"), humanBytes(schedule.peakBytes),
+             schedule.lowestPeak ? ", the lowest possible" : "");
+    m_summary->setText(!refusal.isEmpty()
+                           ? refusal
+                           : toQt(text("{}.\n{}",
+                                       ordering->given ? "Your own order. Store makes it the model's"
+                                                       : orderNames()[static_cast<int>(ordering->by)].meaning,
+                                       document()->isOrdering() ? "Sorting…" : figures)));
     setRole(m_summary, refusal.isEmpty() ? "muted" : "danger");
     m_summary->show();
     m_view->setPlaceholder("");

@@ -21,6 +21,8 @@ private:
     void refresh();
     void followSelection();
     void request();
+    bool eventFilter(QObject* watched, QEvent* event) override;
+    void moveStep(int from, int to);
 
     QComboBox* m_order = new QComboBox;
     QCheckBox* m_hideConstants = new QCheckBox("Hide constants");
@@ -28,6 +30,7 @@ private:
     QLabel* m_summary;
     RowView* m_view = new RowView;
     RowList m_rows;
+    int m_dragged = -1;
 };
 
 } // namespace netwright

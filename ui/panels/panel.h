@@ -20,8 +20,8 @@ public:
     }
 
     void setOnShow(bool onShow) {
-        if (!std::exchange(m_onShow, onShow) && onShow)
-            catchUp();
+        if (std::exchange(m_onShow, onShow) != onShow)
+            onShow ? catchUp() : rest();
     }
 
 protected:
@@ -31,6 +31,7 @@ protected:
     /// False while it is closed or behind another tab, when it need not keep up.
     bool isOnShow() const { return m_onShow; }
     virtual void catchUp() {}
+    virtual void rest() {}
     /// Follows the new document's signals.
     virtual void attach() = 0;
 

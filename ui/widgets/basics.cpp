@@ -91,6 +91,8 @@ void chooseTarget(QWidget* parent, const QString& title, const QString& filter, 
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     dialog->setDefaultSuffix(name.section('.', -1));
     dialog->selectFile(name);
+    QObject::connect(dialog, &QFileDialog::filterSelected, dialog,
+                     [dialog](const QString& picked) { dialog->setDefaultSuffix(picked.section('.', -1).chopped(1)); });
     dialog->open();
 }
 

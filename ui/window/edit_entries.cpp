@@ -21,6 +21,14 @@ void openDialog(Workspace& workspace, Page& page, const Edit& edit, const Entry&
     for (StepDialog* earlier : workspace.findChildren<StepDialog*>())
         earlier->reject();
     Document& document = page.document();
+    if (edit.id == "sort" && document.ordering() && document.ordering()->given) {
+        Addresses addresses(document.model());
+        std::vector<std::string> order;
+        for (const NodeId node : *document.ordering()->given)
+            order.push_back(addresses.of(node));
+        return order.empty() ? Q_EMIT document.announced("Choose some nodes first.")
+                             : document.apply({"sort", {{"order", order}}});
+    }
     const bool joins = edit.id == "join";
     StepDialog* dialog = joins                  ? static_cast<StepDialog*>(new JoinDialog(document, edit, entry, &page))
                          : edit.id == "rewrite" ? new RewriteDialog(document, edit, entry, &page)

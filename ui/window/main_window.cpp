@@ -45,6 +45,7 @@ MainWindow::MainWindow()
     setStatusBar(m_status);
     buildToolBar();
     buildDocks();
+    buildTimeline();
     if (!restoreGeometry(settings::windowGeometry()))
         resize(QSize(1440, 900).boundedTo(screen()->availableSize() - QSize(8, 32)));
     restoreState(settings::windowState());
@@ -62,6 +63,7 @@ MainWindow::MainWindow()
             [this](const QString& news) { m_status->showMessage(news, 6000); });
     connect(m_start, &StartPage::fileChosen, m_workspace, &Workspace::open);
     connect(m_start, &StartPage::exampleChosen, m_workspace, &Workspace::openExample);
+    connect(m_start, &StartPage::lessonChosen, m_workspace, &Workspace::openLesson);
     connect(m_search, &SearchBox::dismissed, this, [this] { m_workspace->currentWidget()->setFocus(); });
     connect(QGuiApplication::styleHints(), &QStyleHints::colorSchemeChanged, this, applyChosenTheme);
     followPage();
@@ -127,6 +129,7 @@ void MainWindow::buildDocks() {
     resizeDocks({outline, inspector}, {290, 340}, Qt::Horizontal);
 
     QMenu* panels = findChild<QMenu*>("View")->addMenu("&Panels");
+    panels->setObjectName("Panels");
     for (QDockWidget* dock : {outline, order, history, problems, inspector, operators, costs}) {
         panels->addAction(dock->toggleViewAction());
         // Their tabs name them already, and can be dragged in place of a title bar.
@@ -150,7 +153,7 @@ void MainWindow::buildDocks() {
 void MainWindow::showPanels(bool shown) {
     if (shown == m_hiddenDocks.isEmpty())
         return;
-    findChild<QMenu*>("View")->actions().last()->setEnabled(shown);
+    findChild<QMenu*>("Panels")->menuAction()->setEnabled(shown);
     if (shown) {
         restoreState(std::exchange(m_hiddenDocks, {}));
         return;
@@ -163,7 +166,11 @@ void MainWindow::showPanels(bool shown) {
 void MainWindow::followPage() {
     const bool anyOpen = m_workspace->count() > 0;
     m_centre->setCurrentWidget(anyOpen ? static_cast<QWidget*>(m_workspace) : m_start);
+    const bool tucked = anyOpen && (m_presenting || (m_workspace->page() && m_workspace->page()->lessonBar()));
+    if (!tucked)
+        tuckSidePanels(false);
     showPanels(anyOpen);
+    tuckSidePanels(tucked);
     for (Panel* panel : m_panels)
         panel->setDocument(m_workspace->document());
     m_status->setPage(m_workspace->page());
@@ -227,6 +234,8 @@ void MainWindow::closeEvent(QCloseEvent* event) {
         return m_workspace->closeAll(
             [this] { QMetaObject::invokeMethod(this, &QWidget::close, Qt::QueuedConnection); });
     }
+    setPresenting(false);
+    tuckSidePanels(false);
     settings::setWindow(saveGeometry(), m_hiddenDocks.isEmpty() ? saveState() : m_hiddenDocks);
 }
 

@@ -30,6 +30,10 @@ protected:
 private:
     void buildToolBar();
     void buildDocks();
+    void buildTimeline();
+    void setPresenting(bool presenting);
+    /// A lesson and a presentation need the room.
+    void tuckSidePanels(bool tucked);
     QDockWidget* addDock(const QString& title, Panel* panel, Qt::DockWidgetArea area);
     void followPage();
     void refreshTitle();
@@ -45,6 +49,9 @@ private:
     std::vector<Panel*> m_panels;
     /// How the docks were arranged before the start page hid them. Empty while they are shown.
     QByteArray m_hiddenDocks;
+    QByteArray m_untucked;
+    QDockWidget* m_timeline = nullptr;
+    bool m_presenting = false;
 };
 
 } // namespace netwright

@@ -2,6 +2,7 @@
 
 #include "ui/settings.h"
 #include "ui/text.h"
+#include "ui/widgets/basics.h"
 #include "ui/window/command_palette.h"
 #include "ui/window/start_page.h"
 
@@ -35,6 +36,15 @@ void buildFileMenu(QMenu* menu, QMainWindow& window, Commands& commands, Workspa
     for (const Example& example : bundledExamples())
         commands.add(examples, "example " + example.title, toCaption(example.title), {},
                      [&workspace, example] { workspace.openExample(example.path); });
+    QMenu* lessons = menu->addMenu("Open &Lesson");
+    for (const Example& lesson : bundledLessons())
+        commands.add(lessons, "lesson " + lesson.title, toCaption(lesson.title), {},
+                     [&workspace, lesson] { workspace.openLesson(lesson.path); });
+    lessons->addSeparator();
+    commands.add(lessons, "openLesson", "From a File…", {}, [&workspace] {
+        chooseFile(&workspace, "Open a Lesson", "Lessons (*.json)",
+                   [&workspace](const QString& path) { workspace.openLesson(path); });
+    });
     menu->addSeparator();
     commands.add(menu, "save", "&Save", QKeySequence::Save, [&workspace](Page& page) { workspace.save(page, false); });
     commands.add(menu, "saveAs", "Save &As…", QKeySequence("Ctrl+Shift+S"),
@@ -92,15 +102,11 @@ void buildOrderMenu(QMenu* menu, Commands& commands) {
         const QString id = toQt(order.id);
         const QKeySequence shortcut(QString("Alt+%1").arg(orders->actions().size()));
         QAction* action = commands.add(menu, "order " + id, "&" + id.left(1).toUpper() + id.mid(1) + " Order", shortcut,
-                                       [kind = order.kind](Page& page) {
-                                           ScheduleRequest request =
-                                               page.document().ordering().value_or(ScheduleRequest{});
-                                           request.by = kind;
-                                           page.document().setOrdering(request);
-                                       });
+                                       [kind = order.kind](Page& page) { page.document().chooseOrder(kind); });
         action->setWhatsThis(toQt(order.meaning));
         commands.checkWhen(orders->addAction(action), [kind = order.kind](Page& page) {
-            return page.document().ordering() && page.document().ordering()->by == kind;
+            return page.document().ordering() && page.document().ordering()->by == kind &&
+                   !page.document().ordering()->given;
         });
     }
     menu->addSeparator();

@@ -2,12 +2,15 @@
 
 #include "core/base/text.h"
 #include "core/graph/address.h"
+#include "core/layout/diagram.h"
 #include "ui/canvas/export.h"
 #include "ui/canvas/operator_drop.h"
 #include "ui/canvas/wire_tool.h"
+#include "ui/document/layout_workers.h"
 #include "ui/settings.h"
 #include "ui/tensors/tensor_dialog.h"
 #include "ui/text.h"
+#include "ui/timeline/handout.h"
 #include "ui/widgets/basics.h"
 #include "ui/widgets/busy_bar.h"
 
@@ -39,7 +42,8 @@ Page::Page(History history, const QString& path, const QString& name)
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(0);
     layout->addWidget(bar);
-    layout->addWidget(m_view, 1);
+    layout->addLayout(m_body, 1);
+    m_body->addWidget(m_view, 5);
     setFocusProxy(m_view);
     m_minimap = new Minimap(*m_view);
     new WireTool(*m_view, m_document);
@@ -98,6 +102,34 @@ void Page::refreshTrail() {
         connect(crumb, &QPushButton::clicked, this, follow);
         m_trail->addWidget(crumb);
     }
+}
+
+void Page::teach(std::shared_ptr<const Lesson> lesson) {
+    m_body->insertWidget(0, m_lessonBar = new LessonBar(std::move(lesson)), 2);
+}
+
+void Page::exportWalkthrough() {
+    const QString stem = QFileInfo(m_document.name()).completeBaseName();
+    chooseTarget(
+        this, "Export the Walk-Through", "Web page (*.html);;PDF, a page for each step (*.pdf)", stem + ".html",
+        [this, stem](const QString& path) {
+            m_exportJob.start(
+                [version = m_document.version(), graph = m_document.graph(),
+                 request = m_document.ordering().value_or(ScheduleRequest{}),
+                 options = ViewOptions{.grouped = false,
+                                       .leftToRight = m_document.viewOptions().leftToRight,
+                                       .sizes = m_document.viewOptions().sizes},
+                 title = stem.toStdString(), target = toPath(path)](const std::stop_token& stop) {
+                    const auto walkthrough = std::make_shared<const Walkthrough>(version, graph, request, stop);
+                    checkHandout(*walkthrough, target);
+                    Layouter layouter(LayoutWorkers{});
+                    exportHandout(walkthrough, drawGraph(*version, graph, options, layouter, stop), title, target,
+                                  stop);
+                    return true;
+                },
+                [this, path](bool) { Q_EMIT m_document.announced("Exported " + path); },
+                [this](const QString& message) { showMessage(this, "The walk-through was not exported", message); });
+        });
 }
 
 void Page::exportArea(const Rect& area) {

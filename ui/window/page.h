@@ -2,6 +2,7 @@
 
 #include "ui/canvas/graph_view.h"
 #include "ui/canvas/minimap.h"
+#include "ui/timeline/lesson_bar.h"
 
 #include <QHBoxLayout>
 
@@ -19,6 +20,10 @@ public:
     GraphView& view() { return *m_view; }
     Minimap& minimap() { return *m_minimap; }
 
+    LessonBar* lessonBar() const { return m_lessonBar; }
+    void teach(std::shared_ptr<const Lesson> lesson);
+    /// Asks for a file and writes the walk-through of the order being shown to it.
+    void exportWalkthrough();
     /// Asks for a file and writes a picture of an area to it.
     void exportArea(const Rect& area);
 
@@ -36,6 +41,8 @@ private:
     GraphView* m_view;
     Minimap* m_minimap = nullptr;
     QHBoxLayout* m_trail = new QHBoxLayout;
+    QHBoxLayout* m_body = new QHBoxLayout;
+    LessonBar* m_lessonBar = nullptr;
     Job m_exportJob;
 };
 

@@ -12,12 +12,12 @@
 namespace netwright {
 namespace {
 
-QPushButton* makeCard(const Example& example) {
+QPushButton* makeCard(const Example& example, int height) {
     auto* card = new QPushButton;
     card->setProperty("role", "example");
     card->setAccessibleName(example.title);
     card->setCursor(Qt::PointingHandCursor);
-    card->setFixedHeight(card->fontMetrics().height() * 4 + 30);
+    card->setFixedHeight(card->fontMetrics().height() * height + 30);
     auto* lines = new QVBoxLayout(card);
     lines->setContentsMargins(14, 11, 14, 8);
     lines->setSpacing(3);
@@ -40,6 +40,18 @@ std::vector<Example> bundledExamples() {
                                 fields["description"].toString()});
         }
     return examples;
+}
+
+std::vector<Example> bundledLessons() {
+    std::vector<Example> lessons;
+    for (const QFileInfo& entry :
+         QDir(settings::examplesFolder() + "/../lessons").entryInfoList({"*.json"}, QDir::Files, QDir::Name))
+        if (QFile file(entry.filePath()); file.open(QIODevice::ReadOnly)) {
+            const QJsonObject fields = QJsonDocument::fromJson(file.readAll()).object();
+            lessons.push_back(
+                {entry.filePath(), fields["title"].toString(entry.completeBaseName()), fields["summary"].toString()});
+        }
+    return lessons;
 }
 
 StartPage::StartPage(QAction* open, QWidget* parent) : QScrollArea(parent) {
@@ -67,15 +79,22 @@ StartPage::StartPage(QAction* open, QWidget* parent) : QScrollArea(parent) {
     m_column->addLayout(banner);
 
     m_column->addSpacing(22);
-    m_column->addWidget(makeLabel("Examples", "heading"));
-    auto* grid = new QGridLayout;
-    for (int index = 0; const Example& example : bundledExamples()) {
-        QPushButton* card = makeCard(example);
-        connect(card, &QPushButton::clicked, this, [this, path = example.path] { Q_EMIT exampleChosen(path); });
-        grid->addWidget(card, index / 3, index % 3);
-        ++index;
-    }
-    m_column->addLayout(grid);
+    const auto addCards = [this](const QString& heading, const std::vector<Example>& examples,
+                                 void (StartPage::*chosen)(const QString&), int lines) {
+        m_column->addWidget(makeLabel(heading, "heading"));
+        auto* grid = new QGridLayout;
+        for (int index = 0; const Example& example : examples) {
+            QPushButton* card = makeCard(example, lines);
+            connect(card, &QPushButton::clicked, this,
+                    [this, chosen, path = example.path] { Q_EMIT(this->*chosen)(path); });
+            grid->addWidget(card, index / 3, index % 3);
+            ++index;
+        }
+        m_column->addLayout(grid);
+    };
+    addCards("Examples", bundledExamples(), &StartPage::exampleChosen, 4);
+    m_column->addSpacing(10);
+    addCards("Lessons on execution order", bundledLessons(), &StartPage::lessonChosen, 3);
     refreshRecentFiles();
 
     auto* page = new QWidget;

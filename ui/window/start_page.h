@@ -16,6 +16,7 @@ public:
 Q_SIGNALS:
     void fileChosen(const QString& path);
     void exampleChosen(const QString& path);
+    void lessonChosen(const QString& path);
 
 private:
     QWidget* m_recent = nullptr;
@@ -29,5 +30,6 @@ struct Example {
 };
 
 std::vector<Example> bundledExamples();
+std::vector<Example> bundledLessons();
 
 } // namespace netwright

@@ -91,6 +91,23 @@ void Workspace::read(const QString& path, bool remember) {
     setCurrentIndex(addTab(waiting, toCaption(name)));
 }
 
+void Workspace::openLesson(const QString& path) {
+    m_lessonJob.start(
+        [source = toPath(path)](const std::stop_token& stop) {
+            const auto lesson = std::make_shared<const Lesson>(readLesson(source));
+            return std::pair(lesson, makeVersion(lesson->model, stop));
+        },
+        [this](const std::pair<std::shared_ptr<const Lesson>, VersionPtr>& read) {
+            auto* opened = new Page(History("Opened", read.second), "", toLine(read.first->title));
+            opened->teach(read.first);
+            adopt(opened, count());
+            setCurrentWidget(opened);
+            connect(opened->lessonBar(), &LessonBar::cued, this, &Workspace::cued);
+            opened->lessonBar()->goTo(0);
+        },
+        [this](const QString& message) { showMessage(window(), "The lesson could not be opened", message); });
+}
+
 void Workspace::addUnsaved(History history, const QString& name) {
     auto* added = new Page(std::move(history), "", name);
     adopt(added, currentIndex() + 1);

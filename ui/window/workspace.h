@@ -22,6 +22,7 @@ public:
     void open(const QString& path);
     /// Saving an example asks for a new file.
     void openExample(const QString& path);
+    void openLesson(const QString& path);
     void addUnsaved(History history, const QString& name);
 
     /// Each calls `then` only if it went through. None blocks.
@@ -35,6 +36,7 @@ Q_SIGNALS:
     void recentFilesChanged();
     void contextMenuWanted(QPoint globalPosition);
     void announced(const QString& news);
+    void cued(const netwright::Lesson::Cue& cue);
     void formWanted(netwright::Page& page, const netwright::Step& preset);
 
 private:
@@ -43,6 +45,8 @@ private:
     void write(Page& page, const QString& path, const std::function<void()>& then);
     void chooseAndWrite(Page& page, const std::function<void()>& then);
     void discard(QWidget* tab);
+
+    Job m_lessonJob;
 };
 
 } // namespace netwright

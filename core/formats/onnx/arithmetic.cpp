@@ -2,6 +2,9 @@
 #include "core/formats/onnx/operands.h"
 #include "core/formats/onnx/operators.h"
 
+#include <map>
+#include <ranges>
+
 namespace netwright::onnx_format {
 namespace {
 

@@ -2,6 +2,10 @@
 #include "core/formats/onnx/operands.h"
 #include "core/formats/onnx/operators.h"
 
+#include <algorithm>
+#include <array>
+#include <ranges>
+
 namespace netwright::onnx_format {
 namespace {
 
@@ -67,7 +71,10 @@ public:
             const auto remains = [&](std::int64_t group) {
                 return kept(in(0, 1), (group + 1) * each) > kept(in(0, 1), group * each);
             };
-            return {{"group", 0, {std::ranges::count_if(std::views::iota(std::int64_t{0}, groups), remains)}}};
+            return {{"group",
+                     0,
+                     {static_cast<std::int64_t>(
+                         std::ranges::count_if(std::views::iota(std::int64_t{0}, groups), remains))}}};
         }
         if (m_op == "Split") {
             const std::size_t axis = axisIn(shape(false, 0).size(), m_node.integer("axis", 0));

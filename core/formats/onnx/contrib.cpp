@@ -1,6 +1,8 @@
 #include "core/base/text.h"
 #include "core/formats/onnx/operands.h"
 
+#include <set>
+
 namespace netwright::onnx_format {
 namespace {
 

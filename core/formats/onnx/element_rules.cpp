@@ -4,8 +4,11 @@
 #include "core/formats/onnx/operands.h"
 #include "core/graph/tensor_data.h"
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <numeric>
+#include <ranges>
 
 namespace netwright::onnx_format {
 namespace {

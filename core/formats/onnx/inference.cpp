@@ -24,7 +24,7 @@ const T* pointerTo(const std::optional<T>& held) {
 /// onnx forgets the shapes that a loop carries, since they may change. These are the ones that provably do not: a round
 /// that starts with them ends with them.
 std::vector<Type> steadyTypesOf(const Question& loop, GraphId body, std::vector<Type> types) {
-    const std::vector<Type> shapeless = types;
+    std::vector<Type> shapeless = types;
     for (std::size_t slot = 2; slot < std::min(types.size(), loop.inputs.size()); ++slot)
         if (loop.inputs[slot] && loop.inputs[slot]->type.kind == Type::Kind::Tensor)
             types[slot] = loop.inputs[slot]->type;

@@ -4,6 +4,7 @@
 #include "core/graph/tensor_data.h"
 
 #include <cmath>
+#include <ranges>
 
 namespace netwright::onnx_format {
 namespace {

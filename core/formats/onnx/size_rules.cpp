@@ -3,6 +3,10 @@
 #include "core/base/text.h"
 #include "core/formats/onnx/operands.h"
 
+#include <algorithm>
+#include <map>
+#include <ranges>
+
 namespace netwright::onnx_format {
 namespace {
 
@@ -173,7 +177,8 @@ Shapes slideWindow(const Operands& node) {
         else
             size = (size - overlap) / stride + 1;
     }
-    return Shapes(node.outputCount(), shape);
+    // MaxPool may give its indices too.
+    return {shape, shape};
 }
 
 Shapes resize(const Operands& node) {

@@ -1,0 +1,26 @@
+#include "app/sizes.h"
+
+#include "core/base/error.h"
+#include "core/base/numbers.h"
+#include "core/edits/recipe.h"
+
+#include <algorithm>
+
+namespace netwright {
+
+SizeValues sizesFor(const Version& version, const Invocation& given) {
+    const std::vector<std::string> names = sizeNamesOf(version);
+    SizeValues sizes;
+    const Argument pairs = parseArgument({"--size", ParameterType::Pairs}, given.all("--size"));
+    for (const auto& [name, digits] : std::get<NameMap>(pairs)) {
+        if (!std::ranges::contains(names, name))
+            refuse("The inputs have no size '{}'. They have {}.", name,
+                   names.empty() ? "none with a name" : listed(names));
+        if (parseInteger(digits).value_or(-1) < 0)
+            refuse("The size '{}' must be a whole number, not '{}'.", name, digits);
+        sizes[name] = *parseInteger(digits);
+    }
+    return sizes;
+}
+
+} // namespace netwright

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "app/command.h"
+#include "core/analysis/cost.h"
+
+namespace netwright {
+
+inline Option sizeOption() {
+    return {"--size", "A number for one of the inputs' size names", Option::Takes::Repeated, "NAME=N"};
+}
+
+/// Refuses a name that the inputs do not have.
+SizeValues sizesFor(const Version& version, const Invocation& given);
+
+} // namespace netwright

@@ -1,0 +1,85 @@
+// Marks how far the timeline has come: on each node its state, and on each closed group a bar.
+
+#include "core/base/text.h"
+#include "core/layout/metrics.h"
+#include "ui/canvas/geometry.h"
+#include "ui/canvas/scene_painter.h"
+
+namespace netwright {
+namespace {
+
+using State = Walkthrough::State;
+
+void ring(const Painting& painting, const QRectF& rect, const QColor& colour, double width, Qt::PenStyle style) {
+    const double pixel = std::max(1.0, 1 / painting.zoom);
+    painting.painter.setPen(QPen(colour, width * pixel, style));
+    painting.painter.setBrush(Qt::NoBrush);
+    painting.painter.drawRoundedRect(rect.adjusted(-4 * pixel, -4 * pixel, 4 * pixel, 4 * pixel), 9, 9);
+}
+
+/// On the box's right corner, over any wire that passes there.
+void label(const Painting& painting, const QRectF& rect, const std::string& words, const QColor& colour) {
+    if (!painting.showsText())
+        return;
+    const double width = metrics::textWidth(words, metrics::smallFont, true) + 10;
+    const QRectF pill(rect.right() - 22, rect.top() - 11, width, 14);
+    painting.painter.setPen(QPen(colour, 1));
+    painting.painter.setBrush(painting.theme.canvas);
+    painting.painter.drawRoundedRect(pill, 7, 7);
+    painting.write(pill, Qt::AlignHCenter, words, colour, metrics::smallFont, true);
+}
+
+void paintNode(const Painting& painting, const Box& box, State state) {
+    const auto& [walkthrough, frame] = painting.overlay.moment;
+    const Theme& theme = painting.theme;
+    const QRectF rect = toQt(box.rect);
+    const bool searching =
+        walkthrough->frame(frame).searching || (frame == 0 && walkthrough->sorting().method == SortMethod::Stack);
+    if (state == State::Running) {
+        ring(painting, rect, theme.accent, 3, Qt::SolidLine);
+        label(painting, rect, searching ? "here" : "running", theme.accent);
+    } else if (state == State::Ready && painting.showsWires()) {
+        ring(painting, rect, theme.entering, 1.6, Qt::DashLine);
+        label(painting, rect, searching ? "on the stack" : "ready", theme.entering);
+    } else if (state == State::Done) {
+        label(painting, rect, text("{}{}", searching ? "step " : "✓ ", walkthrough->stepOf(box.node) + 1), theme.muted);
+    } else if (state == State::Waiting && !searching && painting.showsText()) {
+        const bool needed = walkthrough->sorting().included[walkthrough->topology().position(box.node)];
+        label(painting, rect, needed ? text("misses {}", walkthrough->missingOf(frame, box.node)) : "not needed",
+              theme.muted);
+    }
+}
+
+void paintGroup(const Painting& painting, const Box& box) {
+    const auto& [walkthrough, frame] = painting.overlay.moment;
+    const int done = static_cast<int>(
+        std::ranges::count_if(box.members, [&](NodeId node) { return walkthrough->hasPassed(frame, node); }));
+    const QRectF rect = toQt(box.rect);
+    const bool running = &box - painting.scene.boxes().data() == painting.scene.boxOf(walkthrough->nodeAt(frame));
+    if (running)
+        ring(painting, rect, painting.theme.accent, 3, Qt::SolidLine);
+    const QRectF bar(rect.left() + 8, rect.bottom() - 4, rect.width() - 16, 3);
+    painting.painter.fillRect(
+        QRectF(bar.topLeft(), QSizeF(bar.width() * done / static_cast<double>(box.members.size()), bar.height())),
+        painting.theme.accent);
+    if (done > 0 || running)
+        label(painting, rect, done == std::ssize(box.members) ? "✓" : text("{} of {}", done, box.members.size()),
+              painting.theme.accent);
+}
+
+} // namespace
+
+void paintProgress(const Painting& painting) {
+    const auto& [walkthrough, frame] = painting.overlay.moment;
+    for (const int index : painting.scene.boxesIn(painting.area.grown(90))) {
+        const Box& box = painting.scene.boxes()[index];
+        if (box.kind == Box::Kind::Group && !box.members.empty())
+            paintGroup(painting, box);
+        else if (const auto state = box.node && (painting.showsWires() || box.node == walkthrough->nodeAt(frame))
+                                        ? walkthrough->stateOf(frame, box.node)
+                                        : std::nullopt)
+            paintNode(painting, box, *state);
+    }
+}
+
+} // namespace netwright

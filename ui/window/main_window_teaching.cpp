@@ -1,0 +1,86 @@
+// The main window's part in teaching: the timeline's dock and entries, and the room that a class needs.
+
+#include "ui/timeline/timeline_panel.h"
+#include "ui/window/main_window.h"
+
+#include <QDockWidget>
+#include <QMenu>
+#include <QToolBar>
+
+namespace netwright {
+
+void MainWindow::buildTimeline() {
+    auto* timeline = new TimelinePanel;
+    m_timeline = addDock("Timeline", timeline, Qt::BottomDockWidgetArea);
+    m_timeline->setTitleBarWidget(new QWidget);
+    m_timeline->hide();
+    findChild<QMenu*>("Panels")->addAction(m_timeline->toggleViewAction());
+    const auto reveal = [this] {
+        if (!m_timeline->isHidden())
+            return;
+        m_timeline->show();
+        resizeDocks({m_timeline}, {m_timeline->fontMetrics().height() * 15}, Qt::Vertical);
+    };
+    connect(m_workspace, &Workspace::cued, timeline, [reveal, timeline](const Lesson::Cue& cue) {
+        reveal();
+        timeline->takeCue(cue);
+    });
+
+    Commands& commands = *m_commands;
+    auto* menu = findChild<QMenu*>("Order");
+    menu->addSeparator();
+    QAction* toggle = commands.add(menu, "timeline", "&Timeline", QKeySequence("Ctrl+T"),
+                                   [this, reveal](Page&) { m_timeline->isHidden() ? reveal() : m_timeline->hide(); });
+    commands.checkWhen(toggle, [this](Page&) { return !m_timeline->isHidden(); });
+    connect(m_timeline, &QDockWidget::visibilityChanged, toggle, &QAction::setChecked);
+    findChild<QToolBar*>("tools")->insertAction(commands["palette"], toggle);
+    const auto addControl = [&](const QString& id, const QString& title, const char* keys,
+                                const std::function<void()>& run) {
+        commands.add(menu, id, title, QKeySequence(keys), [reveal, run](Page&) {
+            reveal();
+            run();
+        });
+    };
+    addControl("play", "Play or Pause", "F6", [timeline] { timeline->togglePlaying(); });
+    addControl("stepBack", "Step Back", "F7", [timeline] { timeline->stepBy(-1); });
+    addControl("stepForward", "Step Forward", "F8", [timeline] { timeline->stepBy(1); });
+    addControl("exercise", "Try It &Yourself", "", [timeline] { timeline->startExercise(); });
+    commands.add(menu, "exportWalkthrough", "Export the &Walk-Through…", {},
+                 [](Page& page) { page.exportWalkthrough(); });
+    QAction* present = commands.add(menu, "present", "Presentation &Mode", Qt::Key_F5, [this, reveal] {
+        setPresenting(!m_presenting);
+        if (m_workspace->page())
+            reveal();
+    });
+    commands.checkWhen(present, [this](Page&) { return m_presenting; });
+}
+
+void MainWindow::setPresenting(bool presenting) {
+    if (std::exchange(m_presenting, presenting) == presenting)
+        return;
+    const QString large = presenting ? QString("* { font-size: %1pt; }").arg(font().pointSizeF() * 1.5) : "";
+    m_timeline->setStyleSheet(large);
+    m_workspace->setStyleSheet(large);
+    findChild<QToolBar*>("tools")->setVisible(!presenting);
+    setWindowState(presenting ? windowState() | Qt::WindowFullScreen : windowState() & ~Qt::WindowFullScreen);
+    followPage();
+    resizeDocks({m_timeline}, {fontMetrics().height() * (presenting ? 22 : 15)}, Qt::Vertical);
+    if (Page* page = m_workspace->page())
+        page->view().zoomBy(presenting ? 1.4 : 1 / 1.4);
+}
+
+void MainWindow::tuckSidePanels(bool tucked) {
+    if (tucked != m_untucked.isEmpty())
+        return;
+
+    if (!tucked) {
+        restoreState(std::exchange(m_untucked, {}));
+        return findChild<QToolBar*>("tools")->setVisible(!m_presenting);
+    }
+    m_untucked = saveState();
+    for (QDockWidget* dock : findChildren<QDockWidget*>())
+        if (dock != m_timeline)
+            dock->hide();
+}
+
+} // namespace netwright
