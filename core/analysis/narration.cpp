@@ -106,7 +106,7 @@ std::vector<std::string> pseudocodeOf(const Walkthrough& walkthrough) {
     return {"ready = the nodes that wait for none", "while any is ready:", "    run " + choice,
             "    its readers miss one less; at 0, they are ready",
             method == SortMethod::PriorityHeap ? "move each constant to before its first reader"
-                                               : "if nodes are left, there is a cycle"};
+                                               : "done, unless nodes are left: then there is a cycle"};
 }
 
 int lineAt(const Walkthrough& walkthrough, int frame) {

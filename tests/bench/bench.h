@@ -48,4 +48,7 @@ struct EditTimes {
 /// In the whole window: from the file to its drawing, and the median from inserting a node to the next drawing.
 EditTimes timeAnEdit(const Path& model, bool flat);
 
+/// The 95th percentile of moving the timeline to another step and painting the whole window.
+double slowPlaybackFrame(const Path& model);
+
 } // namespace netwright::bench

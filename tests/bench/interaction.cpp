@@ -4,11 +4,13 @@
 #include "tests/bench/bench.h"
 #include "ui/canvas/canvas.h"
 #include "ui/document/layout_workers.h"
+#include "ui/timeline/timeline_panel.h"
 #include "ui/window/main_window.h"
 
 #include <QCoreApplication>
 #include <QElapsedTimer>
 #include <QSettings>
+#include <QSlider>
 #include <QTemporaryDir>
 
 namespace netwright::bench {
@@ -18,6 +20,26 @@ double lap(QElapsedTimer& timer) {
     const auto seconds = static_cast<double>(timer.nsecsElapsed()) / 1e9;
     timer.start();
     return seconds;
+}
+
+double slowOf(std::vector<double> times) {
+    std::ranges::sort(times);
+    return times[times.size() * 95 / 100];
+}
+
+void waitUntil(const std::function<bool()>& condition) {
+    while (!condition())
+        QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+}
+
+/// A window on show, with settings of its own.
+std::unique_ptr<MainWindow> showWindow(const QTemporaryDir& settings) {
+    QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, settings.path());
+    auto window = std::make_unique<MainWindow>();
+    window->resize(1440, 900);
+    window->show();
+    QCoreApplication::processEvents();
+    return window;
 }
 
 } // namespace
@@ -37,10 +59,6 @@ FrameTimes slowFrames(const Path& model) {
         timer.start();
         canvas.render(&frame);
         return lap(timer);
-    };
-    const auto slowOf = [](std::vector<double> times) {
-        std::ranges::sort(times);
-        return times[times.size() * 95 / 100];
     };
     FrameTimes worst;
     for (const double zoom :
@@ -65,23 +83,17 @@ FrameTimes slowFrames(const Path& model) {
 
 EditTimes timeAnEdit(const Path& model, bool flat) {
     const QTemporaryDir settings;
-    QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, settings.path());
-    MainWindow window;
-    window.resize(1440, 900);
-    window.show();
-    QCoreApplication::processEvents();
-    Workspace& workspace = window.workspace();
+    const auto window = showWindow(settings);
+    Workspace& workspace = window->workspace();
     const auto waitUntilDrawn = [&] {
-        while (!workspace.page() || !workspace.page()->view().isCurrent())
-            QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+        waitUntil([&] { return workspace.page() && workspace.page()->view().isCurrent(); });
         workspace.page()->view().repaint();
     };
 
     QElapsedTimer timer;
     timer.start();
     workspace.open(QString::fromStdString(model.string()));
-    while (!workspace.page())
-        QCoreApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    waitUntil([&] { return workspace.page(); });
     Document& document = *workspace.document();
     if (flat)
         document.changeView([](ViewOptions& options) { options.grouped = false; });
@@ -107,6 +119,28 @@ EditTimes timeAnEdit(const Path& model, bool flat) {
     Job::waitForAll();
     std::ranges::sort(edits);
     return {firstDrawing, edits[count / 2]};
+}
+
+double slowPlaybackFrame(const Path& model) {
+    const QTemporaryDir settings;
+    const auto window = showWindow(settings);
+    Workspace& workspace = window->workspace();
+    workspace.open(QString::fromStdString(model.string()));
+    waitUntil([&] { return workspace.page() && workspace.page()->view().isCurrent(); });
+    Q_EMIT workspace.cued({.view = "algorithm"});
+    waitUntil([&] { return static_cast<bool>(workspace.document()->moment()); });
+    auto* slider = window->findChild<TimelinePanel*>()->findChild<QSlider*>();
+    constexpr int places = 150;
+    std::vector<double> times;
+    QElapsedTimer timer;
+    timer.start();
+    for (int place = 1; place <= places; ++place) {
+        slider->setValue(slider->maximum() * place / places);
+        window->repaint();
+        times.push_back(lap(timer));
+    }
+    Job::waitForAll();
+    return slowOf(times);
 }
 
 } // namespace netwright::bench

@@ -95,7 +95,9 @@ private:
 };
 
 void interaction(std::span<const std::string> models) {
-    const FrameTimes reference = slowFrames(Path(SOURCE_FOLDER) / "resources/examples/resnet50.onnx");
+    const Path resnet = Path(SOURCE_FOLDER) / "resources/examples/resnet50.onnx";
+    const FrameTimes reference = slowFrames(resnet);
+    const double referencePlayback = slowPlaybackFrame(resnet);
     for (const Path model : models) {
         const std::string name = "`" + model.stem().string() + "`";
         const FrameTimes frames = slowFrames(model);
@@ -105,6 +107,7 @@ void interaction(std::span<const std::string> models) {
         };
         compareFrames("Slow frame while panning, ", frames.panned, reference.panned);
         compareFrames("Slow frame painted afresh, ", frames.whole, reference.whole);
+        compareFrames("Slow frame of playback, ", slowPlaybackFrame(model), referencePlayback);
         for (const bool flat : {false, true}) {
             const auto [first, edit] = timeAnEdit(model, flat);
             printRow("One edit until redrawn, " + name + (flat ? " flat" : ""), text("{:.3f} s", edit),

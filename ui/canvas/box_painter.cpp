@@ -63,22 +63,32 @@ private:
         return *amount == 0 ? QColor(0x8a93a3) : blend(QColor(0xc99a3c), QColor(0xb3122a), share);
     }
 
-    /// While the timeline plays, a node bears the name that its sentences use.
-    std::string titleOf(const Box& box) const {
+    /// What the timeline's sentences call a node, while it plays.
+    std::string nameOf(const Box& box) const {
         const WalkthroughPtr& walkthrough = m_overlay.moment.walkthrough;
         const int position = walkthrough && box.node ? walkthrough->topology().position(box.node) : -1;
         return position < 0 ? box.title : briefName(*walkthrough, position);
     }
 
+    std::string titleOf(const Box& box) const {
+        const std::string name = nameOf(box);
+        return name.starts_with(box.title + " #") ? box.title : name;
+    }
+
+    /// The number or the operator that the title leaves out, if there is room.
+    std::string restOfName(const Box& box) const {
+        const std::string title = titleOf(box);
+        const std::string rest = title == box.title ? nameOf(box).substr(title.size()) : box.title;
+        const double needed = textWidth(title, titleFont, true) + textWidth(rest, smallFont);
+        return needed < box.rect.width - 2 * textPadding ? rest : "";
+    }
+
     std::string noteOf(const Box& box, const Marks& marks) const {
         const std::optional<std::int64_t> amount = amountOf(box);
-        if (m_overlay.moment && !amount) {
-            const std::string title = titleOf(box);
-            const double needed = textWidth(title, titleFont, true) + textWidth(box.title, smallFont);
-            return !box.node                                                                    ? box.detail
-                   : !title.starts_with(box.title) && needed < box.rect.width - 3 * textPadding ? box.title
-                                                                                                : "";
-        }
+        if (m_overlay.moment && box.node && !amount)
+            return restOfName(box);
+        if (m_overlay.moment && !amount)
+            return box.detail;
         return amount ? (*amount == 0 ? "" : humanCount(*amount)) : marks.firstStep == 0 ? box.detail : stepsOf(marks);
     }
 
