@@ -38,7 +38,8 @@ std::optional<double> countOrders(const Topology& topology, std::span<const int>
                 for (std::size_t at = 0; at < stretch.size(); ++at)
                     if ((finished >> at & 1) == 0 && (parents[at] & ~finished) == 0)
                         ways[finished | std::uint64_t{1} << at] += count;
-            if ((explored += ways.size() - 1) > mostStates)
+            explored += ways.size() - 1;
+            if (explored > mostStates)
                 return std::nullopt;
         }
         total *= ways.begin()->second;

@@ -63,11 +63,11 @@ const std::vector<std::string> symbolicGraphs{
        y = AveragePool<kernel_shape = [2, 2], strides = [2, 2], pads = [1, 1, 1, 1], ceil_mode = 1>(p))",
     R"(y = Resize(x, "", scales))",
     R"(f = Cast<to = 1>(s)  m = Mul(f, scales)  g = Floor(m)  i = Cast<to = 7>(g)  y = Resize(x, "", "", i))",
-    "a = Slice(x, one, far, two)  b = Slice(a, last, back, three, last)  c = Slice(b, zero, last, three, two)  y = "
-    "Slice(c, last, far, zero)",
+    R"(a = Slice(x, one, far, two)  b = Slice(a, last, back, three, last)
+       c = Slice(b, zero, last, three, two)  y = Slice(c, last, far, zero))",
     "k = Gather(s, two)  d = Div(k, three)  a = Slice(x, d, k, two)  y = Concat<axis = 2>(a, x)",
-    "k = Gather(s, zero)  to = Concat<axis = 0>(k, two, last)  r = Reshape(x, to)  t = Transpose<perm = [0, 2, 1]>(r)  "
-    "y = MatMul(t, r)",
+    R"(k = Gather(s, zero)  to = Concat<axis = 0>(k, two, last)  r = Reshape(x, to)
+       t = Transpose<perm = [0, 2, 1]>(r)  y = MatMul(t, r))",
     "f = Flatten<axis = 2>(x)  y = Reshape(f, last)",
     "k = Gather(s, s2)  r = Range(s0, k, s3)  c = Cast<to = 1>(r)  y = Tile(c, two)",
     "k = Gather(s, two)  p = Concat<axis = 0>(k, one)  y = Pad(x, p, half, last)",

@@ -71,6 +71,14 @@ Walkthrough walk(const VersionPtr& version, ScheduleRequest request = {}) {
     return {version, version->model.root, std::move(request)};
 }
 
+/// The steps are JSON with single quotes.
+Lesson lessonWith(const std::string& steps, const std::string& start = "") {
+    std::string json =
+        start + "{'title': 't', 'graph': 'g (float x) => (float y) { y = Neg(x) }', 'steps': [" + steps + "]}";
+    std::ranges::replace(json, '\'', '"');
+    return readLesson(Folder().write("lesson.json", json));
+}
+
 NodeId nodeOf(const Walkthrough& walkthrough, std::string_view name) {
     return Addresses(walkthrough.version()->model).node(name);
 }
@@ -164,25 +172,18 @@ private Q_SLOTS:
         QCOMPARE(analyzeParallelism(file, 1, TaskCost::Unit).finish, 4);
     }
 
-    void aLessonMayBeSavedByAnyEditor() {
-        const Folder folder;
-        const Lesson lesson = readLesson(folder.write(
-            "l.json", "\xEF\xBB\xBF{\"title\": \"Größe\",\r\n\"graph\": \"" + diamond.substr(0, 32) +
-                          " [only] y = Neg(x) }\", \"steps\": [{\"text\": [\"a\", \"b\"], \"at\": \"end\"}]}\r\n"));
-        QCOMPARE(lesson.title, "Größe");
-        QCOMPARE(lesson.cues.at(0).text, "a b");
+    void aLessonMayHaveAByteOrderMarkAndWindowsLineEnds() {
+        const Lesson lesson = lessonWith("{'text': ['Größe',\r\n'b'], 'at': 'end'}", "\xEF\xBB\xBF");
+        QCOMPARE(lesson.cues.at(0).text, "Größe b");
         QCOMPARE(lesson.cues.at(0).frame, -1);
     }
 
     void aBadLessonSaysWhatIsWrong() {
-        const auto refusalOfStep = [](const std::string& step) {
-            const std::string start = "{\"title\": \"t\", \"graph\": \"" + diamond.substr(0, 32) + " y = Neg(x) }\"";
-            return refusalOf([&] { readLesson(Folder().write("l.json", start + ", \"steps\": [" + step + "]}")); });
-        };
-        QVERIFY_CONTAINS(refusalOfStep(""), "It has no steps");
-        QVERIFY_CONTAINS(refusalOfStep("{\"txt\": \"\"}"), "'txt' is not one of");
-        QVERIFY_CONTAINS(refusalOfStep("{\"text\": \"\", \"select\": [\"ghost\"]}"), "ghost");
-        QVERIFY_CONTAINS(refusalOfStep("{\"text\": \"\", \"order\": \"best\"}"), "best");
+        const auto refusalOfSteps = [](const std::string& steps) { return refusalOf([&] { lessonWith(steps); }); };
+        QVERIFY_CONTAINS(refusalOfSteps(""), "It has no steps");
+        QVERIFY_CONTAINS(refusalOfSteps("{'txt': ''}"), "'txt' is not one of");
+        QVERIFY_CONTAINS(refusalOfSteps("{'text': '', 'select': ['ghost']}"), "ghost");
+        QVERIFY_CONTAINS(refusalOfSteps("{'text': '', 'order': 'best'}"), "best");
     }
 };
 

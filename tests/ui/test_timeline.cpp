@@ -1,3 +1,4 @@
+#include "core/graph/address.h"
 #include "tests/support/driver.h"
 #include "ui/window/start_page.h"
 
@@ -5,6 +6,7 @@
 #include <QComboBox>
 #include <QLabel>
 #include <QSlider>
+#include <QTabBar>
 
 using namespace netwright;
 using namespace netwright::test;
@@ -27,6 +29,11 @@ void openTimeline(Driver& user) {
     user.openText(branches);
     user.menu({"Order", "Timeline"});
     QTRY_COMPARE(textOf("counter"), "Step 0 of 5");
+}
+
+void chooseView(int index) {
+    QTabBar* tabs = Driver::find<QTabWidget>("Timeline views")->tabBar();
+    QTest::mouseClick(tabs, Qt::LeftButton, {}, tabs->tabRect(index).center());
 }
 
 void pick(Driver& user, std::initializer_list<const char*> nodes) {
@@ -63,6 +70,32 @@ private Q_SLOTS:
         push("Play or pause");
         QTRY_COMPARE(textOf("sentence"), "All 5 nodes have run. Memory peaked at 131.1 kB, in step 3.");
         QCOMPARE(Driver::find<QPushButton>("Play or pause")->text(), "Play");
+    }
+
+    void theChartsAreLinkedToTheCanvas() {
+        Driver user;
+        openTimeline(user);
+        chooseView(1);
+        QTest::mouseClick(Driver::find<QWidget>("Memory plot"), Qt::LeftButton);
+        QVERIFY(user.document().moment().walkthrough->nodeAt(user.document().moment().frame) ==
+                Addresses(user.model()).node("shrinkA"));
+        QCOMPARE(textOf("Alive title"), "Alive: 131.1 kB");
+
+        chooseView(3);
+        QTRY_VERIFY(textOf("parallelism").contains("6 valid orders"));
+        push("Select the Critical Path");
+        QCOMPARE(user.selected(), "growA shrinkA join");
+    }
+
+    void presentingEnlargesTheTypeAndIsUndone() {
+        Driver user;
+        openTimeline(user);
+        const auto height = [] { return Driver::find<QLabel>("sentence")->fontMetrics().height(); };
+        const int usual = height();
+        user.press(Qt::Key_F5);
+        QCOMPARE_GT(height(), usual);
+        user.press(Qt::Key_F5);
+        QCOMPARE(height(), usual);
     }
 
     void anExerciseExplainsAWrongPickAndJudgesThePeak() {

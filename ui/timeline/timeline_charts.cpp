@@ -106,7 +106,7 @@ void MemoryChart::paintEvent(QPaintEvent*) {
         return;
     const Theme& theme = Theme::current();
     const Walkthrough& own = *m_moment.walkthrough;
-    const std::int64_t highest = std::max<std::int64_t>({1, own.peakBytes(), m_rival ? m_rival->peakBytes() : 0});
+    const auto highest = std::max<std::int64_t>({1, own.peakBytes(), m_rival ? m_rival->peakBytes() : 0});
     QPainter painter(this);
     painter.setPen(QPen(theme.accent, 0));
     painter.setBrush(withAlpha(theme.accent, 56));
@@ -125,7 +125,7 @@ void MemoryChart::paintEvent(QPaintEvent*) {
                                                       : own.isFinished() ? "the same order"
                                                                          : "the same so far"));
         painter.setPen(theme.leaving);
-        painter.drawText(plot(), Qt::AlignTop | (peak < plot().center().x() ? Qt::AlignRight : Qt::AlignLeft), words);
+        painter.drawText(plot(), peak < plot().center().x() ? Qt::AlignRight : Qt::AlignLeft, words);
     }
     if (own.order().empty())
         return;

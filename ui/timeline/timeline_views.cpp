@@ -23,7 +23,7 @@ QPushButton* makeLink(const QString& caption) {
 
 } // namespace
 
-void TimelineView::relay(TimelineChart* chart) {
+void TimelineView::relay(TimelineChart* chart) const {
     connect(chart, &TimelineChart::stepChosen, this, &TimelineView::stepChosen);
     connect(chart, &TimelineChart::selected, this, &TimelineView::selected);
 }

@@ -24,7 +24,7 @@ Q_SIGNALS:
     void selected(const netwright::Selection& selection);
 
 protected:
-    void relay(TimelineChart* chart);
+    void relay(TimelineChart* chart) const;
 };
 
 /// A short list under a heading, whose rows select what they name.

@@ -33,7 +33,7 @@ struct Grid {
 };
 
 template <class ElementAt>
-Elements tabulate(const Index& sizes, ElementAt elementAt) {
+Elements tabulate(const Index& sizes, ElementAt&& elementAt) {
     Elements elements(std::ranges::fold_left(sizes, 1, std::multiplies()));
     Index index(sizes.size());
     for (Element& element : elements) {
