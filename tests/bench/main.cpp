@@ -7,6 +7,7 @@
 #include <QApplication>
 #include <QTemporaryDir>
 
+#include <algorithm>
 #include <iostream>
 
 using namespace netwright;
@@ -79,9 +80,15 @@ private:
     static Cost python(const std::string& code, const Path& model) {
         return onColdFile({"python", "-c", "import onnx, sys; " + code, model}, model);
     }
-    static Cost onColdFile(std::vector<std::string> command, const Path& model) {
-        evict(model);
-        return measure(std::move(command), limit);
+    /// The median of three, since a single short run may meet a busy disk.
+    static Cost onColdFile(const std::vector<std::string>& command, const Path& model) {
+        std::vector<Cost> runs(3);
+        for (Cost& run : runs) {
+            evict(model);
+            run = measure(command, limit);
+        }
+        std::ranges::sort(runs, {}, &Cost::seconds);
+        return runs[1];
     }
 
     Path generate(const std::string& kind) const {
