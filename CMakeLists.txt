@@ -8,15 +8,17 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-option(NETWRIGHT_TESTS "Build the tests, which need ONNX Runtime" ON)
+option(NETWRIGHT_TESTS "Build the tests" ON)
 
 find_package(Threads REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)
 find_package(ONNX 1.22 CONFIG REQUIRED)
 find_package(nlohmann_json CONFIG REQUIRED)
+find_package(onnxruntime CONFIG REQUIRED)
 find_package(CLI11 CONFIG REQUIRED)
 find_package(Qt6 6.8 REQUIRED COMPONENTS Widgets Svg)
 find_package(PkgConfig REQUIRED)
+pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(Graphviz REQUIRED IMPORTED_TARGET libgvc libcgraph)
 find_library(Graphviz_DOT_PLUGIN gvplugin_dot_layout HINTS ${Graphviz_LIBRARY_DIRS} PATH_SUFFIXES graphviz REQUIRED)
 

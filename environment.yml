@@ -16,3 +16,4 @@ dependencies:
   - mold
   - cli11
   - nlohmann_json
+  - libzip

@@ -54,6 +54,8 @@ Command costCommand();
 Command editCommand();
 Command joinCommand();
 Command renderCommand();
+Command runCommand();
+Command diffCommand();
 
 /// Opens the window and returns when it is closed.
 int runWindow(std::string program, const std::vector<std::string>& files);

@@ -8,8 +8,7 @@
 
 namespace netwright {
 
-SizeValues sizesFor(const Version& version, const Invocation& given) {
-    const std::vector<std::string> names = sizeNamesOf(version);
+SizeValues sizesFor(const std::vector<std::string>& names, const Invocation& given) {
     SizeValues sizes;
     const Argument pairs = parseArgument({"--size", ParameterType::Pairs}, given.all("--size"));
     for (const auto& [name, digits] : std::get<NameMap>(pairs)) {

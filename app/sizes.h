@@ -10,6 +10,10 @@ inline Option sizeOption() {
 }
 
 /// Refuses a name that the inputs do not have.
-SizeValues sizesFor(const Version& version, const Invocation& given);
+SizeValues sizesFor(const std::vector<std::string>& names, const Invocation& given);
+
+inline SizeValues sizesFor(const Version& version, const Invocation& given) {
+    return sizesFor(sizeNamesOf(version), given);
+}
 
 } // namespace netwright

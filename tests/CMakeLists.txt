@@ -1,5 +1,4 @@
 find_package(Qt6 REQUIRED COMPONENTS Test)
-find_package(onnxruntime CONFIG REQUIRED)
 
 add_subdirectory(bench)
 

@@ -17,6 +17,7 @@ public:
 
     std::int64_t size() const { return m_size; }
     const SourceFilePtr& file() const { return m_file; }
+    std::int64_t offset() const { return m_offset; }
 
     std::string read() const { return m_file ? m_file->read(m_offset, m_size) : m_bytes; }
 

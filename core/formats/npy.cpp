@@ -93,6 +93,38 @@ std::string headerFor(std::string_view code, std::span<const std::int64_t> sizes
            '\n';
 }
 
+/// As UTF-32, or nothing if any is not UTF-8.
+std::optional<std::vector<std::string>> widened(std::span<const std::string> strings) try {
+    std::vector<std::string> wide;
+    for (const std::string& string : strings) {
+        const std::u32string letters = Path(string).u32string();
+        wide.emplace_back(reinterpret_cast<const char*>(letters.data()), 4 * letters.size());
+    }
+    return wide;
+} catch (const std::filesystem::filesystem_error&) {
+    return std::nullopt;
+}
+
+void streamNpy(const TensorPtr& tensor, bool asUnicode, const std::function<void(std::string_view)>& write) {
+    TensorPtr plain = plainForm(tensor);
+    if (plain->element == ElementType::String) {
+        const auto wide = asUnicode ? widened(plain->strings) : std::nullopt;
+        const std::vector<std::string>& strings = wide ? *wide : plain->strings;
+        std::size_t width = wide ? 4 : 1;
+        for (const std::string& string : strings)
+            width = std::max(width, string.size());
+        write(headerFor(wide ? text("<U{}", width / 4) : text("|S{}", width), plain->sizes));
+        for (const std::string& string : strings)
+            write(string + std::string(width - string.size(), '\0'));
+        return;
+    }
+    if (!std::ranges::contains(codes | std::views::values, plain->element))
+        plain = converted(plain, isFloating(plain->element) ? ElementType::Float32 : ElementType::Int8);
+    const std::string_view code = std::ranges::find(codes | std::views::values, plain->element).base()->first;
+    write(headerFor(text("{}{}", bitsOf(plain->element) == 8 ? '|' : '<', code), plain->sizes));
+    plain->data.stream(write);
+}
+
 } // namespace
 
 TensorPtr parseNpy(std::string_view bytes) {
@@ -150,23 +182,15 @@ TensorPtr readNpy(const Path& path) {
     }
 }
 
+std::string npyBytes(const TensorPtr& tensor) {
+    std::string bytes;
+    streamNpy(tensor, true, [&](std::string_view block) { bytes += block; });
+    return bytes;
+}
+
 void writeNpy(const Path& path, const TensorPtr& tensor) {
-    TensorPtr plain = plainForm(tensor);
     AtomicFile file(path);
-    if (plain->element == ElementType::String) {
-        std::size_t width = 1;
-        for (const std::string& string : plain->strings)
-            width = std::max(width, string.size());
-        file.write(headerFor(text("|S{}", width), plain->sizes));
-        for (const std::string& string : plain->strings)
-            file.write(string + std::string(width - string.size(), '\0'));
-        return file.commit();
-    }
-    if (!std::ranges::contains(codes | std::views::values, plain->element))
-        plain = converted(plain, isFloating(plain->element) ? ElementType::Float32 : ElementType::Int8);
-    const std::string_view code = std::ranges::find(codes | std::views::values, plain->element).base()->first;
-    file.write(headerFor(text("{}{}", bitsOf(plain->element) == 8 ? '|' : '<', code), plain->sizes));
-    plain->data.stream([&](std::string_view block) { file.write(block); });
+    streamNpy(tensor, false, [&](std::string_view block) { file.write(block); });
     file.commit();
 }
 

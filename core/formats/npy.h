@@ -11,5 +11,7 @@ TensorPtr parseNpy(std::string_view bytes);
 
 /// Types that NumPy does not have are written as float32 or int8, which hold them exactly.
 void writeNpy(const Path& path, const TensorPtr& tensor);
+/// The same in memory, with strings as Unicode unless one is not UTF-8.
+std::string npyBytes(const TensorPtr& tensor);
 
 } // namespace netwright

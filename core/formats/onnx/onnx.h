@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/scratch_folder.h"
 #include "core/graph/dialect.h"
 
 /// The ONNX adapter. This is its only header that other folders include.
@@ -12,5 +13,12 @@ Model read(const SourceFilePtr& file, std::string_view start, const std::stop_to
 
 /// Reads ONNX's text syntax.
 Model parse(const std::string& syntax);
+
+/// Reads a file that holds one TensorProto, as ONNX's test data does. Returns its name too.
+std::pair<std::string, TensorPtr> readTensor(const Path& path);
+
+/// The binary form, for a runtime that looks for external data under `root`. Large weights are not copied but referred
+/// to where they lie; those that no path leads to go into `scratch`.
+std::string encodeForRuntime(const Model& model, const Path& root, ScratchFolder& scratch, const std::stop_token& stop);
 
 } // namespace netwright::onnx_format

@@ -1,0 +1,272 @@
+#include "app/offscreen.h"
+#include "app/running.h"
+#include "core/analysis/cost.h"
+#include "core/edits/recipe.h"
+#include "core/formats/open.h"
+#include "core/runtime/findings.h"
+#include "core/runtime/profile.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <ranges>
+
+namespace netwright {
+namespace {
+
+constexpr std::size_t mostTimesShown = 15;
+
+/// One `run`. Its parts add to the JSON and to the text alike, and only one of them is printed, at the end.
+class Run {
+public:
+    explicit Run(const Invocation& given)
+        : m_given(given), m_application(given.program, false), m_model(openModel(given.one("FILE"))),
+          m_addresses(m_model), m_worker(runOptionsFor(given)),
+          m_feed(makeFeed(m_model, inputPlanFor(m_model, given))) {
+        for (const std::string& name : parseList(given.all("--outputs")))
+            if (const ValueId value = m_addresses.value(name); !std::ranges::contains(m_outputs, value))
+                m_outputs.push_back(value);
+        for (const std::string& name : parseList(given.all("--break-at")))
+            m_breakpoints.nodes.insert(holderIn(m_model, m_model.root, m_addresses.node(name)));
+        m_breakpoints.magnitudeAbove = numberOf(given, "--break-above");
+    }
+
+    ExitStatus perform() {
+        const bool seeksDamage = m_given.has("--first-nonfinite") || m_given.has("--reproducer");
+        std::vector<ValueId> ends = m_outputs;
+        const bool reachesInside =
+            std::erase_if(ends, [this](ValueId value) { return m_model.value(value).graph != m_model.root; }) > 0;
+        if (reachesInside)
+            ends.clear();
+        for (const std::string& word : m_given.all("--set"))
+            overrideValue(splitAssignment(word, "--set"));
+        m_json["first_nonfinite"] = nullptr;
+
+        if (seeksDamage || reachesInside || m_given.has("--stats") || !m_breakpoints.empty()) {
+            const Trace trace = traceModel(m_worker.runtime(), version(), m_feed, ends);
+            if (seeksDamage)
+                reportDamage(trace);
+            reportBreak(trace);
+            // What was looked for may well be the cause of a failure further on.
+            if (trace.failure && !m_found)
+                throw RunFailure(*trace.failure);
+            if (m_given.has("--stats"))
+                reportAll(trace);
+            m_json["failure"] = trace.failure ? Json(trace.failure->what()) : Json();
+            m_json["disturbed"] = !trace.disturbed.empty();
+            say(trace.failure ? trace.failure->what() : describeDisturbance(trace));
+            if (!trace.failure)
+                reportOutputs([&](ValueId value) { return fetch(m_worker.runtime(), trace, value); });
+        } else {
+            const Feed results = runModel(m_worker.runtime(), m_model, m_feed, ends);
+            reportOutputs([&](ValueId value) { return results.at(value); });
+        }
+        if (m_given.has("--profile") && !m_results.empty())
+            reportProfile(profileModel(m_worker.runtime(), version(), m_feed, ends));
+        if (m_given.has("--output") && !m_results.empty())
+            writeData(m_given.one("--output"), m_results);
+        print();
+        return m_found ? Found : Done;
+    }
+
+private:
+    /// A plain run does without inference, which would be much of its time.
+    const VersionPtr& version() { return m_version ? m_version : m_version = makeVersion(m_model); }
+
+    void say(const std::string& sentence) {
+        if (!sentence.empty())
+            m_sentences.push_back(sentence);
+    }
+
+    void overrideValue(const std::pair<std::string, std::string>& assignment) {
+        const ValueId value = m_addresses.value(assignment.first);
+        const Datum usual = runModel(m_worker.runtime(), m_model, m_feed, {&value, 1}).at(value);
+        const Type type = withoutSizes(usual.type());
+        const std::vector<std::int64_t> sizes = usual.tensor ? usual.tensor->sizes : std::vector<std::int64_t>();
+        m_feed[value] = fitted(readSource({assignment.second}, assignment.first, type, sizes), type, assignment.first);
+    }
+
+    Json jsonOfValue(ValueId value, const Summary& summary) const {
+        Json shape = summary.type.shape ? Json::array() : Json();
+        for (const Dim& dim : summary.type.shape.value_or(Shape{}))
+            shape.push_back(*dim.size);
+        const auto figure = [&](double number) { return summary.hasRange() ? Json(number) : Json(); };
+        return {{"name", m_model.value(value).name},
+                {"type", summary.type.shape ? nameOf(summary.type.element) : describe(summary.type)},
+                {"shape", shape},
+                {"min", figure(summary.lowest)},
+                {"max", figure(summary.highest)},
+                {"mean", figure(summary.mean())},
+                {"zeros", summary.zeros},
+                {"nan", summary.nans},
+                {"inf", summary.infinities}};
+    }
+
+    Json listValues(const std::string& heading, std::span<const ValueId> values,
+                    const std::function<Summary(ValueId)>& summarize) {
+        Json list = Json::array();
+        Rows& rows = m_tables.emplace_back(heading, Rows{}).second;
+        for (const ValueId value : values) {
+            const Summary summary = summarize(value);
+            list.push_back(jsonOfValue(value, summary));
+            rows.push_back({m_model.value(value).name, describe(summary.type), describe(summary)});
+        }
+        return list;
+    }
+
+    void reportOutputs(const std::function<Datum(ValueId)>& datumOf) {
+        m_json["outputs"] =
+            listValues("Outputs", m_outputs.empty() ? valuesOf(m_model.graph(m_model.root).outputs) : m_outputs,
+                       [&](ValueId value) {
+                           const Datum datum = datumOf(value);
+                           if (!std::ranges::contains(m_results | std::views::keys, m_model.value(value).name))
+                               m_results.emplace_back(m_model.value(value).name, datum);
+                           return summaryOf(datum);
+                       });
+    }
+
+    void reportAll(const Trace& trace) {
+        std::vector<ValueId> values = fedInputs(m_model, m_model.root);
+        for (const NodeId node : trace.nodes)
+            values.append_range(m_model.node(node).outputs);
+        std::erase_if(values, [&](ValueId value) { return !trace.summaryOf(value); });
+        m_json["values"] = listValues("Values", values, [&](ValueId value) { return *trace.summaryOf(value); });
+    }
+
+    /// A node with what it reads and makes.
+    Json reportNode(const Trace& trace, NodeId node) {
+        const auto summarize = [&](ValueId value) {
+            const Summary* known = trace.summaryOf(value);
+            return known ? *known : summaryOf(fetch(m_worker.runtime(), trace, value));
+        };
+        std::vector<ValueId> outputs = m_model.node(node).outputs;
+        std::erase_if(outputs, [&](ValueId value) { return !trace.summaryOf(value); });
+        Json found = jsonOf(m_model, m_addresses, node);
+        found["inputs"] = listValues(m_addresses.mention(node) + " reads", readsOf(m_model, node), summarize);
+        found["outputs"] = listValues("It makes", outputs, summarize);
+        return found;
+    }
+
+    void reportDamage(const Trace& trace) {
+        const Damage damage = findDamage(trace);
+        say(describe(damage, trace));
+        for (const auto& [key, spot] :
+             {std::pair("first_nonfinite", &damage.firstNonFinite), std::pair("first_nan", &damage.firstNan)}) {
+            const bool isCulprit = spot == &damage.firstNonFinite || !damage.firstNonFinite;
+            m_json[key] = !*spot      ? Json()
+                          : isCulprit ? reportNode(trace, spot->node)
+                                      : jsonOf(m_model, m_addresses, spot->node);
+            if (*spot)
+                m_json[key]["value"] = m_model.value(spot->value).name;
+        }
+        m_json["source"] = damage.source ? Json(m_model.value(damage.source).name) : Json();
+        m_json["path"] = Json::array();
+        std::vector<std::string> operators;
+        for (const NodeId node : damage.path) {
+            m_json["path"].push_back(jsonOf(m_model, m_addresses, node));
+            operators.push_back(m_model.node(node).op.type);
+        }
+        if (operators.size() > 1)
+            say(text("Its shortest way leads through {}.", listed(operators)));
+        m_found = static_cast<bool>(damage.firstNonFinite);
+        if (m_given.has("--reproducer") && damage.culprit()) {
+            const Path inputs =
+                saveReproducer(m_worker.runtime(), trace, damage.culprit().node, m_given.one("--reproducer"));
+            say(text("Wrote {}{}.", m_given.one("--reproducer"), inputs.empty() ? "" : " and " + inputs.string()));
+        }
+    }
+
+    void reportBreak(const Trace& trace) {
+        if (m_breakpoints.empty())
+            return;
+        m_json["break"] = nullptr;
+        for (const NodeId node : trace.nodes) {
+            if (const std::string reason = m_breakpoints.hitAt(&trace, node); !reason.empty()) {
+                say(text("Break at {}: {}.", m_addresses.mention(node), reason));
+                m_json["break"] = reportNode(trace, node);
+                m_found = true;
+                return;
+            }
+            if (trace.failure && trace.failure->node == node)
+                break;
+        }
+        say("No breakpoint is hit.");
+    }
+
+    void reportProfile(const Profile& profile) {
+        say(describe(profile));
+        Json& json = m_json["profile"] = {{"microseconds", profile.total},
+                                          {"runs", profile.runs},
+                                          {"nodes", Json::array()},
+                                          {"groups", Json::array()},
+                                          {"added", profile.added}};
+        for (const NodeId node : profile.order) {
+            json["nodes"].push_back(jsonOf(m_model, m_addresses, node));
+            json["nodes"].back()["microseconds"] = profile.of({&node, 1});
+        }
+        const Costs costs(version(), {});
+        for (const CostGrouping grouping : {CostGrouping::Node, CostGrouping::Group}) {
+            std::vector<std::pair<double, CostRow>> timed;
+            for (const CostRow& row : costRows(costs, m_model.root, grouping))
+                timed.emplace_back(profile.of(row.nodes), row);
+            std::ranges::stable_sort(timed, std::greater(), [](const auto& entry) { return entry.first; });
+            Rows& rows =
+                m_tables.emplace_back(grouping == CostGrouping::Node ? "Slowest nodes" : "Slowest groups", Rows{})
+                    .second;
+            for (const auto& [time, row] : timed) {
+                if (rows.size() < mostTimesShown)
+                    rows.push_back({humanTime(time), text("{:.1f}%", 100 * time / std::max(profile.total, 1e-9)),
+                                    row.detail, row.name});
+                if (grouping == CostGrouping::Group)
+                    json["groups"].push_back({{"name", row.name}, {"microseconds", time}});
+            }
+        }
+    }
+
+    void print() const {
+        if (m_given.has("--json"))
+            return printJson(m_json);
+        for (const std::string& sentence : m_sentences)
+            printLine(sentence);
+        for (const auto& [heading, rows] : m_tables)
+            printTable(heading, rows);
+    }
+
+    const Invocation& m_given;
+    Offscreen m_application;
+    Model m_model;
+    VersionPtr m_version;
+    Addresses m_addresses;
+    RunWorker m_worker;
+    Feed m_feed;
+    std::vector<ValueId> m_outputs;
+    Breakpoints m_breakpoints;
+
+    bool m_found = false;
+    NamedData m_results;
+    Json m_json = Json::object();
+    std::vector<std::string> m_sentences;
+    std::vector<std::pair<std::string, Rows>> m_tables;
+};
+
+} // namespace
+
+Command runCommand() {
+    using enum Option::Takes;
+    return {"run", "Run a model with ONNX Runtime, and look at its values",
+            withRunOptions(
+                {fileOption(),
+                 {"--outputs", "Run only up to these values, and report them", Repeated, "A,B"},
+                 {"--output,-o", "Write the outputs to an .npz file, or the only one to an .npy file", One, "OUT"},
+                 {"--stats", "List the range of every value", Nothing},
+                 {"--first-nonfinite", "Find the first node that makes a NaN or an Inf", Nothing},
+                 {"--reproducer", "Save that node as a model, with its inputs beside it", One, "OUT.onnx"},
+                 {"--break-at", "Report the first of these nodes to run, with what it reads", Repeated, "A,B"},
+                 {"--break-above", "The same for the first node to pass this magnitude", One, "LIMIT"},
+                 {"--set", "Override a value, and go on from there", Repeated, "VALUE=DATA"},
+                 {"--profile", "Time each node and group", Nothing}}),
+            "Exit status 1 means that --first-nonfinite or a breakpoint found a node.",
+            [](const Invocation& given) { return Run(given).perform(); }};
+}
+
+} // namespace netwright

@@ -1,0 +1,53 @@
+// The process that ONNX Runtime runs in. It answers each message on standard input with one on standard output.
+
+#include "core/runtime/onnxruntime/session.h"
+
+#include <csignal>
+#include <fstream>
+#include <iostream>
+
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
+using namespace netwright;
+
+namespace {
+
+/// When memory runs out, the system is to end this process and not the one that holds the user's edits. Nor must an
+/// endless Loop outlive that one.
+void becomeExpendable() {
+#ifdef __linux__
+    std::ofstream("/proc/self/oom_score_adj") << 1000;
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+#endif
+}
+
+std::string take(std::size_t count) {
+    std::string bytes(count, '\0');
+    std::cin.read(bytes.data(), static_cast<std::streamsize>(count));
+    return bytes;
+}
+
+std::string answerNext(std::size_t length) {
+    try {
+        const RunRequest request = decodeRequest(take(length));
+        return encodeMessage(answerWithOnnxRuntime(request));
+    } catch (const std::bad_alloc& error) {
+        return encodeMessage(RunAnswer{.error = error.what()});
+    }
+}
+
+} // namespace
+
+int main() try {
+    becomeExpendable();
+    std::ios::sync_with_stdio(false);
+    for (std::string length = take(lengthBytes); std::cin; length = take(lengthBytes)) {
+        const std::string answer = answerNext(decodeLength(length));
+        std::cout << encodeLength(answer.size()) << answer << std::flush;
+    }
+    return 0;
+} catch (const std::exception&) {
+    return 1;
+}

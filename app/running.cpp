@@ -1,0 +1,95 @@
+#include "app/running.h"
+
+#include "app/sizes.h"
+#include "core/base/numbers.h"
+
+#include <nlohmann/json.hpp>
+
+#include <algorithm>
+#include <ranges>
+
+namespace netwright {
+namespace {
+
+template <class Choice, std::size_t Count>
+Choice choiceOf(const Invocation& given, const std::string& flag, const std::array<const char*, Count>& names) {
+    const auto found = std::ranges::find(names, given.has(flag) ? lowercase(given.one(flag)) : "auto");
+    if (found == names.end())
+        refuse("{} is one of {}, not '{}'.", flag, listed(std::vector<std::string>(names.begin(), names.end())),
+               given.one(flag));
+    return static_cast<Choice>(found - names.begin());
+}
+
+} // namespace
+
+std::vector<Option> withRunOptions(std::vector<Option> own) {
+    using enum Option::Takes;
+    own.append_range(std::vector<Option>{
+        {"--inputs", "Arrays by name or position: .npz, .npy, an ONNX .pb, a folder of those, or a picture", Repeated,
+         "FILE"},
+        {"--input", "One input: a file, a picture, or numbers such as 1,2,3", Repeated, "NAME=DATA"},
+        {"--seed", "Generate the inputs that are not given; with none given, the seed is 0", One, "N"},
+        {"--size", "A number for an open size of generated inputs and pictures", Repeated, "NAME=N"},
+        {"--layout", "Of pictures: auto, nchw or nhwc", One, "LAYOUT"},
+        {"--normalize", "Of pictures: auto, imagenet, 0..1, -1..1 or 0..255", One, "SCALE"},
+        {"--bgr", "Pictures have blue first", Nothing},
+        {"--optimize", "Let ONNX Runtime optimise the graph", Nothing},
+        {"--budget", "Megabytes for looking at every value; 1000 by default", One, "MB"},
+        {"--time-limit", "Seconds to wait for ONNX Runtime; 600 by default", One, "SECONDS"},
+        jsonOption()});
+    return own;
+}
+
+bool namesInputs(const Invocation& given) {
+    return std::ranges::any_of(std::array{"--inputs", "--input", "--seed", "--size"},
+                               [&](const char* flag) { return given.has(flag); });
+}
+
+std::optional<double> numberOf(const Invocation& given, const std::string& flag) {
+    const std::optional<double> number = parseNumber(given.one(flag));
+    if (given.has(flag) && !(number >= 0 && std::isfinite(*number)))
+        refuse("{} must be a number of zero or more, not '{}'.", flag, given.one(flag));
+    return number;
+}
+
+std::pair<std::string, std::string> splitAssignment(const std::string& word, const std::string& flag) {
+    const std::size_t sign = word.find('=');
+    if (sign == std::string::npos)
+        refuse("{} takes NAME=DATA, not '{}'.", flag, word);
+    return {word.substr(0, sign), word.substr(sign + 1)};
+}
+
+InputPlan inputPlanFor(const Model& model, const Invocation& given) {
+    const std::optional<std::uint64_t> seed = parseNumber<std::uint64_t>(given.one("--seed"));
+    if (given.has("--seed") && !seed)
+        refuse("--seed must be a whole number of zero or more, not '{}'.", given.one("--seed"));
+    const SampleInputs samples(model, {});
+    InputChoices choices{
+        .files = given.all("--inputs"),
+        .picture = {choiceOf<PictureOptions::Layout>(given, "--layout", layoutNames),
+                    choiceOf<PictureOptions::Scaling>(given, "--normalize", scalingNames), given.has("--bgr")},
+        .sizes = sizesFor(samples.openSizes() | std::views::keys | std::ranges::to<std::vector>(), given),
+        .seed = seed.value_or(0),
+        .generatesRest = seed || (!given.has("--inputs") && !given.has("--input"))};
+    for (const std::string& word : given.all("--input"))
+        if (const auto [name, data] = splitAssignment(word, "--input");
+            !choices.sources.emplace(name, InputSource{data, choices.picture}).second)
+            refuse("The input '{}' is given twice.", name);
+    return readChoices(model, choices);
+}
+
+RunOptions runOptionsFor(const Invocation& given) {
+    constexpr double most = 1e9;
+    RunOptions options{.optimize = given.has("--optimize")};
+    if (const std::optional<double> megabytes = numberOf(given, "--budget"))
+        options.budget = static_cast<std::int64_t>(std::min(*megabytes, most) * 1e6);
+    if (const std::optional<double> seconds = numberOf(given, "--time-limit"))
+        options.timeLimit = std::chrono::milliseconds(static_cast<std::int64_t>(std::min(*seconds, most) * 1e3));
+    return options;
+}
+
+Json jsonOf(const Model& model, Addresses& addresses, NodeId node) {
+    return {{"index", addresses.positionOf(node)}, {"name", model.node(node).name}, {"op", model.node(node).op.type}};
+}
+
+} // namespace netwright

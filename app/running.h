@@ -1,0 +1,28 @@
+#pragma once
+
+#include "app/command.h"
+#include "app/output.h"
+#include "core/graph/address.h"
+#include "ui/debug/input_source.h"
+#include "ui/document/run_worker.h"
+
+/// What the commands that run a model share.
+namespace netwright {
+
+/// `own`, and then the flags for inputs and for the runtime.
+std::vector<Option> withRunOptions(std::vector<Option> own);
+
+/// Whether any flag says what the inputs are.
+bool namesInputs(const Invocation& given);
+InputPlan inputPlanFor(const Model& model, const Invocation& given);
+RunOptions runOptionsFor(const Invocation& given);
+
+/// Refuses what is not a number of zero or more.
+std::optional<double> numberOf(const Invocation& given, const std::string& flag);
+/// NAME=TEXT, split at the first sign.
+std::pair<std::string, std::string> splitAssignment(const std::string& word, const std::string& flag);
+
+/// Its `index`, `name` and `op`.
+Json jsonOf(const Model& model, Addresses& addresses, NodeId node);
+
+} // namespace netwright

@@ -1,0 +1,204 @@
+#include "core/analysis/diff.h"
+
+#include "core/base/error.h"
+#include "core/graph/dialect.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace netwright {
+namespace {
+
+class Differ {
+public:
+    Differ(const Model& first, const Model& second, const std::stop_token& stop)
+        : m_first(first), m_second(second), m_firstPrints(first, stop), m_secondPrints(second, stop),
+          m_ports(pairPorts(first, second)) {
+        m_diff.nodes = pairNodes(first, second, m_firstPrints, m_secondPrints, stop);
+    }
+
+    Diff run() {
+        for (const NodeId node : m_second.graph(m_second.root).nodes)
+            if (!m_diff.nodes.firstOf(node))
+                m_diff.added.push_back(node);
+        pairValuesByName();
+        for (const NodeId node : m_first.graph(m_first.root).nodes) {
+            const NodeId partner = m_diff.nodes.secondOf(node);
+            if (!partner) {
+                m_diff.removed.push_back(node);
+                continue;
+            }
+            std::vector<std::string> reasons = compare(node, partner);
+            if (reasons.empty())
+                pairSlots(node, &Node::outputs);
+            else
+                m_diff.changed.push_back({node, std::move(reasons)});
+        }
+        // A node that has changed may have taken in its neighbours, so what it yields is told by who reads it.
+        for (const NodeId node : m_first.graph(m_first.root).nodes)
+            pairSlots(node, &Node::inputs);
+        comparePorts("input", fedInputs(m_first, m_first.root), fedInputs(m_second, m_second.root));
+        comparePorts("output", valuesOf(m_first.graph(m_first.root).outputs),
+                     valuesOf(m_second.graph(m_second.root).outputs));
+        for (const Opset& opset : m_first.opsets)
+            if (const auto other = versionOf(m_second.opsets, opset.domain); other && other != opset.version)
+                m_diff.notes.push_back(text("The opset{} goes from {} to {}.",
+                                            opset.domain.empty() ? "" : " of " + opset.domain, opset.version, *other));
+        return std::move(m_diff);
+    }
+
+private:
+    static std::vector<ValueId> unstoredValuesOf(const Model& model) {
+        std::vector<ValueId> values = model.allValues();
+        std::erase_if(values, [&](ValueId id) { return model.value(id).graph != model.root || isStored(model, id); });
+        return values;
+    }
+
+    void pairValuesByName() {
+        const std::vector<ValueId> ours = unstoredValuesOf(m_first);
+        pairByKey<Value>(
+            ours, unstoredValuesOf(m_second), [this](ValueId id) { return std::string_view(m_first.value(id).name); },
+            [this](ValueId id) { return std::string_view(m_second.value(id).name); },
+            [this](ValueId a, ValueId b) { m_diff.values.add(a, b); });
+        for (const ValueId value : ours)
+            m_diff.values.add(value, m_ports.secondOf(value));
+    }
+
+    void pairSlots(NodeId node, std::vector<ValueId> Node::* side) {
+        if (const NodeId partner = m_diff.nodes.secondOf(node))
+            for (const auto& [a, b] : std::views::zip(m_first.node(node).*side, m_second.node(partner).*side))
+                if (a && b && !isStored(m_first, a) && !isStored(m_second, b))
+                    m_diff.values.add(a, b);
+    }
+
+    std::string compareTensors(const TensorPtr& a, const TensorPtr& b) {
+        return a == b || m_firstPrints.of(a) == m_secondPrints.of(b) ? ""
+               : a->type() != b->type() ? text("{} → {}", describe(a->type()), describe(b->type()))
+                                        : "other numbers";
+    }
+
+    void compareAttributes(const Node& ours, const Node& theirs, std::vector<std::string>& reasons) {
+        for (const Attribute& a : ours.attributes) {
+            const Attribute* b = findAttribute(theirs.attributes, a.name);
+            if (b && m_firstPrints.of(a) == m_secondPrints.of(*b))
+                continue;
+            const bool alike = b && kindOf(a.value) == kindOf(b->value);
+            reasons.push_back(alike && kindOf(a.value) == AttributeKind::Graph ? a.name + ": the body differs"
+                              : alike && kindOf(a.value) == AttributeKind::Tensor
+                                  ? a.name + ": " +
+                                        compareTensors(std::get<TensorPtr>(a.value), std::get<TensorPtr>(b->value))
+                                  : text("{}: {} → {}", a.name, describe(a.value), b ? describe(b->value) : "not set"));
+        }
+        for (const Attribute& b : theirs.attributes)
+            if (!findAttribute(ours.attributes, b.name))
+                reasons.push_back(text("{}: not set → {}", b.name, describe(b.value)));
+    }
+
+    /// Whether another wire is a change of its own, and does not just follow from a node being added or removed.
+    bool isRewired(ValueId a, ValueId b) const {
+        const Value& ours = m_first.value(a);
+        const Value& theirs = m_second.value(b);
+        const NodeId partner = m_diff.nodes.secondOf(ours.producer);
+        if ((ours.producer && !partner) || (theirs.producer && !m_diff.nodes.firstOf(theirs.producer)))
+            return false;
+        if (!ours.producer || !theirs.producer)
+            return m_ports.secondOf(a) != b && ours.name != theirs.name;
+        const auto slotOf = [](const Node& node, ValueId value) {
+            return std::ranges::find(node.outputs, value) - node.outputs.begin();
+        };
+        return partner != theirs.producer ||
+               slotOf(m_first.node(ours.producer), a) != slotOf(m_second.node(partner), b);
+    }
+
+    void compareInput(ValueId a, ValueId b, std::size_t slot, std::vector<std::string>& reasons) {
+        if (!a || !b) {
+            if (a || b)
+                reasons.push_back(a ? text("no longer reads '{}'", m_first.value(a).name)
+                                    : text("also reads '{}'", m_second.value(b).name));
+            return;
+        }
+        const TensorPtr ours = constantOf(m_first, a);
+        const TensorPtr theirs = constantOf(m_second, b);
+        // A constant that is the same node in both models reports its own change.
+        const NodeId constant = m_first.value(a).producer;
+        if (ours && theirs &&
+            !(constant && m_second.value(b).producer &&
+              m_diff.nodes.secondOf(constant) == m_second.value(b).producer)) {
+            if (const std::string how = compareTensors(ours, theirs); !how.empty())
+                reasons.push_back(text("weight '{}': {}", m_first.value(a).name, how));
+        } else if (isRewired(a, b)) {
+            reasons.push_back(text("input {}: '{}' → '{}'", slot, m_first.value(a).name, m_second.value(b).name));
+        }
+    }
+
+    std::vector<std::string> compare(NodeId a, NodeId b) {
+        const Node& ours = m_first.node(a);
+        const Node& theirs = m_second.node(b);
+        std::vector<std::string> reasons;
+        const std::uint64_t callee = m_firstPrints.ofCallee(ours);
+        if (ours.op != theirs.op && (callee == 0 || callee != m_secondPrints.ofCallee(theirs)))
+            reasons.push_back(text("{} → {}", ours.op.qualified(), theirs.op.qualified()));
+        else if (callee != m_secondPrints.ofCallee(theirs))
+            reasons.emplace_back("the function that it calls differs");
+        compareAttributes(ours, theirs, reasons);
+        const bool sameBodies = reasons.empty();
+        const auto at = [](const std::vector<ValueId>& values, std::size_t slot) {
+            return slot < values.size() ? values[slot] : ValueId{};
+        };
+        for (std::size_t slot = 0; slot < std::max(ours.inputs.size(), theirs.inputs.size()); ++slot)
+            compareInput(at(ours.inputs, slot), at(theirs.inputs, slot), slot, reasons);
+        for (const Attribute& attribute : sameBodies ? ours.attributes : std::vector<Attribute>())
+            for (const auto& [body, other] :
+                 std::views::zip(itemsOf<GraphId>(attribute.value),
+                                 itemsOf<GraphId>(findAttribute(theirs.attributes, attribute.name)->value)))
+                for (std::size_t slot = ours.inputs.size();
+                     const auto& [x, y] : std::views::zip(capturesOf(m_first, body), capturesOf(m_second, other)))
+                    compareInput(x, y, slot++, reasons);
+        return reasons;
+    }
+
+    void comparePorts(std::string_view side, const std::vector<ValueId>& ours, const std::vector<ValueId>& theirs) {
+        for (const ValueId port : ours) {
+            const Value& a = m_first.value(port);
+            const ValueId partner = m_ports.secondOf(port);
+            if (!std::ranges::contains(theirs, partner)) {
+                m_diff.notes.push_back(text("The {} '{}' is gone.", side, a.name));
+                continue;
+            }
+            const Type& type = m_second.value(partner).declared;
+            const auto isOpen = [](const Dim& dim) { return !dim.size; };
+            if (conflicts(a.declared, type) ||
+                (a.isInput && a.declared.shape && type.shape &&
+                 !std::ranges::equal(*a.declared.shape, *type.shape, {}, isOpen, isOpen)))
+                m_diff.notes.push_back(
+                    text("The {} '{}' goes from {} to {}.", side, a.name, describe(a.declared), describe(type)));
+            if (a.producer && isRewired(port, partner))
+                m_diff.notes.push_back(text("The {} '{}' comes from another node.", side, a.name));
+        }
+        for (const ValueId port : theirs)
+            if (!std::ranges::contains(ours, m_ports.firstOf(port)))
+                m_diff.notes.push_back(text("The {} '{}' is new.", side, m_second.value(port).name));
+    }
+
+    const Model& m_first;
+    const Model& m_second;
+    Fingerprints m_firstPrints;
+    Fingerprints m_secondPrints;
+    Pairs<Value> m_ports;
+    Diff m_diff;
+};
+
+} // namespace
+
+Diff diffModels(const Model& first, const Model& second, const std::stop_token& stop) {
+    return Differ(first, second, stop).run();
+}
+
+std::string describe(const Diff& diff) {
+    if (diff.added.empty() && diff.removed.empty() && diff.changed.empty())
+        return "The nodes and weights are the same.";
+    return text("{} added, {} removed, {} changed.", countOf(diff.added, "node"), grouped(std::ssize(diff.removed)),
+                grouped(std::ssize(diff.changed)));
+}
+
+} // namespace netwright

@@ -1,0 +1,127 @@
+#include "core/analysis/fingerprints.h"
+
+#include "core/analysis/orders.h"
+#include "core/base/error.h"
+#include "core/graph/dialect.h"
+
+#include <array>
+#include <ranges>
+
+namespace netwright {
+namespace {
+
+std::uint64_t hashOf(std::string_view bytes) {
+    return std::hash<std::string_view>()(bytes);
+}
+
+std::uint64_t mixed(std::uint64_t a, std::uint64_t b) {
+    const std::array both{a, b};
+    return hashOf({reinterpret_cast<const char*>(both.data()), sizeof both});
+}
+
+} // namespace
+
+Fingerprints::Fingerprints(const Model& model, std::stop_token stop)
+    : m_model(model), m_stop(std::move(stop)), m_functions(model.functionsByOperator()), m_nodes(model.nodeCapacity()) {
+}
+
+std::uint64_t Fingerprints::of(const TensorPtr& tensor) {
+    constexpr std::int64_t block = 1 << 20;
+    if (const auto known = m_tensors.find(tensor); known != m_tensors.end())
+        return known->second;
+    std::uint64_t hash = mixed(std::to_underlying(tensor->element), tensor->sizes.size());
+    for (const std::int64_t size : tensor->sizes)
+        hash = mixed(hash, size);
+    for (const std::string& string : tensor->strings)
+        hash = mixed(hash, hashOf(string));
+    if (tensor->isSparse())
+        hash = mixed(hash, mixed(of(tensor->sparseValues), of(tensor->sparseIndices)));
+    const Blob data = tensor->encoding == Tensor::Encoding::Packed ? tensor->data : Blob(tensor->packed());
+    for (std::int64_t done = 0; done < data.size(); done += block) {
+        stopIfAsked(m_stop);
+        hash = mixed(hash, hashOf(data.read(done, std::min(block, data.size() - done))));
+    }
+    return m_tensors[tensor] = hash;
+}
+
+std::uint64_t Fingerprints::of(const Attribute& attribute) {
+    std::uint64_t hash = mixed(hashOf(attribute.name), hashOf(attribute.reference));
+    const auto add = [&](std::uint64_t part) { hash = mixed(hash, part); };
+    for (const std::int64_t integer : itemsOf<std::int64_t>(attribute.value))
+        add(integer);
+    for (const double real : itemsOf<double>(attribute.value))
+        add(std::hash<float>()(static_cast<float>(real)));
+    for (const std::string& string : itemsOf<std::string>(attribute.value))
+        add(hashOf(string));
+    for (const TensorPtr& tensor : itemsOf<TensorPtr>(attribute.value))
+        add(of(tensor));
+    for (const GraphId body : itemsOf<GraphId>(attribute.value))
+        add(of(body));
+    for (const Type& type : itemsOf<Type>(attribute.value))
+        add(hashOf(describe(type)));
+    return hash;
+}
+
+std::uint64_t Fingerprints::of(GraphId id) {
+    // A function that calls itself meets this entry, and not itself again.
+    if (const auto [known, isNew] = m_graphs.try_emplace(id, 1); !isNew)
+        return known->second;
+    const Graph& graph = m_model.graph(id);
+    std::unordered_map<ValueId, std::uint64_t> values;
+    for (const Port& port : graph.inputs)
+        values.emplace(port.value, values.size() + 1);
+    for (const ValueId captured : graph.parent ? capturesOf(m_model, id) : std::vector<ValueId>())
+        values.emplace(captured, values.size() + 1);
+    for (const ValueId weight : graph.weights)
+        values.insert_or_assign(weight, of(m_model.value(weight).weight));
+    // Nodes are summed, so that their order does not matter.
+    std::uint64_t all = 0;
+    const Topology topology(m_model, id);
+    for (const NodeId member : topology.nodes(fileOrder(topology))) {
+        const Node& node = m_model.node(member);
+        std::uint64_t hash = of(member, Depth::Attributes);
+        for (const ValueId input : node.inputs)
+            hash = mixed(hash, values[input]);
+        for (const GraphId body : bodiesOf(node))
+            for (const ValueId captured : capturesOf(m_model, body))
+                hash = mixed(hash, values[captured]);
+        for (const auto& [slot, output] : std::views::enumerate(node.outputs))
+            if (output)
+                values[output] = mixed(hash, slot);
+        all += hash;
+    }
+    for (const Port& port : graph.outputs)
+        all = mixed(all, values[port.value]);
+    for (const Attribute& parameter : graph.function ? graph.function->parameters : std::vector<Attribute>())
+        all += of(parameter);
+    return m_graphs[id] = all;
+}
+
+std::uint64_t Fingerprints::ofCallee(const Node& node) {
+    const auto called = m_functions.find(node.op);
+    return called == m_functions.end() ? 0 : of(called->second);
+}
+
+std::uint64_t Fingerprints::of(NodeId id, Depth depth) {
+    std::uint64_t& known = m_nodes[id.index][std::to_underlying(depth)];
+    if (known != 0)
+        return known;
+    const Node& node = m_model.node(id);
+    if (depth == Depth::Operator)
+        return known = hashOf(node.op.qualified());
+    if (depth == Depth::Attributes) {
+        // The name of a function is a name like any other, so a call goes by what the function does.
+        std::uint64_t sum = m_functions.contains(node.op) ? ofCallee(node) : of(id, Depth::Operator);
+        for (const Attribute& attribute : node.attributes)
+            sum += of(attribute);
+        return known = sum;
+    }
+    std::uint64_t hash = of(id, Depth::Attributes);
+    for (const ValueId input : node.inputs) {
+        const TensorPtr tensor = input ? constantOf(m_model, input) : nullptr;
+        hash = mixed(hash, tensor ? of(tensor) : 0);
+    }
+    return known = hash;
+}
+
+} // namespace netwright

@@ -1,0 +1,97 @@
+#include "core/formats/npz.h"
+
+#include "core/base/error.h"
+#include "core/base/numbers.h"
+#include "core/formats/npy.h"
+
+#include <zip.h>
+
+#include <deque>
+
+namespace netwright {
+namespace {
+
+constexpr std::int64_t mostUnpacked = 8'000'000'000;
+constexpr std::string_view suffix = ".npy";
+
+using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
+
+Archive openArchive(const Path& path, int flags) {
+    int code = 0;
+    Archive archive(zip_open(path.c_str(), flags, &code), zip_discard);
+    if (!archive) {
+        zip_error_t error;
+        zip_error_init_with_code(&error, code);
+        const std::string message =
+            code == ZIP_ER_NOZIP ? "It is truncated, or not an .npz file" : zip_error_strerror(&error);
+        zip_error_fini(&error);
+        refuse("{}.", message);
+    }
+    return archive;
+}
+
+std::string unpack(zip_t* archive, const zip_stat_t& entry) {
+    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen_index(archive, entry.index, 0), zip_fclose);
+    if (!file)
+        refuse("{}.", zip_strerror(archive));
+    // The checksum is only tested on reaching the end, which takes room for one more byte.
+    std::string bytes(entry.size + 1, '\0');
+    if (zip_fread(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes) - 1 ||
+        zip_fread(file.get(), &bytes.back(), 1) != 0)
+        refuse("Its data is damaged.");
+    bytes.pop_back();
+    return bytes;
+}
+
+} // namespace
+
+NamedTensors readNpz(const Path& path) {
+    std::string reading;
+    try {
+        const Archive archive = openArchive(path, ZIP_RDONLY);
+        std::vector<zip_stat_t> entries(zip_get_num_entries(archive.get(), 0));
+        std::int64_t total = 0;
+        for (zip_uint64_t index = 0; index < entries.size(); ++index) {
+            if (zip_stat_index(archive.get(), index, 0, &entries[index]) != 0)
+                refuse("{}.", zip_strerror(archive.get()));
+            total = cappedSum(total, static_cast<std::int64_t>(std::min<zip_uint64_t>(entries[index].size, INT64_MAX)));
+        }
+        if (total > mostUnpacked)
+            refuse("It unpacks to {}, and the limit is {}.", humanBytes(total), humanBytes(mostUnpacked));
+        NamedTensors arrays;
+        for (const zip_stat_t& entry : entries) {
+            const std::string name = entry.name;
+            reading = text("'{}' in ", name);
+            arrays.emplace_back(name.ends_with(suffix) ? name.substr(0, name.size() - suffix.size()) : name,
+                                parseNpy(unpack(archive.get(), entry)));
+        }
+        return arrays;
+    } catch (const Refusal& refusal) {
+        refuse("{}'{}' cannot be read. {}", reading, path.string(), refusal.what());
+    }
+}
+
+void writeNpz(const Path& path, const NamedTensors& arrays) try {
+    // libzip would remove the file instead.
+    if (arrays.empty())
+        refuse("There is no array to write.");
+    // It reads these on closing, when it writes a temporary file and renames it.
+    std::deque<std::string> contents;
+    Archive archive = openArchive(path, ZIP_CREATE | ZIP_TRUNCATE);
+    for (const auto& [name, tensor] : arrays) {
+        const std::string& bytes = contents.emplace_back(npyBytes(tensor));
+        zip_source_t* source = zip_source_buffer(archive.get(), bytes.data(), bytes.size(), 0);
+        const zip_int64_t index = zip_file_add(archive.get(), (name + std::string(suffix)).c_str(), source, 0);
+        if (index < 0)
+            zip_source_free(source);
+        if (index < 0 || zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0) != 0)
+            refuse("'{}': {}.", name, zip_strerror(archive.get()));
+    }
+    if (zip_close(archive.get()) != 0)
+        refuse("{}.", zip_strerror(archive.get()));
+    std::ignore = archive.release();
+} catch (const Refusal& refusal) {
+    refuse("'{}' cannot be written. {}", path.string(), refusal.what());
+}
+
+} // namespace netwright

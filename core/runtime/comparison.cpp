@@ -1,0 +1,159 @@
+#include "core/runtime/comparison.h"
+
+#include "core/graph/address.h"
+#include "core/graph/tensor_data.h"
+#include "core/runtime/sample_inputs.h"
+#include "core/runtime/stages.h"
+#include "core/runtime/trace.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace netwright {
+namespace {
+
+/// Says which model a failure is in. Its node goes, since the caller could not tell whose it is.
+template <class Work>
+auto inModel(std::string_view which, Work work) try {
+    return work();
+} catch (const Refusal& refusal) {
+    refuse("In the {} model: {}", which, refusal.what());
+}
+
+/// Quantised numbers under the name of real ones are not in the same units.
+bool isComparable(const Datum& a, const Datum& b) {
+    return !a.tensor || !b.tensor || isFloating(a.tensor->element) == isFloating(b.tensor->element);
+}
+
+/// One model's run, with the values that wait for their partners.
+struct Side {
+    std::string_view name;
+    Stages stages;
+    std::function<ValueId(ValueId)> partnerOf;
+    Feed waiting;
+    std::int64_t waitingBytes = 0;
+};
+
+} // namespace
+
+std::pair<Feed, Feed> feedBoth(const Runtime& runtime, const Model& first, const Model& second,
+                               const Pairs<Value>& values, const InputPlan& plan) {
+    // Data that only the second model has a port for is no extra to the first.
+    InputPlan own = plan;
+    NamedData others;
+    const auto hasInput = [](const Model& model, const std::string& name) {
+        return std::ranges::contains(model.graph(model.root).inputs, name,
+                                     [&](const Port& port) { return model.value(port.value).name; });
+    };
+    std::erase_if(own.given, [&](const auto& entry) {
+        const bool isOthers = hasInput(second, entry.first) && !hasInput(first, entry.first);
+        if (isOthers)
+            others.push_back(entry);
+        return isOthers;
+    });
+    Feed theirs = inModel("second", [&] { return bindGiven(second, others); });
+    for (const auto& [input, datum] : theirs)
+        if (const ValueId partner = values.firstOf(input); partner && first.value(partner).isInput)
+            own.given.emplace_back(first.value(partner).name, datum);
+    const Feed ours = inModel("first", [&] { return makeFeed(first, own); });
+
+    std::vector<ValueId> computed;
+    for (const ValueId input : fedInputs(second, second.root))
+        if (const ValueId partner = values.firstOf(input); partner && !ours.contains(partner))
+            computed.push_back(partner);
+    Feed known = computed.empty() ? Feed{} : inModel("first", [&] { return runModel(runtime, first, ours, computed); });
+    known.insert_range(ours);
+    inModel("second", [&] {
+        for (const ValueId input : fedInputs(second, second.root))
+            if (const Value& port = second.value(input); values.firstOf(input))
+                theirs.insert_or_assign(input, fitted(known.at(values.firstOf(input)), port.declared, port.name));
+        const SampleInputs samples(second, plan.sizes, theirs);
+        for (const ValueId input : fedInputs(second, second.root)) {
+            if (!theirs.contains(input) && !plan.generatesRest)
+                refuse("Nothing is given for '{}' ({}).", second.value(input).name,
+                       describe(second.value(input).declared));
+            if (!theirs.contains(input))
+                theirs.emplace(input, samples.generate(input, plan.seed));
+        }
+    });
+    return {ours, theirs};
+}
+
+std::vector<ValueGap> compareValues(const Runtime& runtime, const VersionPtr& first, const VersionPtr& second,
+                                    const Pairs<Value>& values, const InputPlan& plan) {
+    const auto [ours, theirs] = feedBoth(runtime, first->model, second->model, values, plan);
+    Runtime halved = runtime;
+    halved.budget /= 2;
+    std::array sides{Side{"first", inModel("first", [&] { return Stages(halved, first, ours); }),
+                          [&](ValueId value) { return values.secondOf(value); }},
+                     Side{"second", inModel("second", [&] { return Stages(halved, second, theirs); }),
+                          [&](ValueId value) { return values.firstOf(value); }}};
+    std::unordered_map<ValueId, Gap> gaps;
+    while (!sides[0].stages.isOver() || !sides[1].stages.isOver()) {
+        const bool firstsTurn =
+            sides[1].stages.isOver() || (!sides[0].stages.isOver() && sides[0].waitingBytes <= sides[1].waitingBytes);
+        Side& side = sides[firstsTurn ? 0 : 1];
+        Side& other = sides[firstsTurn ? 1 : 0];
+        const auto isPaired = [&](ValueId value) { return static_cast<bool>(side.partnerOf(value)); };
+        for (Stages::Result& result : inModel(side.name, [&] { return side.stages.advance(isPaired); })) {
+            const auto partner = other.waiting.extract(side.partnerOf(result.value));
+            if (!partner.empty()) {
+                other.waitingBytes -= partner.mapped().bytes();
+                const ValueId value = firstsTurn ? result.value : partner.key();
+                if (isComparable(*result.datum, partner.mapped()) || !first->model.value(value).outputOf.empty())
+                    gaps.emplace(value, gapBetween(*result.datum, partner.mapped()));
+            } else if (isPaired(result.value) && !other.stages.isOver()) {
+                side.waitingBytes += result.datum->bytes();
+                side.waiting.emplace(result.value, std::move(*result.datum));
+            }
+        }
+        runtime.progress((sides[0].stages.progress() + sides[1].stages.progress()) / 2);
+    }
+    std::vector<ValueGap> ordered;
+    for (const NodeId node : sides[0].stages.nodes())
+        for (const ValueId output : first->model.node(node).outputs)
+            if (const auto found = gaps.find(output); found != gaps.end())
+                ordered.push_back({output, found->second});
+    return ordered;
+}
+
+std::vector<ValueGap> compareOutputs(const Runtime& runtime, const Model& first, const Model& second,
+                                     const Pairs<Value>& values, const InputPlan& plan) {
+    std::vector<ValueId> shared;
+    for (const Port& port : second.graph(second.root).outputs)
+        shared.push_back(values.firstOf(port.value));
+    for (const Port& port : first.graph(first.root).outputs)
+        if (values.secondOf(port.value) && !std::ranges::contains(shared, port.value))
+            shared.push_back(port.value);
+    std::erase(shared, ValueId{});
+    if (shared.empty())
+        refuse("The two have no output in common.");
+    const std::vector partners(std::from_range,
+                               shared | std::views::transform([&](ValueId value) { return values.secondOf(value); }));
+    const auto [ourFeed, theirFeed] = feedBoth(runtime, first, second, values, plan);
+    const Feed ours = inModel("first", [&] { return runModel(runtime, first, ourFeed, shared); });
+    runtime.progress(0.5);
+    const Feed theirs = inModel("second", [&] { return runModel(runtime, second, theirFeed, partners); });
+    std::vector<ValueGap> gaps;
+    for (const auto& [value, partner] : std::views::zip(shared, partners))
+        gaps.push_back({value, gapBetween(ours.at(value), theirs.at(partner))});
+    return gaps;
+}
+
+const ValueGap* firstDivergence(std::span<const ValueGap> gaps, double tolerance) {
+    const auto found = std::ranges::find_if(gaps, [&](const ValueGap& one) { return !one.gap.isWithin(tolerance); });
+    return found == gaps.end() ? nullptr : &*found;
+}
+
+std::string describeDivergence(const Model& first, std::span<const ValueGap> gaps, double tolerance) {
+    if (gaps.empty())
+        return "The two have no computed value in common.";
+    if (const ValueGap* found = firstDivergence(gaps, tolerance))
+        return text("They first diverge at {}: {}.", Addresses(first).mention(first.value(found->value).producer),
+                    describe(found->gap));
+    const Gap widest = std::ranges::max(gaps, {}, [](const ValueGap& one) { return one.gap.relative(); }).gap;
+    return text("All {} agree{}.", countOf(gaps, "paired value"),
+                widest.absolute == 0 ? " exactly" : "; the worst is " + describe(widest));
+}
+
+} // namespace netwright

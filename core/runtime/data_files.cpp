@@ -1,0 +1,121 @@
+#include "core/runtime/data_files.h"
+
+#include "core/base/error.h"
+#include "core/formats/npy.h"
+#include "core/formats/npz.h"
+#include "core/formats/onnx/onnx.h"
+#include "core/formats/open.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace netwright {
+namespace {
+
+NamedData readFolder(const Path& folder) {
+    NamedData data;
+    for (Path file; std::filesystem::exists(file = folder / text("input_{}.pb", data.size()));) {
+        auto [name, tensor] = onnx_format::readTensor(file);
+        data.emplace_back("", Datum::of(std::move(tensor)));
+    }
+    if (data.empty())
+        refuse("The folder '{}' has no input_0.pb.", folder.string());
+    return data;
+}
+
+/// Tensors of one shape, as the rows of one.
+TensorPtr stacked(const std::vector<TensorPtr>& rows) {
+    Tensor all{rows.front()->element, rows.front()->sizes};
+    all.sizes.insert(all.sizes.begin(), std::ssize(rows));
+    std::string bytes;
+    for (const TensorPtr& row : rows) {
+        bytes += row->packed();
+        all.strings.append_range(row->strings);
+    }
+    all.data = Blob(std::move(bytes));
+    return std::make_shared<const Tensor>(std::move(all));
+}
+
+void flatten(const std::string& name, const Datum& datum, NamedTensors& arrays) {
+    const auto isLikeFirstMap = [&](const Datum& item) {
+        return item.kind == Type::Kind::Map &&
+               item.items.front().tensor->packed() == datum.items.front().items.front().tensor->packed() &&
+               item.items.front().tensor->strings == datum.items.front().items.front().tensor->strings;
+    };
+    if (datum.tensor) {
+        arrays.emplace_back(name, datum.tensor);
+    } else if (datum.kind == Type::Kind::Map) {
+        arrays.emplace_back(name + ".keys", datum.items.front().tensor);
+        arrays.emplace_back(name + ".values", datum.items.back().tensor);
+    } else if (!datum.items.empty() && std::ranges::all_of(datum.items, isLikeFirstMap)) {
+        std::vector<TensorPtr> rows;
+        for (const Datum& map : datum.items)
+            rows.push_back(map.items.back().tensor);
+        arrays.emplace_back(name + ".keys", datum.items.front().items.front().tensor);
+        arrays.emplace_back(name + ".values", stacked(rows));
+    } else {
+        for (const auto& [position, item] : std::views::enumerate(datum.items))
+            flatten(text("{}.{}", name, position), item, arrays);
+    }
+}
+
+} // namespace
+
+NamedData readData(const Path& path) {
+    if (std::filesystem::is_directory(path))
+        return readFolder(path);
+    const SourceFile file(path);
+    const std::string start = file.read(0, std::min<std::int64_t>(file.size(), 256));
+    if (start.starts_with("\x93NUMPY"))
+        return {{"", Datum::of(readNpy(path))}};
+    if (!start.starts_with("PK")) {
+        if (const std::optional<std::string> identity = start.empty() ? "empty" : mistakenIdentity(start))
+            refuse("'{}' is {}.", path.string(), *identity);
+        auto [name, tensor] = onnx_format::readTensor(path);
+        return {{name, Datum::of(std::move(tensor))}};
+    }
+    NamedData data;
+    for (auto& [name, tensor] : readNpz(path))
+        data.emplace_back(name, Datum::of(std::move(tensor)));
+    return data;
+}
+
+void writeData(const Path& path, const NamedData& data) {
+    NamedTensors arrays;
+    for (const auto& [name, datum] : data)
+        flatten(name, datum, arrays);
+    if (lowercase(path.extension().string()) != ".npy")
+        return writeNpz(path, arrays);
+    if (arrays.size() != 1)
+        refuse("An .npy file holds one array, and there are {}. Write an .npz file.", arrays.size());
+    writeNpy(path, arrays.front().second);
+}
+
+std::optional<Datum> assemble(NamedData& data, const std::string& name, const Type& type) {
+    const auto take = [&](const std::string& key, const Type& part) -> std::optional<Datum> {
+        const auto found = std::ranges::find(data | std::views::keys, key).base();
+        if (found == data.end())
+            return assemble(data, key, part);
+        Datum datum = found->second;
+        data.erase(found);
+        return datum;
+    };
+    if (type.contents.empty())
+        return std::nullopt;
+    if (type.kind == Type::Kind::Optional)
+        return assemble(data, name, type.contents.front());
+    Datum whole{type.kind};
+    if (type.kind == Type::Kind::Map) {
+        for (const char* part : {".keys", ".values"})
+            if (const std::optional<Datum> found = take(name + part, {}))
+                whole.items.push_back(*found);
+        if (whole.items.size() == 1)
+            refuse("The map '{0}' needs both '{0}.keys' and '{0}.values'.", name);
+    } else {
+        while (const std::optional<Datum> item = take(text("{}.{}", name, whole.items.size()), type.contents.front()))
+            whole.items.push_back(*item);
+    }
+    return whole.items.empty() ? std::nullopt : std::optional(whole);
+}
+
+} // namespace netwright

@@ -1,0 +1,127 @@
+#include "core/runtime/datum.h"
+
+#include "core/base/text.h"
+#include "core/graph/tensor_data.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+
+namespace netwright {
+namespace {
+
+constexpr std::int64_t blockElements = 4096;
+
+template <class Number>
+void addNumbers(Summary& summary, std::span<const Number> numbers) {
+    // Copies, which the compiler can keep in registers.
+    auto [lowest, highest, sum, squares] = std::array{summary.lowest, summary.highest, 0.0, 0.0};
+    std::int64_t zeros = 0;
+    for (const double number : numbers) {
+        if (!std::isfinite(number)) {
+            ++(std::isnan(number) ? summary.nans : summary.infinities);
+            continue;
+        }
+        lowest = std::min(lowest, number);
+        highest = std::max(highest, number);
+        sum += number;
+        squares += number * number;
+        zeros += number == 0 ? 1 : 0;
+    }
+    summary.lowest = lowest;
+    summary.highest = highest;
+    summary.sum += sum;
+    summary.sumOfSquares += squares;
+    summary.zeros += zeros;
+}
+
+void addDatum(Summary& summary, const Datum& datum) {
+    constexpr std::int64_t readAtOnce = 64 * blockElements;
+    for (const Datum& item : std::span(datum.items).subspan(datum.kind == Type::Kind::Map ? 1 : 0))
+        addDatum(summary, item);
+    const Tensor* tensor = datum.tensor.get();
+    for (std::int64_t done = 0; tensor && done < tensor->elementCount(); done += readAtOnce) {
+        const std::int64_t count = std::min(readAtOnce, tensor->elementCount() - done);
+        summary.add(tensor->element,
+                    tensor->data.read(packedBytes(tensor->element, done), packedBytes(tensor->element, count)), count);
+    }
+}
+
+} // namespace
+
+Type Datum::type() const {
+    if (tensor)
+        return tensor->type();
+    if (kind == Type::Kind::Map)
+        return {kind, items.front().tensor->element, {}, {Type::tensor(items.back().tensor->element, {})}};
+    Type type{kind};
+    if (!items.empty()) {
+        const bool alike =
+            std::ranges::all_of(items, [&](const Datum& item) { return item.type() == items[0].type(); });
+        type.contents = {alike ? items.front().type() : withoutShape(items.front().type())};
+    }
+    return type;
+}
+
+std::int64_t Datum::bytes() const {
+    std::int64_t total = 0;
+    for (const TensorPtr& part : tensors())
+        total += part->storedBytes();
+    return total;
+}
+
+std::vector<TensorPtr> Datum::tensors() const {
+    std::vector<TensorPtr> all(tensor ? 1 : 0, tensor);
+    for (const Datum& item : items)
+        all.append_range(item.tensors());
+    return all;
+}
+
+void Summary::add(ElementType element, std::string_view packed, std::int64_t elements) {
+    count += elements;
+    for (std::int64_t done = 0; isNumeric(element) && done < elements; done += blockElements) {
+        const std::int64_t length = std::min(blockElements, elements - done);
+        const std::string_view block = packed.substr(packedBytes(element, done), packedBytes(element, length));
+        if (element == ElementType::Float32) {
+            std::array<float, blockElements> numbers;
+            std::memcpy(numbers.data(), block.data(), block.size());
+            addNumbers<float>(*this, std::span(numbers).first(length));
+        } else {
+            const std::vector<double> numbers = unpackNumbers(element, block);
+            addNumbers(*this, std::span(numbers).first(length));
+        }
+    }
+}
+
+double Summary::deviation() const {
+    return hasRange()
+               ? std::sqrt(std::max(0.0, sumOfSquares / static_cast<double>(count - nonFinite()) - mean() * mean()))
+               : 0;
+}
+
+Summary summaryOf(const Datum& datum) {
+    Summary summary{datum.type()};
+    addDatum(summary, datum);
+    return summary;
+}
+
+std::string describeNonFinite(const Summary& summary) {
+    std::vector<std::string> parts;
+    if (summary.infinities > 0)
+        parts.push_back(grouped(summary.infinities) + " Inf");
+    if (summary.nans > 0)
+        parts.push_back(grouped(summary.nans) + " NaN");
+    return joined(parts, " and ");
+}
+
+std::string describe(const Summary& summary) {
+    const std::string broken = text("{} of {}", describeNonFinite(summary), grouped(summary.count));
+    if (!summary.hasRange())
+        return summary.nonFinite() > 0 ? broken : summary.count == 0 ? "empty" : counted(summary.count, "element");
+    if (summary.count == 1)
+        return text("= {:.6g}", summary.lowest);
+    return text("min {:.4g} · max {:.4g} · mean {:.4g} · {:.0f}% zero · {}", summary.lowest, summary.highest,
+                summary.mean(), 100 * summary.zeroShare(), summary.nonFinite() > 0 ? broken : "all finite");
+}
+
+} // namespace netwright

@@ -1,0 +1,195 @@
+#include "core/runtime/findings.h"
+
+#include "core/analysis/perimeter.h"
+#include "core/edits/catalogue.h"
+#include "core/graph/dialect.h"
+#include "core/graph/tensor_data.h"
+#include "core/graph/tensors.h"
+#include "core/runtime/data_files.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace netwright {
+namespace {
+
+using Test = std::function<bool(const Summary&)>;
+
+bool isNonFinite(const Summary& summary) {
+    return summary.nonFinite() > 0;
+}
+
+bool hasNan(const Summary& summary) {
+    return summary.nans > 0;
+}
+
+/// Puts tests to computed and stored values alike. Weights are only read if they are asked about.
+class Examiner {
+public:
+    explicit Examiner(const Trace& trace) : m_trace(trace), m_model(trace.version->model) {}
+
+    bool holds(const Test& test, ValueId value) {
+        if (const Summary* summary = m_trace.summaryOf(value))
+            return test(*summary);
+        const TensorPtr tensor = value ? constantOf(m_model, value) : nullptr;
+        if (tensor && !m_stored.contains(value))
+            m_stored.emplace(value, summaryOf(Datum::of(plainForm(tensor))));
+        return tensor && test(m_stored.at(value));
+    }
+
+    /// The output for which a test holds, if it does for nothing that goes into the node.
+    ValueId startsAt(const Test& test, NodeId id) {
+        const Node& node = m_model.node(id);
+        const auto made = std::ranges::find_if(
+            node.outputs, [&](ValueId output) { return !m_trace.feed.contains(output) && holds(test, output); });
+        // A node that fills a mask with -Inf from its attribute is a constant in all but name.
+        const auto isIn = [&](const Tensor* tensor) {
+            return test(summaryOf(Datum::of(plainForm(std::make_shared<const Tensor>(*tensor)))));
+        };
+        return made == node.outputs.end() ||
+                       std::ranges::any_of(readsOf(m_model, id), [&](ValueId read) { return holds(test, read); }) ||
+                       std::ranges::any_of(tensorsOf(node), isIn)
+                   ? ValueId{}
+                   : *made;
+    }
+
+    Spot first(const Test& test, const std::stop_token& stop) {
+        for (const NodeId node : m_model.graph(m_model.root).nodes) {
+            stopIfAsked(stop);
+            if (const ValueId value =
+                    m_model.dialect->isConstant(m_model.node(node)) ? ValueId{} : startsAt(test, node))
+                return {node, value};
+        }
+        return {};
+    }
+
+    ValueId sourceOf(ValueId value) {
+        while (m_model.value(value).producer && !m_trace.feed.contains(value)) {
+            const std::vector<ValueId> reads = readsOf(m_model, m_model.value(value).producer);
+            auto from = std::ranges::find_if(reads, [this](ValueId read) { return holds(hasNan, read); });
+            if (from == reads.end())
+                from = std::ranges::find_if(reads, [this](ValueId read) { return holds(isNonFinite, read); });
+            if (from == reads.end())
+                break;
+            value = *from;
+        }
+        return value;
+    }
+
+private:
+    const Trace& m_trace;
+    const Model& m_model;
+    std::unordered_map<ValueId, Summary> m_stored;
+};
+
+void followSpread(const Trace& trace, ValueId start, Damage& damage) {
+    const Model& model = trace.version->model;
+    // Breadth first, each with the value that it was reached from.
+    std::vector<ValueId> queue{start};
+    std::unordered_map<ValueId, ValueId> from{{start, {}}};
+    for (std::size_t next = 0; next < queue.size(); ++next)
+        for (const Use use : model.value(queue[next]).uses)
+            for (const ValueId output : model.node(holderIn(model, model.root, use.node)).outputs)
+                if (const Summary* summary = trace.summaryOf(output);
+                    summary && isNonFinite(*summary) && from.emplace(output, queue[next]).second)
+                    queue.push_back(output);
+    const auto output = std::ranges::find_if(
+        queue, [&](ValueId value) { return std::ranges::contains(model.value(value).outputOf, model.root); });
+    damage.reachesOutput = output != queue.end();
+    for (ValueId value = damage.reachesOutput ? *output : queue.back(); value; value = from.at(value))
+        if (!isStored(model, value) && model.value(value).producer)
+            damage.path.push_back(model.value(value).producer);
+    std::ranges::reverse(damage.path);
+    std::ranges::copy_if(trace.nodes, std::back_inserter(damage.reached), [&](NodeId node) {
+        return std::ranges::any_of(model.node(node).outputs, [&](ValueId value) { return from.contains(value); });
+    });
+}
+
+} // namespace
+
+Damage findDamage(const Trace& trace, const std::stop_token& stop) {
+    const Model& model = trace.version->model;
+    Examiner examiner(trace);
+    Damage damage{examiner.first(isNonFinite, stop), examiner.first(hasNan, stop)};
+    for (const Port& port : model.graph(model.root).outputs)
+        if (!damage.found() && examiner.holds(isNonFinite, port.value))
+            damage.source = examiner.sourceOf(port.value);
+    if (damage.found())
+        followSpread(trace, damage.source ? damage.source : damage.culprit().value, damage);
+    return damage;
+}
+
+std::string describe(const Damage& damage, const Trace& trace) {
+    const Model& model = trace.version->model;
+    if (!damage.found())
+        return trace.failure ? "No node makes a NaN or an Inf before the run fails."
+                             : "No node makes a NaN or an Inf with these inputs.";
+    const std::int64_t further = std::ssize(damage.reached) - (damage.source ? 0 : 1);
+    const std::string spread =
+        further <= 0 && !damage.reachesOutput
+            ? "It goes no further."
+            : text("It spreads to {} and {}.", counted(std::max<std::int64_t>(further, 0), "more node"),
+                   damage.reachesOutput ? "reaches an output" : "reaches no output");
+    if (damage.source)
+        return text("No node is to blame: '{}' holds a NaN or an Inf from the start. {}",
+                    model.value(damage.source).name, spread);
+    const Summary& summary = *trace.summaryOf(damage.culprit().value);
+    const bool overflowed = summary.type.element == ElementType::Float16 && summary.infinities > 0;
+    return text("{} makes {} from {}.{} {}", Addresses(model).mention(damage.culprit().node),
+                describeNonFinite(summary), damage.firstNonFinite ? "finite inputs" : "inputs that hold Inf but no NaN",
+                overflowed ? " float16 ends at 65,504." : "", spread);
+}
+
+Path saveReproducer(const Runtime& runtime, const Trace& trace, NodeId node, const Path& target) {
+    const Model& whole = trace.version->model;
+    // A port must state a type and a rank, which the run knows where inference may not.
+    Model typed = whole;
+    std::vector<ValueId> around = readsOf(whole, node);
+    around.append_range(whole.node(node).outputs);
+    for (const ValueId value : around)
+        if (const Summary* summary = trace.summaryOf(value); summary && summary->type.kind == Type::Kind::Tensor) {
+            typed.retype(value, summary->type);
+            if (!whole.value(value).isInput && whole.value(value).outputOf.empty())
+                typed.editGraph(typed.root).typeNotes.push_back({value});
+        }
+    std::vector<std::string> inputs;
+    std::vector<std::string> outputs;
+    NamedData data;
+    Addresses addresses(whole);
+    for (const ValueId read : readsOf(whole, node))
+        if (!isStored(whole, read) || trace.feed.contains(read)) {
+            inputs.push_back(addresses.of(read));
+            data.emplace_back(whole.value(read).name, fetch(runtime, trace, read));
+        }
+    for (const ValueId output : whole.node(node).outputs)
+        if (output)
+            outputs.push_back(addresses.of(output));
+    const VersionPtr part = applyStep(makeVersion(std::move(typed), runtime.stop),
+                                      {"extract", {{"inputs", inputs}, {"outputs", outputs}}}, runtime.stop);
+    part->model.dialect->save(part->model, target, runtime.stop);
+    Path beside = data.empty() ? Path() : Path(target).replace_extension(".inputs.npz");
+    if (!data.empty())
+        writeData(beside, data);
+    return beside;
+}
+
+std::string Breakpoints::hitAt(const Trace* trace, NodeId node) const {
+    if (nodes.contains(node))
+        return "it has a breakpoint";
+    if (!trace || trace->version->model.dialect->isConstant(trace->version->model.node(node)))
+        return "";
+    Examiner examiner(*trace);
+    if (const ValueId value = onNonFinite ? examiner.startsAt(isNonFinite, node) : ValueId{})
+        return "it makes " + describeNonFinite(*trace->summaryOf(value));
+    if (const ValueId value = onNonFinite ? examiner.startsAt(hasNan, node) : ValueId{})
+        return "it makes " + describeNonFinite(*trace->summaryOf(value));
+    const auto isAbove = [this](const Summary& summary) {
+        return summary.infinities > 0 || summary.magnitude() > *magnitudeAbove;
+    };
+    if (const ValueId value = magnitudeAbove ? examiner.startsAt(isAbove, node) : ValueId{})
+        return text("its output reaches {:.4g}",
+                    trace->summaryOf(value)->infinities > 0 ? HUGE_VAL : trace->summaryOf(value)->magnitude());
+    return "";
+}
+
+} // namespace netwright

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "core/runtime/datum.h"
+
+namespace netwright {
+
+constexpr double usualTolerance = 1e-4;
+
+/// How far two data lie apart, whatever their element types. NaN equals NaN.
+struct Gap {
+    /// The largest difference between two elements. Infinite if only one is finite, or if they have no common measure.
+    double absolute = 0;
+    /// The largest finite element of either.
+    double magnitude = 0;
+    bool shapesDiffer = false;
+
+    double relative() const { return absolute == 0 ? 0 : absolute / magnitude; }
+    bool isWithin(double tolerance) const { return relative() <= tolerance; }
+};
+
+Gap gapBetween(const Datum& a, const Datum& b);
+
+/// "equal", "off by 0.003 (0.02%)", "another shape".
+std::string describe(const Gap& gap);
+
+} // namespace netwright

@@ -1,0 +1,160 @@
+#include "core/runtime/onnxruntime/session.h"
+
+#include <nlohmann/json.hpp>
+#include <onnxruntime/core/session/onnxruntime_cxx_api.h>
+#include <onnxruntime/core/session/onnxruntime_session_options_config_keys.h>
+
+#include <chrono>
+#include <fstream>
+#include <ranges>
+#include <unordered_map>
+
+namespace netwright {
+namespace {
+
+Ort::Value toRuntime(const Datum& datum) {
+    if (const Tensor* tensor = datum.tensor.get()) {
+        Ort::Value value =
+            Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), tensor->sizes.data(), tensor->sizes.size(),
+                                     static_cast<ONNXTensorElementDataType>(tensor->element));
+        for (const auto& [at, string] : std::views::enumerate(tensor->strings))
+            std::ranges::copy(string, value.GetResizedStringTensorElementBuffer(at, string.size()));
+        if (tensor->data.size() > 0)
+            tensor->data.stream([into = static_cast<char*>(value.GetTensorMutableRawData())](
+                                    std::string_view block) mutable { into = std::ranges::copy(block, into).out; });
+        return value;
+    }
+    const std::vector<Ort::Value> items(std::from_range, datum.items | std::views::transform(toRuntime));
+    return datum.kind == Type::Kind::Map ? Ort::Value::CreateMap(items[0], items[1])
+                                         : Ort::Value::CreateSequence(items);
+}
+
+/// Without its data.
+Tensor outlineOf(const Ort::Value& value) {
+    const auto info = value.GetTensorTypeAndShapeInfo();
+    return {static_cast<ElementType>(info.GetElementType()), info.GetShape()};
+}
+
+std::string_view bytesOf(const Ort::Value& value) {
+    return {static_cast<const char*>(value.GetTensorRawData()), value.GetTensorSizeInBytes()};
+}
+
+Datum fromRuntime(const Ort::Value& value) {
+    if (!value.HasValue())
+        return {};
+    if (value.IsTensor()) {
+        Tensor tensor = outlineOf(value);
+        if (tensor.element != ElementType::String)
+            tensor.data = Blob(std::string(bytesOf(value)));
+        for (std::int64_t at = 0; tensor.element == ElementType::String && at < tensor.elementCount(); ++at)
+            tensor.strings.push_back(value.GetStringTensorElement(at));
+        return Datum::of(std::make_shared<const Tensor>(std::move(tensor)));
+    }
+    ONNXType kind = ONNX_TYPE_UNKNOWN;
+    Ort::ThrowOnError(Ort::GetApi().GetValueType(value, &kind));
+    Datum datum{kind == ONNX_TYPE_MAP ? Type::Kind::Map : Type::Kind::Sequence};
+    for (std::size_t at = 0; at < value.GetCount(); ++at)
+        datum.items.push_back(fromRuntime(value.GetValue(static_cast<int>(at), Ort::AllocatorWithDefaultOptions())));
+    return datum;
+}
+
+RunAnswer::Output report(const Ort::Value& value, const RunRequest& request, bool needed, std::int64_t& spare) {
+    if (!value.HasValue() || !value.IsTensor() || outlineOf(value).element == ElementType::String) {
+        const Datum datum = fromRuntime(value);
+        return {summaryOf(datum), needed ? std::optional(datum) : std::nullopt};
+    }
+    const Tensor outline = outlineOf(value);
+    RunAnswer::Output output{{outline.type()}};
+    if (request.summarize)
+        output.summary.add(outline.element, bytesOf(value), outline.elementCount());
+    if (const auto size = std::ssize(bytesOf(value)); needed || size <= std::min(request.largestSpare, spare)) {
+        spare -= size;
+        output.datum = fromRuntime(value);
+    }
+    return output;
+}
+
+Ort::SessionOptions optionsFor(const RunRequest& request) {
+    // Planning which buffers to reuse takes time that grows with the square of the nodes. The C API has no switch for
+    // it, but parallel mode does without, and on one CPU stream still runs a node at a time.
+    constexpr std::size_t largestModelWithReuse = 1 << 20;
+    Ort::SessionOptions options;
+    options.SetGraphOptimizationLevel(request.optimize ? ORT_ENABLE_ALL : ORT_DISABLE_ALL);
+    options.AddConfigEntry(kOrtSessionOptionsModelExternalInitializersFileFolderPath, request.folder.c_str());
+    if (request.model.size() > largestModelWithReuse)
+        options.SetExecutionMode(ORT_PARALLEL)
+            .SetInterOpNumThreads(2)
+            .AddConfigEntry(kOrtSessionOptionsConfigAllowInterOpSpinning, "0");
+    if (!request.profileFolder.empty())
+        options.EnableProfiling((Path(request.profileFolder) / "profile").c_str());
+    else
+        options.DisableCpuMemArena();
+    return options;
+}
+
+/// Leaves out the first run, which pays for allocations and cold caches.
+void readTimings(const Path& file, RunAnswer& answer) {
+    constexpr std::string_view suffix = "_kernel_time";
+    std::unordered_map<std::string, std::size_t> places;
+    int runsOver = 0;
+    const auto take = [&](int depth, nlohmann::json::parse_event_t event, const nlohmann::json& parsed) {
+        if (depth != 1 || event != nlohmann::json::parse_event_t::object_end)
+            return true;
+        const std::string name = parsed.value("name", "");
+        runsOver += name == "model_run" ? 1 : 0;
+        if (runsOver > 0 && name.ends_with(suffix)) {
+            const auto [place, isNew] = places.emplace(name, places.size());
+            if (isNew)
+                answer.timings.push_back({name.substr(0, name.size() - suffix.size()), parsed["args"]["op_name"]});
+            answer.timings[place->second].microseconds += parsed["dur"].get<double>() / answer.timedRuns;
+        }
+        return false;
+    };
+    std::ignore = nlohmann::json::parse(std::ifstream(file), take);
+}
+
+RunAnswer run(const RunRequest& request) {
+    static const Ort::Env environment(ORT_LOGGING_LEVEL_FATAL);
+    Ort::Session session(environment, request.model.data(), request.model.size(), optionsFor(request));
+    std::vector<const char*> inputNames;
+    std::vector<Ort::Value> inputs;
+    for (const auto& [name, datum] : request.inputs)
+        if (datum.kind != Type::Kind::Optional) {
+            inputNames.push_back(name.c_str());
+            inputs.push_back(toRuntime(datum));
+        }
+    std::vector<const char*> outputNames;
+    for (const RunRequest::Output& output : request.outputs)
+        outputNames.push_back(output.name.c_str());
+    const auto runOnce = [&] {
+        return session.Run(Ort::RunOptions(), inputNames.data(), inputs.data(), inputs.size(), outputNames.data(),
+                           outputNames.size());
+    };
+
+    RunAnswer answer;
+    std::vector<Ort::Value> outputs = runOnce();
+    std::int64_t spare = request.spareBytes;
+    for (auto&& [value, output] : std::views::zip(outputs, request.outputs))
+        answer.outputs.push_back(report(std::exchange(value, Ort::Value(nullptr)), request, output.needed, spare));
+    if (!request.profileFolder.empty()) {
+        constexpr int mostRuns = 10;
+        const auto enough = std::chrono::steady_clock::now() + std::chrono::milliseconds(300);
+        do
+            runOnce();
+        while (++answer.timedRuns < mostRuns && std::chrono::steady_clock::now() < enough);
+        readTimings(session.EndProfilingAllocated(Ort::AllocatorWithDefaultOptions()).get(), answer);
+    }
+    return answer;
+}
+
+} // namespace
+
+RunAnswer answerWithOnnxRuntime(const RunRequest& request) {
+    try {
+        return run(request);
+    } catch (const std::exception& error) {
+        return {.error = error.what()};
+    }
+}
+
+} // namespace netwright

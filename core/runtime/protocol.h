@@ -1,0 +1,59 @@
+#pragma once
+
+#include "core/runtime/datum.h"
+
+/// What passes between the program and the process that ONNX Runtime runs in. Requests stand alone: the worker
+/// remembers nothing, so one that has died is simply started again.
+namespace netwright {
+
+struct RunRequest {
+    struct Output {
+        std::string name;
+        /// Whether its data must come back.
+        bool needed = true;
+    };
+
+    /// An ONNX model, and the folder that its external data is relative to.
+    std::string model;
+    std::string folder;
+    std::vector<std::pair<std::string, Datum>> inputs;
+    std::vector<Output> outputs;
+    /// Outputs that are not needed come back too, if none is larger than the first and all fit in the second.
+    std::int64_t largestSpare = 0;
+    std::int64_t spareBytes = 0;
+    bool summarize = false;
+    bool optimize = false;
+    /// If not empty, the run is repeated under the profiler, which writes here.
+    std::string profileFolder;
+};
+
+struct RunAnswer {
+    struct Output {
+        Summary summary;
+        std::optional<Datum> datum;
+    };
+    struct Timing {
+        std::string name;
+        std::string op;
+        /// In one run of the model, on average.
+        double microseconds = 0;
+    };
+
+    std::string error;
+    std::vector<Output> outputs;
+    /// In the order in which the nodes first ran.
+    std::vector<Timing> timings;
+    int timedRuns = 0;
+};
+
+std::string encodeMessage(const RunRequest& request);
+std::string encodeMessage(const RunAnswer& answer);
+RunRequest decodeRequest(std::string_view message);
+RunAnswer decodeAnswer(std::string_view message);
+
+/// On a pipe, a message follows its length, which takes this many bytes.
+constexpr std::size_t lengthBytes = 8;
+std::string encodeLength(std::size_t length);
+std::size_t decodeLength(std::string_view bytes);
+
+} // namespace netwright

@@ -1,0 +1,218 @@
+#include "core/runtime/runtime.h"
+
+#include "core/analysis/orders.h"
+#include "core/base/numbers.h"
+#include "core/formats/onnx/onnx.h"
+#include "core/graph/address.h"
+#include "core/runtime/complaint.h"
+#include "core/runtime/inputs.h"
+
+#include <algorithm>
+#include <ranges>
+#include <set>
+#include <unordered_set>
+
+namespace netwright {
+namespace {
+
+/// Names in files are empty or repeated, so the runtime is given these, with the node's id after them.
+constexpr std::string_view marker = "netwright_node_";
+
+/// A copy of a model whose main graph lists only a part. The rest is still there, but no writer reaches it.
+class PartBuilder {
+public:
+    PartBuilder(const Model& model, const Feed& feed) : m_source(model), m_model(model), m_feed(feed) {
+        for (const Port& port : model.graph(model.root).inputs)
+            m_ports.emplace(port.value, port);
+    }
+
+    void addNode(NodeId id) {
+        if (!m_added.insert(id).second)
+            return;
+        const Node& node = m_source.node(id);
+        forEachRead(m_source, node, [this](ValueId value) { supply(value); });
+        if (std::ranges::any_of(node.outputs, [this](ValueId output) { return m_feed.contains(output); })) {
+            std::vector<ValueId> outputs = node.outputs;
+            for (ValueId& output : outputs)
+                output = m_feed.contains(output)
+                             ? m_model.addValue(m_model.root, text("netwright_unused_{}", output.index))
+                             : output;
+            m_model.setOutputs(id, std::move(outputs));
+        }
+        mark(id);
+        m_part.nodes.push_back(id);
+    }
+
+    void addOutput(ValueId value) {
+        supply(value);
+        const std::vector<Port>& own = m_source.graph(m_source.root).outputs;
+        const auto port =
+            m_source.value(value).outputOf.empty() ? own.end() : std::ranges::find(own, value, &Port::value);
+        m_part.outputs.push_back(port == own.end() ? Port{value} : *port);
+    }
+
+    const Model& finish(RunRequest& request) {
+        request.inputs = std::move(m_inputs);
+        m_part.name = "part";
+        // Stated shapes help the optimiser, but one that is stale must not stop a run that would show it to be so.
+        if (request.optimize)
+            std::ranges::copy_if(m_source.graph(m_source.root).typeNotes, std::back_inserter(m_part.typeNotes),
+                                 [this](const Port& note) {
+                                     const Value* value = m_model.find(note.value);
+                                     return value && m_added.contains(value->producer);
+                                 });
+        m_model.editGraph(m_model.root) = std::move(m_part);
+        return m_model;
+    }
+
+private:
+    void mark(NodeId id) {
+        m_model.rename(id, text("{}{}_", marker, id.index));
+        for (const GraphId body : bodiesOf(m_source.node(id)))
+            for (const NodeId inner : m_source.graph(body).nodes)
+                mark(inner);
+    }
+
+    void supply(ValueId id) {
+        const Value& value = m_source.value(id);
+        const auto fed = m_feed.find(id);
+        if ((fed == m_feed.end() && !isStored(m_source, id)) || !m_supplied.insert(id).second)
+            return;
+        if (fed != m_feed.end())
+            return addInput(id, fed->second);
+        if (value.producer)
+            return addNode(value.producer);
+        m_part.weights.push_back(id);
+        if (value.isInput)
+            m_part.inputs.push_back(m_ports.at(id));
+    }
+
+    void addInput(ValueId id, const Datum& datum) {
+        const Value& value = m_source.value(id);
+        // The runtime's interface cannot make an empty sequence.
+        if (datum.kind == Type::Kind::Sequence && datum.items.empty()) {
+            const ElementType element = innermostOf(value.declared).element;
+            const ValueId made = m_model.addValue(m_model.root, value.name);
+            m_part.nodes.push_back(
+                m_model.addNode({.op = {"SequenceEmpty"},
+                                 .outputs = {made},
+                                 .attributes = {{"dtype", std::int64_t{std::to_underlying(element)}}},
+                                 .graph = m_model.root}));
+            return;
+        }
+        m_inputs.emplace_back(value.name, datum);
+        if (value.isInput && value.declared.known())
+            return m_part.inputs.push_back(m_ports.at(id));
+        // With sizes, the runtime would find fault with branches that these inputs never take.
+        const bool isTensor = value.declared.kind == Type::Kind::Tensor || !value.declared.known();
+        m_model.retype(id, withoutShape(isTensor ? datum.type() : value.declared));
+        m_part.inputs.push_back({id});
+    }
+
+    const Model& m_source;
+    Model m_model;
+    const Feed& m_feed;
+    Graph m_part;
+    std::vector<std::pair<std::string, Datum>> m_inputs;
+    std::unordered_map<ValueId, Port> m_ports;
+    std::unordered_set<NodeId> m_added;
+    std::unordered_set<ValueId> m_supplied;
+};
+
+/// The runtime's message, with the nodes' own names.
+std::string unmarked(const Model& model, std::string message) {
+    Addresses addresses(model);
+    for (std::size_t from = 0; (from = message.find(marker, from)) != std::string::npos; from += 1)
+        if (const NodeId id = nodeMarkedIn(std::string_view(message).substr(from)); model.find(id)) {
+            const std::string name = model.node(id).name.empty() ? addresses.of(id) : model.node(id).name;
+            message.replace(from, text("{}{}_", marker, id.index).size(), name);
+            from += name.size() - 1;
+        }
+    return message;
+}
+
+} // namespace
+
+NodeId nodeMarkedIn(std::string_view text) {
+    const std::size_t at = text.find(marker);
+    if (at == std::string_view::npos)
+        return {};
+    text.remove_prefix(at + marker.size());
+    return {parseNumber<std::uint32_t>(text.substr(0, text.find('_'))).value_or(NodeId::none)};
+}
+
+std::vector<NodeId> nodesToRun(const Model& model, const Feed& feed, std::span<const ValueId> outputs) {
+    const Topology topology(model, model.root);
+    std::vector<bool> needed(topology.size());
+    std::vector<int> pending;
+    const auto needNode = [&](int position) {
+        if (position >= 0 && !needed[position])
+            pending.push_back(position);
+        if (position >= 0)
+            needed[position] = true;
+    };
+    const auto needValue = [&](ValueId id, NodeId reader) {
+        const Value& value = model.value(id);
+        if (value.graph != model.root)
+            refuse("'{}' lies inside a body or a function, so a run cannot end at it.", value.name);
+        if (feed.contains(id))
+            return;
+        if (!value.producer && !value.weight)
+            refuse("The model cannot run: nothing {} '{}'{}.", value.isInput ? "is given for the input" : "produces",
+                   value.name, reader ? ", which " + Addresses(model).mention(reader) + " reads" : "");
+        needNode(topology.position(value.producer));
+    };
+    for (const ValueId output : resultsOfRun(model, outputs))
+        needValue(output, {});
+    for (int position = 0; outputs.empty() && position < topology.size(); ++position)
+        needNode(position);
+    while (!pending.empty()) {
+        const int position = pending.back();
+        pending.pop_back();
+        for (const ValueId read : topology.reads(position))
+            needValue(read, topology.node(position));
+    }
+
+    std::vector<int> order = fileOrder(topology);
+    std::erase_if(order, [&](int position) { return !needed[position]; });
+    if (std::ssize(order) < std::ranges::count(needed, true)) {
+        Addresses addresses(model);
+        std::vector<std::string> names;
+        for (const NodeId node : topology.nodes(findCycles(topology).front()))
+            names.push_back(addresses.mention(node));
+        refuse("The model cannot run: {} form a cycle.", listed(names));
+    }
+    return topology.nodes(order);
+}
+
+std::vector<ValueId> resultsOfRun(const Model& model, std::span<const ValueId> outputs) {
+    std::set<ValueId> distinct(outputs.begin(), outputs.end());
+    if (outputs.empty())
+        distinct.insert_range(valuesOf(model.graph(model.root).outputs));
+    if (distinct.empty())
+        refuse("The model has no outputs, so there is nothing to run.");
+    return {distinct.begin(), distinct.end()};
+}
+
+RunAnswer runPart(const Runtime& runtime, const Model& model, std::span<const NodeId> nodes, const Feed& feed,
+                  std::span<const ValueId> outputs, RunRequest request) {
+    PartBuilder builder(model, feed);
+    for (const NodeId node : nodes)
+        builder.addNode(node);
+    for (auto&& [value, output] : std::views::zip(outputs, request.outputs)) {
+        builder.addOutput(value);
+        output.name = model.value(value).name;
+    }
+    ScratchFolder scratch;
+    request.optimize = runtime.optimize;
+    request.folder = std::filesystem::current_path().root_path().string();
+    request.model = onnx_format::encodeForRuntime(builder.finish(request), request.folder, scratch, runtime.stop);
+    RunAnswer answer = decodeAnswer(runtime.worker(encodeMessage(request), runtime.stop));
+    if (!answer.error.empty()) {
+        const NodeId marked = nodeMarkedIn(answer.error);
+        throw RunFailure(unmarked(model, plainComplaint(answer.error)), model.find(marked) ? marked : NodeId{});
+    }
+    return answer;
+}
+
+} // namespace netwright

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/base/error.h"
+#include "core/graph/model.h"
+#include "core/runtime/protocol.h"
+
+namespace netwright {
+
+/// A run that went wrong, with the node that it went wrong at if that is known.
+class RunFailure : public Refusal {
+public:
+    enum class Cause {
+        /// An error or a crash, which running smaller parts may pin on a node.
+        Fault,
+        /// Time or memory ran out, which is not worth provoking again.
+        Exhaustion,
+    };
+
+    explicit RunFailure(const std::string& message, NodeId at = {}, Cause why = Cause::Fault)
+        : Refusal(message), node(at), cause(why) {}
+
+    NodeId node;
+    Cause cause;
+};
+
+constexpr std::int64_t usualRunBudget = 1'000'000'000;
+
+/// Where and how models are run.
+struct Runtime {
+    /// Hands a message to the worker and returns its answer. Throws a RunFailure if the worker is lost.
+    std::function<std::string(std::string_view, const std::stop_token&)> worker;
+    bool optimize = false;
+    /// Bytes for looking at a run: half for the values being made, and half for those that are kept.
+    std::int64_t budget = usualRunBudget;
+    std::stop_token stop;
+    std::function<void(double)> progress = [](double) {};
+};
+
+/// The nodes of the main graph that `outputs` need besides what is fed or, with no outputs, all. They are in the valid
+/// order closest to the file's. Refuses a cycle or a missing value among them.
+std::vector<NodeId> nodesToRun(const Model& model, const Feed& feed, std::span<const ValueId> outputs);
+
+/// `outputs` or, with none, the model's: each once, by ascending id.
+std::vector<ValueId> resultsOfRun(const Model& model, std::span<const ValueId> outputs);
+
+/// Runs some nodes of the main graph as a model of their own, with the weights and constants that they read. All else
+/// that they read must be fed, and a fed value replaces a computed one. `request` needs an entry for each output, whose
+/// name is filled in.
+RunAnswer runPart(const Runtime& runtime, const Model& model, std::span<const NodeId> nodes, const Feed& feed,
+                  std::span<const ValueId> outputs, RunRequest request);
+
+/// The node that a name in a profile or an error refers to, or the first of several.
+NodeId nodeMarkedIn(std::string_view text);
+
+} // namespace netwright

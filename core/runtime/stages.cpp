@@ -1,0 +1,163 @@
+#include "core/runtime/stages.h"
+
+#include "core/base/numbers.h"
+#include "core/graph/address.h"
+#include "core/graph/dialect.h"
+#include "core/runtime/inputs.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace netwright {
+namespace {
+
+/// The runtime takes longer for each node of a larger model, and progress should move.
+constexpr std::size_t mostNodesInStage = 1000;
+
+bool hasAllSizes(const Type& type) {
+    return type.shape && std::ranges::all_of(*type.shape, [](const Dim& dim) { return dim.size.has_value(); });
+}
+
+/// Throws if the runtime refuses the model whatever its nodes, as it does an opset that is too new.
+void runWithoutNodes(const Runtime& runtime, Model model) {
+    const ValueId value = model.addValue(model.root, "x");
+    const Feed feed{{value, Datum::of(makeTensor({}, std::array<std::int64_t, 1>{}))}};
+    try {
+        runPart(runtime, model, {}, feed, {&value, 1}, {.outputs = {{}}});
+    } catch (const RunFailure& failure) {
+        throw RunFailure(text("ONNX Runtime cannot load the model. {}", failure.what()));
+    }
+}
+
+} // namespace
+
+Stages::Stages(const Runtime& runtime, VersionPtr version, Feed feed, std::span<const ValueId> outputs)
+    : m_runtime(runtime), m_version(std::move(version)), m_model(m_version->model), m_live(std::move(feed)),
+      m_nodes(nodesToRun(m_model, m_live, outputs)) {
+    const Model& model = m_version->model;
+    std::erase_if(m_nodes, [&](NodeId id) {
+        const Node& node = model.node(id);
+        return model.dialect->isConstant(node) ||
+               std::ranges::all_of(node.outputs, [this](ValueId output) { return !output || m_live.contains(output); });
+    });
+    for (const auto& [step, id] : std::views::enumerate(m_nodes))
+        forEachRead(model, model.node(id), [&](ValueId read) {
+            const Type& type = m_version->analysis.typeOf(read);
+            if (m_lastRead.insert_or_assign(read, step).second && type.known() && type.kind != Type::Kind::Tensor &&
+                model.value(read).producer)
+                m_model.retype(read, withoutShape(type));
+        });
+    // What is fed stays to the end, since it also takes the place of what a node makes.
+    for (const ValueId fed : m_live | std::views::keys)
+        m_lastRead[fed] = m_nodes.size();
+    estimate();
+}
+
+void Stages::estimate() {
+    const auto& [model, analysis] = *m_version;
+    const SizeValues sizes = sizesBoundBy(model, m_live);
+    std::unordered_map<const Fact*, Type> types;
+    std::unordered_map<ValueId, std::int64_t> bytesOf;
+    for (const auto& [value, datum] : m_live)
+        bytesOf[value] = datum.bytes();
+    for (const NodeId id : m_nodes) {
+        auto& [made, weights] = m_bytes.emplace_back();
+        std::int64_t largestRead = 0;
+        for (const ValueId read : readsOf(model, id))
+            if (const TensorPtr tensor = constantOf(model, read))
+                weights = cappedSum(weights, tensor->storedBytes());
+            else
+                largestRead = std::max(largestRead, bytesOf[read]);
+        for (const ValueId output : model.node(id).outputs) {
+            const auto [type, isNew] = types.try_emplace(&analysis.factOf(output));
+            if (isNew)
+                type->second = withSizes(analysis.typeOf(output), sizes);
+            // Where inference cannot tell, what comes out is taken to be as large as what went in.
+            bytesOf[output] =
+                output ? std::max(estimatedBytes(type->second), hasAllSizes(type->second) ? 0 : largestRead) : 0;
+            made = cappedSum(made, bytesOf[output]);
+        }
+    }
+}
+
+std::int64_t Stages::expectedBytes() const {
+    return std::ranges::fold_left(m_bytes | std::views::keys, std::int64_t{0}, cappedSum);
+}
+
+std::size_t Stages::endOfStage() const {
+    const std::size_t last = std::min(m_next + mostNodesInStage, m_next < m_suspect ? m_suspect : m_nodes.size());
+    std::int64_t bytes = 0;
+    for (std::size_t step = m_next; step < last; ++step) {
+        bytes = cappedSum(bytes, cappedSum(m_bytes[step].first, m_bytes[step].second));
+        if (step > m_next && bytes > m_runtime.budget / 2)
+            return step;
+    }
+    return last;
+}
+
+std::vector<Stages::Result> Stages::advance(const std::function<bool(ValueId)>& wanted, std::int64_t largestSpare,
+                                            std::int64_t spareBytes) {
+    // A stage that fails is cut short, at the node that the runtime names or else in half, until one node is left.
+    for (std::size_t end = endOfStage();;) {
+        stopIfAsked(m_runtime.stop);
+        try {
+            return runUpTo(end, wanted, {.largestSpare = largestSpare, .spareBytes = spareBytes, .summarize = true});
+        } catch (const RunFailure& failure) {
+            if (end == m_next + 1)
+                throw blame(m_nodes[m_next], failure);
+            if (failure.cause == RunFailure::Cause::Exhaustion)
+                throw;
+            const auto stage = std::span(m_nodes).subspan(m_next, end - m_next);
+            const NodeId named = failure.node ? holderIn(m_model, m_model.root, failure.node) : NodeId{};
+            const auto before = static_cast<std::size_t>(std::ranges::find(stage, named) - stage.begin());
+            m_suspect = before < stage.size() ? m_next + before + 1 : end;
+            end = m_next + (before < stage.size() ? std::max<std::size_t>(before, 1) : stage.size() / 2);
+        }
+    }
+}
+
+std::vector<Stages::Result> Stages::runUpTo(std::size_t end, const std::function<bool(ValueId)>& wanted,
+                                            RunRequest request) {
+    const auto stage = std::span(m_nodes).subspan(m_next, end - m_next);
+    const auto isCarried = [&](ValueId value) {
+        const auto last = m_lastRead.find(value);
+        return last != m_lastRead.end() && last->second >= end;
+    };
+    std::vector<ValueId> outputs;
+    for (const NodeId node : stage)
+        for (const ValueId output : m_model.node(node).outputs)
+            if (output && !m_live.contains(output)) {
+                outputs.push_back(output);
+                request.outputs.push_back({.needed = isCarried(output) || wanted(output)});
+            }
+    RunAnswer answer = runPart(m_runtime, m_model, stage, m_live, outputs, std::move(request));
+
+    std::erase_if(m_live, [&](const auto& entry) { return !isCarried(entry.first); });
+    std::vector<Result> results;
+    for (auto&& [value, output] : std::views::zip(outputs, answer.outputs)) {
+        if (isCarried(value))
+            m_live.emplace(value, *output.datum);
+        results.push_back({value, std::move(output.summary), std::move(output.datum), isCarried(value)});
+    }
+    m_next = end;
+    return results;
+}
+
+RunFailure Stages::blame(NodeId node, const RunFailure& failure) const {
+    if (!failure.node && failure.cause == RunFailure::Cause::Fault)
+        runWithoutNodes(m_runtime, m_model);
+    std::vector<std::string> inputs;
+    for (const ValueId read : readsOf(m_model, node)) {
+        const auto live = m_live.find(read);
+        const TensorPtr tensor = live == m_live.end() ? constantOf(m_model, read) : live->second.tensor;
+        const Type type = live != m_live.end() ? live->second.type() : m_version->analysis.typeOf(read);
+        const std::string content = tensor ? summarize(*tensor) : "";
+        inputs.push_back(text("'{}' ({}{})", m_model.value(read).name, describe(type),
+                              content.starts_with('[') || content.starts_with('=') ? " " + content : ""));
+    }
+    return RunFailure(text("{} failed. {}{}", Addresses(m_model).mention(node), failure.what(),
+                           inputs.empty() ? "" : " It reads " + listed(inputs) + "."),
+                      node, failure.cause);
+}
+
+} // namespace netwright

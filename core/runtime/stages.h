@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/analysis/version.h"
+#include "core/runtime/runtime.h"
+
+namespace netwright {
+
+/// Runs a model a few nodes at a time with all their outputs exposed, so that every value can be looked at while
+/// memory holds only one stage, and so that what came before a failure is still known.
+class Stages {
+public:
+    struct Result {
+        ValueId value;
+        Summary summary;
+        std::optional<Datum> datum;
+        /// A later stage reads it.
+        bool carried = false;
+    };
+
+    /// With no `outputs`, the whole model runs.
+    Stages(const Runtime& runtime, VersionPtr version, Feed feed, std::span<const ValueId> outputs = {});
+
+    bool isOver() const { return m_next == m_nodes.size(); }
+    double progress() const { return isOver() ? 1 : static_cast<double>(m_next) / static_cast<double>(m_nodes.size()); }
+    /// Constants aside.
+    std::span<const NodeId> nodes() const { return m_nodes; }
+    /// Of all their outputs, as far as inference can tell.
+    std::int64_t expectedBytes() const;
+
+    /// Runs one stage. Data comes with the values that are `wanted` or carried, and with others as RunRequest says.
+    /// Throws a RunFailure once all nodes before the failing one have run.
+    std::vector<Result> advance(const std::function<bool(ValueId)>& wanted, std::int64_t largestSpare = 0,
+                                std::int64_t spareBytes = 0);
+
+private:
+    void estimate();
+    std::size_t endOfStage() const;
+    std::vector<Result> runUpTo(std::size_t end, const std::function<bool(ValueId)>& wanted, RunRequest request);
+    RunFailure blame(NodeId node, const RunFailure& failure) const;
+
+    const Runtime& m_runtime;
+    VersionPtr m_version;
+    /// It states the types of sequences and maps, which their data may not tell.
+    Model m_model;
+    /// What was fed, and what stages to come will read.
+    Feed m_live;
+    std::vector<NodeId> m_nodes;
+    /// By step: the bytes of its outputs, and of its weights.
+    std::vector<std::pair<std::int64_t, std::int64_t>> m_bytes;
+    std::unordered_map<ValueId, std::size_t> m_lastRead;
+    std::size_t m_next = 0;
+    /// A failure is known to lie before this step.
+    std::size_t m_suspect = 0;
+};
+
+} // namespace netwright

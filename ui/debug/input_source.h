@@ -1,0 +1,39 @@
+#pragma once
+
+#include "core/runtime/pictures.h"
+#include "core/runtime/sample_inputs.h"
+
+namespace netwright {
+
+/// What the user gives for one value: the path of an array or a picture, or the elements themselves.
+struct InputSource {
+    std::string typed;
+    PictureOptions picture;
+
+    bool operator==(const InputSource&) const = default;
+};
+
+/// Whether the content of a file is a picture that Qt can read.
+bool isPicture(const Path& path);
+
+/// The data for a value of this name and type. A picture is scaled to cover the `usual` sizes, and its middle is kept.
+Datum readSource(const InputSource& source, const std::string& name, const Type& type,
+                 const std::vector<std::int64_t>& usual);
+
+/// All that the user has said about the inputs, before any file is read.
+struct InputChoices {
+    /// Files of arrays that go by their names, or else by position. A picture goes by position.
+    std::vector<std::string> files;
+    PictureOptions picture;
+    /// By the input's name. These come before the files.
+    std::map<std::string, InputSource> sources;
+    SizeValues sizes;
+    std::uint64_t seed = 0;
+    bool generatesRest = true;
+
+    bool operator==(const InputChoices&) const = default;
+};
+
+InputPlan readChoices(const Model& model, const InputChoices& choices);
+
+} // namespace netwright
