@@ -45,7 +45,7 @@ void printTable(std::string_view heading, const Rows& rows) {
             widths[column] = std::min(widestColumn, std::max(widths[column], characters(row[column])));
     }
     if (!heading.empty() && !rows.empty())
- std::cout << '\n' << heading << '\n';
+        std::cout << '\n' << heading << '\n';
     for (const auto& row : rows) {
         std::string line = heading.empty() ? "" : "  ";
         for (std::size_t column = 0; column < row.size(); ++column)

@@ -150,14 +150,15 @@ private:
     void reportDamage(const Trace& trace) {
         const Damage damage = findDamage(trace);
         say(describe(damage, trace));
+        const Json culprit = damage.culprit ? reportNode(trace, damage.culprit.node) : Json();
         for (const auto& [key, spot] :
-             {std::pair("first_nonfinite", &damage.firstNonFinite), std::pair("first_nan", &damage.firstNan)}) {
-            const bool isCulprit = spot == &damage.firstNonFinite || !damage.firstNonFinite;
-            m_json[key] = !*spot      ? Json()
-                          : isCulprit ? reportNode(trace, spot->node)
-                                      : jsonOf(m_model, m_addresses, spot->node);
-            if (*spot)
-                m_json[key]["value"] = m_model.value(spot->value).name;
+             {std::pair("first_nonfinite", damage.firstNonFinite), std::pair("first_nan", damage.firstNan),
+              std::pair("culprit", damage.culprit)}) {
+            m_json[key] = !spot                              ? Json()
+                          : spot.node == damage.culprit.node ? culprit
+                                                             : jsonOf(m_model, m_addresses, spot.node);
+            if (spot)
+                m_json[key]["value"] = m_model.value(spot.value).name;
         }
         m_json["source"] = damage.source ? Json(m_model.value(damage.source).name) : Json();
         m_json["path"] = Json::array();
@@ -169,9 +170,9 @@ private:
         if (operators.size() > 1)
             say(text("Its shortest way leads through {}.", listed(operators)));
         m_found = static_cast<bool>(damage.firstNonFinite);
-        if (m_given.has("--reproducer") && damage.culprit()) {
+        if (m_given.has("--reproducer") && damage.culprit) {
             const Path inputs =
-                saveReproducer(m_worker.runtime(), trace, damage.culprit().node, m_given.one("--reproducer"));
+                saveReproducer(m_worker.runtime(), trace, damage.culprit.node, m_given.one("--reproducer"));
             say(text("Wrote {}{}.", m_given.one("--reproducer"), inputs.empty() ? "" : " and " + inputs.string()));
         }
     }

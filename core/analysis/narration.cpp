@@ -13,12 +13,16 @@ const Node& nodeAt(const Walkthrough& walkthrough, int position) {
     return walkthrough.version()->model.node(walkthrough.topology().node(position));
 }
 
-std::string namesOf(const Walkthrough& walkthrough, std::span<const int> positions) {
-    constexpr std::size_t mostNamed = 4;
-    std::vector<std::string> names(positions.size());
-    for (std::size_t at = 0; at < std::min(positions.size(), mostNamed); ++at)
-        names[at] = briefName(walkthrough, positions[at]);
-    return listed(names, mostNamed);
+constexpr std::size_t mostNamed = 4;
+
+/// `positions` may be only the first of `count`.
+std::string namesOf(const Walkthrough& walkthrough, std::span<const int> positions, std::size_t count = 0) {
+    std::vector<std::string> names;
+    for (const int position : positions | std::views::take(mostNamed))
+        names.push_back(briefName(walkthrough, position));
+    const std::size_t rest = std::max(count, positions.size()) - names.size();
+    return rest == 0 ? listed(names)
+                     : text("{} and {} more", joined(names, ", "), grouped(static_cast<std::int64_t>(rest)));
 }
 
 std::string explainEnd(const Walkthrough& walkthrough) {
@@ -61,11 +65,13 @@ std::string explainChoice(const Walkthrough& walkthrough, int frame) {
     if (method == SortMethod::Stack)
         return text("{} runs now, because the search left it {}.", name,
                     step == 0 ? "last" : "just before " + briefName(walkthrough, walkthrough.order()[step - 1]));
-    std::vector<int> others = walkthrough.heldAt(frame);
-    std::erase(others, position);
+    auto [others, count] = walkthrough.firstHeldAt(frame, walkthrough.request().unfinished ? SIZE_MAX : mostNamed + 1);
+    count -= std::erase(others, position);
+    if (walkthrough.request().unfinished)
+        std::ranges::sort(others);
     if (others.empty())
         return text("{} is the only node that is ready.", name);
-    const std::string rivals = namesOf(walkthrough, others);
+    const std::string rivals = namesOf(walkthrough, others, count);
     const std::int64_t priority = nodeAt(walkthrough, position).priority;
     switch (method) {
     case SortMethod::Queue: return text("{} is at the front of the queue, ahead of {}.", name, rivals);
@@ -73,7 +79,8 @@ std::string explainChoice(const Walkthrough& walkthrough, int frame) {
         return text("{} goes before {} in the order with the lowest peak found. While it runs, {} are alive.", name,
                     rivals, humanBytes(walkthrough.liveBytes()[step]));
     case SortMethod::Given:
-        return text("{} was chosen over {}. While it runs, {} are alive.", name, rivals,
+        return text("{} {} {}. While it runs, {} are alive.", name,
+                    walkthrough.request().measured ? "is what ONNX Runtime ran, ahead of" : "was chosen over", rivals,
                     humanBytes(walkthrough.liveBytes()[step]));
     case SortMethod::PriorityHeap:
         if (priority < nodeAt(walkthrough, others.front()).priority)

@@ -31,6 +31,8 @@ struct ScheduleRequest {
     std::optional<std::vector<NodeId>> given;
     /// The order ends where `given` does, as in an exercise.
     bool unfinished = false;
+    /// `given` is what a runtime was seen to do, and not the user's choice.
+    bool measured = false;
 };
 
 struct Schedule {

@@ -140,4 +140,35 @@ TensorStatistics statisticsOf(const Tensor& tensor, std::int64_t most, const std
     return found;
 }
 
+TensorPtr sliced(const TensorPtr& tensor, std::string_view indices) {
+    const std::vector<std::string> parts = split(replaced(replaced(std::string(indices), "[", ""), "]", ""), ',');
+    if (parts.size() > tensor->sizes.size())
+        refuse("The tensor has {} axes, and {} are indexed.", tensor->sizes.size(), parts.size());
+    TensorPtr part = tensor;
+    for (const auto& [axis, typed] : std::views::enumerate(parts)) {
+        const std::int64_t size = tensor->sizes[axis];
+        std::vector<std::optional<std::int64_t>> bounds;
+        for (const auto piece : std::views::split(typed, ':')) {
+            const std::string_view digits = trimmed(std::string_view(piece));
+            if (!bounds.emplace_back(parseInteger(digits)) && !digits.empty())
+                refuse("'{}' is neither a number nor a range such as 2:8.", typed);
+        }
+        const auto place = [size](std::int64_t at) {
+            return std::clamp<std::int64_t>(at < 0 ? at + size : at, 0, size);
+        };
+        if (bounds.size() == 1 && (*bounds[0] >= size || *bounds[0] < -size))
+            refuse("Axis {} has {}, so it has no index {}.", axis, counted(size, "place"), typed);
+        const std::int64_t first = place(bounds[0].value_or(0));
+        const std::int64_t end = bounds.size() == 1 ? first + 1 : place(bounds[1].value_or(size));
+        const std::int64_t step = bounds.size() > 2 ? bounds[2].value_or(1) : 1;
+        if (step < 1 || bounds.size() > 3)
+            refuse("In '{}', the step must be one number above 0.", typed);
+        const std::vector kept(std::from_range,
+                               std::views::iota(first, std::max(first, end)) | std::views::stride(step));
+        if (std::ssize(kept) < size)
+            part = takeAlong(part, axis, kept);
+    }
+    return part;
+}
+
 } // namespace netwright

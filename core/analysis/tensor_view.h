@@ -54,4 +54,7 @@ struct TensorStatistics {
 /// Of a tensor with more than `most` elements, it reads that many, in runs spread over all of it.
 TensorStatistics statisticsOf(const Tensor& tensor, std::int64_t most, const std::stop_token& stop = {});
 
+/// The part that NumPy's indexing would take, such as "0, :, 2:8". Axes that get one number keep a size of 1.
+TensorPtr sliced(const TensorPtr& tensor, std::string_view indices);
+
 } // namespace netwright

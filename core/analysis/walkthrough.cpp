@@ -1,6 +1,8 @@
 #include "core/analysis/walkthrough.h"
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <climits>
 #include <ranges>
 #include <utility>
@@ -16,6 +18,7 @@ Walkthrough::Walkthrough(VersionPtr version, GraphId graph, ScheduleRequest requ
 
     m_finished = std::ssize(order()) == std::ranges::count(m_sorting.included, true);
     record(events);
+    indexHeld(events);
     makeFrames(events);
     countMemory();
 }
@@ -34,6 +37,23 @@ void Walkthrough::record(std::span<const SortEvent> events) {
         ++time;
     }
     m_satisfied = Adjacency(m_topology.size(), satisfied);
+}
+
+void Walkthrough::indexHeld(std::span<const SortEvent> events) {
+    const auto isShown = [&](int position) { return m_sorting.included[position] && !m_sorting.hidden[position]; };
+    m_byPop.assign_range(std::views::iota(0, m_topology.size()) | std::views::filter(isShown));
+    std::ranges::stable_sort(m_byPop, {}, [&](int position) { return m_popped[position]; });
+    const std::size_t leaves = std::bit_ceil(m_byPop.size());
+    m_earliestPush.assign(2 * leaves, INT_MAX);
+    for (std::size_t at = 0; at < m_byPop.size(); ++at)
+        m_earliestPush[leaves + at] = m_pushed[m_byPop[at]];
+    for (std::size_t at = leaves - 1; at > 0; --at)
+        m_earliestPush[at] = std::min(m_earliestPush[2 * at], m_earliestPush[2 * at + 1]);
+    m_heldCounts = {0};
+    for (const auto [kind, position] : events)
+        m_heldCounts.push_back(m_heldCounts.back() + (!isShown(position) || kind == SortEvent::Kind::Satisfy ? 0
+                                                      : kind == SortEvent::Kind::Push                        ? 1
+                                                                                                             : -1));
 }
 
 void Walkthrough::makeFrames(std::span<const SortEvent> events) {
@@ -126,17 +146,33 @@ bool Walkthrough::hasPassed(int frame, NodeId node) const {
     return position >= 0 && (now.searching ? m_popped[position] < now.events : m_steps[position] < now.done);
 }
 
-std::vector<int> Walkthrough::heldAt(int frame) const {
+std::pair<std::vector<int>, std::size_t> Walkthrough::firstHeldAt(int frame, std::size_t most) const {
     const int time = m_frames[frame].events;
+    const auto start = static_cast<std::size_t>(
+        std::ranges::lower_bound(m_byPop, time, {}, [&](int position) { return m_popped[position]; }) -
+        m_byPop.begin());
     std::vector<int> held;
-    for (int position = 0; position < m_topology.size(); ++position)
-        if (m_pushed[position] < time && m_popped[position] >= time && m_sorting.included[position] &&
-            !m_sorting.hidden[position])
-            held.push_back(position);
+    // Each branch to search, with the range of leaves under it.
+    std::vector<std::array<std::size_t, 3>> pending{{1, 0, m_earliestPush.size() / 2}};
+    while (!pending.empty() && held.size() < most) {
+        const auto [branch, from, to] = pending.back();
+        pending.pop_back();
+        if (to <= start || m_earliestPush[branch] >= time)
+            continue;
+        if (to - from == 1)
+            held.push_back(m_byPop[from]);
+        else
+            pending.insert(pending.end(), {{2 * branch + 1, (from + to) / 2, to}, {2 * branch, from, (from + to) / 2}});
+    }
+    return {std::move(held), m_heldCounts[time]};
+}
+
+std::vector<int> Walkthrough::heldAt(int frame) const {
     // Whatever is held together leaves in the order of the heap, queue or stack. An exercise must not give the answer
     // away.
-    if (!m_request.unfinished)
-        std::ranges::stable_sort(held, {}, [&](int position) { return m_popped[position]; });
+    std::vector<int> held = firstHeldAt(frame, SIZE_MAX).first;
+    if (m_request.unfinished)
+        std::ranges::sort(held);
     return held;
 }
 

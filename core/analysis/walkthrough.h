@@ -55,6 +55,8 @@ public:
     int missingOf(int frame, NodeId node) const;
     /// What the sort holds, as positions, with the next to be taken first.
     std::vector<int> heldAt(int frame) const;
+    /// The first few of those, at a cost that does not grow with the graph, and how many there are in all.
+    std::pair<std::vector<int>, std::size_t> firstHeldAt(int frame, std::size_t most) const;
     /// The nodes that some, but not all, of their producers have reached, with the count that the sort keeps.
     std::vector<std::pair<int, int>> waitingAt(int frame) const;
 
@@ -70,6 +72,7 @@ public:
 
 private:
     void record(std::span<const SortEvent> events);
+    void indexHeld(std::span<const SortEvent> events);
     void makeFrames(std::span<const SortEvent> events);
     void countMemory();
 
@@ -84,6 +87,11 @@ private:
     std::vector<int> m_pushed;
     std::vector<int> m_popped;
     Adjacency m_satisfied;
+    /// The positions that are shown, by when they were taken out; and over those a binary tree of the earliest push.
+    std::vector<int> m_byPop;
+    std::vector<int> m_earliestPush;
+    /// By event, how many of them the sort holds before it.
+    std::vector<int> m_heldCounts;
     std::vector<std::int64_t> m_liveBytes;
     std::vector<Lifetime> m_lifetimes;
     std::unordered_map<ValueId, std::size_t> m_lifetimeOf;

@@ -66,9 +66,9 @@ public:
     ValueId sourceOf(ValueId value) {
         while (m_model.value(value).producer && !m_trace.feed.contains(value)) {
             const std::vector<ValueId> reads = readsOf(m_model, m_model.value(value).producer);
-            auto from = std::ranges::find_if(reads, [this](ValueId read) { return holds(hasNan, read); });
-            if (from == reads.end())
-                from = std::ranges::find_if(reads, [this](ValueId read) { return holds(isNonFinite, read); });
+            // A NaN is followed back to where it is made, and not on to the Inf that it is made from.
+            const Test test = holds(hasNan, value) ? hasNan : isNonFinite;
+            const auto from = std::ranges::find_if(reads, [&](ValueId read) { return holds(test, read); });
             if (from == reads.end())
                 break;
             value = *from;
@@ -111,11 +111,18 @@ Damage findDamage(const Trace& trace, const std::stop_token& stop) {
     const Model& model = trace.version->model;
     Examiner examiner(trace);
     Damage damage{examiner.first(isNonFinite, stop), examiner.first(hasNan, stop)};
-    for (const Port& port : model.graph(model.root).outputs)
-        if (!damage.found() && examiner.holds(isNonFinite, port.value))
-            damage.source = examiner.sourceOf(port.value);
-    if (damage.found())
-        followSpread(trace, damage.source ? damage.source : damage.culprit().value, damage);
+    damage.culprit = damage.firstNonFinite ? damage.firstNonFinite : damage.firstNan;
+    if (damage.culprit)
+        followSpread(trace, damage.culprit.value, damage);
+    for (const Port& port : model.graph(model.root).outputs) {
+        if (damage.reachesOutput || !examiner.holds(isNonFinite, port.value))
+            continue;
+        const ValueId origin = examiner.sourceOf(port.value);
+        const NodeId maker =
+            trace.feed.contains(origin) || isStored(model, origin) ? NodeId{} : model.value(origin).producer;
+        damage = {damage.firstNonFinite, damage.firstNan, {maker, origin}, maker ? ValueId{} : origin};
+        followSpread(trace, origin, damage);
+    }
     return damage;
 }
 
@@ -130,14 +137,22 @@ std::string describe(const Damage& damage, const Trace& trace) {
             ? "It goes no further."
             : text("It spreads to {} and {}.", counted(std::max<std::int64_t>(further, 0), "more node"),
                    damage.reachesOutput ? "reaches an output" : "reaches no output");
+    Addresses addresses(model);
+    const std::string harmless =
+        damage.firstNonFinite && damage.firstNonFinite.node != damage.culprit.node
+            ? text(" The first node to leave the finite numbers is {}, but no output has it from there.",
+                   addresses.mention(damage.firstNonFinite.node))
+            : "";
     if (damage.source)
-        return text("No node is to blame: '{}' holds a NaN or an Inf from the start. {}",
-                    model.value(damage.source).name, spread);
-    const Summary& summary = *trace.summaryOf(damage.culprit().value);
+        return text("'{}' holds a NaN or an Inf from the start. {}{}", model.value(damage.source).name, spread,
+                    harmless);
+    const Summary& summary = *trace.summaryOf(damage.culprit.value);
+    const bool readsInf = std::ranges::any_of(readsOf(model, damage.culprit.node),
+                                              [&](ValueId read) { return Examiner(trace).holds(isNonFinite, read); });
     const bool overflowed = summary.type.element == ElementType::Float16 && summary.infinities > 0;
-    return text("{} makes {} from {}.{} {}", Addresses(model).mention(damage.culprit().node),
-                describeNonFinite(summary), damage.firstNonFinite ? "finite inputs" : "inputs that hold Inf but no NaN",
-                overflowed ? " float16 ends at 65,504." : "", spread);
+    return text("{} makes {} from {}.{} {}{}", addresses.mention(damage.culprit.node), describeNonFinite(summary),
+                readsInf ? "inputs that hold Inf but no NaN" : "finite inputs",
+                overflowed ? " float16 ends at 65,504." : "", spread, harmless);
 }
 
 Path saveReproducer(const Runtime& runtime, const Trace& trace, NodeId node, const Path& target) {
@@ -179,10 +194,9 @@ std::string Breakpoints::hitAt(const Trace* trace, NodeId node) const {
     if (!trace || trace->version->model.dialect->isConstant(trace->version->model.node(node)))
         return "";
     Examiner examiner(*trace);
-    if (const ValueId value = onNonFinite ? examiner.startsAt(isNonFinite, node) : ValueId{})
-        return "it makes " + describeNonFinite(*trace->summaryOf(value));
-    if (const ValueId value = onNonFinite ? examiner.startsAt(hasNan, node) : ValueId{})
-        return "it makes " + describeNonFinite(*trace->summaryOf(value));
+    for (const auto test : {isNonFinite, hasNan})
+        if (const ValueId value = onNonFinite ? examiner.startsAt(test, node) : ValueId{})
+            return "it makes " + describeNonFinite(*trace->summaryOf(value));
     const auto isAbove = [this](const Summary& summary) {
         return summary.infinities > 0 || summary.magnitude() > *magnitudeAbove;
     };

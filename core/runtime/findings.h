@@ -20,6 +20,9 @@ struct Damage {
     Spot firstNonFinite;
     /// The first that makes a NaN from inputs that have none, such as a Softmax over nothing but -Inf.
     Spot firstNan;
+    /// The one to look at: the first of those two, unless what it makes dies out, as a mask's -Inf does, and an output
+    /// has its NaN or Inf from another.
+    Spot culprit;
     /// If no node is to blame: the input or weight that an output of the model has its NaN or Inf from.
     ValueId source;
     /// The nodes that it spreads to through values that are not finite, in the order of the run.
@@ -28,8 +31,7 @@ struct Damage {
     std::vector<NodeId> path;
     bool reachesOutput = false;
 
-    Spot culprit() const { return firstNonFinite ? firstNonFinite : firstNan; }
-    bool found() const { return culprit() || source; }
+    bool found() const { return culprit || source; }
 };
 
 Damage findDamage(const Trace& trace, const std::stop_token& stop = {});

@@ -88,7 +88,7 @@ Datum fetch(const Runtime& runtime, const Trace& trace, ValueId value) {
         const InnerProbe probe(*trace.version, value);
         return probe.read(runModel(runtime, probe.model(), known, probe.outputs()));
     }
-    // In stages again, so that values are rounded where they were before.
+    // In stages again, which exposes all on the way, and so rounds 16-bit floats as the trace did.
     for (Stages stages(runtime, trace.version, known, {&value, 1}); !stages.isOver();
          runtime.progress(stages.progress()))
         for (Stages::Result& result : stages.advance([value](ValueId made) { return made == value; }))

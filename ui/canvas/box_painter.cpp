@@ -1,4 +1,3 @@
-#include "core/analysis/cost.h"
 #include "core/analysis/narration.h"
 #include "core/base/text.h"
 #include "core/layout/metrics.h"
@@ -47,20 +46,21 @@ private:
                (!m_overlay.steps.empty() && marks.firstStep == 0 && !box.isPort() && !isInBody(box));
     }
 
-    std::optional<std::int64_t> amountOf(const Box& box) const {
+    std::optional<double> amountOf(const Box& box) const {
         return m_overlay.boxAmounts.empty() || box.isPort()
                    ? std::nullopt
                    : std::optional(m_overlay.boxAmounts[&box - m_painting.scene.boxes().data()]);
     }
 
-    /// From grey for nothing to red for the highest amount in the drawing. The root lets small ones show too.
+    /// From grey for nothing to red for the highest amount in the drawing.
     QColor colourOf(const Box& box) const {
-        const std::optional<std::int64_t> amount = amountOf(box);
+        const std::optional<double> amount = amountOf(box);
         if (!amount)
             return box.node ? m_theme.colourOf(box.family) : m_theme.wire;
-        const double share =
-            std::sqrt(static_cast<double>(*amount) / std::max(1.0, static_cast<double>(m_overlay.highestAmount)));
-        return *amount == 0 ? QColor(0x8a93a3) : blend(QColor(0xc99a3c), QColor(0xb3122a), share);
+        if (!(*amount > 0))
+            return 0x8a93a3;
+        const double heat = std::isinf(*amount) ? 1 : m_overlay.shading.heat(*amount, m_overlay.highestAmount);
+        return blend(QColor(0xc99a3c), QColor(0xb3122a), std::clamp(heat, 0.0, 1.0));
     }
 
     /// What the timeline's sentences call a node, while it plays.
@@ -84,12 +84,14 @@ private:
     }
 
     std::string noteOf(const Box& box, const Marks& marks) const {
-        const std::optional<std::int64_t> amount = amountOf(box);
+        const std::optional<double> amount = amountOf(box);
         if (m_overlay.moment && box.node && !amount)
             return restOfName(box);
         if (m_overlay.moment && !amount)
             return box.detail;
-        return amount ? (*amount == 0 ? "" : humanCount(*amount)) : marks.firstStep == 0 ? box.detail : stepsOf(marks);
+        return amount                 ? (std::isnan(*amount) ? "" : m_overlay.shading.spell(*amount))
+               : marks.firstStep == 0 ? box.detail
+                                      : stepsOf(marks);
     }
 
     /// The order numbers the graph on the canvas, not the bodies that are open in it.
@@ -128,11 +130,17 @@ private:
         for (std::size_t row = 0; row < box.rows.size(); ++row)
             paintRow(box.rows[row], toQt(box.rowRect(row)));
         m_painter.setOpacity(1);
-        if (marks.removed || marks.faulty) {
-            const QRectF badge(rect.topLeft() - QPointF(8, 8), QSizeF(16, 16));
-            rounded(badge, 8, m_theme.danger, QPen(m_theme.canvas, 1.5));
-            m_painting.write(badge, Qt::AlignHCenter, marks.removed ? "×" : "!", Qt::white, titleFont, true);
-        }
+        const auto paintBadge = [&](QPointF centre, const QColor& colour, const char* sign) {
+            const QRectF badge(centre - QPointF(8, 8), QSizeF(16, 16));
+            rounded(badge, 8, colour, QPen(m_theme.canvas, 1.5));
+            m_painting.write(badge, Qt::AlignHCenter, sign, Qt::white, titleFont, true);
+        };
+        if (marks.removed || marks.faulty)
+            paintBadge(rect.topLeft(), m_theme.danger, marks.removed ? "×" : "!");
+        else if (marks.added || marks.changed)
+            paintBadge(rect.topLeft(), marks.added ? m_theme.entering : m_theme.leaving, marks.added ? "+" : "≠");
+        if (marks.hasBreakpoint)
+            paintBadge(rect.topRight(), m_theme.danger, "▪");
     }
 
     void paintPort(const Box& box) const {
@@ -247,8 +255,10 @@ private:
 std::optional<QColor> ringOf(const Marks& marks, const Theme& theme) {
     if (marks.removed || marks.selected)
         return marks.removed ? theme.danger : theme.accent;
-    if (marks.noted || marks.faulty)
-        return marks.noted ? theme.leaving : theme.danger;
+    if (marks.added)
+        return theme.entering;
+    if (marks.noted || marks.changed || marks.faulty)
+        return marks.noted || marks.changed ? theme.leaving : theme.danger;
     return std::nullopt;
 }
 

@@ -1,6 +1,5 @@
 #include "ui/canvas/canvas.h"
 
-#include "core/base/numbers.h"
 #include "core/layout/metrics.h"
 #include "core/layout/navigation.h"
 #include "ui/canvas/scene_painter.h"
@@ -22,7 +21,7 @@ QPointF centreOf(QSizeF size) {
 }
 
 Marks marksOfGroup(const Overlay& overlay, std::span<const NodeId> members) {
-    Marks all{.selected = true, .removed = true};
+    Marks all{.selected = true, .removed = true, .added = true};
     for (const NodeId node : members) {
         const Marks one = overlay.marksOf(node);
         all = {all.selected && one.selected,
@@ -31,7 +30,11 @@ Marks marksOfGroup(const Overlay& overlay, std::span<const NodeId> members) {
                all.faulty || one.faulty,
                all.firstStep == 0 || (one.firstStep != 0 && one.firstStep < all.firstStep) ? one.firstStep
                                                                                            : all.firstStep,
-               std::max(all.lastStep, one.lastStep)};
+               std::max(all.lastStep, one.lastStep),
+               false,
+               all.added && one.added,
+               all.changed || one.changed || one.added,
+               all.hasBreakpoint || one.hasBreakpoint};
     }
     return all;
 }
@@ -39,11 +42,15 @@ Marks marksOfGroup(const Overlay& overlay, std::span<const NodeId> members) {
 void sumAmounts(Overlay& overlay, const Scene& scene) {
     overlay.boxAmounts.clear();
     overlay.highestAmount = 0;
-    for (const Box& box : overlay.amounts.empty() ? std::span<const Box>() : scene.boxes()) {
-        std::int64_t& sum = overlay.boxAmounts.emplace_back();
+    const auto& [amounts, adds, spell, heat] = overlay.shading;
+    for (const Box& box : amounts.empty() ? std::span<const Box>() : scene.boxes()) {
+        double& total = overlay.boxAmounts.emplace_back(std::nan(""));
         for (const NodeId node : box.kind == Box::Kind::Frame ? std::vector<NodeId>() : box.nodes())
-            sum = cappedSum(sum, node.index < overlay.amounts.size() ? overlay.amounts[node.index] : 0);
-        overlay.highestAmount = std::max(overlay.highestAmount, sum);
+            if (node.index < amounts.size() && !std::isnan(amounts[node.index]))
+                total =
+                    adds && !std::isnan(total) ? total + amounts[node.index] : std::fmax(total, amounts[node.index]);
+        if (std::isfinite(total))
+            overlay.highestAmount = std::max(overlay.highestAmount, total);
     }
 }
 

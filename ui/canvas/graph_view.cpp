@@ -3,6 +3,7 @@
 #include "core/layout/diagram.h"
 #include "ui/canvas/marks.h"
 #include "ui/canvas/tool_tip.h"
+#include "ui/debug/debugger.h"
 #include "ui/document/layout_workers.h"
 
 #include <QKeyEvent>
@@ -14,7 +15,9 @@ namespace netwright {
 
 GraphView::GraphView(Document& document, QWidget* parent)
     : Canvas(parent), m_document(document), m_layouter(std::make_shared<Layouter>(LayoutWorkers{})) {
-    describe = [this](const Hit& hit) { return m_drawn ? toolTipFor(*m_drawn, hit) : QString(); };
+    describe = [this](const Hit& hit) {
+        return m_drawn ? toolTipFor(*m_drawn, hit, m_document.debugger().trace().get()) : QString();
+    };
     connect(&document, &Document::viewChanged, this, &GraphView::redraw);
     connect(&document, &Document::aboutToReveal, this, [this] { m_places.leave(here()); });
     connect(&document, &Document::revealRequested, this, &GraphView::revealSelection);
@@ -60,16 +63,14 @@ NodeId GraphView::nodeInView() const {
 
 void GraphView::redraw() {
     m_drawJob.start(
-        [this, version = m_document.version(), graph = m_document.graph(), options = m_document.viewOptions(),
-         layouter = m_layouter, inView = nodeInView()](const std::stop_token& stop) {
+        [this, job = &m_drawJob, version = m_document.version(), graph = m_document.graph(),
+         options = m_document.viewOptions(), layouter = m_layouter,
+         inView = nodeInView()](const std::stop_token& stop) {
             const auto showDraft = [&](Scene draft) {
                 Job::post(stop, [this, shared = std::make_shared<const Scene>(std::move(draft))] { show(shared); });
             };
-            const auto showProgress = [&](double share) {
-                Job::post(stop, [this, share] { Q_EMIT m_drawJob.progressed(share); });
-            };
             return std::make_shared<const Scene>(
-                drawGraph(*version, graph, options, *layouter, stop, {inView, showDraft, showProgress}));
+                drawGraph(*version, graph, options, *layouter, stop, {inView, showDraft, Job::reporter(job, stop)}));
         },
         [this](const std::shared_ptr<const Scene>& drawn) { show(drawn); },
         [this](const QString& message) { Q_EMIT m_document.failed("The graph could not be drawn", message); });
@@ -143,7 +144,10 @@ const Box* GraphView::closable() const {
 }
 
 void GraphView::refreshOverlay() {
-    setOverlay(overlayOf(m_document));
+    Overlay marks = overlayOf(m_document);
+    if (annotate)
+        annotate(marks);
+    setOverlay(std::move(marks));
 }
 
 std::vector<int> GraphView::selectedBoxes() const {

@@ -34,6 +34,10 @@ public:
     /// Draws only these nodes or, with none, all again.
     void focusOn(std::vector<NodeId> nodes);
 
+    /// Adds marks of its own to those of the document.
+    std::function<void(Overlay&)> annotate;
+    void refreshOverlay();
+
     Places& places() { return m_places; }
     /// Back with -1, forward with 1.
     void travel(int direction);
@@ -47,7 +51,6 @@ protected:
 private:
     void show(std::shared_ptr<const Scene> scene);
     NodeId nodeInView() const;
-    void refreshOverlay();
     void revealSelection();
     std::vector<int> selectedBoxes() const;
     Place here() const;

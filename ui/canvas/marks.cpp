@@ -1,6 +1,8 @@
 #include "ui/canvas/marks.h"
 
 #include "core/graph/dialect.h"
+#include "ui/canvas/shading.h"
+#include "ui/debug/debugger.h"
 
 namespace netwright {
 
@@ -34,9 +36,18 @@ Overlay overlayOf(const Document& document) {
         }
     for (int step = 0; const NodeId node : document.schedule().steps)
         marks.steps.emplace(node, ++step);
-    if (const std::shared_ptr<const Costs> costs = document.shading() ? document.costs() : nullptr)
-        for (NodeId node{0}; node.index < model.nodeCapacity(); ++node.index)
-            marks.amounts.push_back(costs->of(node).*document.shading());
+    const Debugger& debugger = document.debugger();
+    for (const NodeId node : debugger.breakpoints().nodes)
+        markAround(node, marks.breakpoints);
+    if (const TracePtr trace = debugger.trace()) {
+        markAround(trace->failure ? trace->failure->node : NodeId{}, marks.faulty);
+        markAround(debugger.damage().culprit.node, marks.faulty);
+        for (const NodeId node : debugger.damage().reached)
+            for (const ValueId output : model.node(node).outputs)
+                if (const Summary* summary = trace->summaryOf(output); summary && summary->nonFinite() > 0)
+                    marks.damaged.insert(output);
+    }
+    marks.shading = shadingOf(document);
     marks.moment = document.moment();
     return marks;
 }

@@ -2,6 +2,7 @@
 
 #include "core/analysis/walkthrough.h"
 
+#include <cmath>
 #include <functional>
 #include <unordered_map>
 #include <unordered_set>
@@ -20,6 +21,23 @@ struct Marks {
     int firstStep = 0;
     int lastStep = 0;
     bool dimmed = false;
+    /// Against another model.
+    bool added = false;
+    bool changed = false;
+    bool hasBreakpoint = false;
+};
+
+/// Figures that colour the boxes and are written in them.
+struct Shading {
+    /// By node id. Empty for none, and NaN for a node that has none.
+    std::vector<double> amounts;
+    /// Whether a group has the sum of its nodes' amounts, or the highest.
+    bool adds = true;
+    std::function<std::string(double)> spell;
+    /// From 0 to 1, for an amount and the highest in the drawing. By default a root, which lets small ones show too.
+    std::function<double(double, double)> heat = [](double amount, double highest) {
+        return std::sqrt(amount / highest);
+    };
 };
 
 /// What is marked on a scene. It changes with every click, while the scene stays.
@@ -39,15 +57,20 @@ struct Overlay {
     /// Counted from 1. While there are any, nodes without one are faded.
     std::unordered_map<NodeId, int> steps;
 
-    /// By node id. While there are any, they colour the boxes and are written in them.
-    std::vector<std::int64_t> amounts;
+    std::unordered_set<NodeId> added;
+    std::unordered_set<NodeId> changed;
+    std::unordered_set<NodeId> breakpoints;
+    /// The values that a NaN or an Inf has spread to.
+    std::unordered_set<ValueId> damaged;
+
+    Shading shading;
     std::function<bool(NodeId)> isDimmed;
     /// While there is one, it takes the place of `steps`.
     Moment moment;
 
-    /// By box: the sum of its nodes' amounts, and the highest of those.
-    std::vector<std::int64_t> boxAmounts;
-    std::int64_t highestAmount = 0;
+    /// By box: what its nodes' amounts come to, and the highest of those that is finite.
+    std::vector<double> boxAmounts;
+    double highestAmount = 0;
     /// By box: what the above add up to for each group. The canvas keeps it in step with its scene.
     std::unordered_map<int, Marks> groups;
 
@@ -60,7 +83,10 @@ struct Overlay {
                 faulty.contains(node),
                 step,
                 step,
-                isDimmed && isDimmed(node)};
+                isDimmed && isDimmed(node),
+                added.contains(node),
+                changed.contains(node),
+                breakpoints.contains(node)};
     }
 };
 

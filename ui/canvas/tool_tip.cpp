@@ -7,7 +7,7 @@
 
 namespace netwright {
 
-QString toolTipFor(const Version& version, const Canvas::Hit& hit) {
+QString toolTipFor(const Version& version, const Canvas::Hit& hit, const Trace* trace) {
     std::string tip;
     if (hit.toggle || (hit.box && !hit.row && !hit.box->members.empty())) {
         tip = text("{} to {} it in place", hit.toggle ? "Click" : "Double-click",
@@ -15,7 +15,10 @@ QString toolTipFor(const Version& version, const Canvas::Hit& hit) {
     } else if (hit.row && hit.row->graph) {
         tip = "Click to step in";
     } else if (const ValueId value = hit.value()) {
-        tip = version.model.value(value).name + "\n" + describe(version.analysis.typeOf(value));
+        const Summary* summary = trace ? trace->summaryOf(value) : nullptr;
+        tip =
+            version.model.value(value).name + "\n" +
+            (summary ? describe(summary->type) + "\n" + describe(*summary) : describe(version.analysis.typeOf(value)));
         if (constantOf(version.model, value))
             tip += "\nDouble-click to see its data";
         if (hit.row && hit.row->kind == Row::Kind::Tag)

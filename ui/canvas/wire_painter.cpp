@@ -13,7 +13,7 @@ constexpr double arrowLength = 7;
 constexpr std::size_t mostTagWires = 400;
 
 /// Why a wire stands out on its way to one reader.
-enum class Emphasis { None, Live, Inside, Entering, Leaving, Cycle, Chosen };
+enum class Emphasis { None, Live, Inside, Entering, Leaving, Faulty, Chosen };
 
 class WirePainter {
 public:
@@ -117,8 +117,9 @@ private:
         if (reader.tagged)
             return Emphasis::None;
         const auto boxes = m_painting.scene.boxes();
-        if (overlay.onCycle.contains(boxes[wire.source].node) && overlay.onCycle.contains(boxes[reader.box].node))
-            return Emphasis::Cycle;
+        if (overlay.damaged.contains(wire.value) ||
+            (overlay.onCycle.contains(boxes[wire.source].node) && overlay.onCycle.contains(boxes[reader.box].node)))
+            return Emphasis::Faulty;
         if (isSelected(wire.source))
             return isSelected(reader.box) ? Emphasis::Inside : Emphasis::Leaving;
         if (isSelected(reader.box))
@@ -132,7 +133,7 @@ private:
         case Emphasis::Entering: return m_theme.entering;
         case Emphasis::Live:
         case Emphasis::Leaving: return m_theme.leaving;
-        case Emphasis::Cycle: return m_theme.danger;
+        case Emphasis::Faulty: return m_theme.danger;
         case Emphasis::None: return m_theme.muted;
         default: return m_theme.accent;
         }

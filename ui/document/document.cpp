@@ -1,6 +1,7 @@
 #include "ui/document/document.h"
 
 #include "core/graph/dialect.h"
+#include "ui/debug/debugger.h"
 #include "ui/text.h"
 
 #include <QFileInfo>
@@ -9,7 +10,7 @@ namespace netwright {
 
 Document::Document(History history, QString path, QString name, QObject* parent)
     : QObject(parent), m_history(std::move(history)), m_path(std::move(path)), m_name(std::move(name)),
-      m_saved(m_history.entries().front().version), m_trail{model().root} {
+      m_saved(m_history.entries().front().version), m_trail{model().root}, m_debugger(new Debugger(*this)) {
     m_costDelay.setSingleShot(true);
     m_costDelay.setInterval(120);
     connect(&m_costDelay, &QTimer::timeout, this, &Document::refreshCosts);
@@ -61,6 +62,7 @@ void Document::adoptVersion() {
     if (m_trail.empty() || m_trail.front() != model().root)
         m_trail = {model().root};
     m_preview = {};
+    m_debugger->followVersion();
     refreshView();
     Q_EMIT versionChanged();
     Q_EMIT fileChanged();
@@ -145,8 +147,19 @@ void Document::chooseOrder(OrderKind kind) {
     ScheduleRequest request = m_ordering.value_or(ScheduleRequest{});
     request.by = kind;
     request.given.reset();
-    request.unfinished = false;
+    request.unfinished = request.measured = false;
     setOrdering(request);
+}
+
+void Document::chooseMeasuredOrder() {
+    m_debugger->withProfile([this] {
+        enter(model().root);
+        const ScheduleRequest before = m_ordering.value_or(ScheduleRequest{});
+        setOrdering(ScheduleRequest{.hideConstants = before.hideConstants,
+                                    .hideShapeOperators = before.hideShapeOperators,
+                                    .given = m_debugger->profile()->order,
+                                    .measured = true});
+    });
 }
 
 void Document::setMoment(Moment moment, bool follow) {

@@ -13,6 +13,11 @@
 
 namespace netwright {
 
+class Debugger;
+
+/// What the colours on the canvas stand for.
+enum class Colouring { Kind, MultiplyAccumulates, Parameters, ActivationBytes, Time, Magnitude, Zeros, NonFinite };
+
 /// One open model: its file and history, and which part of it is being looked at and is selected.
 class Document : public QObject {
     Q_OBJECT
@@ -65,6 +70,8 @@ public:
     void setOrdering(std::optional<ScheduleRequest> ordering);
     /// Keeps what is hidden, and drops an order of the user's own.
     void chooseOrder(OrderKind kind);
+    /// The order in which ONNX Runtime runs the main graph, once that is measured.
+    void chooseMeasuredOrder();
     /// Where the timeline stands, if it is on show.
     const Moment& moment() const { return m_moment; }
     void setMoment(Moment moment, bool follow = false);
@@ -82,9 +89,11 @@ public:
 
     /// Null until they are counted for this version.
     std::shared_ptr<const Costs> costs() const;
-    /// The cost that colours the canvas, or null.
-    std::int64_t Cost::* shading() const { return m_shading; }
-    void shadeBy(std::int64_t Cost::* measure);
+    Colouring colouring() const { return m_colouring; }
+    /// Runs the model if the colours need that.
+    void colourBy(Colouring colouring);
+
+    Debugger& debugger() const { return *m_debugger; }
 
 Q_SIGNALS:
     /// The version, the graph being looked at or the way to draw it is another.
@@ -101,9 +110,16 @@ Q_SIGNALS:
     void momentChanged(bool follow);
     void marksChanged();
     void costsChanged();
+    /// The debugger has other results, or other settings.
+    void runChanged();
+    /// A run is over that the user is waiting to see.
+    void valuesWanted();
+    void timesWanted();
+    void inputsWanted();
     void announced(const QString& news);
     void formWanted(const netwright::Step& preset);
-    void tensorWanted(netwright::ValueId value);
+    /// With what a run made of it, unless it is stored.
+    void tensorWanted(netwright::ValueId value, const netwright::TensorPtr& computed = nullptr);
     void failed(const QString& title, const QString& message);
 
 private:
@@ -135,10 +151,12 @@ private:
     std::vector<NodeId> m_found;
 
     std::shared_ptr<const Costs> m_costs;
-    std::int64_t Cost::* m_shading = nullptr;
+    Colouring m_colouring = Colouring::Kind;
     /// The drawing goes first.
     QTimer m_costDelay;
     Job m_costJob;
+
+    Debugger* m_debugger = nullptr;
 };
 
 } // namespace netwright

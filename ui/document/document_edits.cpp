@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/edits/catalogue.h"
+#include "ui/debug/debugger.h"
 #include "ui/document/document.h"
 #include "ui/text.h"
 
@@ -54,15 +55,19 @@ void Document::refreshCosts() {
                     [this](const std::shared_ptr<const Costs>& found) {
                         m_costs = found;
                         Q_EMIT costsChanged();
-                        if (m_shading)
+                        if (m_colouring != Colouring::Kind)
                             Q_EMIT marksChanged();
                     },
                     [this](const QString& message) { Q_EMIT announced(message); });
 }
 
-void Document::shadeBy(std::int64_t Cost::* measure) {
-    m_shading = measure;
+void Document::colourBy(Colouring colouring) {
+    m_colouring = colouring;
     Q_EMIT marksChanged();
+    if (colouring == Colouring::Time)
+        m_debugger->withProfile([] {});
+    else if (colouring > Colouring::Time)
+        m_debugger->withTrace([] {});
 }
 
 } // namespace netwright

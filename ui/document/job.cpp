@@ -47,6 +47,10 @@ void Job::post(const std::stop_token& stop, std::function<void()> action) {
     QMetaObject::invokeMethod(QCoreApplication::instance(), ifWanted, Qt::QueuedConnection);
 }
 
+std::function<void(double)> Job::reporter(Job* job, const std::stop_token& stop) {
+    return [job, stop](double share) { post(stop, [job, share] { Q_EMIT job->progressed(share); }); };
+}
+
 void Job::cancel() {
     m_stop.request_stop();
     setRunning(false);

@@ -29,6 +29,9 @@ public:
     /// then.
     static void post(const std::stop_token& stop, std::function<void()> action);
 
+    /// For the work to call: a function that reports the share that is done.
+    static std::function<void(double)> reporter(Job* job, const std::stop_token& stop);
+
     void cancel();
     bool isRunning() const { return m_running; }
 

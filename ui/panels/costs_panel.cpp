@@ -1,6 +1,7 @@
 #include "ui/panels/costs_panel.h"
 
 #include "core/base/text.h"
+#include "ui/debug/debugger.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 
@@ -15,8 +16,9 @@ namespace {
 
 /// The columns after the name.
 constexpr std::array measures{&Cost::multiplyAccumulates, &Cost::parameters, &Cost::activationBytes};
-constexpr std::array headings{"Name", "MACs", "Params", "Bytes"};
-constexpr std::array meanings{"", "Multiply-accumulates", "Parameters", "Activation bytes"};
+constexpr std::array headings{"Name", "MACs", "Params", "Bytes", "Time"};
+constexpr std::array meanings{"", "Multiply-accumulates", "Parameters", "Activation bytes", "Time in ONNX Runtime"};
+constexpr int timeColumn = 4;
 
 std::string summarize(std::string_view subject, const Cost& cost) {
     return text("{}: {} MACs, {} parameters, {} of activations.", subject, humanCount(cost.multiplyAccumulates),
@@ -25,13 +27,19 @@ std::string summarize(std::string_view subject, const Cost& cost) {
 
 } // namespace
 
-void CostTable::setRows(std::vector<CostRow> rows) {
+double CostTable::amountOf(const CostRow& row, int column) const {
+    return column == timeColumn ? m_profile ? m_profile->of(row.nodes) : 0
+           : column <= 0        ? 0
+                                : static_cast<double>(row.cost.*measures.at(column - 1));
+}
+
+void CostTable::setRows(std::vector<CostRow> rows, ProfilePtr profile) {
     beginResetModel();
     m_rows = std::move(rows);
+    m_profile = std::move(profile);
     std::ranges::stable_sort(m_rows, [this](const CostRow& one, const CostRow& other) {
         const auto& [a, b] = m_order == Qt::AscendingOrder ? std::tie(one, other) : std::tie(other, one);
-        return m_sortedBy <= 0 ? a.name < b.name
-                               : a.cost.*measures.at(m_sortedBy - 1) < b.cost.*measures.at(m_sortedBy - 1);
+        return m_sortedBy <= 0 ? a.name < b.name : amountOf(a, m_sortedBy) < amountOf(b, m_sortedBy);
     });
     endResetModel();
 }
@@ -39,20 +47,25 @@ void CostTable::setRows(std::vector<CostRow> rows) {
 void CostTable::sort(int column, Qt::SortOrder order) {
     m_sortedBy = column;
     m_order = order;
-    setRows(m_rows);
+    setRows(m_rows, m_profile);
 }
 
 QVariant CostTable::data(const QModelIndex& index, int role) const {
     if (!index.isValid())
         return {};
+    if (role == Qt::TextAlignmentRole)
+        return headerData(index.column(), Qt::Horizontal, role);
+    if (role != Qt::DisplayRole && role != Qt::ToolTipRole)
+        return {};
     const CostRow& row = rowAt(index.row());
-    const std::int64_t amount = index.column() == 0 ? 0 : row.cost.*measures.at(index.column() - 1);
-    switch (role) {
-    case Qt::DisplayRole: return index.column() == 0 ? toLine(row.name) : amount == 0 ? "" : toQt(humanCount(amount));
-    case Qt::ToolTipRole: return toToolTip(toQt(index.column() == 0 ? row.name + "\n" + row.detail : grouped(amount)));
-    case Qt::TextAlignmentRole: return headerData(index.column(), Qt::Horizontal, role);
-    default: return {};
-    }
+    const bool isTip = role == Qt::ToolTipRole;
+    if (index.column() == 0)
+        return isTip ? toToolTip(toQt(row.name + "\n" + row.detail)) : toLine(row.name);
+    if (const double time = amountOf(row, timeColumn); index.column() == timeColumn)
+        return time == 0 ? ""
+                         : toQt(isTip ? text("{:.1f}% of the run", 100 * time / m_profile->total) : humanTime(time));
+    const std::int64_t amount = row.cost.*measures.at(index.column() - 1);
+    return isTip ? toQt(grouped(amount)) : amount == 0 ? "" : toQt(humanCount(amount));
 }
 
 QVariant CostTable::headerData(int section, Qt::Orientation, int role) const {
@@ -70,10 +83,6 @@ QVariant CostTable::headerData(int section, Qt::Orientation, int role) const {
 CostsPanel::CostsPanel(QWidget* parent) : Panel(parent), m_totals(makeLabel({}, "muted")) {
     m_grouping->addItems({"Nodes", "Groups", "Operators"});
     m_grouping->setAccessibleName("List");
-    m_shading->addItem("Kind of operator");
-    for (const char* meaning : meanings | std::views::drop(1))
-        m_shading->addItem(meaning);
-    m_shading->setAccessibleName("Colour by");
     m_totals->setObjectName("totals");
     m_view->setAccessibleName("Costs");
     m_view->setObjectName("costs");
@@ -93,7 +102,7 @@ CostsPanel::CostsPanel(QWidget* parent) : Panel(parent), m_totals(makeLabel({}, 
     auto* controls = new QFormLayout;
     controls->setContentsMargins(12, 10, 12, 4);
     controls->addRow(m_sizes);
-    controls->addRow("Colour by", m_shading);
+
     controls->addRow("List", m_grouping);
     controls->addRow(m_totals);
     auto* layout = new QVBoxLayout(this);
@@ -102,8 +111,6 @@ CostsPanel::CostsPanel(QWidget* parent) : Panel(parent), m_totals(makeLabel({}, 
     layout->addWidget(m_view, 1);
 
     connect(m_grouping, &QComboBox::activated, this, &CostsPanel::refreshRows);
-    connect(m_shading, &QComboBox::activated, this,
-            [this](int index) { document()->shadeBy(index == 0 ? nullptr : measures.at(index - 1)); });
     connect(m_view->selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex& index) {
         if (index.isValid() && m_view->hasFocus())
             document()->reveal(document()->graph(), {m_table.rowAt(index.row()).nodes});
@@ -116,6 +123,14 @@ void CostsPanel::attach() {
     m_table.setRows({});
     follow(&Document::costsChanged, &CostsPanel::refreshRows);
     follow(&Document::selectionChanged, &CostsPanel::refreshTotals);
+    if (document()) {
+        connect(document(), &Document::runChanged, this, &CostsPanel::refreshRows);
+        connect(document(), &Document::timesWanted, this, &CostsPanel::sortByTime);
+    }
+}
+
+void CostsPanel::sortByTime() {
+    m_view->sortByColumn(timeColumn, Qt::DescendingOrder);
 }
 
 void CostsPanel::refreshSizes() {
@@ -148,15 +163,16 @@ void CostsPanel::refreshRows() {
         return;
     refreshSizes();
     refreshTotals();
-    m_shading->setCurrentIndex(
-        document()->shading()
-            ? static_cast<int>(std::ranges::find(measures, document()->shading()) - measures.begin()) + 1
-            : 0);
     if (const std::shared_ptr<const Costs> costs = document()->costs())
         m_job.start(
             [costs, graph = document()->graph(), grouping = static_cast<CostGrouping>(m_grouping->currentIndex())](
                 const std::stop_token&) { return costRows(*costs, graph, grouping); },
-            [this](const std::vector<CostRow>& rows) { m_table.setRows(rows); },
+            [this](const std::vector<CostRow>& rows) {
+                const ProfilePtr profile = document()->debugger().profile();
+                m_table.setRows(rows, document()->costs() ? profile : nullptr);
+                // There is no room for all five.
+                m_view->setColumnHidden(3, profile && width() < 480);
+            },
             [this](const QString& message) { m_totals->setText(message); });
 }
 
@@ -164,10 +180,14 @@ void CostsPanel::refreshTotals() {
     const std::shared_ptr<const Costs> costs = document() && isOnShow() ? document()->costs() : nullptr;
     if (!costs)
         return;
+    const ProfilePtr profile = document()->debugger().profile();
     const std::vector<NodeId>& selected = document()->selection().nodes;
     const Cost cost = costs->of(selected.empty() ? document()->model().graph(document()->graph()).nodes : selected);
     m_totals->setText(toQt(summarize(selected.empty() ? "In all" : "Selected", cost) +
-                           (cost.estimated ? " Sizes with no number count as 1." : "")));
+                           (cost.estimated ? " Sizes with no number count as 1." : "") +
+                           (!profile           ? ""
+                            : selected.empty() ? " " + describe(*profile)
+                                               : text(" It takes {}.", humanTime(profile->of(selected))))));
 }
 
 } // namespace netwright

@@ -16,6 +16,7 @@ OrderPanel::OrderPanel(QAction* storeOrder, QWidget* parent) : Panel(parent), m_
     m_order->setPlaceholderText("Your own");
     for (const OrderName& order : orderNames())
         m_order->addItem(toQt(order.id));
+    m_order->addItem("runtime");
     m_view->setModel(&m_rows);
     m_view->setAccessibleName("Steps");
     m_view->setToolTip("Drag a step to move it, or press Alt+Up or Alt+Down");
@@ -74,6 +75,7 @@ void OrderPanel::moveStep(int from, int to) {
     if (from < 0 || to < 0 || from >= std::ssize(steps) || document()->ordering()->unfinished)
         return;
     ScheduleRequest request = *document()->ordering();
+    request.measured = false;
     request.given = withStepMoved(Topology(document()->model(), document()->graph()), steps, from, to);
     if (to < std::ssize(steps) && (*request.given)[to] != steps[from])
         Q_EMIT document()->announced(to < from ? "It cannot go before a node that it reads from."
@@ -86,7 +88,10 @@ void OrderPanel::moveStep(int from, int to) {
 void OrderPanel::request() {
     if (m_order->currentIndex() == 0)
         return document()->setOrdering(std::nullopt);
-    ScheduleRequest request = m_order->currentIndex() < 0
+    const bool measured = m_order->currentIndex() > std::ssize(orderNames());
+    if (measured && !document()->ordering().value_or(ScheduleRequest{}).measured)
+        return document()->chooseMeasuredOrder();
+    ScheduleRequest request = m_order->currentIndex() < 0 || measured
                                   ? *document()->ordering()
                                   : ScheduleRequest{orderNames()[m_order->currentIndex() - 1].kind};
     request.hideConstants = m_hideConstants->isChecked();
@@ -96,7 +101,10 @@ void OrderPanel::request() {
 
 void OrderPanel::refresh() {
     const std::optional<ScheduleRequest> ordering = document() ? document()->ordering() : std::nullopt;
-    m_order->setCurrentIndex(!ordering ? 0 : ordering->given ? -1 : static_cast<int>(ordering->by) + 1);
+    m_order->setCurrentIndex(!ordering            ? 0
+                             : ordering->measured ? m_order->count() - 1
+                             : ordering->given    ? -1
+                                                  : static_cast<int>(ordering->by) + 1);
     m_hideConstants->setEnabled(ordering.has_value());
     m_hideShapeOperators->setEnabled(ordering.has_value());
     m_hideConstants->setChecked(ordering && ordering->hideConstants);
@@ -115,8 +123,9 @@ void OrderPanel::refresh() {
     m_summary->setText(!refusal.isEmpty()
                            ? refusal
                            : toQt(text("{}.\n{}",
-                                       ordering->given ? "Your own order. Store makes it the model's"
-                                                       : orderNames()[static_cast<int>(ordering->by)].meaning,
+                                       ordering->measured ? "As ONNX Runtime ran them"
+                                       : ordering->given  ? "Your own order. Store makes it the model's"
+                                                          : orderNames()[static_cast<int>(ordering->by)].meaning,
                                        document()->isOrdering() ? "Sorting…" : figures)));
     setRole(m_summary, refusal.isEmpty() ? "muted" : "danger");
     m_summary->show();

@@ -5,12 +5,12 @@
 #include "core/graph/address.h"
 #include "core/graph/dialect.h"
 #include "core/graph/tensor_data.h"
+#include "ui/debug/debugger.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 #include "ui/widgets/busy_bar.h"
 
 #include <QHeaderView>
-#include <QRegularExpression>
 #include <QTableView>
 #include <QVBoxLayout>
 
@@ -29,9 +29,9 @@ std::string describe(const TensorStatistics& found, std::int64_t count) {
 
 } // namespace
 
-TensorDialog::TensorDialog(Document& document, ValueId value, QWidget* parent)
-    : QDialog(parent), m_document(document), m_value(value), m_summary(makeLabel({}, "heading")),
-      m_remark(makeLabel({}, "muted")) {
+TensorDialog::TensorDialog(Document& document, ValueId value, QWidget* parent, TensorPtr computed)
+    : QDialog(parent), m_document(document), m_value(value), m_computed(std::move(computed)),
+      m_summary(makeLabel({}, "heading")), m_remark(makeLabel({}, "muted")) {
     setAttribute(Qt::WA_DeleteOnClose);
     resize(720, 500);
     auto* cells = new QTableView;
@@ -44,6 +44,12 @@ TensorDialog::TensorDialog(Document& document, ValueId value, QWidget* parent)
     m_tabs->addTab(cells, "Table");
     m_tabs->addTab(m_histogram, "Histogram");
     m_tabs->addTab(m_heatMap, "Heat Map");
+    m_tabs->addTab(m_maps, "Feature Maps");
+    m_slice->setAccessibleName("Slice");
+    m_slice->setPlaceholderText("Slice, as in 0, :, 2:8");
+    m_slice->setMaximumWidth(200);
+    m_summary->setWordWrap(false);
+    m_apply->setText(m_computed ? "Override" : "Apply");
     m_histogram->setAccessibleName("Histogram");
     m_heatMap->setAccessibleName("Heat map");
     m_remark->setObjectName("remark");
@@ -57,7 +63,7 @@ TensorDialog::TensorDialog(Document& document, ValueId value, QWidget* parent)
         connect(button, &QPushButton::clicked, this, run);
     };
     addButton(new QPushButton("Import…"), [this] {
-        chooseFile(this, "Import a Weight", "NumPy arrays (*.npy)",
+        chooseFile(this, "Import an Array", "NumPy arrays (*.npy)",
                    [this](const QString& path) { store(path.toStdString()); });
     });
     addButton(new QPushButton("Export…"), [this] { exportData(); });
@@ -68,11 +74,15 @@ TensorDialog::TensorDialog(Document& document, ValueId value, QWidget* parent)
     addButton(m_apply, [this] { store(Literal{m_table.tensor()}); });
     addButton(new QPushButton("Close"), [this] { close(); });
     auto* layout = new QVBoxLayout(this);
-    layout->addWidget(m_summary);
+    auto* top = new QHBoxLayout;
+    top->addWidget(m_summary, 1);
+    top->addWidget(m_slice);
+    layout->addLayout(top);
     layout->addWidget(m_tabs, 1);
     layout->addWidget(m_remark);
     layout->addLayout(buttons);
 
+    connect(m_slice, &QLineEdit::textEdited, this, &TensorDialog::cut);
     connect(&m_table, &TensorTable::refused, this, &TensorDialog::complain);
     connect(&m_table, &TensorTable::dataChanged, this, [this] {
         m_apply->setEnabled(true);
@@ -85,30 +95,36 @@ TensorDialog::TensorDialog(Document& document, ValueId value, QWidget* parent)
 
 void TensorDialog::load() {
     const Model& model = m_document.model();
-    const TensorPtr tensor = model.find(m_value) ? constantOf(model, m_value) : nullptr;
+    const TensorPtr tensor = !model.find(m_value) ? nullptr : m_computed ? m_computed : constantOf(model, m_value);
     if (!tensor)
         return reject();
     setWindowTitle(toLine(model.value(m_value).name));
     if (std::exchange(m_stored, tensor) == tensor)
         return;
+    m_summary->setText(toQt(text("{} · {} · {}", describe(tensor->type()), counted(tensor->elementCount(), "element"),
+                                 humanBytes(tensor->storedBytes()))));
+    cut();
+}
+
+void TensorDialog::cut() {
     m_plain = nullptr;
     m_readAll->hide();
     m_apply->setEnabled(false);
-    m_summary->setText(toQt(text("{} · {} · {}", describe(tensor->type()), counted(tensor->elementCount(), "element"),
-                                 humanBytes(tensor->storedBytes()))));
-    m_job.start([tensor](const std::stop_token&) { return plainForm(tensor); },
-                [this](const TensorPtr& plain) { present(plain); },
+    m_job.start([tensor = m_stored, slice = m_slice->text().toStdString()](
+                    const std::stop_token&) { return sliced(plainForm(tensor), slice); },
+                [this](const TensorPtr& plain) { present(plain, plain->sizes == m_stored->sizes); },
                 [this](const QString& message) { complain(message); });
 }
 
-void TensorDialog::present(const TensorPtr& plain) {
+void TensorDialog::present(const TensorPtr& plain, bool whole) {
     const bool numeric = isNumeric(plain->element);
-    const bool editable = numeric && plain->elementCount() <= mostEditable &&
+    const bool editable = whole && numeric && plain->elementCount() <= mostEditable &&
                           (bitsOf(plain->element) > 8 || (bitsOf(plain->element) == 8 && !isFloating(plain->element)));
     m_table.setTensor(m_plain = plain, editable);
     m_apply->setVisible(editable);
-    for (const int tab : {1, 2})
+    for (const int tab : {1, 2, 3})
         m_tabs->setTabEnabled(tab, numeric);
+    m_tabs->setTabVisible(3, plain->sizes.size() > 2);
     chart(mostReadUnasked);
 }
 
@@ -121,9 +137,11 @@ void TensorDialog::chart(std::int64_t mostRead) {
     m_readAll->hide();
     setRole(m_remark, "muted");
     m_remark->setText(m_tabs->currentIndex() == 2   ? "Point at a cell to see its value."
-                      : m_tabs->currentIndex() == 1 ? ""
-                      : m_apply->isHidden()         ? "To change it, export it, and import the new array."
-                                                    : "Type over a cell to change it, then apply.");
+                      : m_tabs->currentIndex() != 0 ? ""
+                      : tensor->sizes != m_stored->sizes
+                          ? toQt(text("This slice is {}. Its indices count from 0.", describe(*tensor->type().shape)))
+                      : m_apply->isHidden() ? "To change it, export it, and import the new array."
+                                            : "Type over a cell to change it, then apply.");
     if (m_tabs->currentWidget() == m_histogram)
         m_job.start([tensor, mostRead](const std::stop_token& stop) { return statisticsOf(*tensor, mostRead, stop); },
                     [this, tensor](const TensorStatistics& found) {
@@ -132,6 +150,8 @@ void TensorDialog::chart(std::int64_t mostRead) {
                         m_readAll->setVisible(found.read < tensor->elementCount());
                     },
                     failed);
+    else if (m_tabs->currentWidget() == m_maps)
+        m_maps->setTensor(tensor);
     else if (m_tabs->currentWidget() == m_heatMap)
         m_job.start(
             [tensor](const std::stop_token& stop) { return TensorGrid(tensor).sample(heatMapCells, stop); },
@@ -140,21 +160,24 @@ void TensorDialog::chart(std::int64_t mostRead) {
 }
 
 void TensorDialog::store(const Argument& array) {
+    if (const auto* path = std::get_if<std::string>(&array); m_computed)
+        return path ? m_document.debugger().overrideValue(m_value, InputSource{*path})
+                    : m_document.debugger().overrideValue(m_value, Datum::of(m_table.tensor()));
     m_document.apply({"set_tensor", {{"value", Addresses(m_document.model()).of(m_value)}, {"data", array}}});
 }
 
 void TensorDialog::exportData() {
-    const QString stem =
-        windowTitle().replace(QRegularExpression(R"([^\w.-]+)", QRegularExpression::UseUnicodePropertiesOption), "_");
-    chooseTarget(this, "Export a Weight", "NumPy arrays (*.npy)", stem + ".npy", [this](const QString& path) {
-        m_exportJob.start(
-            [tensor = m_plain ? m_table.tensor() : m_stored, target = toPath(path)](const std::stop_token&) {
-                writeNpy(target, tensor);
-                return true;
-            },
-            [this, path](bool) { m_remark->setText("Exported to " + path); },
-            [this](const QString& message) { complain(message); });
-    });
+    chooseTarget(
+        this, "Export an Array", "NumPy arrays (*.npy)", toFileStem(windowTitle()) + ".npy",
+        [this](const QString& path) {
+            m_exportJob.start(
+                [tensor = m_plain ? m_table.tensor() : m_stored, target = toPath(path)](const std::stop_token&) {
+                    writeNpy(target, tensor);
+                    return true;
+                },
+                [this, path](bool) { m_remark->setText("Exported to " + path); },
+                [this](const QString& message) { complain(message); });
+        });
 }
 
 void TensorDialog::complain(const QString& message) {

@@ -20,7 +20,9 @@ constexpr std::array viewNames{"Algorithm", "Memory", "Lifetimes", "Parallel"};
 } // namespace
 
 TimelinePanel::TimelinePanel(QWidget* parent)
-    : Panel(parent), m_counter(makeLabel({}, "muted")), m_sentence(makeLabel()) {
+    : Panel(parent), m_counter(makeLabel({}, "muted")), m_sentence(makeLabel()), m_values(makeLabel({}, "muted")) {
+    m_values->setObjectName("stepValues");
+    m_values->setMinimumWidth(200);
     m_sentence->setObjectName("sentence");
     m_sentence->setMinimumWidth(200);
     m_views->setDocumentMode(true);
@@ -39,6 +41,7 @@ TimelinePanel::TimelinePanel(QWidget* parent)
     layout->setContentsMargins(12, 8, 12, 0);
     layout->addLayout(buildControls());
     layout->addWidget(m_sentence);
+    layout->addWidget(m_values);
     layout->addWidget(m_views, 1);
     m_ticker.setInterval(16);
     connect(&m_ticker, &QTimer::timeout, this, &TimelinePanel::advance);
@@ -49,6 +52,7 @@ TimelinePanel::TimelinePanel(QWidget* parent)
 QLayout* TimelinePanel::buildControls() {
     for (const OrderName& order : orderNames())
         m_order->addItem(toQt(order.id));
+    m_order->addItem("runtime");
     m_order->setPlaceholderText("your own");
     m_order->setAccessibleName("Order to play");
     for (const double speed : speeds)
@@ -73,6 +77,7 @@ QLayout* TimelinePanel::buildControls() {
     addButton(new QPushButton("‹"), "Step back", [this] { stepBy(-1); });
     addButton(m_play, "Play or pause", [this] { togglePlaying(); });
     addButton(new QPushButton("›"), "Step forward", [this] { stepBy(1); });
+    addButton(m_continue, "Continue to the next breakpoint", [this] { continueToBreakpoint(); });
     row->addWidget(m_slider, 1);
     for (QWidget* control : std::initializer_list<QWidget*>{m_counter, m_speed, m_follow})
         row->addWidget(control);
@@ -82,8 +87,10 @@ QLayout* TimelinePanel::buildControls() {
         if (frame != m_moment.frame)
             goTo(frame);
     });
-    connect(m_order, &QComboBox::activated, this,
-            [this](int index) { document()->chooseOrder(orderNames()[index].kind); });
+    connect(m_order, &QComboBox::activated, this, [this](int index) {
+        index < std::ssize(orderNames()) ? document()->chooseOrder(orderNames()[index].kind)
+                                         : document()->chooseMeasuredOrder();
+    });
     return row;
 }
 
@@ -91,6 +98,7 @@ void TimelinePanel::attach() {
     rest();
     follow(&Document::orderingChanged, &TimelinePanel::record);
     follow(&Document::selectionChanged, &TimelinePanel::pickSelected);
+    follow(&Document::runChanged, &TimelinePanel::showValues);
 }
 
 void TimelinePanel::catchUp() {
@@ -110,6 +118,7 @@ void TimelinePanel::rest() {
         static_cast<TimelineView*>(m_views->widget(tab))->present({});
     m_slider->setRange(0, 0);
     m_counter->clear();
+    showValues();
     m_exercise->setText("Try It Yourself");
     m_sentence->setText("Choose an order to watch it being made, one node at a time.");
 }
@@ -119,13 +128,15 @@ void TimelinePanel::record() {
     if (!document() || !isOnShow() || !document()->ordering())
         return rest();
     const ScheduleRequest request = *document()->ordering();
-    m_order->setCurrentIndex(request.given ? -1 : static_cast<int>(request.by));
+    m_order->setCurrentIndex(request.measured ? m_order->count() - 1
+                             : request.given  ? -1
+                                              : static_cast<int>(request.by));
     m_job.start(
         [version = document()->version(), graph = document()->graph(), request](const std::stop_token& stop) {
             const auto own = std::make_shared<const Walkthrough>(version, graph, request, stop);
             const ScheduleRequest lowest{
                 .by = OrderKind::LowMemory, .outputs = request.outputs, .sizes = request.sizes};
-            return std::pair(own, request.given && own->isFinished()
+            return std::pair(own, request.given && !request.measured && own->isFinished()
                                       ? std::make_shared<const Walkthrough>(version, graph, lowest, stop)
                                       : nullptr);
         },
@@ -140,7 +151,9 @@ void TimelinePanel::adopt(const WalkthroughPtr& walkthrough, const WalkthroughPt
     const int last = walkthrough->frameCount() - 1;
     const bool sameOrder = m_moment && m_moment.walkthrough->request().by == walkthrough->request().by &&
                            !m_moment.walkthrough->request().unfinished;
-    int frame = walkthrough->request().given ? last : sameOrder ? m_moment.frame : 0;
+    int frame = walkthrough->request().given && !walkthrough->request().measured ? last
+                : sameOrder                                                      ? m_moment.frame
+                                                                                 : 0;
     if (const std::optional<Lesson::Cue> cue = std::exchange(m_cue, std::nullopt); cue && !cue->order.unfinished)
         frame = cue->atPeak      ? walkthrough->frameOfStep(walkthrough->peakStep())
                 : cue->frame < 0 ? last + 1 + cue->frame
@@ -155,6 +168,8 @@ void TimelinePanel::adopt(const WalkthroughPtr& walkthrough, const WalkthroughPt
     }
     m_counter->setMinimumWidth(fontMetrics().horizontalAdvance(toQt(text("Step {0} of {0}", grouped(last)))));
     goTo(frame);
+    if (std::exchange(m_continuing, false))
+        continueToBreakpoint();
 }
 
 void TimelinePanel::goTo(int frame) {
@@ -175,6 +190,7 @@ void TimelinePanel::goTo(int frame) {
     m_sentence->setText(toLine(atEnd && m_best ? verdictOn(walkthrough, *m_best) : explain(walkthrough, frame)));
     static_cast<TimelineView*>(m_views->currentWidget())->present(m_moment);
     (m_marked = document())->setMoment(m_moment, m_follow->isChecked());
+    showValues();
     if (atEnd)
         setPlaying(false);
 }
@@ -198,7 +214,10 @@ void TimelinePanel::advance() {
     m_owed += speeds.at(m_speed->currentIndex()) * static_cast<double>(m_clock.restart()) / 1000;
     if (const int due = static_cast<int>(m_owed); due > 0 && m_moment) {
         m_owed -= due;
-        goTo(m_moment.frame + due);
+        const int frame = nextStop(m_moment.frame + due);
+        goTo(frame);
+        if (!reasonToStopAt(frame).empty())
+            setPlaying(false);
     }
 }
 

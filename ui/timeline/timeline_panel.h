@@ -22,6 +22,8 @@ public:
 
     void togglePlaying();
     void stepBy(int frames);
+    /// Runs the model first, if it has not run.
+    void continueToBreakpoint();
     void startExercise();
     void takeCue(const Lesson::Cue& cue);
 
@@ -36,6 +38,10 @@ private:
     void setPlaying(bool playing);
     void advance();
     void pickSelected();
+    void showValues();
+    std::string reasonToStopAt(int frame) const;
+    /// The first frame after this one at which playing stops, or else `last`.
+    int nextStop(int last) const;
 
     Moment m_moment;
     /// The low-memory order, to judge a finished exercise by.
@@ -45,17 +51,21 @@ private:
     QComboBox* m_order = new QComboBox;
     QComboBox* m_speed = new QComboBox;
     QPushButton* m_play = new QPushButton;
+    QPushButton* m_continue = new QPushButton("Continue");
     QPushButton* m_exercise = new QPushButton;
     QCheckBox* m_follow = new QCheckBox("Follow");
     QSlider* m_slider = new QSlider(Qt::Horizontal);
     QLabel* m_counter;
     QLabel* m_sentence;
+    QLabel* m_values;
     QTabWidget* m_views = new QTabWidget;
     MemoryView* m_memory = new MemoryView;
     QTimer m_ticker;
     QElapsedTimer m_clock;
     /// Frames that are due and not yet shown.
     double m_owed = 0;
+    /// A continue waits for the order to be recorded.
+    bool m_continuing = false;
     Job m_job;
 };
 

@@ -7,6 +7,7 @@
 #include <QFileDialog>
 #include <QKeyEvent>
 #include <QMessageBox>
+#include <QRegularExpression>
 #include <QStyle>
 
 namespace netwright {
@@ -94,6 +95,10 @@ void chooseTarget(QWidget* parent, const QString& title, const QString& filter, 
     QObject::connect(dialog, &QFileDialog::filterSelected, dialog,
                      [dialog](const QString& picked) { dialog->setDefaultSuffix(picked.section('.', -1).chopped(1)); });
     dialog->open();
+}
+
+QString toFileStem(QString name) {
+    return name.replace(QRegularExpression(R"([^\w.-]+)", QRegularExpression::UseUnicodePropertiesOption), "_");
 }
 
 } // namespace netwright

@@ -29,4 +29,7 @@ void chooseTarget(QWidget* parent, const QString& title, const QString& filter, 
 void chooseModels(QWidget* parent, const QString& title, const std::function<void(const QStringList&)>& chosen,
                   const QString& folder = {});
 
+/// A name from a model as the name of a file.
+QString toFileStem(QString name);
+
 } // namespace netwright

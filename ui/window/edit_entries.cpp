@@ -21,14 +21,6 @@ void openDialog(Workspace& workspace, Page& page, const Edit& edit, const Entry&
     for (StepDialog* earlier : workspace.findChildren<StepDialog*>())
         earlier->reject();
     Document& document = page.document();
-    if (edit.id == "sort" && document.ordering() && document.ordering()->given) {
-        Addresses addresses(document.model());
-        std::vector<std::string> order;
-        for (const NodeId node : *document.ordering()->given)
-            order.push_back(addresses.of(node));
-        return order.empty() ? Q_EMIT document.announced("Choose some nodes first.")
-                             : document.apply({"sort", {{"order", order}}});
-    }
     const bool joins = edit.id == "join";
     StepDialog* dialog = joins                  ? static_cast<StepDialog*>(new JoinDialog(document, edit, entry, &page))
                          : edit.id == "rewrite" ? new RewriteDialog(document, edit, entry, &page)
@@ -46,6 +38,19 @@ void openDialog(Workspace& workspace, Page& page, const Edit& edit, const Entry&
             workspace.addUnsaved(std::move(history), QFileInfo(document.name()).completeBaseName() + "-part.onnx");
         });
     dialog->show();
+}
+
+/// An order that is on show and has no name needs no form. Returns whether there was one.
+bool storeGivenOrder(Document& document) {
+    if (!document.ordering() || !document.ordering()->given)
+        return false;
+    Addresses addresses(document.model());
+    std::vector<std::string> order;
+    for (const NodeId node : *document.ordering()->given)
+        order.push_back(addresses.of(node));
+    order.empty() ? Q_EMIT document.announced("Choose some nodes first.")
+                  : document.apply({"sort", {{"order", order}}});
+    return true;
 }
 
 } // namespace
@@ -71,7 +76,10 @@ void addEditEntries(QMenu* menu, Commands& commands, Workspace& workspace) {
                 .add(
                     menu, actionIdOf(edit.id, static_cast<std::size_t>(&entry - edit.entries.data())),
                     toQt(entry.title), QKeySequence(toQt(entry.shortcut)),
-                    [&workspace, &edit, &entry](Page& page) { openDialog(workspace, page, edit, entry); },
+                    [&workspace, &edit, &entry](Page& page) {
+                        if (edit.id != "sort" || !storeGivenOrder(page.document()))
+                            openDialog(workspace, page, edit, entry);
+                    },
                     [&edit, &entry](Page& page) {
                         return toQt(whyNot(edit, entry, page.document().model(), page.document().selection()));
                     })

@@ -1,5 +1,6 @@
 #include "ui/window/main_window.h"
 
+#include "ui/debug/values_panel.h"
 #include "ui/panels/costs_panel.h"
 #include "ui/panels/history_panel.h"
 #include "ui/panels/inspector.h"
@@ -22,14 +23,6 @@
 #include <QToolBar>
 
 namespace netwright {
-namespace {
-
-void bringForward(QDockWidget* dock) {
-    dock->show();
-    dock->raise();
-}
-
-} // namespace
 
 MainWindow::MainWindow()
     : m_commands(new Commands(*m_workspace, this)), m_search(new SearchBox), m_status(new StatusLine) {
@@ -46,12 +39,13 @@ MainWindow::MainWindow()
     buildToolBar();
     buildDocks();
     buildTimeline();
+    buildDebugging();
     if (!restoreGeometry(settings::windowGeometry()))
         resize(QSize(1440, 900).boundedTo(screen()->availableSize() - QSize(8, 32)));
     restoreState(settings::windowState());
-    // An arrangement that was saved without these two would leave them stacked under the inspector.
+    // An arrangement that was saved without these would leave them stacked under the inspector.
     auto* inspector = findChild<QDockWidget*>("Inspector dock");
-    for (const QString name : {"Operators dock", "Costs dock"})
+    for (const QString name : {"Values dock", "Operators dock", "Costs dock"})
         if (!settings::windowState().contains(QStringEncoder(QStringEncoder::Utf16BE)(name).operator QByteArray()))
             tabifyDockWidget(inspector, findChild<QDockWidget*>(name));
     inspector->raise();
@@ -104,6 +98,11 @@ QDockWidget* MainWindow::addDock(const QString& title, Panel* panel, Qt::DockWid
     return dock;
 }
 
+void MainWindow::bringForward(QDockWidget* dock) {
+    dock->show();
+    dock->raise();
+}
+
 void MainWindow::buildDocks() {
     Commands& commands = *m_commands;
     setDockOptions(AllowTabbedDocks | GroupedDragging);
@@ -118,11 +117,13 @@ void MainWindow::buildDocks() {
                                                     {"Replace…", commands["replace_nodes"]},
                                                     {"Bypass…", commands["bypass"]}}),
                                      Qt::RightDockWidgetArea);
+    QDockWidget* values =
+        addDock("Values", new ValuesPanel(commands["run"], commands["inputs"]), Qt::RightDockWidgetArea);
     QDockWidget* operators = addDock("Operators", new OperatorsPanel, Qt::RightDockWidgetArea);
     QDockWidget* costs = addDock("Costs", new CostsPanel, Qt::RightDockWidgetArea);
     for (QDockWidget* dock : {order, history, problems})
         tabifyDockWidget(outline, dock);
-    for (QDockWidget* dock : {operators, costs})
+    for (QDockWidget* dock : {values, operators, costs})
         tabifyDockWidget(inspector, dock);
     inspector->raise();
     outline->raise();
@@ -130,7 +131,7 @@ void MainWindow::buildDocks() {
 
     QMenu* panels = findChild<QMenu*>("View")->addMenu("&Panels");
     panels->setObjectName("Panels");
-    for (QDockWidget* dock : {outline, order, history, problems, inspector, operators, costs}) {
+    for (QDockWidget* dock : {outline, order, history, problems, inspector, values, operators, costs}) {
         panels->addAction(dock->toggleViewAction());
         // Their tabs name them already, and can be dragged in place of a title bar.
         dock->setTitleBarWidget(new QWidget);
@@ -176,6 +177,7 @@ void MainWindow::followPage() {
     m_status->setPage(m_workspace->page());
     if (Document* document = m_workspace->document())
         connect(document, &Document::fileChanged, this, &MainWindow::refreshTitle, Qt::UniqueConnection);
+    followRuns();
     refreshTitle();
 }
 
@@ -194,6 +196,10 @@ void MainWindow::showContextMenu(QPoint globalPosition) {
                                                    "focus 2",
                                                    "",
                                                    "viewTensor",
+                                                   "runTo",
+                                                   "breakpoint",
+                                                   "override",
+                                                   "",
                                                    "copy",
                                                    "pasteCopied",
                                                    "",
@@ -246,7 +252,7 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
 
 void MainWindow::dropEvent(QDropEvent* event) {
     for (const QUrl& url : event->mimeData()->urls())
-        if (url.isLocalFile())
+        if (url.isLocalFile() && !runOnDropped(url.toLocalFile()))
             m_workspace->open(url.toLocalFile());
 }
 

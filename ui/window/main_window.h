@@ -31,10 +31,16 @@ private:
     void buildToolBar();
     void buildDocks();
     void buildTimeline();
+    void buildDebugging();
+    /// Lets the document in front call up the panels that show its runs.
+    void followRuns();
+    /// Returns whether the file is an input for the model in front, and not a model.
+    bool runOnDropped(const QString& path);
     void setPresenting(bool presenting);
     /// A lesson and a presentation need the room.
     void tuckSidePanels(bool tucked);
     QDockWidget* addDock(const QString& title, Panel* panel, Qt::DockWidgetArea area);
+    static void bringForward(QDockWidget* dock);
     void followPage();
     void refreshTitle();
     void showPanels(bool shown);
@@ -52,6 +58,7 @@ private:
     QByteArray m_untucked;
     QDockWidget* m_timeline = nullptr;
     bool m_presenting = false;
+    std::vector<QMetaObject::Connection> m_runConnections;
 };
 
 } // namespace netwright

@@ -44,6 +44,12 @@ void MainWindow::buildTimeline() {
     addControl("play", "Play or Pause", "F6", [timeline] { timeline->togglePlaying(); });
     addControl("stepBack", "Step Back", "F7", [timeline] { timeline->stepBy(-1); });
     addControl("stepForward", "Step Forward", "F8", [timeline] { timeline->stepBy(1); });
+    QAction* proceed = commands.add(findChild<QMenu*>("Run"), "continue", "&Continue to a Breakpoint", Qt::Key_F10,
+                                    [reveal, timeline](Page&) {
+                                        reveal();
+                                        timeline->continueToBreakpoint();
+                                    });
+    findChild<QMenu*>("Run")->insertAction(commands["breakpoint"], proceed);
     addControl("exercise", "Try It &Yourself", "", [timeline] { timeline->startExercise(); });
     commands.add(menu, "exportWalkthrough", "Export the &Walk-Through…", {},
                  [](Page& page) { page.exportWalkthrough(); });

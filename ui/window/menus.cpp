@@ -109,6 +109,11 @@ void buildOrderMenu(QMenu* menu, Commands& commands) {
                    !page.document().ordering()->given;
         });
     }
+    QAction* measured = commands.add(menu, "order runtime", "&Runtime Order", QKeySequence("Alt+6"),
+                                     [](Page& page) { page.document().chooseMeasuredOrder(); });
+    measured->setWhatsThis("Profiles the model, and shows the order in which ONNX Runtime ran the nodes");
+    commands.checkWhen(orders->addAction(measured),
+                       [](Page& page) { return page.document().ordering().value_or(ScheduleRequest{}).measured; });
     menu->addSeparator();
     const auto addSwitch = [&](const QString& id, const QString& title, bool ScheduleRequest::* flag) {
         const auto toggle = [flag](Page& page) {
@@ -186,6 +191,7 @@ void buildMenus(QMainWindow& window, Commands& commands, Workspace& workspace, S
     QMenu* order = addMenu("Order");
     buildOrderMenu(order, commands);
     addEditEntries(order, commands, workspace);
+    buildRunMenu(addMenu("Run"), commands, workspace);
     buildViewMenu(addMenu("View"), commands);
     buildHelpMenu(addMenu("Help"), window, commands);
     commands.refresh();

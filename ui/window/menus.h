@@ -7,8 +7,8 @@
 
 namespace netwright {
 
-/// Fills the window's menu bar. Its menus are named "File", "Edit", "Select", "Graph", "Model", "Order", "View" and
-/// "Help".
+/// Fills the window's menu bar. Its menus are named "File", "Edit", "Select", "Graph", "Model", "Order", "Run",
+/// "View" and "Help".
 void buildMenus(QMainWindow& window, Commands& commands, Workspace& workspace, SearchBox& search);
 
 /// Adds the catalogue's entries for one menu, each of which opens its dialog.
@@ -18,6 +18,7 @@ void addEditEntries(QMenu* menu, Commands& commands, Workspace& workspace);
 QString actionIdOf(const std::string& edit, std::size_t entry);
 
 void buildSelectMenu(QMenu* menu, Commands& commands);
+void buildRunMenu(QMenu* menu, Commands& commands, Workspace& workspace);
 void buildViewMenu(QMenu* menu, Commands& commands);
 
 /// Applies the theme that the settings name.

@@ -6,6 +6,8 @@
 #include "ui/canvas/export.h"
 #include "ui/canvas/operator_drop.h"
 #include "ui/canvas/wire_tool.h"
+#include "ui/debug/debugger.h"
+#include "ui/debug/inputs_dialog.h"
 #include "ui/document/layout_workers.h"
 #include "ui/settings.h"
 #include "ui/tensors/tensor_dialog.h"
@@ -34,6 +36,7 @@ Page::Page(History history, const QString& path, const QString& name)
     row->addWidget(redraw);
     row->addWidget(drawing);
     row->addWidget(new BusyBar(m_document.editJob(), "Editing…"));
+    row->addWidget(new BusyBar(m_document.debugger().job(), "Running…"));
     row->addWidget(new BusyBar(m_document.saveJob(), "Saving…"));
     row->addWidget(new BusyBar(m_exportJob, "Exporting…"));
     redraw->hide();
@@ -48,8 +51,11 @@ Page::Page(History history, const QString& path, const QString& name)
     m_minimap = new Minimap(*m_view);
     new WireTool(*m_view, m_document);
     new OperatorDrop(*m_view, m_document);
-    connect(&m_document, &Document::tensorWanted, this,
-            [this](ValueId value) { (new TensorDialog(m_document, value, this))->show(); });
+    connect(&m_document, &Document::tensorWanted, this, [this](ValueId value, const TensorPtr& computed) {
+        (new TensorDialog(m_document, value, this, computed))->show();
+    });
+
+    connect(&m_document, &Document::inputsWanted, this, [this] { (new InputsDialog(m_document, this))->open(); });
 
     connect(drawing, &BusyBar::cancelled, redraw, &QWidget::show);
     connect(&m_view->drawJob(), &Job::runningChanged, redraw, &QWidget::hide);
@@ -64,6 +70,7 @@ Page::Page(History history, const QString& path, const QString& name)
 Page::~Page() {
     // Child widgets would otherwise outlive the document that they refer to.
     qDeleteAll(findChildren<TensorDialog*>());
+    qDeleteAll(findChildren<InputsDialog*>());
     delete m_view;
 }
 
@@ -145,6 +152,7 @@ void Page::exportArea(const Rect& area) {
         m_exportJob.start(
             [version = m_document.version(), scene = m_view->sharedScene(),
              overlay = Overlay{.steps = m_view->overlay().steps,
+                               .shading = m_view->overlay().shading,
                                .boxAmounts = m_view->overlay().boxAmounts,
                                .highestAmount = m_view->overlay().highestAmount},
              theme = Theme::current(), area, target = toPath(path)](const std::stop_token& stop) {

@@ -2,6 +2,7 @@
 
 #include "core/analysis/summary.h"
 #include "core/base/text.h"
+#include "ui/debug/debugger.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 
@@ -16,7 +17,10 @@ StatusLine::StatusLine(QWidget* parent)
     m_zoom->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     m_zoom->setFixedWidth(fontMetrics().horizontalAdvance("0.000%"));
     addWidget(m_summary, 1);
+    m_verdict->setObjectName("verdict");
+    addPermanentWidget(m_verdict);
     addPermanentWidget(m_validity);
+    connect(m_verdict, &QPushButton::clicked, this, &StatusLine::comparisonWanted);
     addPermanentWidget(m_zoom);
     connect(m_validity, &QPushButton::clicked, this, &StatusLine::problemsWanted);
     refresh();
@@ -30,6 +34,7 @@ void StatusLine::setPage(Page* page) {
     m_page = page;
     if (page) {
         connect(&page->document(), &Document::versionChanged, this, &StatusLine::refresh);
+        connect(&page->document(), &Document::runChanged, this, &StatusLine::refreshVerdict);
         connect(&page->view(), &Canvas::viewportChanged, this, &StatusLine::refreshZoom);
     }
     refresh();
@@ -38,6 +43,7 @@ void StatusLine::setPage(Page* page) {
 void StatusLine::refresh() {
     clearMessage();
     refreshZoom();
+    refreshVerdict();
     m_validity->setVisible(m_page);
     if (!m_page)
         return m_summary->clear();
@@ -52,6 +58,17 @@ void StatusLine::refresh() {
 void StatusLine::refreshZoom() {
     const double percent = m_page ? m_page->view().viewport().zoom * 100 : 0;
     m_zoom->setText(!m_page ? "" : toQt(percent >= 10 ? text("{:.0f}%", percent) : text("{:.2g}%", percent)));
+}
+
+void StatusLine::refreshVerdict() {
+    const std::optional<Debugger::Verdict> verdict = m_page ? m_page->document().debugger().verdict() : std::nullopt;
+    m_verdict->setVisible(verdict.has_value());
+    if (!verdict)
+        return;
+    m_verdict->setText(toCaption(
+        fontMetrics().elidedText((verdict->same ? "✓ " : "≠ ") + verdict->sentence, Qt::ElideMiddle, width() / 2)));
+    m_verdict->setToolTip(toToolTip(verdict->sentence + "\nClick to see the two side by side."));
+    setRole(m_verdict, verdict->same ? "valid" : "invalid");
 }
 
 } // namespace netwright

@@ -9,7 +9,7 @@
 
 namespace netwright {
 
-/// The model's size, whether it is valid, and the zoom.
+/// The model's size, whether it is valid and has kept its results, and the zoom.
 class StatusLine : public QStatusBar {
     Q_OBJECT
 
@@ -19,13 +19,16 @@ public:
 
 Q_SIGNALS:
     void problemsWanted();
+    void comparisonWanted();
 
 private:
     void refresh();
     void refreshZoom();
+    void refreshVerdict();
 
     QPointer<Page> m_page;
     QLabel* m_summary;
+    QPushButton* m_verdict = new QPushButton;
     QPushButton* m_validity = new QPushButton;
     QLabel* m_zoom;
 };

@@ -1,0 +1,73 @@
+#include "ui/canvas/shading.h"
+
+#include "ui/debug/debugger.h"
+
+#include <algorithm>
+#include <ranges>
+
+namespace netwright {
+namespace {
+
+Shading byCost(const Costs& costs, std::int64_t Cost::* measure) {
+    Shading shading{.spell = [](double amount) {
+        return amount == 0 ? "" : humanCount(static_cast<std::int64_t>(std::min(amount, 9e18)));
+    }};
+    for (NodeId node{0}; node.index < costs.version()->model.nodeCapacity(); ++node.index)
+        shading.amounts.push_back(static_cast<double>(costs.of(node).*measure));
+    return shading;
+}
+
+/// Each node has the highest figure of its outputs.
+Shading byValues(const Trace& trace, double (*figureOf)(const Summary&), Shading shading) {
+    const Model& model = trace.version->model;
+    shading.amounts.assign(model.nodeCapacity(), std::nan(""));
+    for (const auto& [value, summary] : trace.summaries)
+        if (const NodeId node = model.value(value).producer)
+            shading.amounts[node.index] = std::fmax(shading.amounts[node.index], figureOf(summary));
+    return shading;
+}
+
+Shading byMagnitude(const Trace& trace) {
+    // A mask holds the lowest float there is, which would leave no colours for the rest.
+    constexpr double largestHalf = 65504;
+    return byValues(
+        trace, [](const Summary& summary) { return summary.nonFinite() > 0 ? HUGE_VAL : summary.magnitude(); },
+        {.adds = false,
+         .spell = [](double amount) { return std::isinf(amount) ? "not finite" : text("≤ {:.3g}", amount); },
+         .heat = [=](double amount,
+                     double highest) { return std::log1p(amount) / std::log1p(std::min(highest, largestHalf)); }});
+}
+
+} // namespace
+
+Shading shadingOf(const Document& document) {
+    const std::shared_ptr<const Costs> costs = document.costs();
+    const ProfilePtr profile = document.debugger().profile();
+    const TracePtr trace = document.debugger().trace();
+    switch (document.colouring()) {
+    case Colouring::Kind: break;
+    case Colouring::MultiplyAccumulates: return costs ? byCost(*costs, &Cost::multiplyAccumulates) : Shading{};
+    case Colouring::Parameters: return costs ? byCost(*costs, &Cost::parameters) : Shading{};
+    case Colouring::ActivationBytes: return costs ? byCost(*costs, &Cost::activationBytes) : Shading{};
+    case Colouring::Time:
+        return {.amounts = profile ? profile->microseconds : std::vector<double>(),
+                .spell = [](double amount) { return amount == 0 ? "" : humanTime(amount); }};
+    case Colouring::Magnitude: return trace ? byMagnitude(*trace) : Shading{};
+    case Colouring::Zeros:
+        return !trace ? Shading{}
+                      : byValues(*trace, [](const Summary& summary) { return summary.zeroShare(); },
+                                 {.adds = false,
+                                  .spell = [](double amount) { return text("{:.0f}%", 100 * amount); },
+                                  .heat = [](double amount, double) { return amount; }});
+    case Colouring::NonFinite:
+        return !trace
+                   ? Shading{}
+                   : byValues(*trace, [](const Summary& summary) { return static_cast<double>(summary.nonFinite()); },
+                              {.spell = [](double amount) {
+                                  return amount == 0 ? "" : humanCount(static_cast<std::int64_t>(amount));
+                              }});
+    }
+    return {};
+}
+
+} // namespace netwright

@@ -1,0 +1,90 @@
+#pragma once
+
+#include "core/runtime/findings.h"
+#include "core/runtime/profile.h"
+#include "ui/debug/input_source.h"
+#include "ui/document/document.h"
+#include "ui/document/run_worker.h"
+
+namespace netwright {
+
+/// A document's runs: what goes in, and what came out for the version that it is at. It announces every change by
+/// Document::runChanged().
+class Debugger : public QObject {
+    Q_OBJECT
+
+public:
+    using Then = std::function<void()>;
+
+    explicit Debugger(Document& document);
+
+    Job& job() { return m_job; }
+    const InputChoices& inputs() const { return m_inputs; }
+    const RunOptions& options() const { return m_options; }
+    /// Drops the results.
+    void configure(InputChoices inputs, RunOptions options);
+
+    /// Runs afresh, up to `ends` if there are any, and shows the values.
+    void run(std::vector<ValueId> ends = {});
+    /// Runs if need be, then goes to the first NaN or Inf.
+    void findNonFinite();
+    /// Profiles afresh, and shows the times.
+    void measure();
+    /// These call back at once if the result is there, and not at all if it cannot be had.
+    void withTrace(const Then& then);
+    void withProfile(const Then& then);
+
+    /// Null until there is one for this version.
+    const TracePtr& trace() const { return m_trace; }
+    const ProfilePtr& profile() const { return m_profile; }
+    /// Of the trace.
+    const Damage& damage() const { return m_damage; }
+    std::span<const ValueId> ends() const { return m_ends; }
+    /// Why the last run could not start or finish, if no trace tells.
+    const QString& refusal() const { return m_refusal; }
+
+    const Feed& overrides() const { return m_overrides; }
+    /// Each runs again.
+    void overrideValue(ValueId value, const std::variant<InputSource, Datum>& data);
+    void clearOverrides();
+
+    const Breakpoints& breakpoints() const { return m_breakpoints; }
+    void changeBreakpoints(const std::function<void(Breakpoints&)>& change);
+
+    /// Whether the outputs are those of another entry of the history.
+    struct Verdict {
+        bool same = false;
+        QString sentence;
+        std::size_t against = 0;
+    };
+    const std::optional<Verdict>& verdict() const { return m_verdict; }
+    void compareWith(std::size_t entry);
+
+    /// The results of another version go. A run that was quick is made again.
+    void followVersion();
+
+private:
+    /// `work` takes the runtime and the inputs, with the overrides among them.
+    template <class Work, class Done>
+    void start(Work work, Done done, bool asked = true);
+    void startTrace(const Then& then, bool asked = true);
+    void dropResults();
+    void publish();
+
+    Document& m_document;
+    Job m_job;
+    InputChoices m_inputs;
+    RunOptions m_options;
+    std::vector<ValueId> m_ends;
+    Feed m_overrides;
+    Breakpoints m_breakpoints;
+
+    TracePtr m_trace;
+    Damage m_damage;
+    ProfilePtr m_profile;
+    std::optional<Verdict> m_verdict;
+    QString m_refusal;
+    bool m_followsEdits = false;
+};
+
+} // namespace netwright

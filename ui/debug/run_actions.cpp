@@ -1,0 +1,89 @@
+#include "ui/debug/run_actions.h"
+
+#include "core/edits/typed.h"
+#include "ui/debug/debugger.h"
+#include "ui/text.h"
+#include "ui/widgets/basics.h"
+
+#include <QInputDialog>
+#include <QPointer>
+
+namespace netwright {
+namespace {
+
+void askForLine(QWidget* parent, Document& document, const QString& title, const QString& question,
+                const QString& start, const std::function<void(const std::string&)>& answered) {
+    auto* dialog = new QInputDialog(parent);
+    dialog->setAttribute(Qt::WA_DeleteOnClose);
+    dialog->setWindowTitle(title);
+    dialog->setLabelText(question);
+    dialog->setTextValue(start);
+    QObject::connect(dialog, &QInputDialog::textValueSelected, &document,
+                     [answered](const QString& typed) { answered(typed.trimmed().toStdString()); });
+    QObject::connect(&document, &Document::versionChanged, dialog, &QDialog::reject);
+    dialog->open();
+}
+
+} // namespace
+
+void runOnFile(Document& document, const QString& path) {
+    Debugger& debugger = document.debugger();
+    InputChoices inputs = debugger.inputs();
+    inputs.files = {path.toStdString()};
+    inputs.sources.clear();
+    debugger.configure(inputs, debugger.options());
+    debugger.run();
+}
+
+void askForOverride(QWidget* parent, Document& document, ValueId value) {
+    askForLine(parent, document, "Override " + toLine(document.model().value(value).name),
+               "One number for all elements, a list of numbers, or the path of an array.\nThe run goes on from there; "
+               "the model stays as it is.",
+               "0", [&document, value](const std::string& typed) {
+                   document.debugger().overrideValue(value, InputSource{typed});
+               });
+}
+
+void askForMagnitudeLimit(QWidget* parent, Document& document) {
+    askForLine(parent, document, "Break Above a Magnitude",
+               "Stop at each node whose output is the first to pass this magnitude.", "65504",
+               [&document](const std::string& typed) {
+                   try {
+                       const double limit = std::abs(parseReal(typed, "The limit"));
+                       document.debugger().changeBreakpoints([limit](Breakpoints& set) { set.magnitudeAbove = limit; });
+                   } catch (const Refusal& refusal) {
+                       Q_EMIT document.failed("The breakpoint was not set", toQt(refusal.what()));
+                   }
+               });
+}
+
+void chooseReproducer(QWidget* parent, Document& document, NodeId node) {
+    chooseTarget(parent, "Save a Reproducer", "ONNX (*.onnx)", "reproducer.onnx",
+                 [document = QPointer(&document), trace = document.debugger().trace(), node](const QString& path) {
+                     if (!document)
+                         return;
+                     document->debugger().job().start(
+                         [trace, node, target = toPath(path),
+                          options = document->debugger().options()](const std::stop_token& stop) {
+                             return saveReproducer(RunWorker(options, stop).runtime(), *trace, node, target);
+                         },
+                         [document, path](const Path& inputs) {
+                             Q_EMIT document->announced("Saved " + path +
+                                                        (inputs.empty() ? "" : " and " + fromPath(inputs.filename())));
+                         },
+                         [document](const QString& message) {
+                             Q_EMIT document->failed("The reproducer was not saved", message);
+                         });
+                 });
+}
+
+void showDamagePath(Document& document) {
+    const Selection selection = document.selection();
+    Q_EMIT document.aboutToReveal();
+    document.enter(document.model().root);
+    document.changeView([&](ViewOptions& options) { options.focus = document.debugger().damage().path; });
+    document.select(selection);
+    Q_EMIT document.revealRequested();
+}
+
+} // namespace netwright

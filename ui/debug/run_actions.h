@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ui/document/document.h"
+
+#include <QWidget>
+
+/// The debugger's actions that ask something first, or that both a menu and a panel offer. None blocks.
+namespace netwright {
+
+constexpr const char* inputFileFilter =
+    "Pictures and arrays (*.png *.jpg *.jpeg *.bmp *.webp *.tif *.tiff *.gif *.npy *.npz *.pb)";
+
+/// Takes the inputs from one file, and generates what it lacks.
+void runOnFile(Document& document, const QString& path);
+void askForOverride(QWidget* parent, Document& document, ValueId value);
+void askForMagnitudeLimit(QWidget* parent, Document& document);
+void chooseReproducer(QWidget* parent, Document& document, NodeId node);
+/// Draws only the nodes that the first NaN or Inf takes on its shortest way.
+void showDamagePath(Document& document);
+
+} // namespace netwright

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ui/document/document.h"
+#include "ui/widgets/sheet.h"
+
+namespace netwright {
+
+struct Summary;
+
+/// What the Values panel is about: a value, and the node that it was reached by, if any.
+struct Subject {
+    NodeId node;
+    ValueId value;
+
+    bool operator==(const Subject&) const = default;
+};
+
+/// How the run went, and the figures of the subject. `fetched` stands in for a value that the trace has none of.
+void writeValuesPage(Sheet& sheet, Document& document, const Subject& subject, const Summary* fetched);
+
+} // namespace netwright
