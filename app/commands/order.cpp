@@ -1,6 +1,7 @@
 #include "app/command.h"
 #include "app/offscreen.h"
 #include "app/output.h"
+#include "app/running.h"
 #include "app/sizes.h"
 #include "core/analysis/narration.h"
 #include "core/analysis/schedule.h"
@@ -9,6 +10,7 @@
 #include "core/formats/open.h"
 #include "core/graph/address.h"
 #include "core/layout/diagram.h"
+#include "core/runtime/profile.h"
 #include "ui/document/layout_workers.h"
 #include "ui/timeline/handout.h"
 
@@ -36,8 +38,18 @@ ExitStatus writeHandout(const WalkthroughPtr& walkthrough, const Invocation& giv
     return Done;
 }
 
+void measureOrder(const VersionPtr& version, GraphId graph, const Invocation& given, ScheduleRequest& request) {
+    if (graph != version->model.root)
+        refuse("The runtime's order is measured for the main graph only.");
+    const Offscreen application(given.program, false);
+    const Feed feed = makeFeed(version->model, {.sizes = request.sizes});
+    request.given = profileModel(RunWorker({}).runtime(), version, feed, request.outputs).order;
+    request.measured = true;
+}
+
 ExitStatus run(const Invocation& given) {
-    ScheduleRequest request{.by = given.has("--by") ? orderNamed(given.one("--by")) : OrderKind::File,
+    const bool measured = given.one("--by") == "runtime";
+    ScheduleRequest request{.by = given.has("--by") && !measured ? orderNamed(given.one("--by")) : OrderKind::File,
                             .hideConstants = given.has("--hide-constants"),
                             .hideShapeOperators = given.has("--hide-shape-ops")};
     const VersionPtr version = makeVersion(openModel(given.one("FILE")));
@@ -47,6 +59,8 @@ ExitStatus run(const Invocation& given) {
         request.outputs.push_back(addresses.value(name));
     const GraphId graph = addresses.graph(given.one("--graph"));
     request.sizes = sizesFor(*version, given);
+    if (measured)
+        measureOrder(version, graph, given, request);
     // A handout may end at a cycle, which is a lesson too.
     if (given.has("--output"))
         return writeHandout(std::make_shared<const Walkthrough>(version, graph, request), given);
@@ -87,6 +101,7 @@ Command orderCommand() {
     std::string footer = "ORDERS:\n";
     for (const OrderName& order : orderNames())
         footer += text("  {:<15}{}\n", order.id, order.meaning);
+    footer += text("  {:<15}{}\n", "runtime", "As ONNX Runtime runs the nodes, on generated inputs");
     return {"order",
             "List the nodes in an execution order, with its peak memory",
             {fileOption(),

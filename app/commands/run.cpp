@@ -142,7 +142,7 @@ private:
         std::vector<ValueId> outputs = m_model.node(node).outputs;
         std::erase_if(outputs, [&](ValueId value) { return !trace.summaryOf(value); });
         Json found = jsonOf(m_model, m_addresses, node);
-        found["inputs"] = listValues(m_addresses.mention(node) + " reads", readsOf(m_model, node), summarize);
+        found["inputs"] = listValues(m_addresses.mention(node) + " reads", argumentsOf(m_model, node), summarize);
         found["outputs"] = listValues("It makes", outputs, summarize);
         return found;
     }

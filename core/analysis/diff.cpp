@@ -9,6 +9,26 @@
 namespace netwright {
 namespace {
 
+using ValuePairs = std::vector<std::pair<ValueId, ValueId>>;
+
+/// What a value is after being quantised and restored, if that is all that happens to it.
+ValueId restoredFormOf(const Model& model, ValueId value) {
+    ValueId form = value;
+    for (const char* op : {"QuantizeLinear", "DequantizeLinear"}) {
+        const std::vector<Use>& uses = model.value(form).uses;
+        if (uses.empty() || !model.value(form).outputOf.empty() ||
+            !std::ranges::all_of(uses,
+                                 [&](Use use) {
+                                     return model.node(use.node).op.type == op &&
+                                            model.node(use.node).graph == model.root && use.slot == 0;
+                                 }) ||
+            model.node(uses.front().node).outputs.empty() || !model.node(uses.front().node).outputs.front())
+            return value;
+        form = model.node(uses.front().node).outputs.front();
+    }
+    return form;
+}
+
 class Differ {
 public:
     Differ(const Model& first, const Model& second, const std::stop_token& stop)
@@ -59,7 +79,11 @@ private:
         pairByKey<Value>(
             ours, unstoredValuesOf(m_second), [this](ValueId id) { return std::string_view(m_first.value(id).name); },
             [this](ValueId id) { return std::string_view(m_second.value(id).name); },
-            [this](ValueId a, ValueId b) { m_diff.values.add(a, b); });
+            [this](ValueId a, ValueId b) {
+                // A quantiser drops a Relu, gives its name to what went in, and leaves the clipping to the rounding.
+                const bool moved = m_diff.nodes.secondOf(m_first.value(a).producer) != m_second.value(b).producer;
+                m_diff.values.add(moved ? restoredFormOf(m_first, a) : a, moved ? restoredFormOf(m_second, b) : b);
+            });
         for (const ValueId value : ours)
             m_diff.values.add(value, m_ports.secondOf(value));
     }
@@ -80,7 +104,7 @@ private:
     void compareAttributes(const Node& ours, const Node& theirs, std::vector<std::string>& reasons) {
         for (const Attribute& a : ours.attributes) {
             const Attribute* b = findAttribute(theirs.attributes, a.name);
-            if (b && m_firstPrints.of(a) == m_secondPrints.of(*b))
+            if (b ? m_firstPrints.of(a) == m_secondPrints.of(*b) : m_firstPrints.isDefault(ours, a))
                 continue;
             const bool alike = b && kindOf(a.value) == kindOf(b->value);
             reasons.push_back(alike && kindOf(a.value) == AttributeKind::Graph ? a.name + ": the body differs"
@@ -90,7 +114,7 @@ private:
                                   : text("{}: {} → {}", a.name, describe(a.value), b ? describe(b->value) : "not set"));
         }
         for (const Attribute& b : theirs.attributes)
-            if (!findAttribute(ours.attributes, b.name))
+            if (!findAttribute(ours.attributes, b.name) && !m_secondPrints.isDefault(theirs, b))
                 reasons.push_back(text("{}: not set → {}", b.name, describe(b.value)));
     }
 
@@ -126,9 +150,25 @@ private:
               m_diff.nodes.secondOf(constant) == m_second.value(b).producer)) {
             if (const std::string how = compareTensors(ours, theirs); !how.empty())
                 reasons.push_back(text("weight '{}': {}", m_first.value(a).name, how));
+        } else if (const NodeId maker = m_second.value(b).producer; m_first.value(a).weight && maker) {
+            reasons.push_back(text("weight '{}': now from {}", m_first.value(a).name, m_second.node(maker).op.type));
+        } else if (m_second.value(b).weight && constant) {
+            reasons.push_back(text("'{}': now a weight", m_first.value(a).name));
         } else if (isRewired(a, b)) {
             reasons.push_back(text("input {}: '{}' → '{}'", slot, m_first.value(a).name, m_second.value(b).name));
         }
+    }
+
+    /// For nodes whose bodies are the same.
+    ValuePairs capturePairsOf(const Node& ours, const Node& theirs) const {
+        ValuePairs pairs;
+        for (const Attribute& attribute : ours.attributes)
+            if (const Attribute* other = findAttribute(theirs.attributes, attribute.name))
+                for (const auto& [a, b] :
+                     std::views::zip(itemsOf<GraphId>(attribute.value), itemsOf<GraphId>(other->value)))
+                    for (const auto& [x, y] : std::views::zip(capturesOf(m_first, a), capturesOf(m_second, b)))
+                        pairs.emplace_back(x, y);
+        return pairs;
     }
 
     std::vector<std::string> compare(NodeId a, NodeId b) {
@@ -147,22 +187,20 @@ private:
         };
         for (std::size_t slot = 0; slot < std::max(ours.inputs.size(), theirs.inputs.size()); ++slot)
             compareInput(at(ours.inputs, slot), at(theirs.inputs, slot), slot, reasons);
-        for (const Attribute& attribute : sameBodies ? ours.attributes : std::vector<Attribute>())
-            for (const auto& [body, other] :
-                 std::views::zip(itemsOf<GraphId>(attribute.value),
-                                 itemsOf<GraphId>(findAttribute(theirs.attributes, attribute.name)->value)))
-                for (std::size_t slot = ours.inputs.size();
-                     const auto& [x, y] : std::views::zip(capturesOf(m_first, body), capturesOf(m_second, other)))
-                    compareInput(x, y, slot++, reasons);
+        for (std::size_t slot = ours.inputs.size();
+             const auto& [x, y] : sameBodies ? capturePairsOf(ours, theirs) : ValuePairs())
+            compareInput(x, y, slot++, reasons);
         return reasons;
     }
 
     void comparePorts(std::string_view side, const std::vector<ValueId>& ours, const std::vector<ValueId>& theirs) {
+        std::vector<std::string> gone;
+        std::vector<std::string> fresh;
         for (const ValueId port : ours) {
             const Value& a = m_first.value(port);
             const ValueId partner = m_ports.secondOf(port);
             if (!std::ranges::contains(theirs, partner)) {
-                m_diff.notes.push_back(text("The {} '{}' is gone.", side, a.name));
+                gone.push_back("'" + a.name + "'");
                 continue;
             }
             const Type& type = m_second.value(partner).declared;
@@ -177,7 +215,10 @@ private:
         }
         for (const ValueId port : theirs)
             if (!std::ranges::contains(ours, m_ports.firstOf(port)))
-                m_diff.notes.push_back(text("The {} '{}' is new.", side, m_second.value(port).name));
+                fresh.push_back("'" + m_second.value(port).name + "'");
+        for (const auto& [verb, names] : {std::pair("removed", &gone), std::pair("added", &fresh)})
+            if (!names->empty())
+                m_diff.notes.push_back(text("{} {}: {}.", countOf(*names, side), verb, listed(*names, 6)));
     }
 
     const Model& m_first;

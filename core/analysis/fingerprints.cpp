@@ -102,6 +102,13 @@ std::uint64_t Fingerprints::ofCallee(const Node& node) {
     return called == m_functions.end() ? 0 : of(called->second);
 }
 
+bool Fingerprints::isDefault(const Node& node, const Attribute& attribute) {
+    const Schema* schema = m_model.dialect->schema(node.op, m_model.opsetsFor(node.graph));
+    const Schema::Setting* setting = schema ? schema->attribute(attribute.name) : nullptr;
+    return setting && kindOf(setting->fallback) == kindOf(attribute.value) &&
+           of(Attribute{attribute.name, setting->fallback}) == of(attribute);
+}
+
 std::uint64_t Fingerprints::of(NodeId id, Depth depth) {
     std::uint64_t& known = m_nodes[id.index][std::to_underlying(depth)];
     if (known != 0)
@@ -113,7 +120,7 @@ std::uint64_t Fingerprints::of(NodeId id, Depth depth) {
         // The name of a function is a name like any other, so a call goes by what the function does.
         std::uint64_t sum = m_functions.contains(node.op) ? ofCallee(node) : of(id, Depth::Operator);
         for (const Attribute& attribute : node.attributes)
-            sum += of(attribute);
+            sum += isDefault(node, attribute) ? 0 : of(attribute);
         return known = sum;
     }
     std::uint64_t hash = of(id, Depth::Attributes);

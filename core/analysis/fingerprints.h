@@ -20,6 +20,9 @@ public:
     /// Of the function that a node calls, or 0.
     std::uint64_t ofCallee(const Node& node);
 
+    /// Whether an attribute says no more than leaving it out would.
+    bool isDefault(const Node& node, const Attribute& attribute);
+
     /// How much of a node to take in. Each level includes the one before.
     enum class Depth { Operator, Attributes, Weights };
     std::uint64_t of(NodeId node, Depth depth);

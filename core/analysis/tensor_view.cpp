@@ -28,6 +28,10 @@ std::string indexAlong(std::span<const std::int64_t> sizes, std::int64_t flat) {
 
 } // namespace
 
+std::string humanNumber(double number) {
+    return std::abs(number) >= 1e3 && std::abs(number) < 1e7 ? text("{:.0f}", number) : text("{:.4g}", number);
+}
+
 TensorGrid::TensorGrid(TensorPtr tensor) : m_tensor(std::move(tensor)) {
     const std::span<const std::int64_t> sizes = m_tensor->sizes;
     for (std::size_t axis = 1; axis < sizes.size() && !m_across; ++axis) {

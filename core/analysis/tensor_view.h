@@ -7,6 +7,9 @@
 /// Ways to look at a tensor that read no more of it than they show. It must be in plain form.
 namespace netwright {
 
+/// Four digits, or all of those before the point if they are few: "0.01272", "57824", "3.403e+38".
+std::string humanNumber(double number);
+
 /// Its elements as a table: the leading axes down, and the others across.
 class TensorGrid {
 public:

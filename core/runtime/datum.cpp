@@ -1,5 +1,6 @@
 #include "core/runtime/datum.h"
 
+#include "core/analysis/tensor_view.h"
 #include "core/base/text.h"
 #include "core/graph/tensor_data.h"
 
@@ -120,8 +121,8 @@ std::string describe(const Summary& summary) {
         return summary.nonFinite() > 0 ? broken : summary.count == 0 ? "empty" : counted(summary.count, "element");
     if (summary.count == 1)
         return text("= {:.6g}", summary.lowest);
-    return text("min {:.4g} · max {:.4g} · mean {:.4g} · {:.0f}% zero · {}", summary.lowest, summary.highest,
-                summary.mean(), 100 * summary.zeroShare(), summary.nonFinite() > 0 ? broken : "all finite");
+    return text("{} to {} · mean {} · {:.0f}% zero · {}", humanNumber(summary.lowest), humanNumber(summary.highest),
+                humanNumber(summary.mean()), 100 * summary.zeroShare(), summary.nonFinite() > 0 ? broken : "finite");
 }
 
 } // namespace netwright

@@ -53,7 +53,7 @@ struct Summary {
 
 Summary summaryOf(const Datum& datum);
 
-/// "min 0 · max 4.81 · mean 0.4 · 52% zero · all finite".
+/// "0 to 4.81 · mean 0.4 · 52% zero · finite".
 std::string describe(const Summary& summary);
 /// "2 Inf and 1 NaN", or nothing.
 std::string describeNonFinite(const Summary& summary);

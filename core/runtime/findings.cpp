@@ -171,7 +171,7 @@ Path saveReproducer(const Runtime& runtime, const Trace& trace, NodeId node, con
     std::vector<std::string> outputs;
     NamedData data;
     Addresses addresses(whole);
-    for (const ValueId read : readsOf(whole, node))
+    for (const ValueId read : argumentsOf(whole, node))
         if (!isStored(whole, read) || trace.feed.contains(read)) {
             inputs.push_back(addresses.of(read));
             data.emplace_back(whole.value(read).name, fetch(runtime, trace, read));

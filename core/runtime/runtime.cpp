@@ -215,4 +215,11 @@ RunAnswer runPart(const Runtime& runtime, const Model& model, std::span<const No
     return answer;
 }
 
+std::vector<ValueId> argumentsOf(const Model& model, NodeId node) {
+    std::vector<ValueId> reads = readsOf(model, node);
+    const std::vector<ValueId>& inputs = model.node(node).inputs;
+    std::ranges::stable_sort(reads, {}, [&](ValueId read) { return std::ranges::find(inputs, read); });
+    return reads;
+}
+
 } // namespace netwright

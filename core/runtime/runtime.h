@@ -49,6 +49,9 @@ std::vector<ValueId> resultsOfRun(const Model& model, std::span<const ValueId> o
 RunAnswer runPart(const Runtime& runtime, const Model& model, std::span<const NodeId> nodes, const Feed& feed,
                   std::span<const ValueId> outputs, RunRequest request);
 
+/// What a node reads: its inputs in order, then what its bodies capture.
+std::vector<ValueId> argumentsOf(const Model& model, NodeId node);
+
 /// The node that a name in a profile or an error refers to, or the first of several.
 NodeId nodeMarkedIn(std::string_view text);
 

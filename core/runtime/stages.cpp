@@ -147,7 +147,7 @@ RunFailure Stages::blame(NodeId node, const RunFailure& failure) const {
     if (!failure.node && failure.cause == RunFailure::Cause::Fault)
         runWithoutNodes(m_runtime, m_model);
     std::vector<std::string> inputs;
-    for (const ValueId read : readsOf(m_model, node)) {
+    for (const ValueId read : argumentsOf(m_model, node)) {
         const auto live = m_live.find(read);
         const TensorPtr tensor = live == m_live.end() ? constantOf(m_model, read) : live->second.tensor;
         const Type type = live != m_live.end() ? live->second.type() : m_version->analysis.typeOf(read);

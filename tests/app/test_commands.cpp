@@ -1,3 +1,5 @@
+#include "core/formats/npy.h"
+#include "core/formats/npz.h"
 #include "core/formats/open.h"
 #include "tests/support/models.h"
 
@@ -20,6 +22,7 @@ class TestCommands : public QObject {
         QString errors;
 
         QJsonObject json() const { return QJsonDocument::fromJson(output.toUtf8()).object(); }
+        QJsonValue operator[](const QString& member) const { return json().value(member); }
     };
 
     /// With no display, and nothing else in the environment either.
@@ -147,6 +150,10 @@ private Q_SLOTS:
         QTest::newRow("format") << "render m.onnx -o kept.bmp" << ".svg";
         QTest::newRow("cycle") << "order broken.txt" << "feed_back";
         QTest::newRow("command") << "chek m.onnx" << "Did you mean 'check'?";
+        QTest::newRow("unknown input") << "run m.onnx --input z=1 -o kept.png" << "expects 'x' (float32 n×2)";
+        QTest::newRow("missing file of inputs") << "run m.onnx --inputs none.npz -o kept.png" << "does not exist";
+        QTest::newRow("broken model to run") << "run broken.txt -o kept.png" << "cannot run";
+        QTest::newRow("tolerance") << "diff m.onnx m.onnx --tolerance tight" << "--tolerance must be a number";
         QTest::newRow("no display") << "m.onnx" << "no display";
     }
 
@@ -158,6 +165,53 @@ private Q_SLOTS:
         QCOMPARE(result.status, 2);
         QVERIFY_CONTAINS(result.errors, naming);
         QCOMPARE(contentOf(m_folder / "kept.png"), "earlier");
+    }
+
+    void runWritesWhatItComputes() {
+        const Result typed = call("run m.onnx --input x=-1,2,3,4 --outputs a,y -o out.npz --json");
+        QCOMPARE(typed.status, 0);
+        QCOMPARE(compact(typed["outputs"][1]["shape"]), "[2,2]");
+        const NamedTensors arrays = readNpz(m_folder / "out.npz");
+        QCOMPARE(arrays.at(0).first, "a");
+        QCOMPARE(arrays.at(1).second->numbers(4), (std::vector<double>{0, 8, 9, 16}));
+        QCOMPARE(call("run m.onnx --input x=1 --set b=5 --json")["outputs"][0]["max"].toDouble(), 6);
+        QCOMPARE(compact(call("run m.onnx --size n=7 --optimize --json")["outputs"][0]["shape"]), "[7,2]");
+        QCOMPARE(call("run m.onnx --stats --json")["values"].toArray().size(), 4);
+        QCOMPARE(call("run m.onnx --profile --json")["profile"]["nodes"][2]["name"].toString(), "third");
+        QCOMPARE(call("order m.onnx --by runtime --json")["order"][2]["name"].toString(), "third");
+    }
+
+    void runFindsTheFirstNonFinite() {
+        const Result clean = call("run m.onnx --first-nonfinite --json");
+        QCOMPARE(clean.status, 0);
+        QVERIFY(clean["first_nonfinite"].isNull());
+        const Result found = call("run m.onnx --input x=2e38 --reproducer small.onnx --json");
+        QCOMPARE(found.status, 1);
+        QCOMPARE(found["first_nonfinite"]["name"].toString(), "second");
+        QCOMPARE(found["first_nonfinite"]["value"].toString(), "b");
+        QCOMPARE(call("run small.onnx --inputs small.inputs.npz --first-nonfinite").status, 1);
+        QCOMPARE(call("run m.onnx --input x=10 --break-above 35 --json")["break"]["name"].toString(), "third");
+    }
+
+    void runTakesAPicture() {
+        m_folder.save("p.onnx",
+                      parse("g (float[1,3,2,2] x) => (float[1,3] y) { p = GlobalMaxPool(x)  y = Flatten(p) }")->model);
+        QImage image(30, 20, QImage::Format_RGB32);
+        image.fill(QColor(255, 51, 0));
+        QVERIFY(image.save(QString::fromStdString(m_folder / "picture.png")));
+        QCOMPARE(call("run p.onnx --inputs picture.png --normalize 0..255 --bgr -o y.npy").status, 0);
+        QCOMPARE(readNpy(m_folder / "y.npy")->numbers(3), (std::vector<double>{0, 51, 255}));
+        QVERIFY_CONTAINS(call("run p.onnx --input x=picture.png --layout nhwc").errors, "1, 3 or 4 channels");
+    }
+
+    void diff() {
+        QCOMPARE(call("diff m.onnx m.onnx --seed 1").status, 0);
+        QCOMPARE(call("edit m.onnx replace_node --node second --op Div -o other.onnx").status, 0);
+        const Result found = call("diff m.onnx other.onnx --input x=1 --json");
+        QCOMPARE(found.status, 1);
+        QCOMPARE(compact(found["changed"][0]["reasons"]), "['Mul → Div']");
+        QCOMPARE(found["first_divergence"]["name"].toString(), "second");
+        QVERIFY(call("diff m.onnx other.onnx --input x=1 --tolerance 1 --json")["first_divergence"].isNull());
     }
 
     void helpComesFromTheCatalogue() {

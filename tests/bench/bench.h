@@ -14,7 +14,7 @@ struct Cost {
     bool finished = true;
 };
 
-/// The time and peak memory of a whole process. Throws if it fails.
+/// The time and peak memory of a whole process. Throws if it fails, which for Netwright status 1 is not.
 Cost measure(std::vector<std::string> command, std::chrono::seconds limit, const Path& output = "/dev/null");
 
 /// Drops a file from the system's cache, so that it is next read from the disk.
@@ -23,6 +23,10 @@ void evict(const Path& file);
 /// A chain of blocks that all differ, and one of MatMuls with 1.6 GB of inline weights.
 void writeIrregularModel(const Path& path, int nodes);
 void writeHeavyModel(const Path& path);
+
+/// Generated inputs as an .npz file, and a copy with one node more and with other names for all else.
+void writeInputs(const Path& model, const Path& target);
+void writeEditedCopy(const Path& model, const Path& target);
 
 /// The boxes and wires of a drawing's JSON as DOT: fixed sizes, no labels, and a wire for each tag too.
 std::string wholeGraphDot(const Path& drawing, bool inArgumentOrder);

@@ -3,4 +3,5 @@ channels: [conda-forge]
 dependencies:
   - python=3.12
   - onnx=1.21.0
+  - onnxruntime=1.24.2=*cpu*
   - nodejs

@@ -1,6 +1,9 @@
 #include "core/base/text.h"
+#include "core/edits/catalogue.h"
 #include "core/formats/onnx/onnx.h"
+#include "core/formats/open.h"
 #include "core/graph/address.h"
+#include "core/runtime/inputs.h"
 #include "tests/bench/bench.h"
 
 #include <random>
@@ -35,10 +38,28 @@ void writeHeavyModel(const Path& path) {
     for (int layer = 1; layer <= layers; ++layer)
         body += text("v{0} = MatMul(v{1}, w{0})\n", layer, layer - 1);
     Model model = chainOf(body, layers, width);
-    const TensorPtr weight = makeTensor(ElementType::Float32, {width, width}, std::vector(width * width, 0.5));
+    const TensorPtr weight = makeTensor(ElementType::Float32, {width, width}, std::vector(width * width, 1.0 / width));
     for (int layer = 1; layer <= layers; ++layer)
         model.addWeight(Addresses(model).value(text("w{}", layer)), weight);
     onnx_format::dialect().save(model, path, {});
+}
+
+void writeInputs(const Path& model, const Path& target) {
+    const Model opened = openModel(model);
+    NamedData data;
+    for (const auto& [input, datum] : makeFeed(opened, {}))
+        data.emplace_back(opened.value(input).name, datum);
+    writeData(target, data);
+}
+
+void writeEditedCopy(const Path& model, const Path& target) {
+    const VersionPtr version = makeVersion(openModel(model));
+    const std::vector<NodeId>& nodes = version->model.graph(version->model.root).nodes;
+    const std::string middle =
+        Addresses(version->model).of(version->model.node(nodes[nodes.size() / 2]).outputs.front());
+    const std::array steps{Step{"insert", {{"after", middle}, {"op", std::string("Identity")}}},
+                           Step{"prefix", {{"prefix", std::string("other_")}}}};
+    onnx_format::dialect().save(applyRecipe(version, steps)->model, target, {});
 }
 
 } // namespace netwright::bench

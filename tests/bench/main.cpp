@@ -17,6 +17,15 @@ namespace {
 
 const std::chrono::seconds limit(qEnvironmentVariableIntegerValue("NETWRIGHT_BENCH_LIMIT").value_or(60));
 
+constexpr const char* runInPython = R"(
+import sys, numpy, onnxruntime
+options = onnxruntime.SessionOptions()
+options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+options.enable_mem_reuse = False
+session = onnxruntime.InferenceSession(sys.argv[1], options)
+numpy.savez(sys.argv[3], *session.run(None, dict(numpy.load(sys.argv[2]))))
+)";
+
 std::string describe(const Cost& cost) {
     return text("{}{:.2f} s, {:.0f} MB", cost.finished ? "" : "over ", cost.seconds, cost.megabytes);
 }
@@ -44,6 +53,30 @@ public:
         compare("`info`, 1.6 GB of inline weights", onColdFile({m_program, "info", heavy}, heavy), "`onnx.load`",
                 python("onnx.load(sys.argv[1])", heavy));
         std::filesystem::remove(heavy);
+    }
+
+    void running(std::span<const std::string> models) const {
+        for (const Path model : models) {
+            const std::string name = "`" + model.stem().string() + "`";
+            measure({m_self, "--inputs", model, file("in.npz")}, limit);
+            const Cost plain =
+                onWarmFiles({m_program, "run", model, "--inputs", file("in.npz"), "-o", file("out.npz")});
+            compare("`run`, " + name, plain, "Python",
+                    onWarmFiles({"python", "-c", runInPython, model, file("in.npz"), file("out.npz")}));
+            compare("`run --first-nonfinite`, " + name,
+                    onWarmFiles({m_program, "run", model, "--inputs", file("in.npz"), "--first-nonfinite"}), "`run`",
+                    plain);
+            measure({m_self, "--edit", model, file("edited.onnx")}, limit);
+            const Cost one = onWarmFiles({m_program, "info", model});
+            const Cost other = onWarmFiles({m_program, "info", file("edited.onnx")});
+            compare("`diff`, " + name, onWarmFiles({m_program, "diff", model, file("edited.onnx")}), "`info` on both",
+                    {one.seconds + other.seconds, one.megabytes + other.megabytes});
+        }
+    }
+
+    Path generate(const std::string& kind) const {
+        measure({m_self, "--generate", kind, file(kind + ".onnx")}, 10 * limit);
+        return file(kind + ".onnx");
     }
 
     void againstOtherTools(const Path& model) const {
@@ -81,19 +114,20 @@ private:
         return onColdFile({"python", "-c", "import onnx, sys; " + code, model}, model);
     }
     /// The median of three, since a single short run may meet a busy disk.
-    static Cost onColdFile(const std::vector<std::string>& command, const Path& model) {
+    static Cost median(const std::vector<std::string>& command, const std::function<void()>& prepare) {
         std::vector<Cost> runs(3);
         for (Cost& run : runs) {
-            evict(model);
+            prepare();
             run = measure(command, limit);
         }
         std::ranges::sort(runs, {}, &Cost::seconds);
         return runs[1];
     }
-
-    Path generate(const std::string& kind) const {
-        measure({m_self, "--generate", kind, file(kind + ".onnx")}, 10 * limit);
-        return file(kind + ".onnx");
+    static Cost onColdFile(const std::vector<std::string>& command, const Path& model) {
+        return median(command, [&] { evict(model); });
+    }
+    static Cost onWarmFiles(const std::vector<std::string>& command) {
+        return median(command, [] {});
     }
 
     Path m_self;
@@ -141,6 +175,12 @@ int main(int argc, char** argv) try {
     if (task == "--generate") {
         words.at(1) == "heavy" ? writeHeavyModel(words.at(2))
                                : writeIrregularModel(words.at(2), std::stoi(words.at(1)));
+    } else if (task == "--inputs" || task == "--edit") {
+        (task == "--inputs" ? writeInputs : writeEditedCopy)(words.at(1), words.at(2));
+    } else if (task == "--running") {
+        const Bench bench(argv[0]);
+        bench.running(std::span(words).subspan(1));
+        bench.running(std::array{bench.generate("heavy").string()});
     } else if (task == "--tools") {
         Bench(argv[0]).againstOtherTools(words.at(1));
     } else if (task == "--interaction") {
@@ -154,6 +194,7 @@ int main(int argc, char** argv) try {
         for (const std::string& model : words)
             inOwnProcess("--tools", {&model, 1});
         inOwnProcess("--interaction", words);
+        inOwnProcess("--running", words);
     }
     return 0;
 } catch (const std::exception& error) {

@@ -45,7 +45,9 @@ Cost measure(std::vector<std::string> command, std::chrono::seconds limit, const
         if (std::chrono::steady_clock::now() - start > limit && std::exchange(cost.finished, false))
             kill(child, SIGKILL);
     }
-    if (cost.finished && status != 0)
+    const bool foundSomething =
+        Path(command.front()).filename() == "netwright" && WIFEXITED(status) && WEXITSTATUS(status) == 1;
+    if (cost.finished && status != 0 && !foundSomething)
         refuse("'{}' failed.", joined(command, " "));
     cost.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
     cost.megabytes = static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;

@@ -42,7 +42,7 @@ private:
     bool isFaded(const Box& box, const Marks& marks) const {
         if (const auto& [walkthrough, frame] = m_overlay.moment; walkthrough && !marks.removed && !marks.dimmed)
             return box.node && walkthrough->stateOf(frame, box.node) == Walkthrough::State::Waiting;
-        return marks.removed || marks.dimmed ||
+        return (marks.removed && m_overlay.fadesRemoved) || marks.dimmed ||
                (!m_overlay.steps.empty() && marks.firstStep == 0 && !box.isPort() && !isInBody(box));
     }
 

@@ -184,7 +184,7 @@ void GraphView::revealSelection() {
     }
     m_revealPending = !isCurrent();
     if (const auto bounds = selectionBounds(); bounds && !m_revealPending)
-        bringIntoView(*bounds);
+        bringIntoView(m_document.selection().nodes.size() == 1 && !openable() ? bounds->grown(60) : *bounds);
 }
 
 Selection GraphView::selectionOf(const Box& box) const {

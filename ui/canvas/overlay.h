@@ -57,6 +57,8 @@ struct Overlay {
     /// Counted from 1. While there are any, nodes without one are faded.
     std::unordered_map<NodeId, int> steps;
 
+    /// In a comparison, what is removed is still to be read.
+    bool fadesRemoved = true;
     std::unordered_set<NodeId> added;
     std::unordered_set<NodeId> changed;
     std::unordered_set<NodeId> breakpoints;

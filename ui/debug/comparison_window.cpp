@@ -154,6 +154,7 @@ void ComparisonWindow::listDifferences() {
 void ComparisonWindow::annotate(int side, Overlay& overlay) const {
     const Diff& diff = *m_loaded.diff;
     const Model& model = m_documents[side]->model();
+    overlay.fadesRemoved = false;
     (side == 0 ? overlay.removed : overlay.added).insert_range(side == 0 ? diff.removed : diff.added);
     for (const Diff::Change& change : diff.changed) {
         const NodeId node = side == 0 ? change.node : diff.nodes.secondOf(change.node);
@@ -172,7 +173,7 @@ void ComparisonWindow::annotate(int side, Overlay& overlay) const {
         .spell =
             [](double error) { return error == 0          ? ""
                                       : std::isinf(error) ? "differs"
-                                                          : text("{:.2g}%", 100 * error); },
+                                                          : text("{:.3g}%", 100 * error); },
         .heat = [limit](double error, double) { return std::log(error / limit) / std::log(1 / std::min(limit, 0.5)); }};
     for (const auto& [value, gap] : *m_gaps)
         if (const NodeId node = model.value(side == 0 ? value : diff.values.secondOf(value)).producer)

@@ -1,6 +1,7 @@
 #include "ui/debug/values_page.h"
 
 #include "core/graph/dialect.h"
+#include "core/graph/tensor_data.h"
 #include "ui/debug/debugger.h"
 #include "ui/debug/run_actions.h"
 #include "ui/text.h"
@@ -94,12 +95,22 @@ private:
     QString figuresOf(ValueId id, const Summary* summary) const {
         if (summary)
             return toQt(describe(summary->type) + "\n" + describe(*summary));
+        const std::string type = describe(m_document.version()->analysis.typeOf(id));
         const TensorPtr tensor = constantOf(m_model, id);
-        const std::string content = tensor ? summarize(*tensor) : "";
-        return toQt(describe(m_document.version()->analysis.typeOf(id)) +
-                    (!tensor                                                ? ""
-                     : content.starts_with('=') || content.starts_with('[') ? " " + content
-                                                                            : " · weight"));
+        if (!tensor)
+            return toQt(type);
+        if (const std::string content = summarize(*tensor); content.starts_with('=') || content.starts_with('['))
+            return toQt(type + " " + content);
+        // A larger weight is read in the background, when it is clicked.
+        constexpr std::int64_t mostReadAtOnce = 1 << 18;
+        try {
+            return toQt(type + " · weight" +
+                        (tensor->elementCount() > mostReadAtOnce
+                             ? ""
+                             : "\n" + describe(summaryOf(Datum::of(plainForm(tensor))))));
+        } catch (const Refusal& refusal) {
+            return toQt(type + "\n" + refusal.what());
+        }
     }
 
     void writeList(const QString& heading, const QColor& colour, std::vector<ValueId> values,
@@ -130,7 +141,7 @@ private:
     void writeNode(const Subject& subject, const Summary* fetched) {
         const Node& node = m_model.node(subject.node);
         writeList(toLine(node.op.type + " makes"), m_theme.leaving, node.outputs, subject, fetched);
-        writeList("It reads", m_theme.entering, readsOf(m_model, subject.node));
+        writeList("It reads", m_theme.entering, argumentsOf(m_model, subject.node));
     }
 
     void writeValue(ValueId id, const Summary* fetched) {

@@ -58,7 +58,7 @@ ValuesPanel::ValuesPanel(QAction* run, QAction* inputs, QWidget* parent)
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(0);
-    layout->addWidget(m_sheet, 5);
+    layout->addWidget(m_sheet, 7);
     layout->addWidget(m_remark);
     layout->addWidget(new BusyBar(m_fetchJob, "Computing…"), 0, Qt::AlignHCenter);
     layout->addWidget(m_item, 0, Qt::AlignHCenter);

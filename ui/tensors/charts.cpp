@@ -83,8 +83,8 @@ void Histogram::paintEvent(QPaintEvent*) {
     painter.setPen(Theme::current().border);
     painter.drawLine(plot.bottomLeft(), plot.bottomRight());
     paintCaptions(painter, *this,
-                  {text("{:.4g}", m_statistics.lowest), text("tallest bar: {}", grouped(tallest)),
-                   text("{:.4g}", m_statistics.highest)});
+                  {humanNumber(m_statistics.lowest), text("tallest bar: {}", grouped(tallest)),
+                   humanNumber(m_statistics.highest)});
 }
 
 void HeatMap::setSample(const TensorGrid& grid, TensorGrid::Sample sample) {

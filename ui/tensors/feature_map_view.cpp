@@ -80,7 +80,9 @@ Drawn draw(const FeatureMaps& maps, std::int64_t chosen, const std::stop_token& 
         const Range range(sample);
         return {{pictureOf(sample)},
                 maps.titleOf(std::max<std::int64_t>(chosen, 0)) +
-                    (range.lowest > range.highest ? "" : text("  {:.3g} to {:.3g}", range.lowest, range.highest))};
+                    (range.lowest > range.highest
+                         ? ""
+                         : text("  {} to {}", humanNumber(range.lowest), humanNumber(range.highest)))};
     }
     Drawn drawn{{},
                 maps.count() > mostSideBySide ? text("{} of {} maps", mostSideBySide, grouped(maps.count()))

@@ -19,7 +19,7 @@ void MainWindow::buildTimeline() {
         if (!m_timeline->isHidden())
             return;
         m_timeline->show();
-        resizeDocks({m_timeline}, {m_timeline->fontMetrics().height() * 15}, Qt::Vertical);
+        resizeDocks({m_timeline}, {m_timeline->fontMetrics().height() * 16}, Qt::Vertical);
     };
     connect(m_workspace, &Workspace::cued, timeline, [reveal, timeline](const Lesson::Cue& cue) {
         reveal();
@@ -70,7 +70,7 @@ void MainWindow::setPresenting(bool presenting) {
     findChild<QToolBar*>("tools")->setVisible(!presenting);
     setWindowState(presenting ? windowState() | Qt::WindowFullScreen : windowState() & ~Qt::WindowFullScreen);
     followPage();
-    resizeDocks({m_timeline}, {fontMetrics().height() * (presenting ? 22 : 15)}, Qt::Vertical);
+    resizeDocks({m_timeline}, {fontMetrics().height() * (presenting ? 22 : 16)}, Qt::Vertical);
     if (Page* page = m_workspace->page())
         page->view().zoomBy(presenting ? 1.4 : 1 / 1.4);
 }

@@ -43,7 +43,9 @@ std::vector<Example> bundledExamples() {
 }
 
 std::vector<Example> bundledLessons() {
-    std::vector<Example> lessons;
+    static std::vector<Example> lessons;
+    if (!lessons.empty())
+        return lessons;
     for (const QFileInfo& entry :
          QDir(settings::examplesFolder() + "/../lessons").entryInfoList({"*.json"}, QDir::Files, QDir::Name))
         if (QFile file(entry.filePath()); file.open(QIODevice::ReadOnly)) {

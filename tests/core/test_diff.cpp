@@ -1,0 +1,133 @@
+#include "core/formats/open.h"
+#include "core/runtime/comparison.h"
+#include "tests/support/random_model.h"
+#include "tests/support/running.h"
+#include "ui/document/run_worker.h"
+
+using namespace netwright;
+using namespace netwright::test;
+
+namespace {
+
+const std::string base = R"(g (float[4] x) => (float[4] y) <float[4] w = {1, 2, 3, 4}> {
+    [act] a = LeakyRelu<alpha = 0.5>(x)  [scale] b = Mul(a, w)  [bend] c = Tanh(b)  [less] y = Sub(c, a) })";
+
+/// "-gone +new ~changed (why)", and the notes.
+std::string spellDiff(const VersionPtr& first, const VersionPtr& second) {
+    const Diff diff = diffModels(first->model, second->model);
+    std::vector<std::string> parts;
+    for (const NodeId node : diff.removed)
+        parts.push_back("-" + first->model.node(node).name);
+    for (const NodeId node : diff.added)
+        parts.push_back("+" + second->model.node(node).op.type);
+    for (const auto& [node, reasons] : diff.changed)
+        parts.push_back(text("~{} ({})", first->model.node(node).name, joined(reasons, "; ")));
+    parts.append_range(diff.notes);
+    return joined(parts, " ");
+}
+
+VersionPtr renamed(const VersionPtr& version) {
+    return edited(version, R"([{"edit": "prefix", "prefix": "p_"}])");
+}
+
+std::string divergenceOf(const VersionPtr& first, const VersionPtr& second, double tolerance = usualTolerance,
+                         RunOptions options = {}) {
+    const std::vector<ValueGap> gaps = compareValues(RunWorker(std::move(options)).runtime(), first, second,
+                                                     diffModels(first->model, second->model).values, {});
+    const ValueGap* found = firstDivergence(gaps, tolerance);
+    return found ? first->model.value(found->value).name : text("none of {}", gaps.size());
+}
+
+const std::string quantised =
+    R"(g (float[4] x) => (float[4] y) <float[4] w = {1, 2, 3, 4}, float s = {0.05}, uint8 z = {0}> {
+    [scale] r = Mul(x, w)  q = QuantizeLinear(r, s, z)  d = DequantizeLinear(q, s, z)  [flip] y = Neg(d) })";
+
+} // namespace
+
+class TestDiff : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void findsEachKindOfChange_data() {
+        QTest::addColumn<QString>("from");
+        QTest::addColumn<QString>("to");
+        QTest::addColumn<QString>("expected");
+        QTest::addColumn<QString>("diverging");
+        QTest::newRow("nothing") << "g" << "g" << "" << "none of 4";
+        QTest::newRow("attribute") << "0.5" << "0.25" << "~act (alpha: 0.5 → 0.25)" << "a";
+        QTest::newRow("weight") << "3, 4}" << "3, 5}" << "~scale (weight 'w': other numbers)" << "b";
+        QTest::newRow("inserted") << "[bend] c = Tanh(b)" << "n = Neg(b)  [bend] c = Tanh(n)" << "+Neg" << "c";
+        QTest::newRow("bypassed") << "[bend] c = Tanh(b)  [less] y = Sub(c, a)" << "[less] y = Sub(b, a)" << "-bend"
+                                  << "y";
+    }
+
+    void findsEachKindOfChange() {
+        QFETCH(const QString, from);
+        QFETCH(const QString, to);
+        QFETCH(const QString, expected);
+        QFETCH(const QString, diverging);
+        const VersionPtr first = parse(base);
+        const VersionPtr second = parse(replaced(base, from.toStdString(), to.toStdString()));
+        for (const VersionPtr& other : {second, renamed(second)}) {
+            QCOMPARE(spellDiff(first, other), expected.toStdString());
+            QCOMPARE(divergenceOf(first, other), diverging.toStdString());
+            QCOMPARE(divergenceOf(first, other, usualTolerance, {.budget = 0}), diverging.toStdString());
+        }
+    }
+
+    void findsWiresPortsAndBodies() {
+        QCOMPARE(spellDiff(parse(base), parse(replaced(base, "Sub(c, a)", "Sub(c, b)"))), "~less (input 1: 'a' → 'b')");
+        QCOMPARE(spellDiff(parse(base), edited(parse(base), R"([{"edit": "add_output", "values": ["b"]}])")),
+                 "1 output added: 'b'.");
+        const std::string branch =
+            R"(g (float[2] x, bool c) => (float[2] y) { [pick] y = If<then_branch = t () => (float[2] u) { u = Neg(x) },
+            else_branch = e () => (float[2] v) { v = Abs(x) }>(c) })";
+        QCOMPARE(spellDiff(parse(branch), renamed(parse(branch))), "");
+        QCOMPARE(spellDiff(parse(branch), parse(replaced(branch, "Abs", "Exp"))),
+                 "~pick (else_branch: the body differs)");
+    }
+
+    void aStatedDefaultIsNoChange() {
+        QCOMPARE(spellDiff(parse(replaced(base, "0.5", "0.01")), parse(replaced(base, "<alpha = 0.5>", ""))), "");
+    }
+
+    void namesAndOrderAreNoDifference() {
+        for (unsigned seed = 0; seed < 60; ++seed) {
+            std::mt19937 random = seeded(seed);
+            const VersionPtr version = edited(parse(randomModel(random, 30)), R"([{"edit": "prune"}])");
+            QCOMPARE(spellDiff(version, renamed(edited(version, R"([{"edit": "sort", "by": "depth-first"}])"))), "");
+        }
+        const VersionPtr llama = makeVersion(openModel(example("llama-32l.onnx")));
+        QCOMPARE(spellDiff(llama, renamed(llama)), "");
+    }
+
+    void fusedNodesAreComparedByWhatReadsThem() {
+        const VersionPtr apart = parse("g (float[4] x) => (float[4] y) <float u = {2}, float v = {3}> { a = Mul(x, u)  "
+                                       "b = Mul(a, v)  y = Tanh(b) }");
+        const VersionPtr fused = parse("g (float[4] i) => (float[4] o) <float k = {6}> { m = Mul(i, k)  o = Tanh(m) }");
+        QCOMPARE(divergenceOf(apart, fused), "none of 2");
+    }
+
+    void comparesWithAQuantisedAndAHalfVersion() {
+        const std::string real = "g (float[4] x) => (float[4] y) <float[4] w = {1, 2, 3, 4}> { [scale] m = Mul(x, w)  "
+                                 "r = Relu(m)  [flip] y = Neg(r) }";
+        QCOMPARE(divergenceOf(parse(real), parse(quantised)), "r");
+        QCOMPARE(divergenceOf(parse(real), parse(quantised), 0.1), "none of 3");
+        const VersionPtr half = parse("g (float16[4] x) => (float16[4] y) <float[4] w = {1, 2, 3, 4}> { h = Cast<to = "
+                                      "10>(w)  [scale] m = Mul(x, h)  r = Relu(m)  [flip] y = Neg(r) }");
+        QCOMPARE(divergenceOf(parse(real), half, 1e-6), "m");
+        QCOMPARE(divergenceOf(parse(real), half, 1e-2), "none of 3");
+    }
+
+    void aPartIsFedWhatTheWholeComputes() {
+        const VersionPtr whole = parse(base);
+        const VersionPtr part = edited(whole, R"([{"edit": "extract", "inputs": ["a"], "outputs": ["c"]}])");
+        const std::vector<ValueGap> gaps = compareOutputs(RunWorker({}).runtime(), whole->model, part->model,
+                                                          diffModels(whole->model, part->model).values, {});
+        QCOMPARE(gaps.size(), 1);
+        QCOMPARE(describe(gaps.front().gap), "equal");
+    }
+};
+
+QTEST_GUILESS_MAIN(TestDiff)
+#include "test_diff.moc"
