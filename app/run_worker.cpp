@@ -42,6 +42,7 @@ std::string answerNext(std::size_t length) {
 
 int main() try {
     becomeExpendable();
+    prepareOnnxRuntime();
     std::ios::sync_with_stdio(false);
     for (std::string length = take(lengthBytes); std::cin; length = take(lengthBytes)) {
         const std::string answer = answerNext(decodeLength(length));

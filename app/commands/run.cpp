@@ -20,18 +20,23 @@ constexpr std::size_t mostTimesShown = 15;
 class Run {
 public:
     explicit Run(const Invocation& given)
-        : m_given(given), m_application(given.program, false), m_model(openModel(given.one("FILE"))),
-          m_addresses(m_model), m_worker(runOptionsFor(given)),
+        : m_given(given), m_application(given.program, false), m_worker(runOptionsFor(given)),
+          m_model(openModel(given.one("FILE"))), m_addresses(m_model),
           m_feed(makeFeed(m_model, inputPlanFor(m_model, given))) {
         for (const std::string& name : parseList(given.all("--outputs")))
             if (const ValueId value = m_addresses.value(name); !std::ranges::contains(m_outputs, value))
                 m_outputs.push_back(value);
         for (const std::string& name : parseList(given.all("--break-at")))
-            m_breakpoints.nodes.insert(holderIn(m_model, m_model.root, m_addresses.node(name)));
+            if (m_model.node(*m_breakpoints.nodes.insert(m_addresses.node(name)).first).graph != m_model.root)
+                refuse(
+                    "'{}' lies inside a body or a function, where a run cannot stop. --outputs shows the values there.",
+                    name);
         m_breakpoints.magnitudeAbove = numberOf(given, "--break-above");
     }
 
     ExitStatus perform() {
+        if (m_given.has("--output"))
+            checkDataTarget(m_given.one("--output"));
         const bool seeksDamage = m_given.has("--first-nonfinite") || m_given.has("--reproducer");
         std::vector<ValueId> ends = m_outputs;
         const bool reachesInside =
@@ -80,10 +85,8 @@ private:
 
     void overrideValue(const std::pair<std::string, std::string>& assignment) {
         const ValueId value = m_addresses.value(assignment.first);
-        const Datum usual = runModel(m_worker.runtime(), m_model, m_feed, {&value, 1}).at(value);
-        const Type type = withoutSizes(usual.type());
-        const std::vector<std::int64_t> sizes = usual.tensor ? usual.tensor->sizes : std::vector<std::int64_t>();
-        m_feed[value] = fitted(readSource({assignment.second}, assignment.first, type, sizes), type, assignment.first);
+        const Trace trace = traceModel(m_worker.runtime(), version(), m_feed, {&value, 1});
+        m_feed[value] = readOverride(trace, value, InputSource{assignment.second});
     }
 
     Json jsonOfValue(ValueId value, const Summary& summary) const {
@@ -169,7 +172,7 @@ private:
         }
         if (operators.size() > 1)
             say(text("Its shortest way leads through {}.", listed(operators)));
-        m_found = static_cast<bool>(damage.firstNonFinite);
+        m_found = damage.firstNonFinite || damage.culprit;
         if (m_given.has("--reproducer") && damage.culprit) {
             const Path inputs =
                 saveReproducer(m_worker.runtime(), trace, damage.culprit.node, m_given.one("--reproducer"));
@@ -235,10 +238,10 @@ private:
 
     const Invocation& m_given;
     Offscreen m_application;
+    RunWorker m_worker;
     Model m_model;
     VersionPtr m_version;
     Addresses m_addresses;
-    RunWorker m_worker;
     Feed m_feed;
     std::vector<ValueId> m_outputs;
     Breakpoints m_breakpoints;

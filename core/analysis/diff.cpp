@@ -76,15 +76,25 @@ private:
 
     void pairValuesByName() {
         const std::vector<ValueId> ours = unstoredValuesOf(m_first);
+        ValuePairs namesakes;
         pairByKey<Value>(
             ours, unstoredValuesOf(m_second), [this](ValueId id) { return std::string_view(m_first.value(id).name); },
             [this](ValueId id) { return std::string_view(m_second.value(id).name); },
-            [this](ValueId a, ValueId b) {
-                // A quantiser drops a Relu, gives its name to what went in, and leaves the clipping to the rounding.
-                const bool moved = m_diff.nodes.secondOf(m_first.value(a).producer) != m_second.value(b).producer;
-                m_diff.values.add(moved ? restoredFormOf(m_first, a) : a, moved ? restoredFormOf(m_second, b) : b);
-            });
-        for (const ValueId value : ours)
+            [&](ValueId a, ValueId b) { namesakes.emplace_back(a, b); });
+        // An exporter that numbers its values shifts them all for one more node. That shows in namesakes whose makers
+        // are both paired, but not with each other.
+        const bool shifted = std::ranges::any_of(namesakes, [this](const auto& pair) {
+            const NodeId partner = m_diff.nodes.secondOf(m_first.value(pair.first).producer);
+            const NodeId maker = m_second.value(pair.second).producer;
+            return partner && m_diff.nodes.firstOf(maker) && partner != maker;
+        });
+        for (const auto& [a, b] : namesakes)
+            if (m_diff.nodes.secondOf(m_first.value(a).producer) == m_second.value(b).producer)
+                m_diff.values.add(a, b);
+            // A quantiser drops a Relu, gives its name to what went in, and leaves the clipping to the rounding.
+            else if (!shifted)
+                m_diff.values.add(restoredFormOf(m_first, a), restoredFormOf(m_second, b));
+        for (const ValueId value : m_first.allValues())
             m_diff.values.add(value, m_ports.secondOf(value));
     }
 
@@ -196,6 +206,7 @@ private:
     void comparePorts(std::string_view side, const std::vector<ValueId>& ours, const std::vector<ValueId>& theirs) {
         std::vector<std::string> gone;
         std::vector<std::string> fresh;
+        std::vector<ValueId> partners;
         for (const ValueId port : ours) {
             const Value& a = m_first.value(port);
             const ValueId partner = m_ports.secondOf(port);
@@ -210,12 +221,19 @@ private:
                  !std::ranges::equal(*a.declared.shape, *type.shape, {}, isOpen, isOpen)))
                 m_diff.notes.push_back(
                     text("The {} '{}' goes from {} to {}.", side, a.name, describe(a.declared), describe(type)));
+            partners.push_back(partner);
+            if (const TensorPtr stored = a.weight, other = m_second.value(partner).weight;
+                stored && other && !compareTensors(stored, other).empty())
+                m_diff.notes.push_back(
+                    text("The {} '{}' is a weight: {}.", side, a.name, compareTensors(stored, other)));
             if (a.producer && isRewired(port, partner))
                 m_diff.notes.push_back(text("The {} '{}' comes from another node.", side, a.name));
         }
         for (const ValueId port : theirs)
             if (!std::ranges::contains(ours, m_ports.firstOf(port)))
                 fresh.push_back("'" + m_second.value(port).name + "'");
+        if (!std::ranges::is_sorted(partners, {}, [&](ValueId port) { return std::ranges::find(theirs, port); }))
+            m_diff.notes.push_back(text("The {}s are in another order.", side));
         for (const auto& [verb, names] : {std::pair("removed", &gone), std::pair("added", &fresh)})
             if (!names->empty())
                 m_diff.notes.push_back(text("{} {}: {}.", countOf(*names, side), verb, listed(*names, 6)));

@@ -2,6 +2,8 @@
 
 #include "core/analysis/tensor_view.h"
 
+#include <algorithm>
+
 namespace netwright {
 
 /// A tensor as pictures: two axes down and across, and a picture for each place along the others.

@@ -4,6 +4,7 @@
 #include "core/base/error.h"
 #include "core/graph/dialect.h"
 
+#include <algorithm>
 #include <array>
 #include <ranges>
 

@@ -3,6 +3,7 @@
 #include "core/graph/model.h"
 
 #include <array>
+#include <map>
 #include <stop_token>
 #include <unordered_map>
 
@@ -16,7 +17,7 @@ public:
     std::uint64_t of(const TensorPtr& tensor);
     std::uint64_t of(const Attribute& attribute);
     /// Of a body or a function.
-    std::uint64_t of(GraphId graph);
+    std::uint64_t of(GraphId id);
     /// Of the function that a node calls, or 0.
     std::uint64_t ofCallee(const Node& node);
 
@@ -25,7 +26,7 @@ public:
 
     /// How much of a node to take in. Each level includes the one before.
     enum class Depth { Operator, Attributes, Weights };
-    std::uint64_t of(NodeId node, Depth depth);
+    std::uint64_t of(NodeId id, Depth depth);
 
 private:
     const Model& m_model;

@@ -4,6 +4,7 @@
 #include "core/graph/dialect.h"
 
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <ranges>
 #include <set>

@@ -2,6 +2,7 @@
 
 #include "core/base/source_file.h"
 
+#include <algorithm>
 #include <functional>
 #include <string_view>
 

@@ -1,12 +1,13 @@
 #include "core/runtime/comparison.h"
 
 #include "core/graph/address.h"
+#include "core/graph/dialect.h"
 #include "core/graph/tensor_data.h"
-#include "core/runtime/sample_inputs.h"
 #include "core/runtime/stages.h"
 #include "core/runtime/trace.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 namespace netwright {
@@ -25,6 +26,23 @@ bool isComparable(const Datum& a, const Datum& b) {
     return !a.tensor || !b.tensor || isFloating(a.tensor->element) == isFloating(b.tensor->element);
 }
 
+bool hasInput(const Model& model, const std::string& name) {
+    return std::ranges::contains(model.graph(model.root).inputs, name,
+                                 [&](const Port& port) { return model.value(port.value).name; });
+}
+
+/// The inputs of one model that the other holds as weights or constants.
+Feed storedByOther(const Model& model, const Model& other) {
+    Feed feed;
+    Addresses addresses(other);
+    for (const ValueId input : fedInputs(model, model.root))
+        if (const ValueId namesake = addresses.visibleValue(other.root, model.value(input).name))
+            if (const TensorPtr tensor = constantOf(other, namesake))
+                feed.emplace(
+                    input, fitted(Datum::of(plainForm(tensor)), model.value(input).declared, model.value(input).name));
+    return feed;
+}
+
 /// One model's run, with the values that wait for their partners.
 struct Side {
     std::string_view name;
@@ -41,20 +59,18 @@ std::pair<Feed, Feed> feedBoth(const Runtime& runtime, const Model& first, const
     // Data that only the second model has a port for is no extra to the first.
     InputPlan own = plan;
     NamedData others;
-    const auto hasInput = [](const Model& model, const std::string& name) {
-        return std::ranges::contains(model.graph(model.root).inputs, name,
-                                     [&](const Port& port) { return model.value(port.value).name; });
-    };
-    std::erase_if(own.given, [&](const auto& entry) {
-        const bool isOthers = hasInput(second, entry.first) && !hasInput(first, entry.first);
-        if (isOthers)
-            others.push_back(entry);
-        return isOthers;
-    });
+    std::ranges::copy_if(plan.given, std::back_inserter(others),
+                         [&](const auto& entry) { return hasInput(second, entry.first); });
+    std::erase_if(own.given,
+                  [&](const auto& entry) { return hasInput(second, entry.first) && !hasInput(first, entry.first); });
     Feed theirs = inModel("second", [&] { return bindGiven(second, others); });
     for (const auto& [input, datum] : theirs)
-        if (const ValueId partner = values.firstOf(input); partner && first.value(partner).isInput)
+        if (const ValueId partner = values.firstOf(input);
+            partner && first.value(partner).isInput && !hasInput(first, second.value(input).name))
             own.given.emplace_back(first.value(partner).name, datum);
+    for (const auto& [input, datum] : storedByOther(first, second))
+        if (!std::ranges::contains(own.given | std::views::keys, first.value(input).name))
+            own.given.emplace_back(first.value(input).name, datum);
     const Feed ours = inModel("first", [&] { return makeFeed(first, own); });
 
     std::vector<ValueId> computed;
@@ -67,14 +83,8 @@ std::pair<Feed, Feed> feedBoth(const Runtime& runtime, const Model& first, const
         for (const ValueId input : fedInputs(second, second.root))
             if (const Value& port = second.value(input); values.firstOf(input))
                 theirs.insert_or_assign(input, fitted(known.at(values.firstOf(input)), port.declared, port.name));
-        const SampleInputs samples(second, plan.sizes, theirs);
-        for (const ValueId input : fedInputs(second, second.root)) {
-            if (!theirs.contains(input) && !plan.generatesRest)
-                refuse("Nothing is given for '{}' ({}).", second.value(input).name,
-                       describe(second.value(input).declared));
-            if (!theirs.contains(input))
-                theirs.emplace(input, samples.generate(input, plan.seed));
-        }
+        theirs.merge(storedByOther(second, first));
+        theirs = completed(second, std::move(theirs), plan);
     });
     return {ours, theirs};
 }

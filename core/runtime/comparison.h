@@ -16,7 +16,8 @@ struct ValueGap {
 };
 
 /// The inputs for both. The plan is for the first, and each input of the second gets what its partner holds there, even
-/// if that is computed. One with no partner is taken from the plan by name, or generated.
+/// if that is computed. One with no partner is taken by name from the plan or from the other model's weights, or
+/// generated.
 std::pair<Feed, Feed> feedBoth(const Runtime& runtime, const Model& first, const Model& second,
                                const Pairs<Value>& values, const InputPlan& plan);
 

@@ -80,7 +80,13 @@ NamedData readData(const Path& path) {
     return data;
 }
 
+void checkDataTarget(const Path& path) {
+    if (const std::string extension = lowercase(path.extension().string()); extension != ".npz" && extension != ".npy")
+        refuse("Values are written to an .npz or an .npy file, which '{}' is not.", path.string());
+}
+
 void writeData(const Path& path, const NamedData& data) {
+    checkDataTarget(path);
     NamedTensors arrays;
     for (const auto& [name, datum] : data)
         flatten(name, datum, arrays);

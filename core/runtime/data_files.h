@@ -14,6 +14,8 @@ NamedData readData(const Path& path);
 
 /// An .npz file or, by its extension, an .npy file of the one tensor.
 void writeData(const Path& path, const NamedData& data);
+/// Refuses any other extension, such as that of a model.
+void checkDataTarget(const Path& path);
 
 /// Takes the arrays that make up a sequence or a map out of `data`, if they are there.
 std::optional<Datum> assemble(NamedData& data, const std::string& name, const Type& type);

@@ -3,6 +3,7 @@
 #include "core/graph/ids.h"
 #include "core/graph/tensor.h"
 
+#include <algorithm>
 #include <cmath>
 #include <map>
 

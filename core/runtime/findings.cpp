@@ -129,8 +129,8 @@ Damage findDamage(const Trace& trace, const std::stop_token& stop) {
 std::string describe(const Damage& damage, const Trace& trace) {
     const Model& model = trace.version->model;
     if (!damage.found())
-        return trace.failure ? "No node makes a NaN or an Inf before the run fails."
-                             : "No node makes a NaN or an Inf with these inputs.";
+        return text("No node makes a NaN or an Inf {}.{}", trace.failure ? "before the run fails" : "with these inputs",
+                    model.allGraphs().size() > 1 ? " Bodies and functions are judged by what leaves them." : "");
     const std::int64_t further = std::ssize(damage.reached) - (damage.source ? 0 : 1);
     const std::string spread =
         further <= 0 && !damage.reachesOutput
@@ -200,9 +200,16 @@ std::string Breakpoints::hitAt(const Trace* trace, NodeId node) const {
     const auto isAbove = [this](const Summary& summary) {
         return summary.infinities > 0 || summary.magnitude() > *magnitudeAbove;
     };
-    if (const ValueId value = magnitudeAbove ? examiner.startsAt(isAbove, node) : ValueId{})
-        return text("its output reaches {:.4g}",
-                    trace->summaryOf(value)->infinities > 0 ? HUGE_VAL : trace->summaryOf(value)->magnitude());
+    // Only a computed value can have passed the limit at an earlier node. A large weight or input is no excuse.
+    const auto hasPassed = [&](ValueId value) {
+        const Summary* summary = trace->feed.contains(value) ? nullptr : trace->summaryOf(value);
+        return summary && isAbove(*summary);
+    };
+    const Model& model = trace->version->model;
+    if (magnitudeAbove && std::ranges::none_of(readsOf(model, node), hasPassed))
+        for (const ValueId output : model.node(node).outputs | std::views::filter(hasPassed))
+            return text("its output reaches {:.4g}",
+                        trace->summaryOf(output)->infinities > 0 ? HUGE_VAL : trace->summaryOf(output)->magnitude());
     return "";
 }
 

@@ -4,6 +4,7 @@
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 namespace netwright {
@@ -11,6 +12,9 @@ namespace {
 
 void widen(Gap& gap, const Tensor& a, const Tensor& b) {
     constexpr std::int64_t block = 1 << 14;
+    // What a mask puts in both would hide any error beside it, and an index that is nearly right is wrong.
+    constexpr double smallestMask = 1e9;
+    const bool areIndices = a.element == ElementType::Int64 && b.element == ElementType::Int64;
     if (!isNumeric(a.element) || !isNumeric(b.element)) {
         if (a.element != b.element || a.strings != b.strings || a.packed() != b.packed())
             gap.absolute = HUGE_VAL;
@@ -21,7 +25,8 @@ void widen(Gap& gap, const Tensor& a, const Tensor& b) {
         for (const auto [x, y] : std::views::zip(readNumbers(a, done, count), readNumbers(b, done, count))) {
             if (std::isfinite(x) && std::isfinite(y)) {
                 gap.absolute = std::max(gap.absolute, std::abs(x - y));
-                gap.magnitude = std::max({gap.magnitude, std::abs(x), std::abs(y)});
+                if (!areIndices && (x != y || std::abs(x) < smallestMask))
+                    gap.magnitude = std::max({gap.magnitude, std::abs(x), std::abs(y)});
             } else if (x != y && !(std::isnan(x) && std::isnan(y))) {
                 gap.absolute = HUGE_VAL;
             }
@@ -46,6 +51,7 @@ std::string describe(const Gap& gap) {
     return gap.shapesDiffer           ? "another shape"
            : gap.absolute == 0        ? "equal"
            : std::isinf(gap.absolute) ? gap.magnitude > 0 ? "not finite in the same places" : "different"
+           : gap.magnitude == 0       ? text("off by {:.0f}", gap.absolute)
                                       : text("off by {:.3g} ({:.3g}%)", gap.absolute, 100 * gap.relative());
 }
 

@@ -10,7 +10,7 @@ constexpr double usualTolerance = 1e-4;
 struct Gap {
     /// The largest difference between two elements. Infinite if only one is finite, or if they have no common measure.
     double absolute = 0;
-    /// The largest finite element of either.
+    /// The largest finite element of either, masks aside. Zero for int64, which must be equal.
     double magnitude = 0;
     bool shapesDiffer = false;
 

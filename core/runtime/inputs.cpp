@@ -98,7 +98,10 @@ Feed bindGiven(const Model& model, NamedData given) {
 }
 
 Feed makeFeed(const Model& model, const InputPlan& plan) {
-    Feed feed = bindGiven(model, plan.given);
+    return completed(model, bindGiven(model, plan.given), plan);
+}
+
+Feed completed(const Model& model, Feed feed, const InputPlan& plan) {
     const SampleInputs samples(model, plan.sizes, feed);
     std::vector<std::string> missing;
     for (const ValueId input : fedInputs(model, model.root)) {

@@ -22,6 +22,9 @@ Feed makeFeed(const Model& model, const InputPlan& plan);
 /// The given data by the input that it is for, cast to that input's type. Refuses as makeFeed does.
 Feed bindGiven(const Model& model, NamedData given);
 
+/// With the inputs that it lacks generated, if the plan allows that.
+Feed completed(const Model& model, Feed feed, const InputPlan& plan);
+
 /// Data in the type that a value has. Refuses another shape, and a cast that NumPy does not call "same_kind".
 Datum fitted(const Datum& datum, const Type& type, const std::string& name);
 

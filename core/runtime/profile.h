@@ -3,6 +3,8 @@
 #include "core/analysis/version.h"
 #include "core/runtime/runtime.h"
 
+#include <map>
+
 namespace netwright {
 
 /// Where the time of one run goes, from ONNX Runtime's profiler.

@@ -2,7 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
 #include <cstring>
+#include <utility>
 
 /// A message is a CBOR header and then the data of its tensors. CBOR holds any bytes and any number, which JSON does
 /// not, but is too slow for the data itself.

@@ -5,8 +5,11 @@
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
+#include <array>
 #include <random>
 #include <ranges>
+#include <set>
+#include <utility>
 
 namespace netwright {
 namespace {

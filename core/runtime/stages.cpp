@@ -6,7 +6,9 @@
 #include "core/runtime/inputs.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
+#include <set>
 
 namespace netwright {
 namespace {
@@ -50,47 +52,56 @@ Stages::Stages(const Runtime& runtime, VersionPtr version, Feed feed, std::span<
     // What is fed stays to the end, since it also takes the place of what a node makes.
     for (const ValueId fed : m_live | std::views::keys)
         m_lastRead[fed] = m_nodes.size();
-    estimate();
-}
-
-void Stages::estimate() {
-    const auto& [model, analysis] = *m_version;
-    const SizeValues sizes = sizesBoundBy(model, m_live);
-    std::unordered_map<const Fact*, Type> types;
-    std::unordered_map<ValueId, std::int64_t> bytesOf;
+    m_sizes = sizesBoundBy(model, m_live);
     for (const auto& [value, datum] : m_live)
-        bytesOf[value] = datum.bytes();
-    for (const NodeId id : m_nodes) {
-        auto& [made, weights] = m_bytes.emplace_back();
-        std::int64_t largestRead = 0;
-        for (const ValueId read : readsOf(model, id))
-            if (const TensorPtr tensor = constantOf(model, read))
-                weights = cappedSum(weights, tensor->storedBytes());
-            else
-                largestRead = std::max(largestRead, bytesOf[read]);
-        for (const ValueId output : model.node(id).outputs) {
-            const auto [type, isNew] = types.try_emplace(&analysis.factOf(output));
-            if (isNew)
-                type->second = withSizes(analysis.typeOf(output), sizes);
-            // Where inference cannot tell, what comes out is taken to be as large as what went in.
-            bytesOf[output] =
-                output ? std::max(estimatedBytes(type->second), hasAllSizes(type->second) ? 0 : largestRead) : 0;
-            made = cappedSum(made, bytesOf[output]);
-        }
+        m_bytesOf[value] = datum.bytes();
+    for (const NodeId node : m_nodes)
+        m_expectedBytes = cappedSum(m_expectedBytes, estimate(node).made);
+}
+
+const Type& Stages::expectedTypeOf(ValueId value) {
+    const auto [type, isNew] = m_types.try_emplace(&m_version->analysis.factOf(value));
+    if (isNew)
+        type->second = withSizes(m_version->analysis.typeOf(value), m_sizes);
+    return type->second;
+}
+
+Stages::Estimate Stages::estimate(NodeId id) {
+    static const std::set<std::string> growing{"ConstantOfShape", "Expand", "Loop", "OneHot",  "Pad",
+                                               "Range",           "Resize", "Tile", "Upsample"};
+    const Model& model = m_version->model;
+    Estimate found;
+    std::int64_t largestRead = 0;
+    bool readsKnownSizes = true;
+    for (const ValueId read : readsOf(model, id)) {
+        if (const TensorPtr tensor = constantOf(model, read))
+            found.weights = cappedSum(found.weights, tensor->storedBytes());
+        else
+            largestRead = std::max(largestRead, m_bytesOf[read]);
+        readsKnownSizes = readsKnownSizes && hasAllSizes(expectedTypeOf(read));
     }
+    for (const ValueId output : model.node(id).outputs) {
+        if (!output)
+            continue;
+        // Where inference cannot tell, what comes out is taken to be as large as what went in.
+        const bool known = hasAllSizes(expectedTypeOf(output));
+        m_bytesOf[output] = std::max(estimatedBytes(expectedTypeOf(output)), known ? 0 : largestRead);
+        found.made = cappedSum(found.made, m_bytesOf[output]);
+        found.isWild = found.isWild || (!known && readsKnownSizes && growing.contains(model.node(id).op.type));
+    }
+    return found;
 }
 
-std::int64_t Stages::expectedBytes() const {
-    return std::ranges::fold_left(m_bytes | std::views::keys, std::int64_t{0}, cappedSum);
-}
-
-std::size_t Stages::endOfStage() const {
+std::size_t Stages::endOfStage() {
     const std::size_t last = std::min(m_next + mostNodesInStage, m_next < m_suspect ? m_suspect : m_nodes.size());
     std::int64_t bytes = 0;
     for (std::size_t step = m_next; step < last; ++step) {
-        bytes = cappedSum(bytes, cappedSum(m_bytes[step].first, m_bytes[step].second));
+        const auto [made, weights, isWild] = estimate(m_nodes[step]);
+        bytes = cappedSum(bytes, cappedSum(made, weights));
         if (step > m_next && bytes > m_runtime.budget / 2)
             return step;
+        if (isWild)
+            return step + 1;
     }
     return last;
 }
@@ -135,8 +146,10 @@ std::vector<Stages::Result> Stages::runUpTo(std::size_t end, const std::function
     std::erase_if(m_live, [&](const auto& entry) { return !isCarried(entry.first); });
     std::vector<Result> results;
     for (auto&& [value, output] : std::views::zip(outputs, answer.outputs)) {
-        if (isCarried(value))
+        if (isCarried(value)) {
             m_live.emplace(value, *output.datum);
+            m_bytesOf[value] = output.datum->bytes();
+        }
         results.push_back({value, std::move(output.summary), std::move(output.datum), isCarried(value)});
     }
     m_next = end;

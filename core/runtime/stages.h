@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/version.h"
+#include "core/graph/formula.h"
 #include "core/runtime/runtime.h"
 
 namespace netwright {
@@ -25,7 +26,7 @@ public:
     /// Constants aside.
     std::span<const NodeId> nodes() const { return m_nodes; }
     /// Of all their outputs, as far as inference can tell.
-    std::int64_t expectedBytes() const;
+    std::int64_t expectedBytes() const { return m_expectedBytes; }
 
     /// Runs one stage. Data comes with the values that are `wanted` or carried, and with others as RunRequest says.
     /// Throws a RunFailure once all nodes before the failing one have run.
@@ -33,8 +34,17 @@ public:
                                 std::int64_t spareBytes = 0);
 
 private:
-    void estimate();
-    std::size_t endOfStage() const;
+    /// In bytes.
+    struct Estimate {
+        std::int64_t made = 0;
+        std::int64_t weights = 0;
+        /// The data decides how much it makes, so its stage ends with it, and what follows goes by the real size.
+        bool isWild = false;
+    };
+
+    const Type& expectedTypeOf(ValueId value);
+    Estimate estimate(NodeId id);
+    std::size_t endOfStage();
     std::vector<Result> runUpTo(std::size_t end, const std::function<bool(ValueId)>& wanted, RunRequest request);
     RunFailure blame(NodeId node, const RunFailure& failure) const;
 
@@ -45,8 +55,11 @@ private:
     /// What was fed, and what stages to come will read.
     Feed m_live;
     std::vector<NodeId> m_nodes;
-    /// By step: the bytes of its outputs, and of its weights.
-    std::vector<std::pair<std::int64_t, std::int64_t>> m_bytes;
+    SizeValues m_sizes;
+    std::unordered_map<const Fact*, Type> m_types;
+    /// Real where it is known, and else estimated.
+    std::unordered_map<ValueId, std::int64_t> m_bytesOf;
+    std::int64_t m_expectedBytes = 0;
     std::unordered_map<ValueId, std::size_t> m_lastRead;
     std::size_t m_next = 0;
     /// A failure is known to lie before this step.

@@ -6,7 +6,9 @@
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
+#include <array>
 #include <ranges>
+#include <utility>
 
 namespace netwright {
 namespace {

@@ -152,7 +152,8 @@ private Q_SLOTS:
         QTest::newRow("command") << "chek m.onnx" << "Did you mean 'check'?";
         QTest::newRow("unknown input") << "run m.onnx --input z=1 -o kept.png" << "expects 'x' (float32 n×2)";
         QTest::newRow("missing file of inputs") << "run m.onnx --inputs none.npz -o kept.png" << "does not exist";
-        QTest::newRow("broken model to run") << "run broken.txt -o kept.png" << "cannot run";
+        QTest::newRow("broken model to run") << "run broken.txt" << "cannot run";
+        QTest::newRow("values over another file") << "run m.onnx -o kept.png" << ".npz or an .npy";
         QTest::newRow("tolerance") << "diff m.onnx m.onnx --tolerance tight" << "--tolerance must be a number";
         QTest::newRow("no display") << "m.onnx" << "no display";
     }

@@ -87,6 +87,48 @@ private Q_SLOTS:
                  "~pick (else_branch: the body differs)");
     }
 
+    void findsChangesAtThePorts() {
+        const std::string both =
+            "g (float[2] x, float[2] z) => (float[2] y, float[2] w) <float[2] w = {1, 2}> { y = Sub(x, z) }";
+        QCOMPARE(spellDiff(parse(both), parse(replaced(both, "x, float[2] z", "z, float[2] x"))),
+                 "The inputs are in another order.");
+        QCOMPARE(spellDiff(parse(both), parse(replaced(both, "{1, 2}", "{1, 3}"))),
+                 "The output 'w' is a weight: other numbers.");
+    }
+
+    void renumberedValuesPairByTheirPlace() {
+        QCOMPARE(divergenceOf(
+                     parse("g (float[4] x) => (float[4] y) { t0 = Neg(x)  t1 = Exp(t0)  t2 = Tanh(t1)  y = Sin(t2) }"),
+                     parse("g (float[4] x) => (float[4] y) { t0 = Identity(x)  t1 = Neg(t0)  t2 = Exp(t1)  t3 = "
+                           "Tanh(t2)  y = Sin(t3) }")),
+                 "none of 4");
+    }
+
+    void masksAndLargeIndicesHideNothing() {
+        const auto gapOf = [](ElementType element, std::array<double, 2> a, std::array<double, 2> b) {
+            return gapBetween(Datum::of(makeTensor(element, {2}, a)), Datum::of(makeTensor(element, {2}, b)));
+        };
+        QCOMPARE(describe(gapOf(ElementType::Float32, {-1e9, 5}, {-1e9, 10})), "off by 5 (50%)");
+        QVERIFY(!gapOf(ElementType::Int64, {0, 50001}, {0, 50004}).isWithin(usualTolerance));
+        QVERIFY(gapOf(ElementType::Float32, {NAN, INFINITY}, {NAN, INFINITY}).isWithin(0));
+    }
+
+    void bothGetWhatStandsInForAWeight() {
+        const auto gapOf = [](const VersionPtr& a, const VersionPtr& b, const InputPlan& plan) {
+            return describe(
+                compareOutputs(RunWorker({}).runtime(), a->model, b->model, diffModels(a->model, b->model).values, plan)
+                    .at(0)
+                    .gap);
+        };
+        const VersionPtr listed =
+            parse("g (float[1] x, float[1] w) => (float[1] y) <float[1] w = {1}> { y = Add(x, w) }");
+        QCOMPARE(gapOf(listed, listed, {{{"w", Datum::of(makeTensor(ElementType::Float32, {1}, std::array{5.0}))}}}),
+                 "equal");
+        const VersionPtr opened = edited(parse(base), R"([{"edit": "make_input", "value": "w"}])");
+        QCOMPARE(gapOf(parse(base), opened, {}), "equal");
+        QCOMPARE(gapOf(opened, parse(base), {}), "equal");
+    }
+
     void aStatedDefaultIsNoChange() {
         QCOMPARE(spellDiff(parse(replaced(base, "0.5", "0.01")), parse(replaced(base, "<alpha = 0.5>", ""))), "");
     }

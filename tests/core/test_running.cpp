@@ -3,6 +3,7 @@
 #include "core/runtime/findings.h"
 #include "core/runtime/gap.h"
 #include "core/runtime/profile.h"
+#include "core/runtime/stages.h"
 #include "tests/support/random_model.h"
 #include "tests/support/running.h"
 #include "ui/document/run_worker.h"
@@ -95,6 +96,15 @@ private Q_SLOTS:
             for (const auto& [value, datum] : runModel(whole.runtime(), version->model, all.feed))
                 QCOMPARE(gapBetween(fetch(whole.runtime(), all, value), datum).absolute, 0);
         }
+    }
+
+    void theBudgetHoldsWhenTheDataDecidesASize() {
+        const VersionPtr version = parse(
+            "g (float[1] x, int64[1] s) => (float[?] y) { a = Expand(x, s)  b = Neg(a)  c = Abs(b)  y = Exp(c) }");
+        const RunWorker worker({.budget = 10'000});
+        Stages stages(worker.runtime(), version, feedOf(version, {{"s", "1000"}}));
+        while (!stages.isOver())
+            QCOMPARE(stages.advance([](ValueId) { return false; }).size(), 1);
     }
 
     void sequencesCrossStages() {
@@ -244,6 +254,7 @@ private Q_SLOTS:
             return namesOf(trace.version->model, nodes);
         };
         QCOMPARE(hits({.magnitudeAbove = 50}), "square");
+        QCOMPARE(hits({.magnitudeAbove = 1}), "double");
         QCOMPARE(hits({.nodes = {trace.nodes.back()}, .onNonFinite = true}), "sum");
     }
 

@@ -157,6 +157,17 @@ private Q_SLOTS:
         QVERIFY(!user.document().isModified());
     }
 
+    void aBreakpointGoesWithItsNode() {
+        Driver user;
+        user.openText(chain);
+        user.document().apply({"insert", {{"after", std::string("a")}, {"op", std::string("Abs")}}});
+        QTRY_VERIFY(user.document().isModified());
+        user.menu({"Run", "Breakpoint"});
+        QCOMPARE(user.view().overlay().breakpoints.size(), 1);
+        user.press(QKeySequence::Undo);
+        QVERIFY(user.document().debugger().breakpoints().empty());
+    }
+
     void coloursFollowTheRunAndItsEdits() {
         Driver user;
         user.openText(chain);

@@ -3,6 +3,7 @@
 #include "ui/debug/debugger.h"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 namespace netwright {

@@ -12,6 +12,7 @@
 #include <QSplitter>
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 namespace netwright {

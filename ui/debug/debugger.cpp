@@ -12,13 +12,18 @@ namespace {
 
 constexpr qint64 longestRepeatedMilliseconds = 3000;
 
-Debugger::Verdict judge(const Model& model, std::span<const ValueGap> gaps, std::size_t entry) {
+Debugger::Verdict judge(const Model& before, const Model& now, const Diff& diff, std::span<const ValueGap> gaps,
+                        std::size_t entry) {
     const ValueGap& worst = *std::ranges::max_element(gaps, {}, [](const ValueGap& one) { return one.gap.relative(); });
     const std::string other = entry == 0 ? "the opened file" : text("step {}", entry);
+    const auto differing = [&](const Value& value, const std::string& how) {
+        return Debugger::Verdict{false, toLine(text("'{}' differs from {}: {}", value.name, other, how)), entry};
+    };
     if (!worst.gap.isWithin(usualTolerance))
-        return {false,
-                toLine(text("'{}' differs from {}: {}", model.value(worst.value).name, other, describe(worst.gap))),
-                entry};
+        return differing(before.value(worst.value), describe(worst.gap));
+    for (const Port& port : now.graph(now.root).outputs)
+        if (!diff.values.firstOf(port.value))
+            return differing(now.value(port.value), "it is new");
     return {true,
             toLine(text("same results as {}{}", other, worst.gap.absolute == 0 ? "" : ", " + describe(worst.gap))),
             entry};
@@ -136,17 +141,7 @@ void Debugger::measure() {
 void Debugger::overrideValue(ValueId value, const std::variant<InputSource, Datum>& data) {
     withTrace([this, value, data] {
         m_job.start(
-            [trace = m_trace, value, data](const std::stop_token&) {
-                const Value& port = trace->version->model.value(value);
-                const Summary* summary = trace->summaryOf(value);
-                const Type type = summary ? summary->type : trace->version->analysis.typeOf(value);
-                std::vector<std::int64_t> sizes;
-                for (const Dim& dim : type.shape.value_or(Shape{}))
-                    sizes.push_back(dim.size.value_or(1));
-                const auto* source = std::get_if<InputSource>(&data);
-                return fitted(source ? readSource(*source, port.name, type, sizes) : std::get<Datum>(data),
-                              withoutSizes(type), port.name);
-            },
+            [trace = m_trace, value, data](const std::stop_token&) { return readOverride(*trace, value, data); },
             [this, value](const Datum& datum) {
                 m_overrides.insert_or_assign(value, datum);
                 m_profile = nullptr;
@@ -173,7 +168,7 @@ void Debugger::compareWith(std::size_t entry) {
          inputs = m_inputs, options = m_options](const std::stop_token& stop) {
             const RunWorker worker(options, stop, Job::reporter(job, stop));
             const Diff diff = diffModels(theirs->model, ours->model, stop);
-            return judge(theirs->model,
+            return judge(theirs->model, ours->model, diff,
                          compareOutputs(worker.runtime(), theirs->model, ours->model, diff.values,
                                         readChoices(ours->model, inputs)),
                          entry);
@@ -189,6 +184,7 @@ void Debugger::followVersion() {
     const Model& model = m_document.model();
     std::erase_if(m_overrides, [&](const auto& entry) { return !model.find(entry.first); });
     std::erase_if(m_ends, [&](ValueId value) { return !model.find(value); });
+    std::erase_if(m_breakpoints.nodes, [&](NodeId node) { return !model.find(node); });
     dropResults();
     if (m_followsEdits)
         startTrace([] {}, false);

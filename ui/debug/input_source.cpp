@@ -67,6 +67,20 @@ Datum readSource(const InputSource& source, const std::string& name, const Type&
     return (named == data.end() ? data.front() : *named).second;
 }
 
+Datum readOverride(const Trace& trace, ValueId value, const std::variant<InputSource, Datum>& data) {
+    const std::string& name = trace.version->model.value(value).name;
+    const Summary* summary = trace.summaryOf(value);
+    const Type type =
+        summary ? summary->type
+                : withSizes(trace.version->analysis.typeOf(value), sizesBoundBy(trace.version->model, trace.feed));
+    std::vector<std::int64_t> sizes;
+    for (const Dim& dim : type.shape.value_or(Shape{}))
+        sizes.push_back(dim.size.value_or(1));
+    const auto* source = std::get_if<InputSource>(&data);
+    return fitted(source ? readSource(*source, name, withoutSizes(type), sizes) : std::get<Datum>(data),
+                  withoutSizes(type), name);
+}
+
 InputPlan readChoices(const Model& model, const InputChoices& choices) {
     InputPlan plan{{}, choices.generatesRest, choices.sizes, choices.seed};
     std::map<std::string, InputSource> sources = choices.sources;

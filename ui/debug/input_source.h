@@ -2,6 +2,7 @@
 
 #include "core/runtime/pictures.h"
 #include "core/runtime/sample_inputs.h"
+#include "core/runtime/trace.h"
 
 namespace netwright {
 
@@ -19,6 +20,10 @@ bool isPicture(const Path& path);
 /// The data for a value of this name and type. A picture is scaled to cover the `usual` sizes, and its middle is kept.
 Datum readSource(const InputSource& source, const std::string& name, const Type& type,
                  const std::vector<std::int64_t>& usual);
+
+/// What is to take the place of a value. Its type and sizes come from the trace or, if that did not get there, from
+/// inference.
+Datum readOverride(const Trace& trace, ValueId value, const std::variant<InputSource, Datum>& data);
 
 /// All that the user has said about the inputs, before any file is read.
 struct InputChoices {

@@ -8,6 +8,8 @@
 #include <QInputDialog>
 #include <QPointer>
 
+#include <cmath>
+
 namespace netwright {
 namespace {
 

@@ -12,6 +12,7 @@ RunWorker::RunWorker(RunOptions options, const std::stop_token& stop, std::funct
     : m_options(std::move(options)), m_runtime{std::bind_front(&RunWorker::ask, this), m_options.optimize,
                                                m_options.budget, stop, std::move(progress)} {
     m_process.setStandardErrorFile(QProcess::nullDevice());
+    start();
 }
 
 RunWorker::~RunWorker() {

@@ -19,8 +19,8 @@ struct RunOptions {
     QStringList arguments;
 };
 
-/// The process that ONNX Runtime runs in, for one job. It is started when it is first needed, and again after it has
-/// died. Calls block, and must come from the thread that made it.
+/// The process that ONNX Runtime runs in, for one job. It starts at once, to get ready while the request is being made,
+/// and again after it has died. Calls block, and must come from the thread that made it.
 class RunWorker {
 public:
     explicit RunWorker(

@@ -5,6 +5,7 @@
 #include "core/formats/onnx/save.h"
 
 #include <fstream>
+#include <map>
 #include <unordered_set>
 
 namespace netwright::onnx_format {

@@ -4,13 +4,20 @@
 #include <onnxruntime/core/session/onnxruntime_cxx_api.h>
 #include <onnxruntime/core/session/onnxruntime_session_options_config_keys.h>
 
+#include <algorithm>
 #include <chrono>
 #include <fstream>
 #include <ranges>
 #include <unordered_map>
+#include <utility>
 
 namespace netwright {
 namespace {
+
+const Ort::Env& environment() {
+    static const Ort::Env shared(ORT_LOGGING_LEVEL_FATAL);
+    return shared;
+}
 
 Ort::Value toRuntime(const Datum& datum) {
     if (const Tensor* tensor = datum.tensor.get()) {
@@ -77,7 +84,7 @@ RunAnswer::Output report(const Ort::Value& value, const RunRequest& request, boo
 Ort::SessionOptions optionsFor(const RunRequest& request) {
     // Planning which buffers to reuse takes time that grows with the square of the nodes. The C API has no switch for
     // it, but parallel mode does without, and on one CPU stream still runs a node at a time.
-    constexpr std::size_t largestModelWithReuse = 1 << 20;
+    constexpr std::size_t largestModelWithReuse = 1 << 17;
     Ort::SessionOptions options;
     options.SetGraphOptimizationLevel(request.optimize ? ORT_ENABLE_ALL : ORT_DISABLE_ALL);
     options.AddConfigEntry(kOrtSessionOptionsModelExternalInitializersFileFolderPath, request.folder.c_str());
@@ -114,8 +121,7 @@ void readTimings(const Path& file, RunAnswer& answer) {
 }
 
 RunAnswer run(const RunRequest& request) {
-    static const Ort::Env environment(ORT_LOGGING_LEVEL_FATAL);
-    Ort::Session session(environment, request.model.data(), request.model.size(), optionsFor(request));
+    Ort::Session session(environment(), request.model.data(), request.model.size(), optionsFor(request));
     std::vector<const char*> inputNames;
     std::vector<Ort::Value> inputs;
     for (const auto& [name, datum] : request.inputs)
@@ -148,6 +154,10 @@ RunAnswer run(const RunRequest& request) {
 }
 
 } // namespace
+
+void prepareOnnxRuntime() {
+    environment();
+}
 
 RunAnswer answerWithOnnxRuntime(const RunRequest& request) {
     try {
