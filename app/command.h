@@ -56,6 +56,7 @@ Command joinCommand();
 Command renderCommand();
 Command runCommand();
 Command diffCommand();
+Command convertCommand();
 
 /// Opens the window and returns when it is closed.
 int runWindow(std::string program, const std::vector<std::string>& files);

@@ -64,8 +64,9 @@ std::string suggestCommand(const std::string& word, const std::vector<Command>& 
 } // namespace
 
 int runCommandLine(int argc, char** argv) {
-    const std::vector commands{infoCommand(), checkCommand(), orderCommand(),  selectCommand(), costCommand(),
-                               editCommand(), joinCommand(),  renderCommand(), runCommand(),    diffCommand()};
+    const std::vector commands{infoCommand(), checkCommand(), orderCommand(),  selectCommand(),
+                               costCommand(), editCommand(),  joinCommand(),   renderCommand(),
+                               runCommand(),  diffCommand(),  convertCommand()};
     CLI::App app("Netwright views and edits neural-network graphs. With no command, it opens the window.", "netwright");
     app.footer("Exit status: 0 done, 1 a check found something, 2 refused, with no output file touched.");
     app.set_version_flag("--version", "netwright " NETWRIGHT_VERSION);

@@ -65,7 +65,7 @@ ExitStatus run(const Invocation& given) {
         return Done;
     }
 
-    Rows facts{{"format", text("{}, {}", model.dialect->name(), describe(model.opsets))},
+    Rows facts{{"format", describeFormat(model)},
                {"nodes", grouped(std::ssize(graph.nodes))},
                {"parameters",
                 text("{} ({} of tensors)", grouped(countParameters(model)), humanBytes(countTensorBytes(model)))}};

@@ -2,9 +2,11 @@
 
 #include "core/base/numbers.h"
 #include "core/base/text.h"
+#include "core/graph/dialect.h"
 #include "core/graph/tensors.h"
 
 #include <algorithm>
+#include <map>
 #include <unordered_set>
 
 namespace netwright {
@@ -49,6 +51,11 @@ std::string describe(const Opsets& opsets) {
         parts.insert(opset.domain.empty() ? parts.begin() : parts.end(),
                      text("{} {}", opset.domain.empty() ? "opset" : opset.domain, opset.version));
     return parts.empty() ? "no opset" : joined(parts, ", ");
+}
+
+std::string describeFormat(const Model& model, std::string_view separator) {
+    const std::string name(model.dialect->name());
+    return model.dialect->newestVersion("") ? text("{}{}{}", name, separator, describe(model.opsets)) : name;
 }
 
 } // namespace netwright

@@ -20,5 +20,7 @@ std::int64_t parametersOf(const Model& model, std::span<const NodeId> nodes);
 
 /// "opset 17", or "opset 17, com.microsoft 1".
 std::string describe(const Opsets& opsets);
+/// Its name, with the opsets if it has such things.
+std::string describeFormat(const Model& model, std::string_view separator = ", ");
 
 } // namespace netwright

@@ -239,7 +239,8 @@ void unfold(Transaction& transaction, Arguments& arguments) {
         refuse("The model has no {} nodes.", modelCall);
     std::vector<VersionPtr> models;
     for (const std::string& key : calls | std::views::keys)
-        models.push_back(makeVersion(openModel(files.at(key), transaction.stop()), transaction.stop()));
+        models.push_back(makeVersion(openModelAs(*transaction.model().dialect, files.at(key), transaction.stop()),
+                                     transaction.stop()));
     harmonize(transaction, models);
 
     const Version& base = transaction.base();

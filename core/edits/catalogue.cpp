@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/edits/families.h"
+#include "core/graph/dialect.h"
 
 #include <algorithm>
 #include <ranges>
@@ -51,9 +52,10 @@ Argument argumentFor(ParameterType type, const Model& model, const Selection& se
 std::span<const Edit> catalogue() {
     static const std::vector<Edit> edits = [] {
         std::vector<Edit> all;
-        for (const auto family : {orderEdits, pruneEdits, removeEdits, replaceEdits, regionEdits, wiringEdits,
-                                  pasteEdits, rewriteEdits, batchEdits, shapeEdits, portEdits, weightEdits,
-                                  channelEdits, callEdits, nameEdits, extractEdits, joinEdits, opsetEdits})
+        for (const auto family :
+             {orderEdits, pruneEdits, removeEdits, replaceEdits, regionEdits, wiringEdits, pasteEdits, rewriteEdits,
+              batchEdits, shapeEdits, portEdits, weightEdits, channelEdits, callEdits, nameEdits, extractEdits,
+              joinEdits, opsetEdits, trainingEdits})
             all.append_range(family());
         return all;
     }();
@@ -79,12 +81,16 @@ VersionPtr applyStep(const VersionPtr& version, const Step& step, const std::sto
 VersionPtr applyStep(const VersionPtr& version, const Step& step, std::vector<std::string>& notes,
                      const std::stop_token& stop) {
     const Edit& edit = editNamed(step.edit);
+    if (const std::string reason = version->model.dialect->whyNot(edit.id); !reason.empty())
+        throw Refusal(reason);
     checkArguments(edit, step);
     Transaction transaction(version, stop);
     Arguments arguments(step, version->model);
     edit.apply(transaction, arguments);
     notes = transaction.notes();
-    return transaction.commit();
+    VersionPtr after = transaction.commit();
+    after->model.dialect->checkEdited(version->model, after->model);
+    return after;
 }
 
 VersionPtr applyRecipe(const VersionPtr& version, std::span<const Step> steps, const std::stop_token& stop,
@@ -112,6 +118,8 @@ VersionPtr applyRecipe(const VersionPtr& version, std::span<const Step> steps, c
 }
 
 std::string whyNot(const Edit& edit, const Entry& entry, const Model& model, const Selection& selection) {
+    if (std::string reason = model.dialect->whyNot(edit.id); !reason.empty())
+        return reason;
     if (!entry.selected.empty() && entry.needsSelection) {
         const ParameterType type = edit.parameter(entry.selected).type;
         if (type == ParameterType::Nodes && selection.nodes.empty())

@@ -1,5 +1,6 @@
 #include "core/edits/importer.h"
 
+#include "core/base/error.h"
 #include "core/graph/dialect.h"
 
 #include <set>
@@ -11,6 +12,9 @@ bool Importer::keepsNames(GraphId from) const {
 }
 
 ValueId Importer::valueFor(ValueId theirs, GraphId into) {
+    if (m_source.dialect != m_model.dialect)
+        refuse("Nodes of {} cannot go into a model of {}. Convert both to ONNX first.", m_source.dialect->name(),
+               m_model.dialect->name());
     if (!theirs)
         return {};
     const auto [found, isNew] = m_values.try_emplace(theirs);

@@ -8,7 +8,9 @@
 #include "core/graph/dialect.h"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
+#include <unordered_set>
 
 namespace netwright {
 namespace {
@@ -121,7 +123,8 @@ void restorePortNames(Model& model) {
 void join(Transaction& transaction, Arguments& arguments) {
     std::vector<VersionPtr> parts;
     for (const std::string& path : arguments.get<std::vector<std::string>>("models"))
-        parts.push_back(makeVersion(openModel(path, transaction.stop()), transaction.stop()));
+        parts.push_back(
+            makeVersion(openModelAs(*transaction.model().dialect, path, transaction.stop()), transaction.stop()));
     const std::int64_t position = arguments.has("position") ? arguments.get<std::int64_t>("position") : 1;
     if (parts.empty())
         refuse("Give at least one model to join.");

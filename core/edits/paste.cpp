@@ -12,10 +12,11 @@ namespace {
 
 void paste(Transaction& transaction, Arguments& arguments) {
     const GraphId graph = arguments.addresses().graph(arguments.get<std::string>("graph"));
-    std::vector<VersionPtr> parts{makeVersion(arguments.holds<ModelPtr>("model")
-                                                  ? *arguments.get<ModelPtr>("model")
-                                                  : openModel(arguments.get<std::string>("model"), transaction.stop()),
-                                              transaction.stop())};
+    std::vector<VersionPtr> parts{makeVersion(
+        arguments.holds<ModelPtr>("model")
+            ? *arguments.get<ModelPtr>("model")
+            : openModelAs(*transaction.model().dialect, arguments.get<std::string>("model"), transaction.stop()),
+        transaction.stop())};
     harmonize(transaction, parts);
     const Model& source = parts.front()->model;
     Importer importer(transaction, source, "");

@@ -7,6 +7,7 @@
 #include "core/formats/open.h"
 
 #include <algorithm>
+#include <map>
 
 namespace netwright {
 namespace {
@@ -110,7 +111,8 @@ void replaceNodes(Transaction& transaction, Arguments& arguments) {
     const Path path = arguments.get<std::string>("model");
     std::vector<VersionPtr> others;
     if (arguments.has("model")) {
-        others.push_back(makeVersion(openModel(path, transaction.stop()), transaction.stop()));
+        others.push_back(
+            makeVersion(openModelAs(*transaction.model().dialect, path, transaction.stop()), transaction.stop()));
         harmonize(transaction, others, region.nodes);
     }
     model.removeNodes(region.nodes);

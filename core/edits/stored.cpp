@@ -35,6 +35,14 @@ ValueId addStored(Transaction& transaction, NodeId reader, std::string_view purp
 
 void restock(Model& model, ValueId value, TensorPtr tensor) {
     const NodeId producer = model.value(value).producer;
+    // What the file says besides the data, such as a description or a quantisation scale, stays with the weight.
+    if (const TensorPtr& old = model.value(value).weight; old && !old->external && !old->isSparse() &&
+                                                          !tensor->isSparse() && !old->record.empty() &&
+                                                          tensor->record.empty()) {
+        Tensor described = *tensor;
+        described.record = old->record;
+        tensor = std::make_shared<const Tensor>(std::move(described));
+    }
     if (!producer)
         return model.replaceWeight(value, std::move(tensor));
     Node constant = model.dialect->constantNode(std::move(tensor));

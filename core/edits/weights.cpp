@@ -76,7 +76,10 @@ void loadWeights(Transaction& transaction, Arguments& arguments) {
     Addresses theirs(source);
     std::unordered_map<std::string, TensorPtr> offered;
     for (const ValueId id : source.allValues())
-        if (const TensorPtr tensor = constantOf(source, id)) {
+        if (TensorPtr tensor = constantOf(source, id)) {
+            // A record means nothing to another format.
+            if (source.dialect != model.dialect && tensor->fault.empty())
+                tensor = bareFormOf(tensor);
             offered[theirs.of(id)] = tensor;
             offered.try_emplace(source.value(id).name, tensor);
         }
@@ -95,7 +98,8 @@ void loadWeights(Transaction& transaction, Arguments& arguments) {
         if (!found->second->fault.empty())
             throw Refusal(found->second->fault);
         followDepthwiseGroups(model, id, *old, *found->second);
-        restock(model, id, converted(found->second, old->element));
+        restock(model, id,
+                old->element == ElementType::Unknown ? found->second : converted(found->second, old->element));
         ++taken;
     }
     if (taken == 0)

@@ -1,6 +1,7 @@
 #include "core/formats/open.h"
 
 #include "core/base/error.h"
+#include "core/formats/caffe2/caffe2.h"
 #include "core/formats/onnx/onnx.h"
 
 #include <array>
@@ -46,7 +47,19 @@ Model openModel(const Path& path, const std::stop_token& stop) {
         refuse("'{}' is empty.", path.string());
     if (const auto identity = mistakenIdentity(start))
         refuse("'{}' cannot be opened: it is {}.", path.string(), *identity);
+    if (caffe2_format::recognises(start))
+        return caffe2_format::read(*file, stop);
     return onnx_format::read(file, start, stop);
+}
+
+Model openModelAs(const Dialect& dialect, const Path& path, const std::stop_token& stop) {
+    Model model = openModel(path, stop);
+    if (model.dialect == &dialect)
+        return model;
+    if (&dialect != &onnx_format::dialect())
+        refuse("'{}' is {}, and the open model is {}. Convert the open model to ONNX first.", path.string(),
+               model.dialect->name(), dialect.name());
+    return model.dialect->toOnnx(model, stop);
 }
 
 } // namespace netwright

@@ -12,6 +12,9 @@ namespace netwright {
 /// A coarse family of operators, which gives a node its colour.
 enum class OperatorKind { Layer, Normalization, Activation, Pooling, Movement, Arithmetic, Control, Constant, Other };
 
+/// What a node does in a graph that trains.
+enum class Role { Forward, Backward, Optimizer };
+
 /// A line of descriptive text from a file, such as its producer or a metadata entry.
 struct Property {
     std::string name;
@@ -86,6 +89,24 @@ public:
 
     /// Writes the model and its companion files, all or not at all.
     virtual void save(const Model& model, const Path& target, const std::stop_token& stop) const = 0;
+
+    /// For a file dialog: "ONNX (*.onnx);;…", with the usual kind first.
+    virtual std::string_view fileKinds() const { return "All files (*)"; }
+
+    /// Why the format cannot express an edit, by its id, or nothing.
+    virtual std::string whyNot(std::string_view /*edit*/) const { return ""; }
+    /// Refuses the result of an edit if it could not be saved.
+    virtual void checkEdited(const Model& /*before*/, const Model& /*after*/) const {}
+
+    virtual Role roleOf(const Model&, const Node&) const { return Role::Forward; }
+    /// Its attributes for inference, if they are others than for training.
+    virtual std::optional<std::vector<Attribute>> inTestMode(const Node&) const { return std::nullopt; }
+    /// Whether an output is a by-product or a handle, and no result: a run does not yield it.
+    virtual bool isScratch(const Node&, std::size_t /*slot*/) const { return false; }
+
+    /// The same computation in ONNX, with the same names for the values of the main graph. Refuses with all that has no
+    /// counterpart.
+    virtual Model toOnnx(const Model& model, const std::stop_token& stop) const;
 
     bool isConstant(const Node& node) const { return node.inputs.empty() && kindOf(node.op) == OperatorKind::Constant; }
 };

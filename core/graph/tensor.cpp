@@ -4,6 +4,7 @@
 #include "core/base/numbers.h"
 #include "core/graph/tensor_data.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace netwright {
@@ -85,6 +86,8 @@ TensorPtr makeTensor(std::vector<std::int64_t> sizes, std::span<const std::int64
 
 std::string summarize(const Tensor& tensor) {
     constexpr int mostShown = 4;
+    if (tensor.element == ElementType::Unknown)
+        return "?";
     // A short list of integers is sizes or axes, but one of floats is as likely a bias, whose shape says more.
     const bool integer = tensor.element == ElementType::Int64 || tensor.element == ElementType::Int32;
     const auto numbers = tensor.sizes.size() <= 1 ? tensor.numbers(integer ? mostShown : 1) : std::nullopt;

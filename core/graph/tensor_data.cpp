@@ -172,6 +172,11 @@ TensorPtr plainForm(const TensorPtr& tensor) {
     return plain;
 }
 
+TensorPtr bareFormOf(const TensorPtr& tensor) {
+    const TensorPtr plain = plainForm(tensor);
+    return share({.element = plain->element, .sizes = plain->sizes, .data = plain->data, .strings = plain->strings});
+}
+
 TensorPtr takeAlong(const TensorPtr& tensor, std::size_t axis, std::span<const std::int64_t> kept) {
     if (bitsOf(tensor->element) < 8)
         refuse("A tensor of {} cannot be cut.", nameOf(tensor->element));

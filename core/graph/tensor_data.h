@@ -20,6 +20,8 @@ std::vector<double> readNumbers(const Tensor& tensor, std::int64_t first, std::i
 
 /// The same tensor, dense, packed and with all of its data, for reading parts of it. Refuses missing data.
 TensorPtr plainForm(const TensorPtr& tensor);
+/// Its plain form, with nothing that belongs to the format that it came from.
+TensorPtr bareFormOf(const TensorPtr& tensor);
 /// Only the given positions along one axis.
 TensorPtr takeAlong(const TensorPtr& tensor, std::size_t axis, std::span<const std::int64_t> kept);
 /// Refuses what NumPy's "same_kind" does not allow, such as floats to integers, and integers that do not fit.

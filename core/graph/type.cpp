@@ -181,4 +181,8 @@ std::int64_t estimatedBytes(const Type& type) {
     return bitsOf(type.element) == 0 ? count : packedBytes(type.element, count);
 }
 
+bool hasAllSizes(const Type& type) {
+    return type.shape && std::ranges::all_of(*type.shape, [](const Dim& dim) { return dim.size.has_value(); });
+}
+
 } // namespace netwright

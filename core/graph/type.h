@@ -81,6 +81,9 @@ Type withoutSizes(Type type);
 Type withoutShape(Type type);
 Type withoutMadeUpSizes(Type type);
 
+/// Whether it has a shape of numbers alone.
+bool hasAllSizes(const Type& type);
+
 /// Bytes of a value of this type, with each unknown size counted as 1.
 std::int64_t estimatedBytes(const Type& type);
 

@@ -24,7 +24,7 @@ bool goesByPosition(const std::string& name) {
 
 } // namespace
 
-const Type& innermostOf(const Type& type) {
+Type innermostOf(const Type& type) {
     return type.contents.empty() ? type : innermostOf(type.contents.front());
 }
 

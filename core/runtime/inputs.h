@@ -35,6 +35,6 @@ SizeValues sizesBoundBy(const Model& model, const Feed& feed);
 std::string sizeKeyOf(const Value& input, const Dim& dim, std::size_t axis);
 
 /// The type of the tensors in a sequence, a map or an optional, or the type itself.
-const Type& innermostOf(const Type& type);
+Type innermostOf(const Type& type);
 
 } // namespace netwright

@@ -206,7 +206,8 @@ RunAnswer runPart(const Runtime& runtime, const Model& model, std::span<const No
     ScratchFolder scratch;
     request.optimize = runtime.optimize;
     request.folder = std::filesystem::current_path().root_path().string();
-    request.model = onnx_format::encodeForRuntime(builder.finish(request), request.folder, scratch, runtime.stop);
+    request.model = onnx_format::encodeForRuntime(model.dialect->toOnnx(builder.finish(request), runtime.stop),
+                                                  request.folder, scratch, runtime.stop);
     RunAnswer answer = decodeAnswer(runtime.worker(encodeMessage(request), runtime.stop));
     if (!answer.error.empty()) {
         const NodeId marked = nodeMarkedIn(answer.error);

@@ -125,7 +125,7 @@ SampleInputs::SampleInputs(const Model& model, const SizeValues& chosen, const F
     // A mask of "past + 1" belongs to a decoder that takes one token at a time.
     bool takesOneToken = false;
     for (const ValueId input : inputs) {
-        const Type& type = innermostOf(model.value(input).declared);
+        const Type type = innermostOf(model.value(input).declared);
         for (const auto& [axis, dim] : std::views::enumerate(type.shape.value_or(Shape{}))) {
             const std::string key = sizeKeyOf(model.value(input), dim, axis);
             const std::set<std::string> names = key != dim.name ? std::set{key} : Formula(dim).names();

@@ -16,10 +16,6 @@ namespace {
 /// The runtime takes longer for each node of a larger model, and progress should move.
 constexpr std::size_t mostNodesInStage = 1000;
 
-bool hasAllSizes(const Type& type) {
-    return type.shape && std::ranges::all_of(*type.shape, [](const Dim& dim) { return dim.size.has_value(); });
-}
-
 /// Throws if the runtime refuses the model whatever its nodes, as it does an opset that is too new.
 void runWithoutNodes(const Runtime& runtime, Model model) {
     const ValueId value = model.addValue(model.root, "x");
@@ -136,12 +132,13 @@ std::vector<Stages::Result> Stages::runUpTo(std::size_t end, const std::function
     };
     std::vector<ValueId> outputs;
     for (const NodeId node : stage)
-        for (const ValueId output : m_model.node(node).outputs)
-            if (output && !m_live.contains(output)) {
+        for (const auto& [slot, output] : std::views::enumerate(m_model.node(node).outputs))
+            if (output && !m_live.contains(output) && !m_model.dialect->isScratch(m_model.node(node), slot)) {
                 outputs.push_back(output);
                 request.outputs.push_back({.needed = isCarried(output) || wanted(output)});
             }
-    RunAnswer answer = runPart(m_runtime, m_model, stage, m_live, outputs, std::move(request));
+    RunAnswer answer =
+        outputs.empty() ? RunAnswer{} : runPart(m_runtime, m_model, stage, m_live, outputs, std::move(request));
 
     std::erase_if(m_live, [&](const auto& entry) { return !isCarried(entry.first); });
     std::vector<Result> results;

@@ -205,6 +205,15 @@ private Q_SLOTS:
         QVERIFY_CONTAINS(call("run p.onnx --input x=picture.png --layout nhwc").errors, "1, 3 or 4 channels");
     }
 
+    void convert() {
+        m_folder.write("net.pbtxt", "op { type: 'Negative' input: 'x' output: 'y' }");
+        QCOMPARE(call("convert net.pbtxt -o net.onnx").status, 0);
+        QCOMPARE(compact(call("info net.onnx --json")["operators"]), "{'Neg':1}");
+        m_folder.write("unknown.pbtxt", "op { type: 'Odd' input: 'x' output: 'y' }");
+        QCOMPARE(call("convert unknown.pbtxt -o unknown.onnx").status, 2);
+        QVERIFY(!std::filesystem::exists(m_folder / "unknown.onnx"));
+    }
+
     void diff() {
         QCOMPARE(call("diff m.onnx m.onnx --seed 1").status, 0);
         QCOMPARE(call("edit m.onnx replace_node --node second --op Div -o other.onnx").status, 0);

@@ -1,6 +1,7 @@
 #include "core/edits/catalogue.h"
 #include "core/formats/npy.h"
 #include "core/formats/open.h"
+#include "core/graph/dialect.h"
 #include "tests/support/driver.h"
 #include "tests/support/runtime.h"
 #include "ui/canvas/operator_drop.h"
@@ -239,6 +240,21 @@ private Q_SLOTS:
         QCOMPARE_GT(owners.size(), 30U);
     }
 
+    void aCaffe2NetIsEditedSavedAndConverted() {
+        Driver user;
+        user.open(Path(SOURCE_FOLDER) / "resources/lessons/overwritten.pbtxt");
+        QVERIFY_CONTAINS(user.entry("Graph", "Convert Opset")->toolTip(), "no place for opsets");
+        user.clickNode("reader");
+        user.menu({"Graph", "Bypass"});
+        user.confirm();
+        user.menu({"File", "Save As"});
+        user.chooseFile(user.folder / "edited");
+        QTRY_COMPARE(user.folder.listing(), "edited.pb");
+        user.menu({"File", "Convert to ONNX"});
+        QTRY_COMPARE(user.workspace().count(), 2);
+        QCOMPARE(dump(user.model()), "x → y: a~1=Relu(x) a~2=Neg(a~1) y=Add(a~2,a~1)");
+    }
+
     void everyEntryOfTheCatalogueOpensItsForm() {
         Driver user;
         user.openText(
@@ -248,6 +264,10 @@ private Q_SLOTS:
         for (const Edit& one : catalogue())
             for (const Entry& entry : one.entries) {
                 const QString title = QString::fromStdString(plainTitleOf(entry));
+                if (!user.model().dialect->whyNot(one.id).empty()) {
+                    QVERIFY(!user.entry(entry.menu.c_str(), title)->isEnabled());
+                    continue;
+                }
                 for (const Selection& selection :
                      {Selection{{addresses.node("scale")}}, Selection{.value = addresses.value("w")},
                       Selection{.value = addresses.value("x")}})

@@ -34,7 +34,7 @@ Debugger::Verdict judge(const Model& before, const Model& now, const Diff& diff,
 Debugger::Debugger(Document& document) : QObject(&document), m_document(document) {}
 
 template <class Work, class Done>
-void Debugger::start(Work work, Done done, bool asked) {
+void Debugger::start(const Work& work, const Done& done, bool asked) {
     m_refusal.clear();
     m_job.start(
         [work, job = &m_job, version = m_document.version(), inputs = m_inputs, options = m_options,

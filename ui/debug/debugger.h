@@ -66,7 +66,7 @@ public:
 private:
     /// `work` takes the runtime and the inputs, with the overrides among them.
     template <class Work, class Done>
-    void start(Work work, Done done, bool asked = true);
+    void start(const Work& work, const Done& done, bool asked = true);
     void startTrace(const Then& then, bool asked = true);
     void dropResults();
     void publish();

@@ -155,7 +155,7 @@ QWidget* JoinDialog::makeCard(std::size_t index) {
     card->addLayout(header);
     card->addWidget(makeLabel(m_parts[index].name, "heading"));
     const std::string& conversion = m_plan.parts[index].conversion;
-    card->addWidget(conversion.empty() ? makeLabel(toLine(describe(m_parts[index].version->model.opsets)), "muted")
+    card->addWidget(conversion.empty() ? makeLabel(toLine(describeFormat(m_parts[index].version->model)), "muted")
                                        : makeLabel(toLine("Will be converted: " + conversion), "leaving"));
     addInputs(*card, index);
     addOutputs(*card, index);

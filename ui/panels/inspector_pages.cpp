@@ -305,7 +305,7 @@ private:
         if (id == m_model.root) {
             m_sheet.addTitle(m_document.name());
             m_sheet.addNote("Click a node or an edge for its details. Shift+drag selects a region.");
-            m_sheet.addFact("format", {toQt(text("{}, {}", m_model.dialect->name(), describe(m_model.opsets)))});
+            m_sheet.addFact("format", {toQt(describeFormat(m_model))});
             m_sheet.addFact("nodes", {toQt(grouped(std::ssize(graph.nodes)))});
             m_sheet.addFact("parameters", {toQt(grouped(countParameters(m_model)))});
             m_sheet.addFact("tensor data", {toQt(humanBytes(countTensorBytes(m_model)))});

@@ -28,15 +28,16 @@ void openDialog(Workspace& workspace, Page& page, const Edit& edit, const Entry&
     if (!joins)
         placeBeside(*dialog, *workspace.window());
     QObject::connect(&workspace, &Workspace::pageChanged, dialog, &QDialog::reject);
-    QObject::connect(
-        dialog, &StepDialog::confirmed, &workspace, [&workspace, &document, &entry](const History::Entry& made) {
-            if (!entry.opensNewTab)
-                return document.push(made);
-            // The new tab's history starts from the whole model, so that this too can be undone.
-            History history("Copied from " + document.name().toStdString(), document.version());
-            history.push(made);
-            workspace.addUnsaved(std::move(history), QFileInfo(document.name()).completeBaseName() + "-part.onnx");
-        });
+    QObject::connect(dialog, &StepDialog::confirmed, &workspace,
+                     [&workspace, &document, &entry](const History::Entry& made) {
+                         if (!entry.opensNewTab)
+                             return document.push(made);
+                         // The new tab's history starts from the whole model, so that this too can be undone.
+                         History history("Copied from " + document.name().toStdString(), document.version());
+                         history.push(made);
+                         workspace.addUnsaved(std::move(history), QFileInfo(document.name()).completeBaseName() +
+                                                                      "-part." + QFileInfo(document.name()).suffix());
+                     });
     dialog->show();
 }
 

@@ -49,6 +49,11 @@ void buildFileMenu(QMenu* menu, QMainWindow& window, Commands& commands, Workspa
     commands.add(menu, "save", "&Save", QKeySequence::Save, [&workspace](Page& page) { workspace.save(page, false); });
     commands.add(menu, "saveAs", "Save &As…", QKeySequence("Ctrl+Shift+S"),
                  [&workspace](Page& page) { workspace.save(page, true); });
+    commands
+        .add(
+            menu, "convert", "Con&vert to ONNX", {}, [&workspace](Page& page) { workspace.convert(page); },
+            [](Page& page) { return page.document().model().dialect->name() == "ONNX" ? "It is ONNX already." : ""; })
+        ->setWhatsThis("Opens the same computation as an ONNX model, in a new tab");
     QMenu* picture = menu->addMenu("Export &Picture");
     commands.add(picture, "exportGraph", "Of the &Whole Graph…", {},
                  [](Page& page) { page.exportArea(page.view().scene().bounds()); });

@@ -49,8 +49,8 @@ void StatusLine::refresh() {
         return m_summary->clear();
     const auto& [model, analysis] = *m_page->document().version();
     m_summary->setText(
-        toLine(text("{} · {} · {} · {}", model.dialect->name(), describe(model.opsets),
-                    countOf(model.graph(model.root).nodes, "node"), counted(countParameters(model), "parameter"))));
+        toLine(text("{} · {} · {}", describeFormat(model, " · "), countOf(model.graph(model.root).nodes, "node"),
+                    counted(countParameters(model), "parameter"))));
     m_validity->setText(analysis.problems.empty() ? "✓ valid" : toQt("! " + countOf(analysis.problems, "problem")));
     setRole(m_validity, analysis.problems.empty() ? "valid" : "invalid");
 }

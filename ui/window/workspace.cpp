@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/formats/open.h"
+#include "core/graph/dialect.h"
 #include "ui/settings.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
@@ -115,6 +116,19 @@ void Workspace::addUnsaved(History history, const QString& name) {
     added->setFocus();
 }
 
+void Workspace::convert(Page& page) {
+    Document& source = page.document();
+    source.editJob().start(
+        [version = source.version()](const std::stop_token& stop) {
+            return makeVersion(version->model.dialect->toOnnx(version->model, stop), stop);
+        },
+        [this, name = source.name()](const VersionPtr& converted) {
+            addUnsaved(History("Converted from " + name.toStdString(), converted),
+                       QFileInfo(name).completeBaseName() + ".onnx");
+        },
+        [&source](const QString& message) { Q_EMIT source.failed("The model was not converted", message); });
+}
+
 void Workspace::adopt(Page* page, int index) {
     insertTab(index, page, "");
     const auto retitle = [this, page] {
@@ -159,13 +173,15 @@ void Workspace::save(Page& page, bool askForFile, const std::function<void()>& t
 
 void Workspace::chooseAndWrite(Page& page, const std::function<void()>& then) {
     const Document& saved = page.document();
+    const QString kinds = toQt(saved.model().dialect->fileKinds());
+    const QString suffix = kinds.section(')', 0, 0).section('.', -1);
     auto* dialog = new QFileDialog(
         &page, "Save As", saved.path().isEmpty() ? settings::lastFolder() : QFileInfo(saved.path()).absolutePath(),
-        "ONNX (*.onnx);;Protobuf text (*.textproto);;JSON (*.json);;ONNX text syntax (*.onnxtxt)");
+        kinds);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setDefaultSuffix("onnx");
-    dialog->selectFile(QFileInfo(saved.name()).completeBaseName() + ".onnx");
+    dialog->setDefaultSuffix(suffix);
+    dialog->selectFile(QFileInfo(saved.name()).completeBaseName() + "." + suffix);
     connect(dialog, &QFileDialog::filterSelected, dialog,
             [dialog](const QString& filter) { dialog->setDefaultSuffix(filter.section('.', -1).chopped(1)); });
     connect(dialog, &QFileDialog::fileSelected, &page,

@@ -24,6 +24,8 @@ public:
     void openExample(const QString& path);
     void openLesson(const QString& path);
     void addUnsaved(History history, const QString& name);
+    /// Opens its ONNX form in a new tab.
+    void convert(Page& page);
 
     /// Each calls `then` only if it went through. None blocks.
     void save(Page& page, bool askForFile, const std::function<void()>& then = [] {});

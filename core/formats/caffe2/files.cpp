@@ -1,0 +1,144 @@
+#include "core/formats/caffe2/files.h"
+
+#include "core/base/error.h"
+#include "core/formats/caffe2/caffe2.h"
+
+#include <google/protobuf/io/tokenizer.h>
+#include <google/protobuf/text_format.h>
+
+#include <algorithm>
+#include <array>
+
+namespace netwright::caffe2_format {
+namespace {
+
+namespace pb = google::protobuf;
+
+constexpr int deepestNesting = 100;
+
+bool isText(std::string_view start) {
+    return std::ranges::none_of(
+        start, [](unsigned char byte) { return byte < ' ' && byte != '\t' && byte != '\r' && byte != '\n'; });
+}
+
+bool isTextName(const Path& path) {
+    return std::ranges::contains(std::array{".pbtxt", ".prototxt", ".textproto", ".txtpb", ".txt"},
+                                 lowercase(path.extension().string()));
+}
+
+/// What is wrong, or nothing.
+std::string parseText(std::string_view content, Net& net) {
+    struct : pb::io::ErrorCollector {
+        void RecordError(int line, pb::io::ColumnNumber column, absl::string_view error) override {
+            message = message.empty()
+                          ? text("line {}, column {}: {}", line + 1, column + 1, std::string(error.substr(0, 300)))
+                          : message;
+        }
+        std::string message;
+    } errors;
+    pb::TextFormat::Parser parser;
+    parser.RecordErrorsTo(&errors);
+    parser.SetRecursionLimit(deepestNesting);
+    return parser.ParseFromString(withoutByteOrderMark(content), &net) ? "" : errors.message + " ";
+}
+
+void useNewFieldNames(Net& net) {
+    const auto renew = [](auto& holder) {
+        if (holder.device_option().has_cuda_gpu_id()) {
+            holder.mutable_device_option()->set_device_id(holder.device_option().cuda_gpu_id());
+            holder.mutable_device_option()->clear_cuda_gpu_id();
+        }
+    };
+    renew(net);
+    for (Op& op : *net.mutable_op()) {
+        renew(op);
+        for (Arg& argument : *op.mutable_arg()) {
+            if (argument.has_n())
+                useNewFieldNames(*argument.mutable_n());
+            std::ranges::for_each(*argument.mutable_nets(), useNewFieldNames);
+        }
+    }
+}
+
+} // namespace
+
+bool recognises(std::string_view start) {
+    if (!isText(start)) {
+        // An ONNX model has a number in field 1, and in field 2 a name, not a message that starts with field 1 or 2.
+        const std::size_t inner =
+            std::ranges::find_if(start.substr(1), [](char byte) { return (byte & 0x80) == 0; }) - start.begin() + 1;
+        return start.starts_with('\x0a') || (start.starts_with('\x12') && inner < start.size() &&
+                                             (start[inner] == '\x0a' || start[inner] == '\x12'));
+    }
+    start = trimmed(withoutByteOrderMark(start));
+    while (start.starts_with('#'))
+        start = trimmed(start.substr(std::min(start.size(), start.find('\n'))));
+    // No field at the top of an ONNX model has one of these names.
+    const std::string_view field = trimmed(start.substr(0, start.find_first_of(":{")));
+    return field.size() < start.size() && Net::descriptor()->FindFieldByName(field) != nullptr;
+}
+
+Net readNet(const SourceFile& file) {
+    const std::string name = file.path().string();
+    if (file.size() > INT32_MAX)
+        refuse("'{}' is over 2 GB, which no Caffe2 net can be.", name);
+    const std::string content = file.read(0, file.size());
+    Net net;
+    if (isText(std::string_view(content).substr(0, 4096))) {
+        if (const std::string error = parseText(content, net); !error.empty())
+            refuse("'{}' is not a Caffe2 net: {}", name, trimmed(error));
+    } else if (!net.ParseFromString(content)) {
+        refuse("'{}' is truncated or damaged, or not a Caffe2 net.", name);
+    }
+    if (net.op().empty() || std::ranges::any_of(net.op(), [](const Op& op) { return op.type().empty(); }))
+        refuse("'{}' holds no Caffe2 operators: it is truncated, or not a model.", name);
+    return net;
+}
+
+std::string bytesFor(Net net, const Path& target) {
+    if (lowercase(target.extension().string()) == ".onnx")
+        refuse("A Caffe2 model is saved as .pb or .pbtxt. To get ONNX, convert it.");
+    if (net.ByteSizeLong() > INT32_MAX)
+        refuse("The net holds over 2 GB, which Caffe2 cannot store.");
+    if (!isTextName(target)) {
+        useNewFieldNames(net);
+        return net.SerializeAsString();
+    }
+    const std::size_t whole = net.ByteSizeLong();
+    net.DiscardUnknownFields();
+    std::string content;
+    if (net.ByteSizeLong() != whole || !pb::TextFormat::PrintToString(net, &content))
+        refuse("The net has fields that Netwright knows no names for, so it can only be saved as binary.");
+    return content;
+}
+
+std::vector<Path> initPathsFor(const Path& net) {
+    const std::string stem = net.stem().string();
+    const std::size_t word = stem.rfind("predict");
+    const std::string name = word != std::string::npos ? std::string(stem).replace(word, 7, "init")
+                             : stem.ends_with("_net")  ? stem.substr(0, stem.size() - 3) + "init_net"
+                                                       : stem + "_init";
+    const Path own = net.parent_path() / (name + net.extension().string());
+    return {own, net.parent_path() / (name + ".pb"), net.parent_path() / (name + ".pbtxt")};
+}
+
+Arg argumentFor(const Attribute& attribute) {
+    if (!attribute.record.empty())
+        return restored<Arg>(attribute.record);
+    Arg argument;
+    argument.set_name(attribute.name);
+    const AttributeKind kind = kindOf(attribute.value);
+    if (!itemsOf<TensorPtr>(attribute.value).empty() || !itemsOf<Type>(attribute.value).empty() ||
+        !itemsOf<GraphId>(attribute.value).empty())
+        refuse("The argument '{}' is {}, which cannot be written to a Caffe2 net.", attribute.name, describe(kind));
+    for (const std::int64_t integer : itemsOf<std::int64_t>(attribute.value))
+        kind == AttributeKind::Integer ? argument.set_i(integer) : argument.add_ints(integer);
+    for (const double real : itemsOf<double>(attribute.value))
+        kind == AttributeKind::Real ? argument.set_f(static_cast<float>(real))
+                                    : argument.add_floats(static_cast<float>(real));
+    for (const std::string& string : itemsOf<std::string>(attribute.value))
+        kind == AttributeKind::Text ? argument.set_s(string) : argument.add_strings(string);
+    return argument;
+}
+
+} // namespace netwright::caffe2_format

@@ -1,0 +1,224 @@
+#include "core/formats/lowering.h"
+
+#include "core/base/error.h"
+#include "core/formats/onnx/onnx.h"
+#include "core/graph/tensor_data.h"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <ranges>
+#include <set>
+#include <utility>
+
+namespace netwright {
+namespace {
+
+constexpr std::int64_t opset = 13;
+constexpr std::int64_t mostElementsForShapes = 64;
+
+Fact factOf(const Tensor& tensor) {
+    return {tensor.type(),
+            tensor.fault.empty() && tensor.elementCount() <= mostElementsForShapes && isNumeric(tensor.element)
+                ? std::optional(tensor.packed())
+                : std::nullopt};
+}
+
+/// A tensor of which nothing is stated is taken for float32.
+Type orFloats(Type type) {
+    if (!type.known() || (type.kind == Type::Kind::Tensor && type.element == ElementType::Unknown))
+        return {Type::Kind::Tensor, ElementType::Float32};
+    return withoutMadeUpSizes(std::move(type));
+}
+
+} // namespace
+
+Lowering::Lowering() {
+    m_model.dialect = &onnx_format::dialect();
+    m_model.opsets = {{"", opset}};
+    m_model.formatVersion = m_model.dialect->formatVersionFor(m_model.opsets.front());
+    m_graph = m_model.root = m_model.addGraph({.name = "main"});
+}
+
+ValueId Lowering::addValue(Fact fact) {
+    m_facts.push_back(std::move(fact));
+    return m_model.addValue(m_graph, m_valueNames.fresh(m_valueName));
+}
+
+Lowering::Values Lowering::addWithOutputs(std::size_t count, const std::string& op, Values inputs,
+                                          std::vector<Attribute> attributes) {
+    Node node{.name = m_nodeName.empty() ? "" : m_nodeNames.fresh(m_nodeName),
+              .op = {op},
+              .inputs = std::move(inputs),
+              .attributes = std::move(attributes),
+              .graph = m_graph};
+    while (node.outputs.size() < count)
+        node.outputs.push_back(addValue({}));
+    std::vector<const Fact*> known;
+    for (const ValueId input : node.inputs)
+        known.push_back(input ? &m_facts.at(input.index) : nullptr);
+    // A body's types were worked out as it was written.
+    const auto outputsOf = [this](GraphId graph, std::span<const Type>) {
+        std::vector<Type> types;
+        for (const Port& port : m_model.graph(graph).outputs)
+            types.push_back(typeOf(port.value));
+        return types;
+    };
+    const Question question{node, node.attributes, m_model.opsets, known, outputsOf, outputsOf};
+    const Verdict verdict = m_model.dialect->infer(question);
+    for (const auto& [output, fact] : std::views::zip(node.outputs, verdict.outputs))
+        m_facts[output.index] = fact;
+    m_conflict = m_conflict.empty() ? verdict.shapeConflict : m_conflict;
+    const auto isSized = [](const Fact* fact) { return !fact || hasAllSizes(fact->type); };
+    if (count > 0 && hasAllSizes(typeOf(node.outputs.front())) && std::ranges::all_of(known, isSized))
+        m_operations = m_operations.value_or(0) +
+                       m_model.dialect->countMultiplyAccumulates(question, typeOf(node.outputs.front())).value_or(0);
+    return m_model.node(m_model.addNode(std::move(node))).outputs;
+}
+
+ValueId Lowering::add(const std::string& op, Values inputs, std::vector<Attribute> attributes) {
+    return addWithOutputs(1, op, std::move(inputs), std::move(attributes)).front();
+}
+
+ValueId Lowering::constant(const TensorPtr& tensor) {
+    const ValueId value = addValue(factOf(*tensor));
+    m_model.addWeight(value, bareFormOf(tensor));
+    return value;
+}
+
+ValueId Lowering::integers(const std::vector<std::int64_t>& items) {
+    return constant(makeTensor({std::ssize(items)}, items));
+}
+
+ValueId Lowering::scalar(double number, ValueId like) {
+    return constant(makeTensor(orFloats(typeOf(like)).element, {}, std::array{number}));
+}
+
+Port Lowering::portFor(ValueId value) {
+    m_model.retype(value, orFloats(typeOf(value)));
+    return {value};
+}
+
+GraphId Lowering::body(std::span<const Type> inputs, const std::function<Values(const Values&)>& fill) {
+    const GraphId outer = m_graph;
+    m_graph = m_model.addGraph({.name = "body", .parent = outer});
+    Values formals;
+    std::vector<Port> ports;
+    for (const Type& type : inputs)
+        ports.push_back(portFor(formals.emplace_back(addValue({orFloats(type)}))));
+    m_model.setInputs(m_graph, std::exchange(ports, {}));
+    for (const ValueId result : fill(formals))
+        ports.push_back(portFor(add("Identity", {result})));
+    m_model.setOutputs(m_graph, std::move(ports));
+    return std::exchange(m_graph, outer);
+}
+
+std::optional<std::int64_t> Lowering::rankOf(ValueId value) const {
+    return typeOf(value).shape.transform([](const Shape& shape) { return std::ssize(shape); });
+}
+
+std::optional<std::int64_t> Lowering::sizeOf(ValueId value, std::size_t axis) const {
+    const std::optional<Shape>& shape = typeOf(value).shape;
+    return shape && axis < shape->size() ? (*shape)[axis].size : std::nullopt;
+}
+
+ValueId Lowering::named(ValueId value, const std::string& name, std::size_t firstFresh) {
+    const ValueId own = value.index < firstFresh ? add("Identity", {value}) : value;
+    m_model.rename(own, name);
+    return own;
+}
+
+Model Lowering::convert(const Model& source, const Rule& rule, const std::stop_token& stop) {
+    const Graph& graph = source.graph(source.root);
+    Lowering onnx;
+    for (const ValueId value : source.allValues())
+        onnx.m_valueNames.reserve(source.value(value).name);
+    std::unordered_map<ValueId, ValueId> lowered;
+    std::map<std::string, std::set<std::string>> obstacles;
+    const auto loweredOf = [&](ValueId id) {
+        if (const auto found = lowered.find(id); found != lowered.end() || !id)
+            return id ? found->second : id;
+        const Value& value = source.value(id);
+        if (value.weight && !value.weight->fault.empty())
+            obstacles[value.weight->fault].insert("'" + value.name + "'");
+        const bool hasData =
+            value.weight && value.weight->fault.empty() && value.weight->element != ElementType::Unknown;
+        return lowered[id] = onnx.named(hasData ? onnx.constant(value.weight) : onnx.addValue({}), value.name, 0);
+    };
+
+    const std::set<ValueId> weights(graph.weights.begin(), graph.weights.end());
+    std::vector<Port> ports;
+    for (const Port& port : graph.inputs)
+        if (const Value& value = source.value(port.value); !weights.contains(port.value))
+            ports.push_back(onnx.portFor(lowered[port.value] =
+                                             onnx.named(onnx.addValue({orFloats(value.declared)}), value.name, 0)));
+    onnx.m_model.setInputs(onnx.m_graph, std::exchange(ports, {}));
+    for (const NodeId id : graph.nodes) {
+        stopIfAsked(stop);
+        const Node& node = source.node(id);
+        const Values inputs(std::from_range, node.inputs | std::views::transform(loweredOf));
+        onnx.m_nodeName = node.name;
+        onnx.m_valueName =
+            node.outputs.empty() || !node.outputs.front() ? "value" : source.value(node.outputs.front()).name;
+        const std::size_t firstFresh = onnx.m_facts.size();
+        Values results;
+        try {
+            results = rule(onnx, node, inputs);
+        } catch (const Refusal& refusal) {
+            obstacles[refusal.what()].insert(node.op.type);
+            onnx.m_graph = onnx.m_model.root;
+            while (results.size() < node.outputs.size())
+                results.push_back(onnx.addValue({}));
+        }
+        for (std::set<ValueId> seen; const auto& [output, result] : std::views::zip(node.outputs, results))
+            if (output && result)
+                lowered[output] =
+                    onnx.named(result, source.value(output).name, seen.insert(result).second ? firstFresh : SIZE_MAX);
+    }
+    for (const Port& port : graph.outputs)
+        ports.push_back(onnx.portFor(loweredOf(port.value)));
+    onnx.m_model.setOutputs(onnx.m_graph, std::move(ports));
+    const bool complete = obstacles.empty();
+    for (const ValueId value : onnx.m_model.allValues())
+        if (const Value& made = onnx.m_model.value(value); complete && !made.isDefined() && made.isRead())
+            obstacles["Nothing in ONNX stands for it."].insert("'" + made.name + "'");
+
+    std::string reasons;
+    for (const auto& [reason, names] : obstacles)
+        reasons +=
+            text("\n  {}: {}",
+                 listed(std::vector(names.begin(), names.end()), names.begin()->starts_with('\'') ? 3 : names.size()),
+                 reason);
+    if (!reasons.empty())
+        refuse("The model cannot be converted to ONNX.{}", reasons);
+    onnx.m_model.removeLooseValues();
+    return std::move(onnx.m_model);
+}
+
+Lowering::Values Lowering::lowerAlone(const Question& question, const Rule& rule) {
+    Values inputs;
+    for (const Fact* fact : question.inputs)
+        inputs.push_back(!fact ? ValueId{} : addValue(fact->type.element == ElementType::Unknown ? Fact{} : *fact));
+    try {
+        return bodiesOf(question.node).empty() ? rule(*this, question.node, inputs) : Values{};
+    } catch (const Refusal&) {
+        return {};
+    }
+}
+
+Verdict Lowering::infer(const Question& question, const Rule& rule) {
+    Lowering onnx;
+    Verdict verdict;
+    for (const ValueId result : onnx.lowerAlone(question, rule))
+        verdict.outputs.push_back(result ? onnx.m_facts[result.index] : Fact{});
+    verdict.shapeConflict = onnx.m_conflict;
+    return verdict;
+}
+
+std::optional<std::int64_t> Lowering::countMultiplyAccumulates(const Question& question, const Rule& rule) {
+    Lowering onnx;
+    onnx.lowerAlone(question, rule);
+    return onnx.m_operations;
+}
+
+} // namespace netwright
