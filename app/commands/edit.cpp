@@ -15,7 +15,7 @@ namespace netwright {
 namespace {
 
 constexpr std::string_view outputHelp =
-    "The file to write: binary, or text if it ends in .textproto, .json or .onnxtxt. External weights go beside it";
+    "The file to write: binary, or text if it ends in .textproto, .json, .onnxtxt or .pbtxt. Weights may go beside it";
 
 Option optionFor(const Parameter& parameter) {
     std::string dashed = parameter.name;

@@ -105,9 +105,11 @@ void writeRecipe(const Path& path, std::span<const Step> steps, const std::stop_
                 continue;
             Json& value = json[parameter.name] = argumentToJson(given->second);
             if (const auto* pasted = std::get_if<ModelPtr>(&given->second)) {
-                Path part = folder / text("{}-pasted.onnx", path.stem().string());
+                const std::string_view kinds = (*pasted)->dialect->fileKinds();
+                const std::string_view extension = kinds.substr(0, kinds.find(')')).substr(kinds.find('*') + 1);
+                Path part = folder / text("{}-pasted{}", path.stem().string(), extension);
                 for (int number = 2; std::filesystem::exists(part); ++number)
-                    part.replace_filename(text("{}-pasted-{}.onnx", path.stem().string(), number));
+                    part.replace_filename(text("{}-pasted-{}{}", path.stem().string(), number, extension));
                 (*pasted)->dialect->save(**pasted, part, stop);
                 value = part.string();
             }

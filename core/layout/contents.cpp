@@ -4,6 +4,7 @@
 #include "core/analysis/operators.h"
 #include "core/analysis/shape_arithmetic.h"
 #include "core/base/text.h"
+#include "core/formats/blob_names.h"
 #include "core/graph/address.h"
 #include "core/layout/labels.h"
 #include "core/layout/measure.h"
@@ -122,11 +123,15 @@ private:
                     .frame = frame});
     }
 
-    const std::string& labelOf(ValueId id) {
+    std::string labelOf(ValueId id) {
         const auto [found, isNew] = m_labels.try_emplace(&m_analysis.factOf(id));
         if (isNew)
             found->second = labelFor(withSizes(found->first->type, m_options.sizes));
-        return found->second;
+        // Where a name is overwritten, which write a wire carries says more than its shape.
+        const std::string& name = m_model.value(id).name;
+        if (!name.contains('~') || blobOf(name) == name)
+            return found->second;
+        return std::string(trimmed(shortened(name, longestLabel / 2) + " " + found->second));
     }
 
     /// Made when it is first read, so that a value which stays inside a closed group has none.

@@ -181,7 +181,8 @@ Path saveReproducer(const Runtime& runtime, const Trace& trace, NodeId node, con
             outputs.push_back(addresses.of(output));
     const VersionPtr part = applyStep(makeVersion(std::move(typed), runtime.stop),
                                       {"extract", {{"inputs", inputs}, {"outputs", outputs}}}, runtime.stop);
-    part->model.dialect->save(part->model, target, runtime.stop);
+    const Model converted = whole.dialect->toOnnx(part->model, runtime.stop);
+    converted.dialect->save(converted, target, runtime.stop);
     Path beside = data.empty() ? Path() : Path(target).replace_extension(".inputs.npz");
     if (!data.empty())
         writeData(beside, data);

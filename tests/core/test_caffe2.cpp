@@ -80,6 +80,12 @@ private Q_SLOTS:
         QVERIFY(!saved.contains("external") && saved.contains("z~1") && !saved.contains("~0"));
     }
 
+    void derivedOutputsKeepTheirOrder() {
+        const VersionPtr version = opened({}, op("Relu x > a|name: 'one'") + op("Exp x > b|name: 'other'"));
+        QCOMPARE(dump(reopened(edited(version, R"([{"edit": "sort", "order": ["other", "one"]}])"))->model),
+                 "x → a,b: b=Exp(x) a=Relu(x)");
+    }
+
     void noOrderClobbersAValue() {
         const std::vector<std::string> unary{"Relu", "Negative", "Tanh", "Abs"};
         for (unsigned seed = 0; seed < 10; ++seed) {
@@ -120,6 +126,17 @@ private Q_SLOTS:
         QCOMPARE(resultOf(makeVersion(openModel(folder / "small.pb")), "[[1, 2]]"), "11, 0");
         QVERIFY(contentOf(folder.save("text.pbtxt", version->model)).contains("cuda_gpu_id: 2"));
         QVERIFY(contentOf(folder.save("text.pbtxt", openModel(folder / "small.pb"))).contains("device_id: 2"));
+    }
+
+    void aNetThatHasLostItsWeightsReopens() {
+        const VersionPtr version =
+            edited(opened({}, dense, denseInit), R"([{"edit": "bypass", "nodes": ["fc"]}, {"edit": "prune"}])");
+        QCOMPARE(resultOf(reopened(version), "-1, 2"), "0, 2");
+    }
+
+    void aDummyFillIsNoWeight() {
+        const VersionPtr version = opened({}, dense, denseInit + op("ConstantFill > x|" + arg("shape", "ints: 1")));
+        QCOMPARE(resultOf(reopened(version), "[[1, 2]]"), "11, 0");
     }
 
     void aMissingInitNetIsAProblemThatChoosingOneMends() {

@@ -223,6 +223,12 @@ private Q_SLOTS:
         QCOMPARE(resultOf(small, makeFeed(small->model, {readData(inputs), false})), "1, inf");
     }
 
+    void findsTheOverflowOfTheExample() {
+        const VersionPtr version = makeVersion(openModel(example("fp16-overflow.onnx")));
+        const Trace trace = traceModel(RunWorker({}).runtime(), version, feedOf(version));
+        QCOMPARE(nameOf(trace, findDamage(trace).culprit.node), "/model/layers.2/self_attn/v_proj/MatMul");
+    }
+
     void masksAreNotToBlame() {
         const std::string masked = R"(g (float[n] x) => (float[n] y) { sizes = Shape(x)
             [mask] m = ConstantOfShape<value = float[1] {-inf}>(sizes)  [apply] a = Add(x, m)  [soften] y = Exp(a) })";

@@ -244,6 +244,8 @@ private Q_SLOTS:
         Driver user;
         user.open(Path(SOURCE_FOLDER) / "resources/lessons/overwritten.pbtxt");
         QVERIFY_CONTAINS(user.entry("Graph", "Convert Opset")->toolTip(), "no place for opsets");
+        QCOMPARE(user.view().scene().wires()[user.view().scene().wireOf(Addresses(user.model()).value("a~2"))].label,
+                 "a~2");
         user.clickNode("reader");
         user.menu({"Graph", "Bypass"});
         user.confirm();

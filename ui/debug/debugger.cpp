@@ -31,7 +31,9 @@ Debugger::Verdict judge(const Model& before, const Model& now, const Diff& diff,
 
 } // namespace
 
-Debugger::Debugger(Document& document) : QObject(&document), m_document(document) {}
+Debugger::Debugger(Document& document) : QObject(&document), m_document(document) {
+    connect(&m_job, &Job::runningChanged, &document, &Document::runChanged);
+}
 
 template <class Work, class Done>
 void Debugger::start(const Work& work, const Done& done, bool asked) {
@@ -59,12 +61,12 @@ void Debugger::publish() {
 }
 
 void Debugger::dropResults() {
-    m_job.cancel();
     m_trace = nullptr;
     m_profile = nullptr;
     m_damage = {};
     m_verdict.reset();
     m_refusal.clear();
+    m_job.cancel();
 }
 
 void Debugger::configure(InputChoices inputs, RunOptions options) {

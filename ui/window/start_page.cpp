@@ -61,7 +61,7 @@ StartPage::StartPage(QAction* open, QWidget* parent) : QScrollArea(parent) {
     setFrameShape(QFrame::NoFrame);
     setWidgetResizable(true);
     auto* content = new QWidget;
-    content->setMaximumWidth(820);
+    content->setMaximumWidth(1060);
     m_column = new QVBoxLayout(content);
     m_column->setSpacing(10);
 
@@ -70,7 +70,8 @@ StartPage::StartPage(QAction* open, QWidget* parent) : QScrollArea(parent) {
     auto* names = new QVBoxLayout;
     names->setSpacing(0);
     names->addWidget(makeLabel("Netwright", "banner"));
-    names->addWidget(makeLabel("See and edit neural-network graphs. Open an ONNX file, or drop one here.", "muted"));
+    names->addWidget(
+        makeLabel("See and edit neural-network graphs. Open an ONNX or Caffe2 file, or drop one here.", "muted"));
     QPushButton* openButton = makeActionButton("Open a Model…", open);
     openButton->setProperty("role", "primary");
     auto* banner = new QHBoxLayout;
@@ -89,7 +90,7 @@ StartPage::StartPage(QAction* open, QWidget* parent) : QScrollArea(parent) {
             QPushButton* card = makeCard(example, lines);
             connect(card, &QPushButton::clicked, this,
                     [this, chosen, path = example.path] { Q_EMIT(this->*chosen)(path); });
-            grid->addWidget(card, index / 3, index % 3);
+            grid->addWidget(card, index / 4, index % 4);
             ++index;
         }
         m_column->addLayout(grid);

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/formats/caffe2/caffe2.h"
+#include "core/formats/open.h"
 
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/text_format.h>
@@ -83,6 +84,8 @@ Net readNet(const SourceFile& file) {
     if (file.size() > INT32_MAX)
         refuse("'{}' is over 2 GB, which no Caffe2 net can be.", name);
     const std::string content = file.read(0, file.size());
+    if (const std::optional<std::string> identity = mistakenIdentity(std::string_view(content).substr(0, 4096)))
+        refuse("'{}' cannot be opened: it is {}.", name, *identity);
     Net net;
     if (isText(std::string_view(content).substr(0, 4096))) {
         if (const std::string error = parseText(content, net); !error.empty())
@@ -90,8 +93,8 @@ Net readNet(const SourceFile& file) {
     } else if (!net.ParseFromString(content)) {
         refuse("'{}' is truncated or damaged, or not a Caffe2 net.", name);
     }
-    if (net.op().empty() || std::ranges::any_of(net.op(), [](const Op& op) { return op.type().empty(); }))
-        refuse("'{}' holds no Caffe2 operators: it is truncated, or not a model.", name);
+    if (std::ranges::any_of(net.op(), [](const Op& op) { return op.type().empty(); }))
+        refuse("'{}' has an operator with no type: it is damaged, or not a Caffe2 net.", name);
     return net;
 }
 

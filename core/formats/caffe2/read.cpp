@@ -190,7 +190,7 @@ private:
         for (const auto& [blob, value] : scope.entering) {
             const auto maker = makers.find(blob);
             if (maker == makers.end() || maker->second->output_size() != 1 ||
-                (isTrained && !givesValues(*maker->second) && !isOnlyReadAsWeight(value)))
+                (isTrained && !givesValues(*maker->second) && isReadAsData(value)))
                 continue;
             stopIfAsked(m_stop);
             m_model.addWeight(value, weightFrom(*maker->second, path));
@@ -199,18 +199,22 @@ private:
         }
     }
 
-    bool isOnlyReadAsWeight(ValueId id) const {
+    bool isReadAsWeight(ValueId id) const {
+        return std::ranges::any_of(m_model.value(id).uses,
+                                   [this](Use use) { return isWeightSlot(m_model.node(use.node).op.type, use.slot); });
+    }
+
+    bool isReadAsData(ValueId id) const {
         const std::vector<Use>& uses = m_model.value(id).uses;
-        return !uses.empty() && std::ranges::all_of(uses, [this](Use use) {
-            return isWeightSlot(m_model.node(use.node).op.type, use.slot);
-        });
+        return !isReadAsWeight(id) && (uses.empty() || std::ranges::any_of(uses, [this](Use use) {
+                                           return dialect().roleOf(m_model, m_model.node(use.node)) == Role::Forward;
+                                       }));
     }
 
     void guessWeights(const Scope& scope) {
         const TensorPtr missing = missingWeight(m_path);
         for (const ValueId value : scope.entering | std::views::values)
-            if (std::ranges::any_of(m_model.value(value).uses,
-                                    [this](Use use) { return isWeightSlot(m_model.node(use.node).op.type, use.slot); }))
+            if (isReadAsWeight(value))
                 m_model.addWeight(value, missing);
     }
 
@@ -248,6 +252,8 @@ private:
 
 Model read(const SourceFile& file, const std::stop_token& stop) {
     const Net net = readNet(file);
+    if (net.op().empty())
+        refuse("'{}' holds no operators: it is truncated, or not a model.", file.path().string());
     std::error_code ignored;
     for (const Path& path : initPathsFor(file.path()))
         if (std::filesystem::exists(path, ignored))

@@ -109,13 +109,17 @@ Net netOf(const Model& model, const BlobPlan& plan, const ModelRecord& record) {
     for (const Port& port : graph.outputs)
         outputs.push_back(plan.blobWritten(port.value));
     updateList(*net.mutable_external_input(), record.derived_input(), inputs);
-    // Outputs that are worked out again on reading might be more, if an edit has left other values unread.
+    // Outputs that are worked out again on reading would be more, or in another order, after some edits.
     const bool hasOtherEnds = std::ranges::any_of(graph.nodes, [&](NodeId id) {
         const std::vector<ValueId>& made = model.node(id).outputs;
         return !made.empty() && made.front() && !model.value(made.front()).isRead() &&
-               !isScratchOutput(model.node(id).op.type, 0);
+               !isScratchOutput(model.node(id).op.type, 0) &&
+               !std::ranges::contains(record.derived_output(), plan.blobWritten(made.front()));
     });
-    updateList(*net.mutable_external_output(), hasOtherEnds ? Blobs() : record.derived_output(), outputs);
+    const Topology topology(model, model.root);
+    const bool keepOrder = std::ranges::is_sorted(
+        graph.outputs, {}, [&](const Port& port) { return topology.position(model.value(port.value).producer); });
+    updateList(*net.mutable_external_output(), hasOtherEnds || !keepOrder ? Blobs() : record.derived_output(), outputs);
     return net;
 }
 
@@ -145,6 +149,8 @@ Net initNetOf(const Model& model, const BlobPlan& plan, const ModelRecord& recor
 void save(const Model& model, const Path& target, const std::stop_token& stop) {
     if (!isInOrder(model, model.root))
         refuse("A Caffe2 net runs its operators in their order, so one with a cycle cannot be saved.");
+    if (model.graph(model.root).nodes.empty())
+        refuse("A Caffe2 net with no operators could not be opened again.");
     const auto record = restored<ModelRecord>(model.record);
     const BlobPlan plan = planFor(model);
     const Path initPath = initPathsFor(target).front();
