@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace netwright::caffe2_format {
 namespace {
@@ -115,16 +116,14 @@ private:
     /// The last output of a Do that stands in one of the node's nets.
     static bool isScopeHandle(const Node& node, std::size_t slot) {
         const Op op = restored<NodeRecord>(node.record).op();
-        return slot < static_cast<std::size_t>(op.output_size()) &&
-               std::ranges::any_of(
-                   node.attributes,
-                   [&](const Attribute& attribute) {
-                       const auto argument = restored<Arg>(attribute.record);
-                       return std::ranges::any_of(argument.n().op(), [&](const Op& inner) {
-                           return inner.type() == "Do" && !inner.output().empty() &&
-                                  *inner.output().rbegin() == op.output(static_cast<int>(slot));
-                       });
+        return std::cmp_less(slot, op.output_size()) &&
+               std::ranges::any_of(node.attributes, [&](const Attribute& attribute) {
+                   const auto argument = restored<Arg>(attribute.record);
+                   return std::ranges::any_of(argument.n().op(), [&](const Op& inner) {
+                       return inner.type() == "Do" && !inner.output().empty() &&
+                              *inner.output().rbegin() == op.output(static_cast<int>(slot));
                    });
+               });
     }
 };
 
