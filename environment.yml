@@ -17,3 +17,5 @@ dependencies:
   - cli11
   - nlohmann_json
   - libzip
+  - flatbuffers
+  - xxhash

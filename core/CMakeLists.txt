@@ -10,28 +10,35 @@ target_include_directories(netwright_onnx PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(netwright_onnx PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
 target_precompile_headers(netwright_onnx PRIVATE ${standard_headers} <onnx/onnx_pb.h>)
 
-# So is Caffe2's, with the code that protoc makes of its schema.
-file(GLOB caffe2_sources CONFIGURE_DEPENDS formats/caffe2/*.cpp)
+# So are Caffe2's and Paddle's, with the code that protoc makes of their schemas.
+file(GLOB proto_sources CONFIGURE_DEPENDS formats/proto/*.cpp formats/caffe2/*.cpp formats/paddle/*.cpp)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated})
-add_custom_command(OUTPUT ${generated}/caffe2_net.pb.cc ${generated}/caffe2_net.pb.h
-    COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR}/formats/caffe2 --cpp_out ${generated} caffe2_net.proto
-    DEPENDS formats/caffe2/caffe2_net.proto)
-add_custom_target(caffe2_schema DEPENDS ${generated}/caffe2_net.pb.h)
-add_dependencies(generated_sources caffe2_schema)
-add_library(netwright_caffe2 OBJECT ${caffe2_sources} ${generated}/caffe2_net.pb.cc)
-add_dependencies(netwright_caffe2 caffe2_schema)
-target_include_directories(netwright_caffe2 PRIVATE ${PROJECT_SOURCE_DIR})
-target_include_directories(netwright_caffe2 SYSTEM PRIVATE ${generated})
-target_link_libraries(netwright_caffe2 PRIVATE protobuf::libprotobuf)
+foreach(schema caffe2/caffe2_net paddle/paddle_program)
+    cmake_path(GET schema FILENAME name)
+    cmake_path(GET schema PARENT_PATH folder)
+    add_custom_command(OUTPUT ${generated}/${name}.pb.cc ${generated}/${name}.pb.h
+        COMMAND protobuf::protoc -I ${CMAKE_CURRENT_SOURCE_DIR}/formats/${folder} --cpp_out ${generated} ${name}.proto
+        DEPENDS formats/${schema}.proto)
+    list(APPEND proto_sources ${generated}/${name}.pb.cc)
+    list(APPEND proto_headers ${generated}/${name}.pb.h)
+endforeach()
+add_custom_target(proto_schemas DEPENDS ${proto_headers})
+add_dependencies(generated_sources proto_schemas)
+add_library(netwright_proto OBJECT ${proto_sources})
+add_dependencies(netwright_proto proto_schemas)
+target_include_directories(netwright_proto PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(netwright_proto SYSTEM PRIVATE ${generated})
+target_link_libraries(netwright_proto PRIVATE protobuf::libprotobuf nlohmann_json::nlohmann_json)
+target_precompile_headers(netwright_proto PRIVATE ${standard_headers} <google/protobuf/message.h>)
 
-file(GLOB sources CONFIGURE_DEPENDS base/*.cpp graph/*.cpp formats/*.cpp analysis/*.cpp edits/*.cpp layout/*.cpp
-    runtime/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS base/*.cpp graph/*.cpp formats/*.cpp formats/megengine/*.cpp
+    formats/nni/*.cpp analysis/*.cpp edits/*.cpp layout/*.cpp runtime/*.cpp)
 add_library(netwright_core STATIC ${sources})
 add_library(netwright::core ALIAS netwright_core)
 target_include_directories(netwright_core PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(netwright_core PUBLIC Threads::Threads PRIVATE netwright_onnx netwright_caffe2
-    nlohmann_json::nlohmann_json PkgConfig::Zip)
+target_link_libraries(netwright_core PUBLIC Threads::Threads PRIVATE netwright_onnx netwright_proto
+    flatbuffers::flatbuffers nlohmann_json::nlohmann_json PkgConfig::XxHash PkgConfig::Zip)
 target_precompile_headers(netwright_core PRIVATE ${standard_headers})
 
 # Linked into the layout worker, and never into the process that holds the user's edits.

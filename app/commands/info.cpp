@@ -7,6 +7,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include <algorithm>
+#include <ranges>
+
 namespace netwright {
 namespace {
 
@@ -42,14 +45,15 @@ Rows portsToRows(const Model& model, std::span<const ValueId> ports) {
 ExitStatus run(const Invocation& given) {
     const Model model = openModel(given.one("FILE"));
     const Graph& graph = model.graph(model.root);
-    const OperatorCounts counts = countOperators(model, graph.nodes);
+    const OperatorCounts counts = countStoredOperators(model);
+    const std::int64_t stored = std::ranges::fold_left(counts | std::views::values, 0, std::plus());
     const std::vector<ValueId> inputs = fedInputs(model, model.root);
     const std::vector<ValueId> outputs = valuesOf(graph.outputs);
     const std::vector<Property> properties = model.dialect->properties(model);
 
     if (given.has("--json")) {
         Json json{{"format", lowercase(model.dialect->name())},
-                  {"nodes", graph.nodes.size()},
+                  {"nodes", stored},
                   {"operators", Json::object()},
                   {"inputs", portsToJson(model, inputs)},
                   {"outputs", portsToJson(model, outputs)},
@@ -61,12 +65,14 @@ ExitStatus run(const Invocation& given) {
             json["operators"][op] = count;
         for (const Opset& opset : model.opsets)
             json["opsets"][opset.domain] = opset.version;
+        if (given.has("--weights"))
+            json["weights"] = portsToJson(model, graph.weights);
         printJson(json);
         return Done;
     }
 
     Rows facts{{"format", describeFormat(model)},
-               {"nodes", grouped(std::ssize(graph.nodes))},
+               {"nodes", grouped(stored)},
                {"parameters",
                 text("{} ({} of tensors)", grouped(countParameters(model)), humanBytes(countTensorBytes(model)))}};
     if (const auto nested = std::ssize(model.allNodes()) - std::ssize(graph.nodes); nested > 0)
@@ -82,13 +88,22 @@ ExitStatus run(const Invocation& given) {
     printTable("Inputs", portsToRows(model, inputs));
     printTable("Outputs", portsToRows(model, outputs));
     printTable("Operators", operators);
+    Rows weights = portsToRows(model, graph.weights);
+    for (auto&& [row, weight] : std::views::zip(weights, graph.weights))
+        row.push_back(grouped(model.value(weight).weight->elementCount()));
+    if (given.has("--weights"))
+        printTable("Weights", weights);
     return Done;
 }
 
 } // namespace
 
 Command infoCommand() {
-    return {"info", "Describe a model: its ports, operators and parameters", {fileOption(), jsonOption()}, "", run};
+    return {"info",
+            "Describe a model: its ports, operators and parameters",
+            {fileOption(), {"--weights", "Also list the main graph's weights", Option::Takes::Nothing}, jsonOption()},
+            "",
+            run};
 }
 
 } // namespace netwright

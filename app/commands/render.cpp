@@ -18,7 +18,8 @@ ExitStatus run(const Invocation& given) {
 
     const Offscreen application(given.program, painted);
     ViewOptions options{.hideShapeArithmetic = given.has("--hide-shape-arithmetic"),
-                        .leftToRight = given.has("--left-right")};
+                        .leftToRight = given.has("--left-right"),
+                        .hideTraining = given.has("--hide-training")};
     if (given.has("--flat"))
         options.grouped = false;
     Layouter layouter(LayoutWorkers{});
@@ -39,6 +40,7 @@ Command renderCommand() {
          {"--flat", "Draw every node; otherwise a large model is drawn with its groups closed", Option::Takes::Nothing},
          {"--left-right", "Draw from left to right", Option::Takes::Nothing},
          {"--hide-shape-arithmetic", "Leave out the nodes that compute only with sizes", Option::Takes::Nothing},
+         {"--hide-training", "Leave out the backward and optimiser operators", Option::Takes::Nothing},
          {"--dark", "Use the dark theme", Option::Takes::Nothing},
          graphOption()},
         "",

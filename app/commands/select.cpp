@@ -24,18 +24,19 @@ Reach reachNamed(const std::string& name) {
     refuse("--grow takes producers, readers, ancestors, descendants or between, not '{}'.", name);
 }
 
-void printAsJson(const Model& model, const Topology& topology, std::span<const NodeId> nodes,
-                 const Perimeter& perimeter) {
+void printAsJson(const Model& model, std::span<const NodeId> nodes, const Perimeter& perimeter) {
+    Addresses addresses(model);
     const auto positions = [&](std::span<const NodeId> ids) {
         Json list = Json::array();
         for (const NodeId id : ids)
-            list.push_back(topology.position(id));
+            list.push_back(addresses.positionOf(id));
         return list;
     };
     const auto side = [&](std::span<const Crossing> crossings) {
         Json list = Json::array();
         for (const auto& [value, outside] : crossings)
-            list.push_back({{"value", model.value(value).name}, {"node", topology.position(outside)}});
+            list.push_back({{"value", model.value(value).name},
+                            {"node", outside ? Json(addresses.positionOf(outside)) : Json(-1)}});
         return list;
     };
     printJson({{"nodes", positions(nodes)},
@@ -95,7 +96,7 @@ ExitStatus run(const Invocation& given) {
     nodes = grow(model, topology, {nodes}, given.has("--grow") ? reachNamed(given.one("--grow")) : Reach::Nothing,
                  parseList(given.all("--ops")));
     const Perimeter perimeter = findPerimeter(model, topology, nodes);
-    given.has("--json") ? printAsJson(model, topology, nodes, perimeter) : printAsTables(*version, nodes, perimeter);
+    given.has("--json") ? printAsJson(model, nodes, perimeter) : printAsTables(*version, nodes, perimeter);
     return Done;
 }
 

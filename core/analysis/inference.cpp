@@ -232,6 +232,9 @@ private:
             m_key += output ? 'o' : '-';
         for (const Attribute& attribute : attributes)
             appendSignature(m_key, attribute);
+        for (const bool outputs : {false, true})
+            for (const std::string& name : m_model.dialect->slotNamesOf(node, outputs))
+                appendSignature(m_key, name);
         // A call that was only guessed at has recorded nothing of its function.
         m_key += m_guessing ? 'g' : '-';
         if (const auto found = m_outcomes.find(m_key); found != m_outcomes.end())
@@ -274,8 +277,10 @@ private:
         Outcome outcome;
         if (const auto function = m_functions.find(node.op); function != m_functions.end()) {
             outcome = call(function->second, &attributes, inputs, doubt);
+            // A call that names its own outputs may also give parts of the function's.
             if (const Graph& callee = m_model.graph(function->second);
-                node.inputs.size() > callee.inputs.size() || node.outputs.size() > callee.outputs.size())
+                node.inputs.size() > callee.inputs.size() ||
+                (node.outputs.size() > callee.outputs.size() && m_model.dialect->slotNamesOf(node, true).empty()))
                 outcome.schemaViolation = text("The function has only {} and {}.", countOf(callee.inputs, "input"),
                                                countOf(callee.outputs, "output"));
         } else {

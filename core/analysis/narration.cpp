@@ -96,7 +96,7 @@ std::string explainChoice(const Walkthrough& walkthrough, int frame) {
 std::string briefName(const Walkthrough& walkthrough, int position) {
     const Node& node = nodeAt(walkthrough, position);
     return node.name.empty() || node.name.size() > 20 || node.name.contains('/')
-               ? text("{} #{}", node.op.type, position)
+               ? text("{} #{}", node.op.type, walkthrough.numberOf(position))
                : node.name;
 }
 

@@ -53,6 +53,7 @@ Query::Term Query::parseTerm(std::string word) {
                                                                                  {"scope:", Field::Scope},
                                                                                  {"type:", Field::Element},
                                                                                  {"shape:", Field::Sizes},
+                                                                                 {"role:", Field::Role},
                                                                                  {"attr:", Field::Attribute}});
     Term term{.negated = word.starts_with('-')};
     word.erase(0, term.negated ? 1 : 0);
@@ -109,6 +110,10 @@ bool Query::Term::acceptsNode(const Version& version, const Node& node) const {
     case Field::Name: return accepts(node.name);
     case Field::Value: return anyOf(node.inputs) || anyOf(node.outputs);
     case Field::Scope: return accepts("/" + joined(version.model.dialect->scopeOf(node), "/") + "/");
+    case Field::Role: {
+        const Role role = version.model.dialect->roleOf(version.model, node);
+        return accepts(nameOf(role)) || (role == Role::Optimizer && accepts("optimiser"));
+    }
     case Field::Attribute:
         return std::ranges::any_of(node.attributes, [&](const Attribute& set) {
             return fitsWildcard(attribute, lowercase(set.name)) && accepts(bareList(describe(set.value, SIZE_MAX)));

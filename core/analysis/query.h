@@ -13,6 +13,7 @@ namespace netwright {
 ///     scope:layer1         one of the modules that it lies in, or a path of them
 ///     type:float16         an output's element type
 ///     shape:*x56x56        an output's shape
+///     role:backward        what it does in training: forward, backward or optimizer
 ///     kernel_shape=3,3     an attribute's value
 ///     -op:Constant         the opposite of any of these
 class Query {
@@ -25,7 +26,7 @@ public:
     bool matches(const Version& version, ValueId value) const;
 
 private:
-    enum class Field { Anything, Operator, Name, Value, Scope, Element, Sizes, Attribute };
+    enum class Field { Anything, Operator, Name, Value, Scope, Element, Sizes, Role, Attribute };
     struct Term {
         Field field = Field::Anything;
         std::string attribute;

@@ -64,7 +64,7 @@ std::vector<Rewiring::Socket> Rewiring::socketsOf(NodeId id) const {
     std::vector<Socket> sockets;
     for (std::size_t slot = 0; slot < std::max(node.inputs.size() + (open ? 1 : 0), slots.size()); ++slot) {
         constexpr std::size_t mostJudged = 32;
-        sockets.push_back({static_cast<int>(slot), slotName(slots, slot),
+        sockets.push_back({static_cast<int>(slot), slotNameIn(*model.dialect, node, schema, false, slot),
                            slot < node.inputs.size() ? node.inputs[slot] : ValueId{},
                            !obstacle.empty()   ? obstacle
                            : slot < mostJudged ? obstacleAt(node, slot)

@@ -10,14 +10,31 @@
 #include <unordered_set>
 
 namespace netwright {
+namespace {
+
+OperatorCounts byCount(const std::map<std::string_view, std::int64_t>& byType) {
+    OperatorCounts counts(byType.begin(), byType.end());
+    std::ranges::stable_sort(counts, std::greater(), [](const auto& entry) { return entry.second; });
+    return counts;
+}
+
+} // namespace
 
 OperatorCounts countOperators(const Model& model, std::span<const NodeId> nodes) {
     std::map<std::string_view, std::int64_t> byType;
     for (const NodeId node : nodes)
         ++byType[model.node(node).op.type];
-    OperatorCounts counts(byType.begin(), byType.end());
-    std::ranges::stable_sort(counts, std::greater(), [](const auto& entry) { return entry.second; });
-    return counts;
+    return byCount(byType);
+}
+
+OperatorCounts countStoredOperators(const Model& model) {
+    const std::vector<Listed> listing = model.dialect->listingOf(model);
+    if (listing.empty())
+        return countOperators(model, model.graph(model.root).nodes);
+    std::map<std::string_view, std::int64_t> byType;
+    for (const Listed& entry : listing)
+        ++byType[entry.type];
+    return byCount(byType);
 }
 
 std::int64_t countParameters(const Model& model) {

@@ -8,6 +8,8 @@ namespace netwright {
 using OperatorCounts = std::vector<std::pair<std::string, std::int64_t>>;
 
 OperatorCounts countOperators(const Model& model, std::span<const NodeId> nodes);
+/// Those that the file stores in its main graph, with the ones that stand for ports and weights.
+OperatorCounts countStoredOperators(const Model& model);
 
 /// Elements of all weights, bodies included. Constant nodes are not weights.
 std::int64_t countParameters(const Model& model);

@@ -1,5 +1,7 @@
 #include "core/analysis/walkthrough.h"
 
+#include "core/graph/address.h"
+
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -16,6 +18,9 @@ Walkthrough::Walkthrough(VersionPtr version, GraphId graph, ScheduleRequest requ
         m_version->model, m_version->analysis, m_topology, m_request, [&](SortEvent event) { events.push_back(event); },
         stop);
 
+    Addresses addresses(m_version->model);
+    for (const NodeId node : m_version->model.graph(graph).nodes)
+        m_numbers.push_back(static_cast<int>(addresses.positionOf(node)));
     m_finished = std::ssize(order()) == std::ranges::count(m_sorting.included, true);
     record(events);
     indexHeld(events);

@@ -39,6 +39,8 @@ public:
     /// -1 for a node that does not run.
     int stepOf(NodeId node) const;
     bool isFinished() const { return m_finished; }
+    /// The N of a node's address #N.
+    int numberOf(int position) const { return m_numbers[position]; }
 
     int frameCount() const { return static_cast<int>(m_frames.size()); }
     const Frame& frame(int index) const { return m_frames[index]; }
@@ -81,6 +83,7 @@ private:
     Topology m_topology;
     Sorting m_sorting;
     bool m_finished = false;
+    std::vector<int> m_numbers;
     std::vector<Frame> m_frames;
     /// By position: its step, and when the sort took it in and out, or INT_MAX.
     std::vector<int> m_steps;

@@ -5,6 +5,7 @@
 #include <cerrno>
 #include <random>
 #include <system_error>
+#include <utility>
 
 #include <unistd.h>
 
@@ -41,9 +42,14 @@ void AtomicFile::write(std::string_view bytes) {
         fail(errno);
 }
 
-void AtomicFile::commit() {
-    if (std::fflush(m_stream) != 0 || ::fsync(::fileno(m_stream)) != 0)
+void AtomicFile::close() {
+    if (m_stream && (std::fflush(m_stream) != 0 || ::fsync(::fileno(m_stream)) != 0 ||
+                     std::fclose(std::exchange(m_stream, nullptr)) != 0))
         fail(errno);
+}
+
+void AtomicFile::commit() {
+    close();
     std::error_code error;
     fs::rename(m_temporary, m_target, error);
     if (error)

@@ -16,6 +16,8 @@ public:
     AtomicFile& operator=(const AtomicFile&) = delete;
 
     void write(std::string_view bytes);
+    /// Flushes it to the disk and gives up its handle, so that any number can wait for their commit.
+    void close();
     void commit();
 
 private:

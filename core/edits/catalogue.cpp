@@ -53,9 +53,9 @@ std::span<const Edit> catalogue() {
     static const std::vector<Edit> edits = [] {
         std::vector<Edit> all;
         for (const auto family :
-             {orderEdits, pruneEdits, removeEdits, replaceEdits, regionEdits, wiringEdits, pasteEdits, rewriteEdits,
-              batchEdits, shapeEdits, portEdits, weightEdits, channelEdits, callEdits, nameEdits, extractEdits,
-              joinEdits, opsetEdits, trainingEdits})
+             {orderEdits,   pruneEdits,   removeEdits, replaceEdits, regionEdits,   wiringEdits,  pasteEdits,
+              rewriteEdits, batchEdits,   shapeEdits,  portEdits,    weightEdits,   channelEdits, callEdits,
+              nameEdits,    extractEdits, joinEdits,   opsetEdits,   trainingEdits, choiceEdits})
             all.append_range(family());
         return all;
     }();
@@ -120,6 +120,8 @@ VersionPtr applyRecipe(const VersionPtr& version, std::span<const Step> steps, c
 std::string whyNot(const Edit& edit, const Entry& entry, const Model& model, const Selection& selection) {
     if (std::string reason = model.dialect->whyNot(edit.id); !reason.empty())
         return reason;
+    if (edit.id == "rename" && entry.selected == "node" && !model.dialect->storesNodeNames())
+        return model.dialect->whyNot("name_nodes");
     if (!entry.selected.empty() && entry.needsSelection) {
         const ParameterType type = edit.parameter(entry.selected).type;
         if (type == ParameterType::Nodes && selection.nodes.empty())

@@ -24,6 +24,7 @@ std::vector<Edit> weightEdits();
 std::vector<Edit> channelEdits();
 std::vector<Edit> callEdits();
 std::vector<Edit> trainingEdits();
+std::vector<Edit> choiceEdits();
 
 /// The canvas draws a constant inside the node that reads it, so edits of selected nodes can treat it that way too.
 /// Forms start with this flag set.

@@ -23,6 +23,7 @@ ValueId Importer::valueFor(ValueId theirs, GraphId into) {
         found->second = m_model.addValue(
             into, keepsNames(value.graph) ? value.name : m_transaction.freshValueName(*m_prefix + value.name));
         value.retyped ? m_model.retype(found->second, value.declared) : m_model.declare(found->second, value.declared);
+        m_model.setRecord(found->second, value.record);
     }
     return found->second;
 }

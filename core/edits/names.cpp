@@ -9,6 +9,8 @@ namespace netwright {
 namespace {
 
 void renameNode(Model& model, NodeId id, const std::string& name) {
+    if (!model.dialect->storesNodeNames())
+        throw Refusal(model.dialect->whyNot("name_nodes"));
     for (const NodeId other : model.graph(model.node(id).graph).nodes)
         if (other != id && model.node(other).name == name)
             refuse("The name '{}' is taken by another node.", name);
@@ -16,6 +18,9 @@ void renameNode(Model& model, NodeId id, const std::string& name) {
 }
 
 void renameValue(Model& model, ValueId id, const std::string& name) {
+    if (!model.dialect->storesNameOf(model.value(id)))
+        refuse("This {} file has no place for the name of '{}': only ports and weights have one.",
+               model.dialect->name(), model.value(id).name);
     const GraphId home = model.value(id).graph;
     for (const ValueId other : model.allValues()) {
         const Value& value = model.value(other);

@@ -42,7 +42,9 @@ void keepInference(Transaction& transaction, Arguments&) {
             model.setOperator(id, model.node(id).op, std::move(*attributes));
             // The statistics and masks that only training has.
             std::vector<ValueId> outputs = model.node(id).outputs;
-            while (outputs.size() > 1 && (!outputs.back() || model.value(outputs.back()).uses.empty()))
+            const Schema* schema = model.dialect->schema(model.node(id).op, model.opsets);
+            while (schema && outputs.size() > schema->fewestOutputs &&
+                   (!outputs.back() || model.value(outputs.back()).uses.empty()))
                 outputs.pop_back();
             model.setOutputs(id, std::move(outputs));
         }

@@ -103,6 +103,7 @@ void Transaction::applyPlacements() {
 
 void Transaction::tidy() {
     applyPlacements();
+    m_model.dialect->mend(m_base->model, m_model);
     const std::vector<GraphId> graphs = m_model.allGraphs();
     const Difference difference = m_model.differenceFrom(m_base->model);
     const bool ordered =

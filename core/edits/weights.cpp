@@ -21,13 +21,30 @@ TensorPtr dataFor(const Value& value, ElementType element, Arguments& arguments)
     }
 }
 
+/// A depthwise convolution has as many groups as its new weights have filters for.
+void followDepthwiseGroups(Model& model, ValueId weight, const Tensor& old, const Tensor& now) {
+    if (old.sizes.size() < 3 || now.sizes.size() != old.sizes.size() || old.sizes[1] != 1 || now.sizes[1] != 1 ||
+        old.sizes[0] <= 0)
+        return;
+    for (const Use use : std::vector(model.value(weight).uses))
+        for (const char* name : {"group", "groups"}) {
+            const Attribute* attribute = findAttribute(model.node(use.node).attributes, name);
+            if (const auto* groups = attribute ? std::get_if<std::int64_t>(&attribute->value) : nullptr;
+                groups && *groups > 1 && *groups <= old.sizes[0] && use.slot > 0)
+                setAttribute(model, use.node, name, now.sizes[0] / (old.sizes[0] / *groups));
+        }
+}
+
 void setTensor(Transaction& transaction, Arguments& arguments) {
     Model& model = transaction.model();
     const ValueId id = arguments.value("value");
     if (!isStored(model, id))
         refuse("'{}' is not a weight or a constant.{}", model.value(id).name,
                model.value(id).isInput ? " Use embed_input for an input." : "");
-    restock(model, id, dataFor(model.value(id), transaction.base().analysis.typeOf(id).element, arguments));
+    const TensorPtr tensor = dataFor(model.value(id), transaction.base().analysis.typeOf(id).element, arguments);
+    if (const TensorPtr old = constantOf(model, id))
+        followDepthwiseGroups(model, id, *old, *tensor);
+    restock(model, id, tensor);
 }
 
 void embedInput(Transaction& transaction, Arguments& arguments) {
@@ -55,23 +72,10 @@ void embedInput(Transaction& transaction, Arguments& arguments) {
     model.addWeight(id, tensor);
 }
 
-/// A depthwise convolution has as many groups as its new weights have filters for.
-void followDepthwiseGroups(Model& model, ValueId weight, const Tensor& old, const Tensor& now) {
-    if (old.sizes.size() < 3 || now.sizes.size() != old.sizes.size() || old.sizes[1] != 1 || now.sizes[1] != 1 ||
-        old.sizes[0] <= 0)
-        return;
-    for (const Use use : std::vector(model.value(weight).uses)) {
-        const Attribute* attribute = findAttribute(model.node(use.node).attributes, "group");
-        if (const auto* groups = attribute ? std::get_if<std::int64_t>(&attribute->value) : nullptr;
-            groups && *groups > 1 && *groups <= old.sizes[0] && use.slot == 1)
-            setAttribute(model, use.node, "group", now.sizes[0] / (old.sizes[0] / *groups));
-    }
-}
-
 void loadWeights(Transaction& transaction, Arguments& arguments) {
     Model& model = transaction.model();
     const Path path = arguments.get<std::string>("file");
-    const Model source = openModel(path, transaction.stop());
+    const Model source = openWeightsFor(model, path, transaction.stop());
     // One name may stand in several bodies, so the graph's address comes first.
     Addresses theirs(source);
     std::unordered_map<std::string, TensorPtr> offered;
@@ -142,7 +146,8 @@ std::vector<Edit> weightEdits() {
          }},
         {"load_weights",
          "Takes weights by name from another model, such as a pruned one. Shapes and depthwise groups follow.",
-         {{"file", ParameterType::File, "Model", "The model to take them from"}},
+         {{"file", ParameterType::File, "Model",
+           "The model to take them from; for Paddle, its combined weights file will do"}},
          {{"Model", "&Load Weights from a Model…", {"file"}}},
          loadWeights},
     };

@@ -71,13 +71,15 @@ void changeAttribute(Transaction& transaction, Arguments& arguments) {
         refuse("Node {} has no attribute '{}' to remove.", arguments.addresses().mention(id), name);
     if (name.empty())
         refuse("The attribute's name is empty.");
-    // Of an operator with no schema, only the node itself tells what kind the attribute is.
+    // Where no schema lists it, only the node itself tells what kind the attribute is.
     const Operators operators(model, node.graph);
     const Schema* schema = operators.find(node.op);
     const Schema own{.op = node.op,
                      .attributes = {{.name = name, .kind = old ? kindOf(old->value) : AttributeKind::None}}};
     setAttribute(model, id, name,
-                 kindOf(literal) == AttributeKind::None ? literal : typedValue(schema ? *schema : own, name, literal));
+                 kindOf(literal) == AttributeKind::None
+                     ? literal
+                     : typedValue(schema && (schema->attribute(name) || !old) ? *schema : own, name, literal));
 }
 
 } // namespace

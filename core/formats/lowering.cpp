@@ -31,6 +31,14 @@ Type orFloats(Type type) {
     return withoutMadeUpSizes(std::move(type));
 }
 
+/// Rules index lists from a file with at(), and leave the message to this.
+Lowering::Values apply(const Lowering::Rule& rule, Lowering& onnx, const Node& node,
+                       const Lowering::Values& inputs) try {
+    return rule(onnx, node, inputs);
+} catch (const std::out_of_range&) {
+    refuse("Its attributes and inputs do not fit together.");
+}
+
 } // namespace
 
 Lowering::Lowering() {
@@ -122,6 +130,34 @@ std::optional<std::int64_t> Lowering::sizeOf(ValueId value, std::size_t axis) co
     return shape && axis < shape->size() ? (*shape)[axis].size : std::nullopt;
 }
 
+std::optional<std::vector<double>> Lowering::numbersIn(ValueId value) const {
+    const Fact& fact = m_facts.at(value.index);
+    if (!fact.data && fact.elements &&
+        std::ranges::all_of(*fact.elements, [](const Dim& dim) { return dim.size.has_value(); }))
+        return std::vector(std::from_range, *fact.elements | std::views::transform([](const Dim& dim) {
+                               return static_cast<double>(*dim.size);
+                           }));
+    return fact.data.transform([&](const std::string& data) { return unpackNumbers(fact.type.element, data); });
+}
+
+std::optional<Lowering::Values> Lowering::itemsIn(ValueId sequence) const {
+    const Node* maker = m_model.find(m_model.value(sequence).producer);
+    return maker && maker->op.type == "SequenceConstruct" ? std::optional(maker->inputs) : std::nullopt;
+}
+
+/// Constants and lists that have become attributes or separate inputs.
+void Lowering::dropUnusedOperands() {
+    std::vector<NodeId> lists;
+    for (const ValueId value : m_model.allValues())
+        if (itemsIn(value) && !m_model.value(value).isRead())
+            lists.push_back(m_model.value(value).producer);
+    m_model.removeNodes(lists);
+    Values constants = m_model.allValues();
+    std::erase_if(constants, [this](ValueId id) { return !m_model.value(id).weight || m_model.value(id).isRead(); });
+    m_model.removeWeights(constants);
+    m_model.removeLooseValues();
+}
+
 ValueId Lowering::named(ValueId value, const std::string& name, std::size_t firstFresh) {
     const ValueId own = value.index < firstFresh ? add("Identity", {value}) : value;
     m_model.rename(own, name);
@@ -163,7 +199,7 @@ Model Lowering::convert(const Model& source, const Rule& rule, const std::stop_t
         const std::size_t firstFresh = onnx.m_facts.size();
         Values results;
         try {
-            results = rule(onnx, node, inputs);
+            results = apply(rule, onnx, node, inputs);
         } catch (const Refusal& refusal) {
             obstacles[refusal.what()].insert(node.op.type);
             onnx.m_graph = onnx.m_model.root;
@@ -171,9 +207,13 @@ Model Lowering::convert(const Model& source, const Rule& rule, const std::stop_t
                 results.push_back(onnx.addValue({}));
         }
         for (std::set<ValueId> seen; const auto& [output, result] : std::views::zip(node.outputs, results))
-            if (output && result)
-                lowered[output] =
-                    onnx.named(result, source.value(output).name, seen.insert(result).second ? firstFresh : SIZE_MAX);
+            if (output && result) {
+                const Value& value = source.value(output);
+                lowered[output] = onnx.named(result, value.name, seen.insert(result).second ? firstFresh : SIZE_MAX);
+                // Later rules may need a rank that only the file knows.
+                if (Type& type = onnx.m_facts[lowered[output].index].type; !type.shape && value.declared.shape)
+                    type = withoutSizes(value.declared);
+            }
     }
     for (const Port& port : graph.outputs)
         ports.push_back(onnx.portFor(loweredOf(port.value)));
@@ -191,7 +231,7 @@ Model Lowering::convert(const Model& source, const Rule& rule, const std::stop_t
                  reason);
     if (!reasons.empty())
         refuse("The model cannot be converted to ONNX.{}", reasons);
-    onnx.m_model.removeLooseValues();
+    onnx.dropUnusedOperands();
     return std::move(onnx.m_model);
 }
 
@@ -200,7 +240,7 @@ Lowering::Values Lowering::lowerAlone(const Question& question, const Rule& rule
     for (const Fact* fact : question.inputs)
         inputs.push_back(!fact ? ValueId{} : addValue(fact->type.element == ElementType::Unknown ? Fact{} : *fact));
     try {
-        return bodiesOf(question.node).empty() ? rule(*this, question.node, inputs) : Values{};
+        return bodiesOf(question.node).empty() ? apply(rule, *this, question.node, inputs) : Values{};
     } catch (const Refusal&) {
         return {};
     }

@@ -29,6 +29,10 @@ public:
     const Type& typeOf(ValueId value) const { return m_facts.at(value.index).type; }
     std::optional<std::int64_t> rankOf(ValueId value) const;
     std::optional<std::int64_t> sizeOf(ValueId value, std::size_t axis) const;
+    /// The elements of a small constant, or of sizes that are all known.
+    std::optional<std::vector<double>> numbersIn(ValueId value) const;
+    /// What a sequence was made of, if that happened here.
+    std::optional<Values> itemsIn(ValueId sequence) const;
 
     /// The main graph, with the same names for its values. Refuses with all that cannot be converted.
     static Model convert(const Model& source, const Rule& rule, const std::stop_token& stop);
@@ -43,6 +47,7 @@ private:
     /// As a value that nothing else stands for, under a name of the source.
     ValueId named(ValueId value, const std::string& name, std::size_t firstFresh);
     Port portFor(ValueId value);
+    void dropUnusedOperands();
 
     Model m_model;
     GraphId m_graph;

@@ -2,11 +2,21 @@
 
 #include "core/base/error.h"
 #include "core/formats/caffe2/caffe2.h"
+#include "core/formats/megengine/megengine.h"
+#include "core/formats/nni/nni.h"
 #include "core/formats/onnx/onnx.h"
+#include "core/formats/paddle/paddle.h"
 
 #include <array>
 
 namespace netwright {
+namespace {
+
+std::string startOf(const SourceFile& file) {
+    return file.read(0, std::min<std::int64_t>(file.size(), 4096));
+}
+
+} // namespace
 
 std::optional<std::string> mistakenIdentity(std::string_view start) {
     using namespace std::string_view_literals;
@@ -20,6 +30,9 @@ std::optional<std::string> mistakenIdentity(std::string_view start) {
         {0, "PK\x03\x04", "a zip archive, such as a PyTorch checkpoint. Unpack it, or export the model to ONNX"},
         {0, "\x1f\x8b", "a gzip archive. Unpack it first"},
         {0, "\x89HDF", "an HDF5 file, such as a Keras model. Export the model to ONNX"},
+        {0, "mgb000",
+         "in MegEngine's old format from before FlatBuffers. Dump the model again with MegEngine 1.0 or later"},
+        {0, "packed_model", "a MegEngine Lite package. Open the .mge file that it was packed from"},
         {0, "GGUF", "a GGUF file, which holds weights but no graph"},
         {0, "\x93NUMPY", "a NumPy array"},
         {0, "\x89PNG", "a PNG image"},
@@ -33,6 +46,10 @@ std::optional<std::string> mistakenIdentity(std::string_view start) {
     for (const Signature& signature : signatures)
         if (start.size() > signature.offset && start.substr(signature.offset).starts_with(signature.bytes))
             return std::string(signature.identity);
+    if (start.size() > 2 && start[0] == '\x80' && start[1] >= 2 && start[1] <= 5 &&
+        std::string_view("\x95}c(]\x8a").contains(start[2]))
+        return "a Python pickle, such as a checkpoint or a traced module. Only running its code could read it, so "
+               "export the model first";
     const std::string lower = lowercase(trimmed(withoutByteOrderMark(start)));
     if (lower.starts_with('<') &&
         (lower.contains("<!doctype html") || lower.contains("<html") || lower.contains("<body")))
@@ -42,20 +59,42 @@ std::optional<std::string> mistakenIdentity(std::string_view start) {
 
 Model openModel(const Path& path, const std::stop_token& stop) {
     const auto file = std::make_shared<const SourceFile>(path);
-    const std::string start = file->read(0, std::min<std::int64_t>(file->size(), 4096));
+    const std::string start = startOf(*file);
     if (file->size() == std::ssize(start) && trimmed(withoutByteOrderMark(start)).empty())
         refuse("'{}' is empty.", path.string());
     if (const auto identity = mistakenIdentity(start))
         refuse("'{}' cannot be opened: it is {}.", path.string(), *identity);
+    if (megengine_format::recognises(start))
+        return megengine_format::read(file, stop);
+    if (paddle_format::isWeightsFile(start))
+        refuse("'{}' holds only the weights of a Paddle model. Open the program beside it: the .pdmodel, .json or "
+               "__model__ file.",
+               path.string());
+    // Paddle comes first, since a Caffe2 net may start with the same byte.
+    if (paddle_format::recognises(start))
+        return paddle_format::read(*file, stop);
+    if (paddle_format::recognisesPir(start))
+        return paddle_format::readPir(*file, stop);
+    if (nni_format::recognises(start))
+        return nni_format::read(*file, stop);
     if (caffe2_format::recognises(start))
         return caffe2_format::read(*file, stop);
     return onnx_format::read(file, start, stop);
+}
+
+Model openWeightsFor(const Model& model, const Path& path, const std::stop_token& stop) {
+    const auto file = std::make_shared<const SourceFile>(path);
+    return paddle_format::isWeightsFile(startOf(*file)) ? paddle_format::withWeightsFrom(model, file)
+                                                        : openModel(path, stop);
 }
 
 Model openModelAs(const Dialect& dialect, const Path& path, const std::stop_token& stop) {
     Model model = openModel(path, stop);
     if (model.dialect == &dialect)
         return model;
+    if (model.dialect->name() == dialect.name())
+        refuse("'{}' and the open model are different kinds of {} program. Convert the open model to ONNX first.",
+               path.string(), dialect.name());
     if (&dialect != &onnx_format::dialect())
         refuse("'{}' is {}, and the open model is {}. Convert the open model to ONNX first.", path.string(),
                model.dialect->name(), dialect.name());

@@ -12,6 +12,9 @@ Model openModel(const Path& path, const std::stop_token& stop = {});
 /// A model to go into one of a given format. It is converted if that is ONNX, and else must be of the same.
 Model openModelAs(const Dialect& dialect, const Path& path, const std::stop_token& stop = {});
 
+/// A model to take weights from. A file of weights alone gets its names from `model`.
+Model openWeightsFor(const Model& model, const Path& path, const std::stop_token& stop = {});
+
 /// What the start of a file shows it to be, if that is something that people mistake for a model or its weights.
 std::optional<std::string> mistakenIdentity(std::string_view start);
 

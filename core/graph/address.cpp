@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/numbers.h"
+#include "core/graph/dialect.h"
 
 #include <algorithm>
 
@@ -20,6 +21,15 @@ std::vector<std::pair<std::string, GraphId>> namedBodies(const Node& node) {
             bodies.emplace_back(list ? text("{}[{}]", attribute.name, position++) : attribute.name, body);
     }
     return bodies;
+}
+
+/// As the file lists them. An entry that stands for a port or a weight is empty.
+std::vector<NodeId> listedNodesOf(const Model& model, GraphId graph) {
+    std::vector<NodeId> nodes;
+    for (const Listed& entry :
+         graph == model.root && model.dialect ? model.dialect->listingOf(model) : std::vector<Listed>())
+        nodes.push_back(entry.node);
+    return nodes;
 }
 
 std::optional<std::int64_t> positionIn(std::string_view address) {
@@ -62,10 +72,14 @@ std::string_view takeSegment(std::string_view& address) {
 
 NodeId Addresses::nodeIn(GraphId scope, std::string_view name) {
     if (const auto position = positionIn(name)) {
-        const std::vector<NodeId>& nodes = m_model.graph(scope ? scope : m_model.root).nodes;
+        const GraphId graph = scope ? scope : m_model.root;
+        const std::vector<NodeId> inFile = listedNodesOf(m_model, graph);
+        const std::vector<NodeId>& nodes = inFile.empty() ? m_model.graph(graph).nodes : inFile;
         if (*position < 0 || *position >= std::ssize(nodes))
             refuse("There is no node {}: the graph has {}, counted from #0.", name, countOf(nodes, "node"));
-        return nodes[static_cast<std::size_t>(*position)];
+        if (!nodes[*position])
+            refuse("The file's operator {} only stands for a port or a weight. Address that by its name.", name);
+        return nodes[*position];
     }
     const auto matches = scope ? named(m_model, m_nodes, name, scope) : namedAnywhere(m_model, m_nodes, name);
     if (matches.empty())
@@ -141,9 +155,16 @@ ValueId Addresses::visibleValue(GraphId scope, const std::string& name) {
 
 std::size_t Addresses::positionOf(NodeId id) {
     m_positions.resize(m_model.nodeCapacity());
-    if (m_positions.at(id.index) == 0)
-        for (std::uint32_t count = 0; const NodeId sibling : m_model.graph(m_model.node(id).graph).nodes)
-            m_positions[sibling.index] = ++count;
+    if (m_positions.at(id.index) == 0) {
+        const GraphId graph = m_model.node(id).graph;
+        const std::vector<NodeId> inFile = listedNodesOf(m_model, graph);
+        std::uint32_t count = 0;
+        for (const NodeId sibling : inFile.empty() ? m_model.graph(graph).nodes : inFile) {
+            ++count;
+            if (sibling)
+                m_positions[sibling.index] = count;
+        }
+    }
     return m_positions[id.index] - 1;
 }
 

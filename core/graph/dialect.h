@@ -29,6 +29,12 @@ struct TranslationRequest {
     std::vector<const Fact*> outputs;
 };
 
+/// An entry in a file's list of operators. It has no node if it only stands for a port or a weight.
+struct Listed {
+    NodeId node;
+    std::string type;
+};
+
 /// All that the rest of the program knows of one format: what its operators mean and how its files are written.
 /// Implementations have no mutable state of their own and are used from any thread.
 class Dialect {
@@ -95,8 +101,24 @@ public:
 
     /// Why the format cannot express an edit, by its id, or nothing.
     virtual std::string whyNot(std::string_view /*edit*/) const { return ""; }
+    virtual bool storesNodeNames() const { return true; }
+    virtual bool storesNameOf(const Value&) const { return true; }
+    /// Brings what only this format has in line with an edit, such as a node's reference to another.
+    virtual void mend(const Model& /*before*/, Model& /*after*/) const {}
     /// Refuses the result of an edit if it could not be saved.
     virtual void checkEdited(const Model& /*before*/, const Model& /*after*/) const {}
+
+    /// The main graph's operators as the file would list them, if that is not just its nodes.
+    virtual std::vector<Listed> listingOf(const Model&) const { return {}; }
+    /// A name for each input or each output, where the node has its own in place of its schema's.
+    virtual std::vector<std::string> slotNamesOf(const Node&, bool /*outputs*/) const { return {}; }
+    /// A few words for its box, where the operator's name says too little.
+    virtual std::string captionOf(const Node&) const { return ""; }
+
+    /// What an undecided choice of a search space may become. Nothing for any other node.
+    virtual std::vector<std::string> candidatesOf(const Model&, const Node&) const { return {}; }
+    /// Decides it, and all that are tied to it, for the candidates at these positions.
+    virtual void decide(Model&, NodeId, std::span<const std::size_t> /*chosen*/) const {}
 
     virtual Role roleOf(const Model&, const Node&) const { return Role::Forward; }
     /// Its attributes for inference, if they are others than for training.
@@ -110,6 +132,12 @@ public:
 
     bool isConstant(const Node& node) const { return node.inputs.empty() && kindOf(node.op) == OperatorKind::Constant; }
 };
+
+/// "forward", "backward" or "optimizer".
+std::string_view nameOf(Role role);
+
+/// The name of one of a node's inputs or outputs. The schema may be null.
+std::string slotNameIn(const Dialect& dialect, const Node& node, const Schema* schema, bool isOutput, std::size_t slot);
 
 /// The tensor behind a weight or the output of a constant node.
 inline TensorPtr constantOf(const Model& model, ValueId id) {

@@ -64,6 +64,7 @@ struct Value {
     Type declared;
     /// Whether `declared` has replaced what the file stated.
     bool retyped = false;
+    Record record;
 
     bool isDefined() const { return producer || weight || isInput; }
     bool isRead() const { return !uses.empty() || !outputOf.empty(); }

@@ -64,6 +64,7 @@ public:
     void declare(ValueId id, Type type);
     /// Sets a type that replaces what the file stated.
     void retype(ValueId id, Type type);
+    void setRecord(ValueId id, Record source) { m_values.edit(id).record = std::move(source); }
     void addWeight(ValueId id, TensorPtr tensor);
     void replaceWeight(ValueId id, TensorPtr tensor);
     /// Leaves the values undefined, and no longer listed as inputs.
@@ -81,6 +82,7 @@ public:
     void removeNodes(std::span<const NodeId> ids);
     void rename(NodeId id, std::string name);
     void setPriority(NodeId id, std::int64_t priority);
+    void setRecord(NodeId id, Record source) { m_nodes.edit(id).record = std::move(source); }
     /// Bodies that the new attributes no longer hold are removed.
     void setOperator(NodeId id, Operator op, std::vector<Attribute> attributes);
     void setInputs(NodeId id, std::vector<ValueId> inputs);

@@ -87,8 +87,12 @@ private:
         return chosen == m_options.open.end() ? byDefault : chosen->second;
     }
 
+    bool isHiddenTraining(NodeId id) const {
+        return m_options.hideTraining && id && m_model.dialect->roleOf(m_model, m_model.node(id)) != Role::Forward;
+    }
+
     bool isDrawn(NodeId id) const {
-        return !m_hiddenSizes[id.index] && !m_folded[id.index] &&
+        return !m_hiddenSizes[id.index] && !m_folded[id.index] && !isHiddenTraining(id) &&
                (m_focus.empty() || m_focus.contains(id) ||
                 m_model.node(*m_focus.begin()).graph != m_model.node(id).graph);
     }
@@ -226,7 +230,7 @@ private:
         for (const auto& [port, numbered] : std::views::zip(outputs, markNumbered(m_model, outputs))) {
             const NodeId producer = m_model.value(port).producer;
             const int around = boxAround(sheet, {&producer, 1}, numbered);
-            if (!isClosedGroup(around) && (!focused || m_focus.contains(producer)))
+            if (!isClosedGroup(around) && !isHiddenTraining(producer) && (!focused || m_focus.contains(producer)))
                 connect(sheet, port, {addPort(Box::Kind::Output, port, around)});
         }
         if (!focused)
@@ -260,6 +264,8 @@ private:
         } else if (const TensorPtr tensor = m_model.dialect->constantOf(node)) {
             box.rows.push_back({Row::Kind::Note, "value", summarize(*tensor)});
         }
+        if (const std::string caption = m_model.dialect->captionOf(node); !caption.empty())
+            box.rows.push_back({Row::Kind::Note, shortened(caption, longestTitle)});
         for (const GraphId graph : inner)
             box.rows.push_back(
                 {.kind = Row::Kind::Graph,
@@ -283,12 +289,14 @@ private:
         const ValueId input = node.inputs[slot];
         const Schema* schema = m_operators.find(node.op);
         const TensorPtr tensor = constantOf(m_model, input);
+        const Node* producer = m_model.find(m_model.value(input).producer);
+        const std::string caption = producer && !tensor ? m_model.dialect->captionOf(*producer) : "";
         m_parts.boxes[box].rows.push_back(
-            {Row::Kind::Constant,
-             shortened(schema ? slotName(schema->inputs, slot) : std::to_string(slot), longestLabel),
-             tensor                     ? shortened(summarize(*tensor), longestLabel)
-             : isStored(m_model, input) ? "constant"
-                                        : "from sizes",
+            {Row::Kind::Constant, shortened(slotNameIn(*m_model.dialect, node, schema, false, slot), longestLabel),
+             tensor                      ? shortened(summarize(*tensor), longestLabel)
+             : !isStored(m_model, input) ? "from sizes"
+             : caption.empty()           ? "constant"
+                                         : shortened(caption, longestLabel),
              input});
     }
 

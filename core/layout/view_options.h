@@ -22,6 +22,8 @@ struct ViewOptions {
     bool leftToRight = false;
     /// Numbers to show in place of size names.
     SizeValues sizes;
+    /// Leaves out the backward and optimiser operators.
+    bool hideTraining = false;
 
     bool operator==(const ViewOptions&) const = default;
 };

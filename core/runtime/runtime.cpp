@@ -105,7 +105,9 @@ private:
             return m_part.inputs.push_back(m_ports.at(id));
         // With sizes, the runtime would find fault with branches that these inputs never take.
         const bool isTensor = value.declared.kind == Type::Kind::Tensor || !value.declared.known();
-        m_model.retype(id, withoutShape(isTensor ? datum.type() : value.declared));
+        const Type type = isTensor ? datum.type() : value.declared;
+        // Another format's operators may need them in order to be converted.
+        m_model.retype(id, m_model.dialect == &onnx_format::dialect() ? withoutShape(type) : type);
         m_part.inputs.push_back({id});
     }
 

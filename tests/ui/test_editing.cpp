@@ -227,7 +227,8 @@ private Q_SLOTS:
         QTRY_COMPARE(table->model()->index(0, 1).data().toString(), "100");
         table->sortByColumn(3, Qt::DescendingOrder);
         QCOMPARE(table->model()->index(0, 0).data().toString(), "first");
-        QTest::keyClick(Driver::find<QComboBox>("Colour by"), Qt::Key_Down);
+        for (int step = 0; step < 2; ++step)
+            QTest::keyClick(Driver::find<QComboBox>("Colour by"), Qt::Key_Down);
         QCOMPARE(user.view().overlay().highestAmount, 100);
     }
 
@@ -266,7 +267,7 @@ private Q_SLOTS:
         for (const Edit& one : catalogue())
             for (const Entry& entry : one.entries) {
                 const QString title = QString::fromStdString(plainTitleOf(entry));
-                if (!user.model().dialect->whyNot(one.id).empty()) {
+                if (!user.model().dialect->whyNot(one.id).empty() || one.id == "choose") {
                     QVERIFY(!user.entry(entry.menu.c_str(), title)->isEnabled());
                     continue;
                 }

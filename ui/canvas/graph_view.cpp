@@ -174,7 +174,8 @@ void GraphView::revealSelection() {
         const bool valueIsDrawn = scene().wireOf(m_document.selection().value) >= 0;
         m_document.changeView([&](ViewOptions& options) {
             if (boxes.empty())
-                options.focus.empty() ? void(options.hideShapeArithmetic = false) : options.focus.clear();
+                options.focus.empty() ? void(options.hideShapeArithmetic = options.hideTraining = false)
+                                      : options.focus.clear();
             for (const int index : boxes)
                 if (const Box& box = scene().boxes()[index]; box.kind == Box::Kind::Group &&
                                                              !overlay().groups.at(index).selected && !valueIsDrawn &&

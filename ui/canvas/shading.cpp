@@ -1,10 +1,12 @@
 #include "ui/canvas/shading.h"
 
+#include "core/graph/dialect.h"
 #include "ui/debug/debugger.h"
 
 #include <algorithm>
 #include <cmath>
 #include <ranges>
+#include <utility>
 
 namespace netwright {
 namespace {
@@ -15,6 +17,18 @@ Shading byCost(const Costs& costs, std::int64_t Cost::* measure) {
     }};
     for (NodeId node{0}; node.index < costs.version()->model.nodeCapacity(); ++node.index)
         shading.amounts.push_back(static_cast<double>(costs.of(node).*measure));
+    return shading;
+}
+
+Shading byRole(const Model& model) {
+    Shading shading{.amounts = std::vector(model.nodeCapacity(), 0.0),
+                    .adds = false,
+                    .spell = [](double amount) { return amount == 0   ? ""
+                                                        : amount == 1 ? "bwd"
+                                                                      : "opt"; },
+                    .heat = [](double amount, double) { return amount - 1; }};
+    for (const NodeId node : model.allNodes())
+        shading.amounts[node.index] = std::to_underlying(model.dialect->roleOf(model, model.node(node)));
     return shading;
 }
 
@@ -47,6 +61,7 @@ Shading shadingOf(const Document& document) {
     const TracePtr trace = document.debugger().trace();
     switch (document.colouring()) {
     case Colouring::Kind: break;
+    case Colouring::Role: return byRole(document.model());
     case Colouring::MultiplyAccumulates: return costs ? byCost(*costs, &Cost::multiplyAccumulates) : Shading{};
     case Colouring::Parameters: return costs ? byCost(*costs, &Cost::parameters) : Shading{};
     case Colouring::ActivationBytes: return costs ? byCost(*costs, &Cost::activationBytes) : Shading{};

@@ -16,7 +16,17 @@ namespace netwright {
 class Debugger;
 
 /// What the colours on the canvas stand for.
-enum class Colouring { Kind, MultiplyAccumulates, Parameters, ActivationBytes, Time, Magnitude, Zeros, NonFinite };
+enum class Colouring {
+    Kind,
+    Role,
+    MultiplyAccumulates,
+    Parameters,
+    ActivationBytes,
+    Time,
+    Magnitude,
+    Zeros,
+    NonFinite
+};
 
 /// One open model: its file and history, and which part of it is being looked at and is selected.
 class Document : public QObject {

@@ -43,6 +43,8 @@ Sheet::Commit settingAttribute(Document& document, NodeId node, const std::strin
 } // namespace
 
 void addNameField(Sheet& sheet, Document& document, NodeId node) {
+    if (!document.model().dialect->storesNodeNames())
+        return;
     sheet.addField("name", {toLine(document.model().node(node).name), "none"},
                    applying(document, [node](Addresses& addresses, const std::string& typed) {
                        return Step{"rename", {{"node", addresses.of(node)}, {"to", typed}}};
@@ -56,7 +58,8 @@ void addValueFields(Sheet& sheet, Document& document, ValueId value) {
                    applying(document, [value](Addresses& addresses, const std::string& typed) {
                        return Step{"rename", {{"value", addresses.of(value)}, {"to", typed}}};
                    }));
-    if (isStored(model, value) || (type.known() && type.kind != Type::Kind::Tensor))
+    if (isStored(model, value) || !model.dialect->whyNot("set_shape").empty() ||
+        (type.known() && type.kind != Type::Kind::Tensor))
         return sheet.addFact("type", {toQt(describe(type))});
     const std::vector<std::string> sizes = spellSizes(type.shape.value_or(Shape()));
     if (type.shape)
@@ -103,21 +106,23 @@ void addAttributeFields(Sheet& sheet, Document& document, NodeId node, const Sch
 }
 
 void addMetadataFields(Sheet& sheet, Document& document) {
+    const bool isFixed = !document.model().dialect->whyNot("set_metadata").empty();
     for (const auto& [name, value] :
          document.model().dialect->properties(document.model()) | std::views::take(mostListed)) {
         const Sheet::Commit commit = applying(document, [name](Addresses&, const std::string& typed) {
             return Step{"set_metadata", {{"name", name}, {"value", typed}}};
         });
         // A line cannot hold text of several.
-        if (name == "IR version" || toLine(value).toStdString() != value)
+        if (isFixed || name == "IR version" || toLine(value).toStdString() != value)
             sheet.addFact(toLine(name), {toQt(value)});
         else
             sheet.addField(toLine(name), {toQt(value)}, commit);
     }
-    sheet.addFact("", {"Add metadata…", [document = QPointer(&document)] {
-                           if (document)
-                               Q_EMIT document->formWanted({"set_metadata"});
-                       }});
+    if (!isFixed)
+        sheet.addFact("", {"Add metadata…", [document = QPointer(&document)] {
+                               if (document)
+                                   Q_EMIT document->formWanted({"set_metadata"});
+                           }});
 }
 
 } // namespace netwright

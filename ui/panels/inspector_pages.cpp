@@ -140,7 +140,10 @@ private:
         const QString hint = cost.estimated ? "with open sizes as 1" : "";
         if (cost.multiplyAccumulates > 0)
             m_sheet.addFact("MACs", {toQt(grouped(cost.multiplyAccumulates))}, hint);
-        if (cost.activationBytes > 0)
+        const auto hasType = [this](NodeId node) {
+            return !m_model.node(node).outputs.empty() && m_analysis.typeOf(m_model.node(node).outputs.front()).known();
+        };
+        if (cost.activationBytes > 0 && std::ranges::any_of(nodes, hasType))
             m_sheet.addFact("activations", {toQt(humanBytes(cost.activationBytes))}, hint);
     }
 
@@ -152,6 +155,21 @@ private:
                            [this](const QString& name, GraphId body) { m_sheet.addFact(name, link(body)); });
         if (node.priority != 0)
             m_sheet.addFact("priority", {QString::number(node.priority)}, "for the order");
+    }
+
+    void writeCandidates(NodeId id) {
+        const std::vector<std::string> candidates = m_model.dialect->candidatesOf(m_model, m_model.node(id));
+        heading("Undecided: click one to choose it", candidates.size());
+        list(candidates, [&](const std::string& candidate) {
+            const Step step{"choose", {{"node", m_addresses.of(id)}, {"candidates", std::vector{candidate}}}};
+            m_sheet.addCard(m_theme.border,
+                            {toLine(candidate),
+                             [document = QPointer(&m_document), step] {
+                                 if (document)
+                                     document->apply(step);
+                             }},
+                            {});
+        });
     }
 
     void writeProperties(const std::vector<Property>& properties) {
@@ -188,6 +206,7 @@ private:
         for (const GraphId inner : innerGraphsOf(m_model, node))
             if (m_model.graph(inner).function)
                 m_sheet.addFact("function", link(inner));
+        writeCandidates(id);
         writeAttributes(id, schema);
 
         const auto slotsOf = [](const std::vector<ValueId>& values) {
@@ -198,20 +217,29 @@ private:
         const Schema unknown;
         const Schema& formal = schema ? *schema : unknown;
         heading("Inputs", slotsOf(node.inputs).size(), m_theme.entering);
-        list(slotsOf(node.inputs),
-             [&](std::size_t slot) { writeInput(slotName(formal.inputs, slot), node.inputs[slot]); });
+        list(slotsOf(node.inputs), [&](std::size_t slot) {
+            writeInput(slotNameIn(*m_model.dialect, node, schema, false, slot), node.inputs[slot]);
+        });
         std::vector<ValueId> captured = readsOf(m_model, id);
         std::erase_if(captured, [&](ValueId value) { return std::ranges::contains(node.inputs, value); });
         heading("Read by its bodies", captured.size(), m_theme.entering);
         list(captured, [&](ValueId value) { writeInput("captured", value); });
-        heading("Outputs", slotsOf(node.outputs).size(), m_theme.leaving);
-        list(slotsOf(node.outputs), [&](std::size_t slot) {
+        std::vector<std::size_t> results = slotsOf(node.outputs);
+        const std::size_t hidden = std::erase_if(results, [&](std::size_t slot) {
+            return m_model.dialect->isScratch(node, slot) && !m_model.value(node.outputs[slot]).isRead();
+        });
+        heading("Outputs", results.size(), m_theme.leaving);
+        list(results, [&](std::size_t slot) {
             const ValueId value = node.outputs[slot];
             m_sheet.addCard(
                 m_theme.leaving,
-                {toLine(slotName(formal.outputs, slot) + ": " + m_model.value(value).name), link(value).action},
+                {toLine(slotNameIn(*m_model.dialect, node, schema, true, slot) + ": " + m_model.value(value).name),
+                 link(value).action},
                 detailsOf(value, "to", readersOf(value), "the graph's output"));
         });
+        if (hidden > 0)
+            m_sheet.addNote(
+                toQt(text("And {} that nothing reads.", counted(static_cast<std::int64_t>(hidden), "by-product"))));
         if (const std::vector<Property> properties = m_model.dialect->properties(node); !properties.empty()) {
             m_sheet.addHeading("Metadata");
             writeProperties(properties);
@@ -296,7 +324,7 @@ private:
     }
 
     void writePorts(std::string_view title, const std::vector<ValueId>& ports, const QColor& colour) {
-        heading(title, ports.size(), colour);
+        heading(title, ports.size(), colour == m_theme.border ? QColor() : colour);
         list(ports, [&](ValueId port) { m_sheet.addCard(colour, link(port), {{typeOf(port)}}); });
     }
 
@@ -321,6 +349,7 @@ private:
         writePorts("Inputs", fedInputs(m_model, id), m_theme.entering);
         writePorts("Captures", graph.parent ? capturesOf(m_model, id) : std::vector<ValueId>(), m_theme.entering);
         writePorts("Outputs", valuesOf(graph.outputs), m_theme.leaving);
+        writePorts("Weights", graph.weights, m_theme.border);
     }
 
     Sheet& m_sheet;

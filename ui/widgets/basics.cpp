@@ -73,7 +73,7 @@ void chooseModels(QWidget* parent, const QString& title, const std::function<voi
                   const QString& folder) {
     auto* dialog = new QFileDialog(parent, title, folder.isEmpty() ? settings::lastFolder() : folder,
                                    "Models (*.onnx *.pb *.textproto *.txtpb *.prototxt *.pbtxt *.onnxtxt *.onnxtext "
-                                   "*.json *.onnxjson);;All files (*)");
+                                   "*.json *.onnxjson *.pdmodel __model__ *.mge);;All files (*)");
     dialog->setFileMode(QFileDialog::ExistingFiles);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     QObject::connect(dialog, &QFileDialog::filesSelected, parent, chosen);

@@ -16,8 +16,8 @@ namespace netwright {
 namespace {
 
 /// In the order of Colouring.
-constexpr std::array colourings{"operator kind", "operations", "parameters", "activation bytes",
-                                "time",          "range",      "zeros",      "NaN and Inf"};
+constexpr std::array colourings{"operator kind", "training role", "operations", "parameters", "activation bytes",
+                                "time",          "range",         "zeros",      "NaN and Inf"};
 
 } // namespace
 

@@ -101,6 +101,18 @@ void buildSelectMenu(QMenu* menu, Commands& commands) {
         return page.document().selection().nodes.size() < 2 ? "Select at least two nodes first, with Ctrl+click." : "";
     });
     commands.add(menu, "byType", "By Operator &Type…", {}, chooseByType, needsSelection);
+    QMenu* roles = menu->addMenu("By Training R&ole");
+    for (const auto& [role, title] : {std::pair<Role, QString>{Role::Forward, "&Forward Operators"},
+                                      {Role::Backward, "&Backward Operators"},
+                                      {Role::Optimizer, "&Optimiser Operators"}})
+        commands.add(roles, "role " + toQt(nameOf(role)), title, {}, [role](Page& page) {
+            Document& document = page.document();
+            const Model& model = document.model();
+            std::vector<NodeId> nodes = model.graph(document.scope()).nodes;
+            std::erase_if(nodes, [&](NodeId node) { return model.dialect->roleOf(model, model.node(node)) != role; });
+            Q_EMIT document.announced(toQt(countOf(nodes, "node")) + " selected.");
+            document.select({std::move(nodes)});
+        });
 }
 
 } // namespace netwright

@@ -70,8 +70,9 @@ StartPage::StartPage(QAction* open, QWidget* parent) : QScrollArea(parent) {
     auto* names = new QVBoxLayout;
     names->setSpacing(0);
     names->addWidget(makeLabel("Netwright", "banner"));
-    names->addWidget(
-        makeLabel("See and edit neural-network graphs. Open an ONNX or Caffe2 file, or drop one here.", "muted"));
+    names->addWidget(makeLabel(
+        "See and edit neural-network graphs. Open an ONNX, Caffe2, Paddle, MegEngine or NNI file, or drop one here.",
+        "muted"));
     QPushButton* openButton = makeActionButton("Open a Model…", open);
     openButton->setProperty("role", "primary");
     auto* banner = new QHBoxLayout;

@@ -45,6 +45,7 @@ void addDrawingSwitches(QMenu* menu, Commands& commands) {
                            [flag](Page& page) { return page.document().viewOptions().*flag; });
     };
     addSwitch("hideShapeArithmetic", "&Hide Shape Arithmetic", "Ctrl+H", &ViewOptions::hideShapeArithmetic);
+    addSwitch("hideTraining", "Hide Backward and Optimiser Operators", "", &ViewOptions::hideTraining);
     addSwitch("leftToRight", "Left to &Right", "Ctrl+L", &ViewOptions::leftToRight);
     commands.checkWhen(commands.add(menu, "minimap", "&Minimap", QKeySequence("Ctrl+M"),
                                     [](Page& page) { page.minimap().setWanted(!page.minimap().isWanted()); }),

@@ -21,11 +21,6 @@ std::string describe(const Device& device) {
                                             std::max(device.device_id(), device.cuda_gpu_id()));
 }
 
-std::vector<Property> withoutEmpty(std::vector<Property> properties) {
-    std::erase_if(properties, [](const Property& property) { return property.value.empty(); });
-    return properties;
-}
-
 class Caffe2 final : public PlainDialect {
 public:
     std::string_view name() const override { return "Caffe2"; }
@@ -111,7 +106,7 @@ public:
     }
 
 private:
-    std::span<const Schema> schemas() const override { return allSchemas(); }
+    const OperatorTable& table() const override { return operatorTable(); }
 
     /// The last output of a Do that stands in one of the node's nets.
     static bool isScopeHandle(const Node& node, std::size_t slot) {

@@ -2,46 +2,11 @@
 
 #include "core/base/error.h"
 #include "core/formats/caffe2/caffe2.h"
-#include "core/formats/open.h"
-
-#include <google/protobuf/io/tokenizer.h>
-#include <google/protobuf/text_format.h>
 
 #include <algorithm>
-#include <array>
 
 namespace netwright::caffe2_format {
 namespace {
-
-namespace pb = google::protobuf;
-
-constexpr int deepestNesting = 100;
-
-bool isText(std::string_view start) {
-    return std::ranges::none_of(
-        start, [](unsigned char byte) { return byte < ' ' && byte != '\t' && byte != '\r' && byte != '\n'; });
-}
-
-bool isTextName(const Path& path) {
-    return std::ranges::contains(std::array{".pbtxt", ".prototxt", ".textproto", ".txtpb", ".txt"},
-                                 lowercase(path.extension().string()));
-}
-
-/// What is wrong, or nothing.
-std::string parseText(std::string_view content, Net& net) {
-    struct : pb::io::ErrorCollector {
-        void RecordError(int line, pb::io::ColumnNumber column, absl::string_view error) override {
-            message = message.empty()
-                          ? text("line {}, column {}: {}", line + 1, column + 1, std::string(error.substr(0, 300)))
-                          : message;
-        }
-        std::string message;
-    } errors;
-    pb::TextFormat::Parser parser;
-    parser.RecordErrorsTo(&errors);
-    parser.SetRecursionLimit(deepestNesting);
-    return parser.ParseFromString(withoutByteOrderMark(content), &net) ? "" : errors.message + " ";
-}
 
 void useNewFieldNames(Net& net) {
     const auto renew = [](auto& holder) {
@@ -64,37 +29,22 @@ void useNewFieldNames(Net& net) {
 } // namespace
 
 bool recognises(std::string_view start) {
-    if (!isText(start)) {
+    if (!looksLikeText(start)) {
         // An ONNX model has a number in field 1, and in field 2 a name, not a message that starts with field 1 or 2.
         const std::size_t inner =
             std::ranges::find_if(start.substr(1), [](char byte) { return (byte & 0x80) == 0; }) - start.begin() + 1;
         return start.starts_with('\x0a') || (start.starts_with('\x12') && inner < start.size() &&
                                              (start[inner] == '\x0a' || start[inner] == '\x12'));
     }
-    start = trimmed(withoutByteOrderMark(start));
-    while (start.starts_with('#'))
-        start = trimmed(start.substr(std::min(start.size(), start.find('\n'))));
     // No field at the top of an ONNX model has one of these names.
-    const std::string_view field = trimmed(start.substr(0, start.find_first_of(":{")));
-    return field.size() < start.size() && Net::descriptor()->FindFieldByName(field) != nullptr;
+    return startsWithFieldOf(*Net::descriptor(), start);
 }
 
 Net readNet(const SourceFile& file) {
-    const std::string name = file.path().string();
-    if (file.size() > INT32_MAX)
-        refuse("'{}' is over 2 GB, which no Caffe2 net can be.", name);
-    const std::string content = file.read(0, file.size());
-    if (const std::optional<std::string> identity = mistakenIdentity(std::string_view(content).substr(0, 4096)))
-        refuse("'{}' cannot be opened: it is {}.", name, *identity);
     Net net;
-    if (isText(std::string_view(content).substr(0, 4096))) {
-        if (const std::string error = parseText(content, net); !error.empty())
-            refuse("'{}' is not a Caffe2 net: {}", name, trimmed(error));
-    } else if (!net.ParseFromString(content)) {
-        refuse("'{}' is truncated or damaged, or not a Caffe2 net.", name);
-    }
+    readMessage(file, "a Caffe2 net", net);
     if (std::ranges::any_of(net.op(), [](const Op& op) { return op.type().empty(); }))
-        refuse("'{}' has an operator with no type: it is damaged, or not a Caffe2 net.", name);
+        refuse("'{}' has an operator with no type: it is damaged, or not a Caffe2 net.", file.path().string());
     return net;
 }
 
@@ -103,16 +53,10 @@ std::string bytesFor(Net net, const Path& target) {
         refuse("A Caffe2 model is saved as .pb or .pbtxt. To get ONNX, convert it.");
     if (net.ByteSizeLong() > INT32_MAX)
         refuse("The net holds over 2 GB, which Caffe2 cannot store.");
-    if (!isTextName(target)) {
-        useNewFieldNames(net);
-        return net.SerializeAsString();
-    }
-    const std::size_t whole = net.ByteSizeLong();
-    net.DiscardUnknownFields();
-    std::string content;
-    if (net.ByteSizeLong() != whole || !pb::TextFormat::PrintToString(net, &content))
-        refuse("The net has fields that Netwright knows no names for, so it can only be saved as binary.");
-    return content;
+    if (namesProtoText(target))
+        return textOf(net);
+    useNewFieldNames(net);
+    return net.SerializeAsString();
 }
 
 std::vector<Path> initPathsFor(const Path& net) {

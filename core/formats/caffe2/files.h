@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/source_file.h"
+#include "core/formats/proto/proto_file.h"
 #include "core/graph/attribute.h"
 
 #include <caffe2_net.pb.h>
@@ -19,16 +19,5 @@ std::vector<Path> initPathsFor(const Path& net);
 
 /// As it was read or, if it is new, from its value.
 Arg argumentFor(const Attribute& attribute);
-
-inline Record recordOf(const google::protobuf::MessageLite& message) {
-    return Record(message.SerializeAsString());
-}
-
-template <class Message>
-Message restored(const Record& record) {
-    Message message;
-    std::ignore = message.ParseFromString(record.bytes());
-    return message;
-}
 
 } // namespace netwright::caffe2_format

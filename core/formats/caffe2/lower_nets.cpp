@@ -97,7 +97,7 @@ private:
         Workspace workspace;
         for (std::size_t slot = 0; slot < inputCount; ++slot)
             workspace[innerOf[outer[slot]]] = m_inputs[slot];
-        run(m_settings.net("net"), workspace);
+        run(m_settings.graph("net"), workspace);
         Values results;
         for (const std::string& blob : outer | std::views::drop(inputCount))
             results.push_back(workspace[innerOf[blob]]);
@@ -105,7 +105,7 @@ private:
     }
 
     void branch(Workspace& workspace) const {
-        const std::array nets{m_settings.net("then_net"), m_settings.net("else_net")};
+        const std::array nets{m_settings.graph("then_net"), m_settings.graph("else_net")};
         const std::array written{resultsOf(nets[0]), resultsOf(nets[1])};
         // A blob that only one branch gives a value has none afterwards, unless it had one before.
         std::vector<std::string> results;
@@ -131,7 +131,7 @@ private:
 
     /// The condition net runs once before the Loop, and then at the end of each round.
     void loop(Workspace& workspace) const {
-        const std::array nets{m_settings.net("loop_net"), m_settings.net("cond_net")};
+        const std::array nets{m_settings.graph("loop_net"), m_settings.graph("cond_net")};
         const std::string& condition = m_record.op().input(0);
         run(nets[1], workspace);
         std::vector<std::string> carried{condition};

@@ -4,23 +4,16 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
+#include <ranges>
 
 namespace netwright::caffe2_format {
 namespace {
 
 using enum OperatorKind;
 
-/// Slots are words: "b?" is optional, "X*" any number, and an output "mask!" a by-product. Arguments end in their
-/// kind: i, f, s, or I for a list of integers. "window" stands for all that describe one.
-struct Row {
-    std::string_view types;
-    OperatorKind kind;
-    std::string_view inputs;
-    std::string_view outputs;
-    std::string_view arguments;
-};
+using Row = OperatorTable::Row;
 
+/// What "window" stands for in a row.
 constexpr std::string_view window =
     "kernel:i kernel_h:i kernel_w:i kernels:I stride:i stride_h:i stride_w:i strides:I dilation:i "
     "dilation_h:i dilation_w:i dilations:I pad:i pad_t:i pad_l:i pad_b:i pad_r:i pads:I legacy_pad:i order:s";
@@ -47,9 +40,9 @@ constexpr auto rows = std::to_array<Row>({
     {"Add Sub Mul Div GT GE LT LE EQ", Arithmetic, "A B", "C", "broadcast:i axis:i axis_str:s order:s"},
     {"Sum Max Min Mean", Arithmetic, "X*", "Y", ""},
     {"Scale", Arithmetic, "X", "Y", "scale:f"},
-    {"Concat", Movement, "X*", "Y sizes!", "axis:i add_axis:i order:s"},
+    {"Concat", Movement, "X*", "Y sizes+", "axis:i add_axis:i order:s"},
     {"Split", Movement, "X split?", "Y*", "axis:i split:I order:s"},
-    {"Reshape", Movement, "X shape?", "Y old_shape!", "shape:I"},
+    {"Reshape", Movement, "X shape?", "Y old_shape+", "shape:I"},
     {"Flatten", Movement, "X", "Y", "axis:i"},
     {"Transpose", Movement, "X", "Y", "axes:I"},
     {"NCHW2NHWC NHWC2NCHW Copy Alias StopGradient", Movement, "X", "Y", ""},
@@ -63,73 +56,35 @@ constexpr auto rows = std::to_array<Row>({
     {"CreateScope", Control, "", "scope!", ""},
 });
 
-const Row* rowOf(const std::string& type) {
-    static const auto byType = [] {
-        std::map<std::string, const Row*> table;
-        for (const Row& row : rows)
-            for (const std::string& name : split(row.types, ' '))
-                table.emplace(name, &row);
-        return table;
-    }();
-    const auto found = byType.find(type);
-    return found == byType.end() ? nullptr : found->second;
-}
-
 /// A quantised operator looks like the one that it is named after.
 std::string plainTypeOf(const std::string& type) {
     const std::string plain = type.starts_with("Int8") ? type.substr(4) : type;
     return plain == "ConvRelu" ? "Conv" : plain;
 }
 
-std::vector<Schema::Slot> slotsIn(std::string_view words) {
-    std::vector<Schema::Slot> slots;
-    for (const std::string& word : split(words, ' '))
-        slots.push_back({word.substr(0, word.find_first_of("?!*")), "", word.ends_with('?') || word.ends_with('!'),
-                         word.ends_with('*')});
-    return slots;
-}
-
 } // namespace
 
-std::span<const Schema> allSchemas() {
-    static const std::vector<Schema> schemas = [] {
-        const std::map<char, AttributeKind> kinds{{'i', AttributeKind::Integer},
-                                                  {'f', AttributeKind::Real},
-                                                  {'s', AttributeKind::Text},
-                                                  {'I', AttributeKind::Integers},
-                                                  {'?', AttributeKind::None}};
-        std::vector<Schema> all;
-        for (const Row& row : rows)
-            for (const std::string& type : split(row.types, ' ')) {
-                // Caffe2 insists on the by-products of these two.
-                const std::size_t fewest = type == "Concat" || type == "Reshape" ? 2 : 1;
-                Schema& schema = all.emplace_back(Schema{.op = {type},
-                                                         .inputs = slotsIn(row.inputs),
-                                                         .outputs = slotsIn(row.outputs),
-                                                         .fewestOutputs = fewest});
-                for (const std::string& word : split(replaced(std::string(row.arguments), "window", window), ' '))
-                    schema.attributes.push_back(
-                        {.name = word.substr(0, word.size() - 2), .kind = kinds.at(word.back())});
-            }
-        std::ranges::sort(all, {}, &Schema::op);
-        return all;
+const OperatorTable& operatorTable() {
+    static const OperatorTable table = [] {
+        std::array<std::string, rows.size()> spelt;
+        auto whole = rows;
+        for (auto&& [row, attributes] : std::views::zip(whole, spelt))
+            row.attributes = attributes = replaced(std::string(row.attributes), "window", window);
+        return OperatorTable(whole);
     }();
-    return schemas;
+    return table;
 }
 
 OperatorKind kindOfOperator(const std::string& type) {
     if (type.contains("Given") && type.ends_with("Fill"))
         return Constant;
-    const Row* row = rowOf(plainTypeOf(type));
-    return row                                                                             ? row->kind
-           : type == "If" || type == "While" || type == "Do" || type == "RecurrentNetwork" ? Control
-                                                                                           : Other;
+    return type == "If" || type == "While" || type == "Do" || type == "RecurrentNetwork"
+               ? Control
+               : operatorTable().kindOf({plainTypeOf(type)});
 }
 
 bool isScratchOutput(const std::string& type, std::size_t slot) {
-    const std::vector<std::string> outputs =
-        rowOf(type) ? split(rowOf(type)->outputs, ' ') : std::vector<std::string>();
-    return slot < outputs.size() && outputs[slot].ends_with('!');
+    return operatorTable().isByProduct({type}, slot);
 }
 
 bool isWeightSlot(const std::string& type, std::size_t slot) {
@@ -139,26 +94,6 @@ bool isWeightSlot(const std::string& type, std::size_t slot) {
 
 bool sharesNames(const Node& node) {
     return node.op.type.starts_with("RecurrentNetwork") || (node.op.type != "Do" && !bodiesOf(node).empty());
-}
-
-std::int64_t Settings::integer(std::string_view name, std::int64_t otherwise) const {
-    const std::vector<std::int64_t> all = integers(name);
-    return all.empty() ? otherwise : all.front();
-}
-
-double Settings::real(std::string_view name, double otherwise) const {
-    const std::vector<double> all = items<double>(name);
-    return !all.empty() ? all.front() : has(name) ? static_cast<double>(integer(name)) : otherwise;
-}
-
-std::string Settings::string(std::string_view name, const std::string& otherwise) const {
-    const std::vector<std::string> all = strings(name);
-    return all.empty() ? otherwise : all.front();
-}
-
-GraphId Settings::net(std::string_view name) const {
-    const std::vector<GraphId> all = items<GraphId>(name);
-    return all.empty() ? GraphId{} : all.front();
 }
 
 } // namespace netwright::caffe2_format

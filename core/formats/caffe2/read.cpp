@@ -58,15 +58,13 @@ public:
         for (const Port& port : net.external_output().empty() ? outputs : std::vector<Port>())
             record.add_derived_output(blobOf(m_model.value(port.value).name));
         m_model.record = recordOf(record);
-        dropNeedlessVersions();
+        m_versions.dropNeedless();
         return std::move(m_model);
     }
 
 private:
     ValueId addVersion(Scope& scope, const std::string& blob) {
-        std::vector<ValueId>& versions = m_versions[blob];
-        versions.push_back(m_model.addValue(scope.graph, versionedName(blob, static_cast<int>(versions.size()) + 1)));
-        return scope.latest[blob] = versions.back();
+        return scope.latest[blob] = m_versions.add(scope.graph, blob);
     }
 
     ValueId use(Scope& scope, const std::string& blob) {
@@ -80,18 +78,6 @@ private:
             found == scope.latest.end() || !m_written.contains(found->second))
             scope.written.push_back(blob);
         return *m_written.insert(addVersion(scope, blob)).first;
-    }
-
-    /// The plain name goes to the version that the world outside knows, and to the only one.
-    void dropNeedlessVersions() {
-        for (const auto& [blob, versions] : m_versions) {
-            const auto port = std::ranges::find_if(versions, [this](ValueId id) {
-                const Value& value = m_model.value(id);
-                return value.graph == m_model.root && (value.isInput || !value.outputOf.empty());
-            });
-            if (port != versions.end() || versions.size() == 1)
-                m_model.rename(port != versions.end() ? *port : versions.front(), versionedName(blob, std::nullopt));
-        }
     }
 
     /// A net is a closed body. The record of each port is its blob.
@@ -244,7 +230,7 @@ private:
     const Path& m_path;
     const std::stop_token& m_stop;
     Model m_model;
-    std::map<std::string, std::vector<ValueId>> m_versions;
+    BlobVersions m_versions{m_model};
     std::set<ValueId> m_written;
 };
 

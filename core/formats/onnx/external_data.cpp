@@ -2,16 +2,12 @@
 
 #include "core/base/error.h"
 #include "core/base/numbers.h"
-#include "core/formats/open.h"
+#include "core/formats/companions.h"
 
 namespace netwright::onnx_format {
 namespace {
 
 namespace fs = std::filesystem;
-
-bool liesUnder(const Path& file, const Path& folder) {
-    return !folder.empty() && std::ranges::mismatch(folder, file).in1 == folder.end();
-}
 
 std::optional<std::string> entry(const onnx::TensorProto& proto, std::string_view key) {
     for (const auto& pair : proto.external_data())
@@ -24,37 +20,12 @@ std::optional<std::string> entry(const onnx::TensorProto& proto, std::string_vie
 
 ExternalFiles::ExternalFiles(const Path& model) : m_model(model.empty() ? model : fs::absolute(model)) {}
 
-std::expected<SourceFilePtr, std::string> ExternalFiles::open(const std::string& location) const {
-    const Path relative(location);
-    if (m_model.empty() || location.empty() || location.contains('\0'))
-        return std::unexpected("The weights are said to be in another file, but no usable name is given.");
-    if (relative.has_root_path() || std::ranges::contains(relative, Path("..")))
-        return std::unexpected(
-            text("The weights file '{}' is outside the model's folder, so it is not read.", location));
-
-    std::error_code error;
-    const Path path = m_model.parent_path() / relative;
-    const Path target = fs::canonical(path, error);
-    if (error)
-        return std::unexpected(text("The weights file '{}' is missing from the model's folder.", location));
-    // Download caches link both the model and its weights into one folder of blobs.
-    if (!liesUnder(target, fs::canonical(m_model.parent_path(), error)) &&
-        !liesUnder(target, fs::canonical(m_model, error).parent_path()))
-        return std::unexpected(
-            text("The weights file '{}' is a link that leads out of the model's folder, so it is not read.", location));
-    try {
-        return std::make_shared<const SourceFile>(path);
-    } catch (const Refusal& refusal) {
-        return std::unexpected(refusal.what());
-    }
-}
-
 void ExternalFiles::attach(const onnx::TensorProto& proto, Tensor& tensor) {
     const std::string location = entry(proto, "location").value_or("");
     tensor.external = {m_model, location};
     auto found = m_files.find(location);
     if (found == m_files.end())
-        found = m_files.emplace(location, open(location)).first;
+        found = m_files.emplace(location, openCompanion(m_model, location)).first;
     if (!found->second) {
         tensor.fault = found->second.error();
         return;
@@ -67,9 +38,7 @@ void ExternalFiles::attach(const onnx::TensorProto& proto, Tensor& tensor) {
     if (!offset || !length || *offset < 0 || *length < 0) {
         tensor.fault = text("The offset or length given in the weights file '{}' is not a count of bytes.", location);
     } else if (cappedSum(*offset, *length) > file->size()) {
-        const auto identity = mistakenIdentity(file->read(0, std::min<std::int64_t>(file->size(), 256)));
-        tensor.fault = text("The weights file '{}' is {}.", location,
-                            identity.value_or(text("truncated: it ends after {}", humanBytes(file->size()))));
+        tensor.fault = explainShortFile(*file, location);
     } else {
         tensor.data = Blob(file, *offset, *length);
     }

@@ -19,8 +19,6 @@ public:
     void attach(const onnx::TensorProto& proto, Tensor& tensor);
 
 private:
-    std::expected<SourceFilePtr, std::string> open(const std::string& location) const;
-
     Path m_model;
     std::map<std::string, std::expected<SourceFilePtr, std::string>> m_files;
 };
