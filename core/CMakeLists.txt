@@ -9,6 +9,7 @@ add_library(netwright_onnx OBJECT ${onnx_sources})
 target_include_directories(netwright_onnx PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(netwright_onnx PRIVATE ONNX::onnx ONNX::onnx_proto protobuf::libprotobuf)
 target_precompile_headers(netwright_onnx PRIVATE ${standard_headers} <onnx/onnx_pb.h>)
+compile_by_folder(netwright_onnx)
 
 # So are Caffe2's and Paddle's, with the code that protoc makes of their schemas.
 file(GLOB proto_sources CONFIGURE_DEPENDS formats/proto/*.cpp formats/caffe2/*.cpp formats/paddle/*.cpp)
@@ -31,15 +32,23 @@ target_include_directories(netwright_proto PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(netwright_proto SYSTEM PRIVATE ${generated})
 target_link_libraries(netwright_proto PRIVATE protobuf::libprotobuf nlohmann_json::nlohmann_json)
 target_precompile_headers(netwright_proto PRIVATE ${standard_headers} <google/protobuf/message.h>)
+compile_by_folder(netwright_proto)
 
 file(GLOB sources CONFIGURE_DEPENDS base/*.cpp graph/*.cpp formats/*.cpp formats/megengine/*.cpp
-    formats/nni/*.cpp analysis/*.cpp edits/*.cpp layout/*.cpp runtime/*.cpp)
+    formats/nni/*.cpp analysis/*.cpp codegen/*.cpp edits/*.cpp layout/*.cpp runtime/*.cpp)
 add_library(netwright_core STATIC ${sources})
 add_library(netwright::core ALIAS netwright_core)
 target_include_directories(netwright_core PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(netwright_core PUBLIC Threads::Threads PRIVATE netwright_onnx netwright_proto
     flatbuffers::flatbuffers nlohmann_json::nlohmann_json PkgConfig::XxHash PkgConfig::Zip)
 target_precompile_headers(netwright_core PRIVATE ${standard_headers})
+compile_by_folder(netwright_core)
+
+# The functions that exported scripts may need are kept as Python, so that its tools can check them.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS codegen/helpers.py)
+file(READ codegen/helpers.py helpers)
+file(CONFIGURE OUTPUT ${generated}/python_helpers.inc CONTENT "R\"python(@helpers@)python\"" @ONLY)
+target_include_directories(netwright_core PRIVATE ${generated})
 
 # Linked into the layout worker, and never into the process that holds the user's edits.
 add_library(netwright_dot STATIC layout/graphviz/dot.cpp)

@@ -7,6 +7,7 @@ set_target_properties(netwright_ui PROPERTIES AUTOMOC ON)
 target_link_libraries(netwright_ui PUBLIC netwright::core Qt6::Widgets PRIVATE Qt6::Svg)
 target_compile_definitions(netwright_ui PUBLIC QT_NO_KEYWORDS NETWRIGHT_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(netwright_ui PRIVATE ${standard_headers} ${qt_headers})
+compile_by_folder(netwright_ui)
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB embedded CONFIGURE_DEPENDS ${resources}/themes/* ${resources}/icons/* ${resources}/handout/*)

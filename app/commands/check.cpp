@@ -10,7 +10,7 @@
 namespace netwright {
 namespace {
 
-ExitStatus run(const Invocation& given) {
+ExitStatus runCheck(const Invocation& given) {
     const Model model = openModel(given.one("FILE"));
     const std::vector<Problem> problems = analyze(model).problems;
     if (given.has("--json")) {
@@ -41,7 +41,7 @@ Command checkCommand() {
             "List a model's problems: cycles, missing producers, schema violations, shape conflicts and missing data",
             {fileOption(), jsonOption()},
             "Exits with 1 if there are any.",
-            run};
+            runCheck};
 }
 
 } // namespace netwright

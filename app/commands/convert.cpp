@@ -1,20 +1,44 @@
 #include "app/command.h"
 #include "app/output.h"
 #include "core/base/error.h"
+#include "core/codegen/pytorch.h"
+#include "core/edits/recipe.h"
 #include "core/formats/open.h"
+#include "core/graph/address.h"
 #include "core/graph/dialect.h"
 
 namespace netwright {
 namespace {
 
-ExitStatus run(const Invocation& given) {
-    const Path target = given.one("--output");
-    if (lowercase(target.extension().string()) != ".onnx")
-        refuse("Models are converted to an .onnx file, which '{}' is not.", target.string());
+void writePyTorch(const Invocation& given, const Path& target) {
+    const VersionPtr version = makeVersion(openModel(given.one("FILE")));
+    ExportRequest request{.order = {given.has("--by") ? orderNamed(given.one("--by")) : OrderKind::File}};
+    if (given.has("--placement"))
+        request.placement = readPlacement(version->model, given.one("--placement"));
+    Addresses addresses(version->model);
+    for (const std::string& node : parseList(given.all("--nodes")))
+        request.nodes.push_back(addresses.node(node));
+    const Script script = exportToPyTorch(version, request);
+    saveScript(script, target);
+    printLine(text("Wrote {}, with {}{}.", target.string(), countOf(script.lines, "line"),
+                   script.weights.empty() ? "" : ", and its weights beside it"));
+}
+
+void writeOnnx(const Invocation& given, const Path& target) {
+    if (given.has("--by") || given.has("--placement") || given.has("--nodes"))
+        refuse("--by, --nodes and --placement are for a .py file.");
     const Model source = openModel(given.one("FILE"));
     const Model converted = source.dialect->toOnnx(source, {});
     converted.dialect->save(converted, target, {});
     printLine(text("Wrote {}, with {}.", target.string(), countOf(converted.graph(converted.root).nodes, "node")));
+}
+
+ExitStatus runConvert(const Invocation& given) {
+    const Path target = given.one("--output");
+    const std::string extension = lowercase(target.extension().string());
+    if (extension != ".onnx" && extension != ".py")
+        refuse("Models are converted to an .onnx or a .py file, which '{}' is not.", target.string());
+    extension == ".py" ? writePyTorch(given, target) : writeOnnx(given, target);
     return Done;
 }
 
@@ -22,10 +46,14 @@ ExitStatus run(const Invocation& given) {
 
 Command convertCommand() {
     return {"convert",
-            "Convert a model of another format to ONNX",
-            {fileOption(), outputOption("The .onnx file to write")},
+            "Convert a model to ONNX, or to PyTorch source",
+            {fileOption(),
+             outputOption("The .onnx or .py file to write. A script's weights go beside it, as .safetensors"),
+             {"--by", "The order of a script's statements; by default the file's", Option::Takes::One, "ORDER"},
+             {"--nodes", "Write only these nodes as a script", Option::Takes::Repeated, "A,B"},
+             {"--placement", "A JSON file that assigns nodes or groups to devices", Option::Takes::One, "FILE"}},
             "If anything has no counterpart, all of it is listed and nothing is written.",
-            run};
+            runConvert};
 }
 
 } // namespace netwright

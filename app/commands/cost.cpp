@@ -22,7 +22,7 @@ Json toJson(const Cost& cost) {
             {"estimated", cost.estimated}};
 }
 
-ExitStatus run(const Invocation& given) {
+ExitStatus runCost(const Invocation& given) {
     const std::string by = given.has("--by") ? given.one("--by") : "operator";
     if (by != "operator" && by != "group" && by != "node")
         refuse("--by takes operator, group or node, not '{}'.", by);
@@ -67,7 +67,7 @@ Command costCommand() {
              graphOption(),
              jsonOption()},
             "",
-            run};
+            runCost};
 }
 
 } // namespace netwright

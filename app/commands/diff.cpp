@@ -63,7 +63,7 @@ void printNodes(const Model& first, const Model& second, const Diff& diff) {
     printTable("Changed", rows);
 }
 
-ExitStatus run(const Invocation& given) {
+ExitStatus runDiff(const Invocation& given) {
     const double tolerance = numberOf(given, "--tolerance").value_or(usualTolerance);
     std::future<Model> opening = std::async(std::launch::async, [&] { return openModel(given.one("OTHER")); });
     const Model first = openModel(given.one("FILE"));
@@ -104,7 +104,7 @@ Command diffCommand() {
                         {"--tolerance", "Values agree within this share of their largest magnitude; 1e-4 by default",
                          One, "SHARE"},
                         {"--stats", "List the error at every paired value", Nothing}}),
-        "The models are run if inputs or a seed are given. Exit status 1 means that they differ.", run};
+        "The models are run if inputs or a seed are given. Exit status 1 means that they differ.", runDiff};
 }
 
 } // namespace netwright

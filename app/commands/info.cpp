@@ -42,7 +42,7 @@ Rows portsToRows(const Model& model, std::span<const ValueId> ports) {
     return rows;
 }
 
-ExitStatus run(const Invocation& given) {
+ExitStatus runInfo(const Invocation& given) {
     const Model model = openModel(given.one("FILE"));
     const Graph& graph = model.graph(model.root);
     const OperatorCounts counts = countStoredOperators(model);
@@ -103,7 +103,7 @@ Command infoCommand() {
             "Describe a model: its ports, operators and parameters",
             {fileOption(), {"--weights", "Also list the main graph's weights", Option::Takes::Nothing}, jsonOption()},
             "",
-            run};
+            runInfo};
 }
 
 } // namespace netwright

@@ -47,7 +47,7 @@ void measureOrder(const VersionPtr& version, GraphId graph, const Invocation& gi
     request.measured = true;
 }
 
-ExitStatus run(const Invocation& given) {
+ExitStatus runOrder(const Invocation& given) {
     const bool measured = given.one("--by") == "runtime";
     ScheduleRequest request{.by = given.has("--by") && !measured ? orderNamed(given.one("--by")) : OrderKind::File,
                             .hideConstants = given.has("--hide-constants"),
@@ -116,7 +116,7 @@ Command orderCommand() {
              graphOption(),
              jsonOption()},
             footer + "\nTo store an order: netwright edit FILE sort --by ORDER -o OUT",
-            run};
+            runOrder};
 }
 
 } // namespace netwright

@@ -10,7 +10,7 @@
 namespace netwright {
 namespace {
 
-ExitStatus run(const Invocation& given) {
+ExitStatus runRender(const Invocation& given) {
     const Path target = given.one("--output");
     const bool painted = isPainted(exportFormatOf(target));
     const VersionPtr version = makeVersion(openModel(given.one("FILE")));
@@ -44,7 +44,7 @@ Command renderCommand() {
          {"--dark", "Use the dark theme", Option::Takes::Nothing},
          graphOption()},
         "",
-        run};
+        runRender};
 }
 
 } // namespace netwright

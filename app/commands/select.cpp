@@ -71,7 +71,7 @@ void printAsTables(const Version& version, std::span<const NodeId> nodes, const 
         printTable("A path leaves the selection and comes back through", rows);
 }
 
-ExitStatus run(const Invocation& given) {
+ExitStatus runSelect(const Invocation& given) {
     if (given.has("--nodes") == given.has("--query"))
         refuse("Give either --nodes or --query.");
     const VersionPtr version = makeVersion(openModel(given.one("FILE")));
@@ -115,7 +115,7 @@ Command selectCommand() {
              jsonOption()},
             "A query is words that must all hold: part of a name, op:Conv|Gemm, name:N, value:V,\n"
             "scope:layer1, type:float16, shape:*x56x56 or strides=2,2. A * is anything; a leading - negates.",
-            run};
+            runSelect};
 }
 
 } // namespace netwright

@@ -18,7 +18,7 @@ namespace {
 
 /// Between narrow cuts, it counts the ways to reach each set of finished nodes. The stretches multiply.
 std::optional<double> countOrders(const Topology& topology, std::span<const int> order, const std::stop_token& stop) {
-    constexpr std::size_t mostStates = 300'000;
+    constexpr std::size_t mostCounted = 300'000;
     std::size_t explored = 0;
     double total = 1;
     for (const auto& [first, end] : narrowCuts(topology, order) | std::views::pairwise) {
@@ -39,7 +39,7 @@ std::optional<double> countOrders(const Topology& topology, std::span<const int>
                     if ((finished >> at & 1) == 0 && (parents[at] & ~finished) == 0)
                         ways[finished | std::uint64_t{1} << at] += count;
             explored += ways.size() - 1;
-            if (explored > mostStates)
+            if (explored > mostCounted)
                 return std::nullopt;
         }
         total *= ways.begin()->second;

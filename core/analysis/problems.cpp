@@ -89,15 +89,15 @@ private:
 
         const auto cycles = findCycles(topology);
         for (const std::vector<int>& cycle : cycles) {
-            constexpr std::size_t mostNamed = 20;
+            constexpr std::size_t mostInCycle = 20;
             std::vector<std::string> names(cycle.size());
-            for (std::size_t i = 0; i < std::min(mostNamed, cycle.size()); ++i)
+            for (std::size_t i = 0; i < std::min(mostInCycle, cycle.size()); ++i)
                 names[i] = m_addresses.mention(topology.node(cycle[i]));
             m_problems.push_back({ProblemKind::Cycle,
                                   graph,
                                   topology.nodes(cycle),
                                   {},
-                                  text("There is a cycle through {}.", listed(names, mostNamed))});
+                                  text("There is a cycle through {}.", listed(names, mostInCycle))});
         }
         if (cycles.empty())
             m_problems.push_back(

@@ -13,14 +13,14 @@
 namespace netwright {
 namespace {
 
-struct Cut {
+struct Boundary {
     std::vector<ValueId> inputs;
     std::vector<ValueId> outputs;
 };
 
-Cut cutAround(const Model& model, const std::vector<NodeId>& nodes, Constants constants) {
+Boundary cutAround(const Model& model, const std::vector<NodeId>& nodes, Constants constants) {
     const Perimeter perimeter = findPerimeter(model, Topology(model, commonGraph(model, nodes)), nodes, constants);
-    Cut cut{valuesOf(perimeter.inputs), valuesOf(perimeter.outputs)};
+    Boundary cut{valuesOf(perimeter.inputs), valuesOf(perimeter.outputs)};
     // A node that nothing reads would be lost without an output of its own.
     for (const NodeId id : nodes) {
         std::vector<ValueId> outputs = model.node(id).outputs;
@@ -43,7 +43,7 @@ void bindAttributes(Model& model, GraphId root, const Model& before, const Funct
 }
 
 /// Makes a copy of a body or function the main graph. What it captured becomes its inputs and weights.
-void promote(Transaction& transaction, GraphId inner, Cut& cut) {
+void promote(Transaction& transaction, GraphId inner, Boundary& cut) {
     Model& model = transaction.model();
     const auto& [before, analysis] = transaction.base();
     const Graph& outer = before.graph(before.root);
@@ -81,7 +81,7 @@ void promote(Transaction& transaction, GraphId inner, Cut& cut) {
     model.removeGraph(std::exchange(model.root, root));
 }
 
-void keep(Transaction& transaction, const Cut& cut) {
+void keep(Transaction& transaction, const Boundary& cut) {
     Model& model = transaction.model();
     const Graph old = model.graph(model.root);
     std::vector<Port> outputs;
@@ -111,10 +111,10 @@ void extract(Transaction& transaction, Arguments& arguments) {
     const Model& model = transaction.model();
     if (arguments.has("nodes") == arguments.has("outputs") || (arguments.has("nodes") && arguments.has("inputs")))
         refuse("Give either 'outputs', with or without 'inputs', or 'nodes'.");
-    Cut cut = arguments.has("nodes")
-                  ? cutAround(model, arguments.nodes("nodes"),
-                              arguments.get<bool>(withConstants) ? Constants::AsWeights : Constants::AsNodes)
-                  : Cut{arguments.values("inputs"), arguments.values("outputs")};
+    Boundary cut = arguments.has("nodes")
+                       ? cutAround(model, arguments.nodes("nodes"),
+                                   arguments.get<bool>(withConstants) ? Constants::AsWeights : Constants::AsNodes)
+                       : Boundary{arguments.values("inputs"), arguments.values("outputs")};
     if (cut.outputs.empty())
         refuse("The part to keep has no outputs.");
     const GraphId graph = model.value(cut.outputs.front()).graph;

@@ -1,28 +1,17 @@
 #include "core/edits/recipe.h"
 
 #include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/base/numbers.h"
 #include "core/edits/catalogue.h"
 #include "core/edits/typed.h"
+#include "core/formats/json_file.h"
 #include "core/formats/open.h"
-
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 
 namespace netwright {
 namespace {
-
-using Json = nlohmann::json;
-
-constexpr std::int64_t largestRecipe = 64 << 20;
-
-Json parseJson(std::string_view source) try {
-    return Json::parse(source, nullptr, true, true);
-} catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    refuse("It is not valid JSON: {}.", message.substr(message.find("] ") + 2));
-}
 
 std::string asText(const Json& json, std::string_view name) {
     if (!json.is_string())
@@ -261,8 +250,8 @@ std::vector<Step> parseRecipe(std::string_view json, const Path& folder) {
 std::vector<Step> readRecipe(const Path& path) {
     const SourceFile file(path);
     try {
-        if (file.size() > largestRecipe)
-            refuse("It is over the limit of {}.", humanBytes(largestRecipe));
+        if (file.size() > limits::recipeBytes)
+            refuse("It is over the limit of {}.", humanBytes(limits::recipeBytes));
         return parseRecipe(file.read(0, file.size()), path.parent_path());
     } catch (const Refusal& refusal) {
         refuse("The recipe '{}' cannot be used. {}", path.string(), refusal.what());
@@ -341,7 +330,7 @@ Argument parseArgument(const Parameter& parameter, std::span<const std::string> 
     if (parameter.type == ParameterType::Real)
         return parseReal(words.front(), parameter.name);
     if (parameter.type == ParameterType::Flag || parameter.type == ParameterType::Integer)
-        return asArgument(parameter, Json::parse(words.front(), nullptr, false), {});
+        return asArgument(parameter, Json::accept(words.front()) ? parseJson(words.front()) : Json(words.front()), {});
     return words.front();
 }
 
@@ -349,8 +338,8 @@ AttributeValue parseLiteral(std::string_view typed, AttributeKind kind) {
     if (kind == AttributeKind::Text)
         return std::string(typed);
     for (const std::string& candidate : {std::string(typed), "[" + std::string(typed) + "]"})
-        if (const Json json = Json::parse(candidate, nullptr, false); !json.is_discarded())
-            return asLiteral(json, typed);
+        if (Json::accept(candidate))
+            return asLiteral(parseJson(candidate), typed);
     return kind == AttributeKind::Texts ? AttributeValue(split(typed, ',')) : std::string(trimmed(typed));
 }
 

@@ -3,17 +3,14 @@
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/edits/catalogue.h"
+#include "core/formats/json_file.h"
 #include "core/graph/dialect.h"
 #include "core/graph/tensor_data.h"
-
-#include <nlohmann/json.hpp>
 
 #include <cmath>
 
 namespace netwright {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 /// JSON has no numbers for these.
 Json toJson(double number) {

@@ -10,7 +10,8 @@ namespace netwright {
 
 using Json = nlohmann::ordered_json;
 
-/// Refuses a file that is not JSON, or that is nested too deep to walk.
+/// Refuses, with a sentence about `subject`, what is not JSON or is nested too deep to walk. Comments are skipped.
+Json parseJson(std::string_view source, std::string_view subject = "It");
 Json readJson(const SourceFile& file);
 
 Record recordOf(const Json& json);

@@ -1,11 +1,10 @@
 #include "core/formats/lesson.h"
 
 #include "core/base/error.h"
+#include "core/formats/json_file.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/open.h"
 #include "core/graph/address.h"
-
-#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <map>
@@ -13,7 +12,6 @@
 namespace netwright {
 namespace {
 
-using Json = nlohmann::json;
 using Names = std::vector<std::string>;
 
 void checkMembers(const Json& object, const Names& known) {
@@ -72,7 +70,7 @@ Lesson readLesson(const Path& path) try {
     const SourceFile file(path);
     if (file.size() > largest)
         refuse("It is over the limit of {}.", humanBytes(largest));
-    return lessonFrom(Json::parse(file.read(0, file.size()), nullptr, true, true), path.parent_path());
+    return lessonFrom(parseJson(file.read(0, file.size())), path.parent_path());
 } catch (const Json::exception& error) {
     const std::string_view message = error.what();
     refuse("The lesson '{}' cannot be used: {}.", path.string(), message.substr(message.find("] ") + 2));

@@ -34,7 +34,7 @@ AttributeValue valueOf(const std::string& spelling, AttributeKind kind) {
     std::vector<double> reals;
     for (const std::string& item : split(spelling, ','))
         reals.push_back(parseNumber(item).value_or(0));
-    const std::vector<std::int64_t> integers(reals.begin(), reals.end());
+    std::vector<std::int64_t> integers(reals.begin(), reals.end());
     switch (kind) {
     case AttributeKind::Integer: return integers.at(0);
     case AttributeKind::Integers: return integers;

@@ -7,7 +7,7 @@
 
 namespace netwright::bench {
 
-struct Cost {
+struct Usage {
     double seconds = 0;
     double megabytes = 0;
     /// False if it was stopped at the time limit, which makes the figures lower bounds.
@@ -15,7 +15,7 @@ struct Cost {
 };
 
 /// The time and peak memory of a whole process. Throws if it fails, which for Netwright status 1 is not.
-Cost measure(std::vector<std::string> command, std::chrono::seconds limit, const Path& output = "/dev/null");
+Usage measure(std::vector<std::string> command, std::chrono::seconds limit, const Path& output = "/dev/null");
 
 /// Drops a file from the system's cache, so that it is next read from the disk.
 void evict(const Path& file);

@@ -26,7 +26,7 @@ session = onnxruntime.InferenceSession(sys.argv[1], options)
 numpy.savez(sys.argv[3], *session.run(None, dict(numpy.load(sys.argv[2]))))
 )";
 
-std::string describe(const Cost& cost) {
+std::string describe(const Usage& cost) {
     return text("{}{:.2f} s, {:.0f} MB", cost.finished ? "" : "over ", cost.seconds, cost.megabytes);
 }
 
@@ -35,7 +35,7 @@ void printRow(const std::string& work, const std::string& ours, const std::strin
     std::cout << text("| {} | {} | {} | {} | {} |\n", work, ours, baseline, theirs, ratio) << std::flush;
 }
 
-void compare(const std::string& work, const Cost& ours, const std::string& baseline, const Cost& theirs) {
+void compare(const std::string& work, const Usage& ours, const std::string& baseline, const Usage& theirs) {
     printRow(work, describe(ours), baseline, describe(theirs),
              text("{}{:.3g} of the time, {:.3g} of the memory", theirs.finished ? "" : "under ",
                   ours.seconds / theirs.seconds, ours.megabytes / theirs.megabytes));
@@ -59,7 +59,7 @@ public:
         for (const Path model : models) {
             const std::string name = "`" + model.stem().string() + "`";
             measure({m_self, "--inputs", model, file("in.npz")}, limit);
-            const Cost plain =
+            const Usage plain =
                 onWarmFiles({m_program, "run", model, "--inputs", file("in.npz"), "-o", file("out.npz")});
             compare("`run`, " + name, plain, "Python",
                     onWarmFiles({"python", "-c", runInPython, model, file("in.npz"), file("out.npz")}));
@@ -67,8 +67,8 @@ public:
                     onWarmFiles({m_program, "run", model, "--inputs", file("in.npz"), "--first-nonfinite"}), "`run`",
                     plain);
             measure({m_self, "--edit", model, file("edited.onnx")}, limit);
-            const Cost one = onWarmFiles({m_program, "info", model});
-            const Cost other = onWarmFiles({m_program, "info", file("edited.onnx")});
+            const Usage one = onWarmFiles({m_program, "info", model});
+            const Usage other = onWarmFiles({m_program, "info", file("edited.onnx")});
             compare("`diff`, " + name, onWarmFiles({m_program, "diff", model, file("edited.onnx")}), "`info` on both",
                     {one.seconds + other.seconds, one.megabytes + other.megabytes});
         }
@@ -82,9 +82,9 @@ public:
     void againstOtherTools(const Path& model) const {
         const std::string name = "`" + model.stem().string() + "`";
         const std::string work = "`render --flat`, " + name;
-        const Cost ours = render(model);
+        const Usage ours = render(model);
         writeAtomically(file("whole.dot"), wholeGraphDot(drawing(), false));
-        const Cost dot = measure({"dot", "-Tplain", file("whole.dot")}, limit, file("plain"));
+        const Usage dot = measure({"dot", "-Tplain", file("whole.dot")}, limit, file("plain"));
         compare(work, ours, "whole-graph dot", dot);
         compare(
             work, ours, "dagre",
@@ -107,26 +107,26 @@ public:
 private:
     Path file(const std::string& name) const { return m_folder.filePath(QString::fromStdString(name)).toStdString(); }
     Path drawing() const { return file("drawing.json"); }
-    Cost render(const Path& model) const {
+    Usage render(const Path& model) const {
         return onColdFile({m_program, "render", model, "--flat", "-o", drawing()}, model);
     }
-    static Cost python(const std::string& code, const Path& model) {
+    static Usage python(const std::string& code, const Path& model) {
         return onColdFile({"python", "-c", "import onnx, sys; " + code, model}, model);
     }
     /// The median of three, since a single short run may meet a busy disk.
-    static Cost median(const std::vector<std::string>& command, const std::function<void()>& prepare) {
-        std::vector<Cost> runs(3);
-        for (Cost& run : runs) {
+    static Usage median(const std::vector<std::string>& command, const std::function<void()>& prepare) {
+        std::vector<Usage> runs(3);
+        for (Usage& run : runs) {
             prepare();
             run = measure(command, limit);
         }
-        std::ranges::sort(runs, {}, &Cost::seconds);
+        std::ranges::sort(runs, {}, &Usage::seconds);
         return runs[1];
     }
-    static Cost onColdFile(const std::vector<std::string>& command, const Path& model) {
+    static Usage onColdFile(const std::vector<std::string>& command, const Path& model) {
         return median(command, [&] { evict(model); });
     }
-    static Cost onWarmFiles(const std::vector<std::string>& command) {
+    static Usage onWarmFiles(const std::vector<std::string>& command) {
         return median(command, [] {});
     }
 

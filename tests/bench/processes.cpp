@@ -22,7 +22,7 @@ void evict(const Path& file) {
         refuse("'{}' cannot be dropped from the cache.", file.string());
 }
 
-Cost measure(std::vector<std::string> command, std::chrono::seconds limit, const Path& output) {
+Usage measure(std::vector<std::string> command, std::chrono::seconds limit, const Path& output) {
     std::vector<char*> arguments;
     for (std::string& word : command)
         arguments.push_back(word.data());
@@ -37,7 +37,7 @@ Cost measure(std::vector<std::string> command, std::chrono::seconds limit, const
     posix_spawn_file_actions_destroy(&actions);
     if (error != 0)
         refuse("'{}' cannot be started.", command.front());
-    Cost cost;
+    Usage cost;
     int status = 0;
     rusage usage{};
     while (wait4(child, &status, WNOHANG, &usage) == 0) {

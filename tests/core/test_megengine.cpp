@@ -201,9 +201,9 @@ private Q_SLOTS:
     }
 
     void damagedBytesAreRefusedOrOpen() {
-        std::mt19937 random(7);
         int refused = 0;
-        for (int trial = 0; trial < 600; ++trial) {
+        for (unsigned trial = 0; trial < 600; ++trial) {
+            std::mt19937 random(trial);
             std::string bytes = megEngineFile(containers.at(trial % 3), network);
             bytes[12 + random() % (bytes.size() - 12)] = static_cast<char>(random());
             refused += refusalOf([&] { bytesFor(opened(bytes)); }) == "not refused" ? 0 : 1;

@@ -29,19 +29,23 @@ Ort::Value makeInput(const Ort::TypeInfo& type, std::mt19937& random, bool flag,
     return value;
 }
 
-std::vector<double> elementsOf(const Ort::Value& value) {
-    const auto info = value.GetTensorTypeAndShapeInfo();
-    const Tensor tensor{
-        static_cast<ElementType>(info.GetElementType()), info.GetShape(),
-        Blob(std::string(static_cast<const char*>(value.GetTensorRawData()), value.GetTensorSizeInBytes()))};
-    return tensor.numbers(INT32_MAX).value();
+NamedTensors tensorsOf(const std::vector<std::string>& names, const std::vector<Ort::Value>& values) {
+    NamedTensors tensors;
+    for (const auto& [name, value] : std::views::zip(names, values)) {
+        const auto info = value.GetTensorTypeAndShapeInfo();
+        tensors.emplace_back(
+            name, std::make_shared<const Tensor>(static_cast<ElementType>(info.GetElementType()), info.GetShape(),
+                                                 Blob(std::string(static_cast<const char*>(value.GetTensorRawData()),
+                                                                  value.GetTensorSizeInBytes()))));
+    }
+    return tensors;
 }
 
 std::vector<const char*> pointersTo(const std::vector<std::string>& names) {
     return {std::from_range, names | std::views::transform(&std::string::c_str)};
 }
 
-std::vector<Ort::Value> outputsOf(const Path& file, bool flag, const SizeValues& sizes) {
+Exchange exchangeAt(const Path& file, bool flag, const SizeValues& sizes) {
     static const Ort::Env environment(ORT_LOGGING_LEVEL_FATAL);
     Ort::SessionOptions options;
     options.SetGraphOptimizationLevel(ORT_DISABLE_ALL).SetIntraOpNumThreads(1);
@@ -53,21 +57,29 @@ std::vector<Ort::Value> outputsOf(const Path& file, bool flag, const SizeValues&
     }
     const std::vector<std::string> inputNames = session.GetInputNames();
     const std::vector<std::string> outputNames = session.GetOutputNames();
-    return session.Run(Ort::RunOptions(), pointersTo(inputNames).data(), inputs.data(), inputs.size(),
-                       pointersTo(outputNames).data(), outputNames.size());
+    return {tensorsOf(inputNames, inputs),
+            tensorsOf(outputNames, session.Run(Ort::RunOptions(), pointersTo(inputNames).data(), inputs.data(),
+                                               inputs.size(), pointersTo(outputNames).data(), outputNames.size()))};
 }
 
 } // namespace
 
 std::vector<std::vector<double>> run(const Path& file, bool flag) {
-    return {std::from_range, outputsOf(file, flag, {}) | std::views::transform(elementsOf)};
+    std::vector<std::vector<double>> elements;
+    for (const auto& [name, output] : exchangeAt(file, flag, {}).outputs)
+        elements.push_back(output->numbers(INT32_MAX).value());
+    return elements;
+}
+
+Exchange exchangeWith(const Model& model, bool flag, const SizeValues& sizes) {
+    const Folder folder;
+    return exchangeAt(folder.save("m.onnx", model), flag, sizes);
 }
 
 std::vector<std::vector<std::int64_t>> outputShapes(const Model& model, const SizeValues& sizes) {
-    const Folder folder;
     std::vector<std::vector<std::int64_t>> shapes;
-    for (const Ort::Value& output : outputsOf(folder.save("m.onnx", model), true, sizes))
-        shapes.push_back(output.GetTensorTypeAndShapeInfo().GetShape());
+    for (const auto& [name, output] : exchangeWith(model, true, sizes).outputs)
+        shapes.push_back(output->sizes);
     return shapes;
 }
 

@@ -15,7 +15,7 @@
 namespace netwright {
 namespace {
 
-constexpr std::size_t mostListed = 100;
+constexpr std::size_t mostFields = 100;
 
 /// `stepFor` makes the step from what was typed.
 Sheet::Commit applying(Document& document, std::function<Step(Addresses&, const std::string&)> stepFor) {
@@ -82,7 +82,7 @@ void addValueFields(Sheet& sheet, Document& document, ValueId value) {
 void addAttributeFields(Sheet& sheet, Document& document, NodeId node, const Schema* schema,
                         const std::function<void(const QString&, GraphId)>& addBody) {
     const std::vector<Attribute>& attributes = document.model().node(node).attributes;
-    for (const Attribute& attribute : attributes | std::views::take(mostListed)) {
+    for (const Attribute& attribute : attributes | std::views::take(mostFields)) {
         const QString name = toLine(attribute.name);
         const AttributeKind kind = kindOf(attribute.value);
         const std::string brief = describe(attribute.value, 64);
@@ -108,7 +108,7 @@ void addAttributeFields(Sheet& sheet, Document& document, NodeId node, const Sch
 void addMetadataFields(Sheet& sheet, Document& document) {
     const bool isFixed = !document.model().dialect->whyNot("set_metadata").empty();
     for (const auto& [name, value] :
-         document.model().dialect->properties(document.model()) | std::views::take(mostListed)) {
+         document.model().dialect->properties(document.model()) | std::views::take(mostFields)) {
         const Sheet::Commit commit = applying(document, [name](Addresses&, const std::string& typed) {
             return Step{"set_metadata", {{"name", name}, {"value", typed}}};
         });

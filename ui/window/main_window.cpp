@@ -1,5 +1,7 @@
 #include "ui/window/main_window.h"
 
+#include "ui/code/code_panel.h"
+#include "ui/code/export_settings.h"
 #include "ui/debug/values_panel.h"
 #include "ui/panels/costs_panel.h"
 #include "ui/panels/history_panel.h"
@@ -45,7 +47,7 @@ MainWindow::MainWindow()
     restoreState(settings::windowState());
     // An arrangement that was saved without these would leave them stacked under the inspector.
     auto* inspector = findChild<QDockWidget*>("Inspector dock");
-    for (const QString name : {"Values dock", "Operators dock", "Costs dock"})
+    for (const QString name : {"Values dock", "Operators dock", "Costs dock", "Code dock"})
         if (!settings::windowState().contains(QStringEncoder(QStringEncoder::Utf16BE)(name).operator QByteArray()))
             tabifyDockWidget(inspector, findChild<QDockWidget*>(name));
     inspector->raise();
@@ -121,9 +123,17 @@ void MainWindow::buildDocks() {
         addDock("Values", new ValuesPanel(commands["run"], commands["inputs"]), Qt::RightDockWidgetArea);
     QDockWidget* operators = addDock("Operators", new OperatorsPanel, Qt::RightDockWidgetArea);
     QDockWidget* costs = addDock("Costs", new CostsPanel, Qt::RightDockWidgetArea);
+    for (const char* menu : {"Graph", "Model"})
+        findChild<QMenu*>(menu)->addSeparator();
+    QAction* assignDevice = commands.add(
+        findChild<QMenu*>("Model"), "device", "Assign a Device…", {},
+        [](Page& page) { ExportSettings::of(page.document()).chooseDevice(&page); },
+        [](Page& page) { return page.document().selection().nodes.empty() ? "Select nodes or a group first." : ""; });
+    assignDevice->setWhatsThis("Says where the exported PyTorch code runs the selection");
+    QDockWidget* code = addDock("Code", new CodePanel(assignDevice), Qt::RightDockWidgetArea);
     for (QDockWidget* dock : {order, history, problems})
         tabifyDockWidget(outline, dock);
-    for (QDockWidget* dock : {values, operators, costs})
+    for (QDockWidget* dock : {values, operators, costs, code})
         tabifyDockWidget(inspector, dock);
     inspector->raise();
     outline->raise();
@@ -131,13 +141,11 @@ void MainWindow::buildDocks() {
 
     QMenu* panels = findChild<QMenu*>("View")->addMenu("&Panels");
     panels->setObjectName("Panels");
-    for (QDockWidget* dock : {outline, order, history, problems, inspector, values, operators, costs}) {
+    for (QDockWidget* dock : {outline, order, history, problems, inspector, values, operators, costs, code}) {
         panels->addAction(dock->toggleViewAction());
         // Their tabs name them already, and can be dragged in place of a title bar.
         dock->setTitleBarWidget(new QWidget);
     }
-    for (const char* menu : {"Graph", "Model"})
-        findChild<QMenu*>(menu)->addSeparator();
     commands.add(findChild<QMenu*>("Graph"), "operators", "Operator Palette", QKeySequence("Ctrl+Shift+O"),
                  [operators](Page&) {
                      bringForward(operators);
@@ -145,6 +153,10 @@ void MainWindow::buildDocks() {
                  });
     commands.add(findChild<QMenu*>("Model"), "costs", "Sizes and Costs", QKeySequence("Ctrl+Shift+C"),
                  [costs](Page&) { bringForward(costs); });
+    commands.add(findChild<QMenu*>("Model"), "code", "PyTorch Code", QKeySequence("Ctrl+Shift+Y"), [this, code](Page&) {
+        bringForward(code);
+        resizeDocks({code}, {std::max(code->width(), width() * 2 / 5)}, Qt::Horizontal);
+    });
     connect(m_status, &StatusLine::problemsWanted, problems, [problems] { bringForward(problems); });
     for (QAction* action : commands.all())
         if (action->objectName().startsWith("order ") && action->objectName() != "order none")

@@ -1,5 +1,6 @@
 #include "ui/window/menus.h"
 
+#include "ui/code/export_settings.h"
 #include "ui/settings.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
@@ -54,6 +55,10 @@ void buildFileMenu(QMenu* menu, QMainWindow& window, Commands& commands, Workspa
             menu, "convert", "Con&vert to ONNX", {}, [&workspace](Page& page) { workspace.convert(page); },
             [](Page& page) { return page.document().model().dialect->name() == "ONNX" ? "It is ONNX already." : ""; })
         ->setWhatsThis("Opens the same computation as an ONNX model, in a new tab");
+    commands
+        .add(menu, "exportPyTorch", "Export as Py&Torch…", {},
+             [](Page& page) { ExportSettings::of(page.document()).saveAs(&page, {}); })
+        ->setWhatsThis("Writes the model as a Python script, with its weights beside it");
     QMenu* picture = menu->addMenu("Export &Picture");
     commands.add(picture, "exportGraph", "Of the &Whole Graph…", {},
                  [](Page& page) { page.exportArea(page.view().scene().bounds()); });

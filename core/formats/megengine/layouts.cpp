@@ -47,7 +47,7 @@ constexpr auto containers = std::to_array<Row>({
 });
 
 // Before release 1.3, ConvBias had one more field, so its last was in slot 11.
-constexpr auto parameters = std::to_array<Row>({
+constexpr auto parameterTables = std::to_array<Row>({
     {1, "Empty", ""},
     {2, "Axis", "axis:i32"},
     {3, "Convolution",
@@ -236,7 +236,7 @@ Field fieldFrom(const std::string& word, int slot) {
 const std::map<std::string, Layout>& allLayouts() {
     static const auto layouts = [] {
         std::map<std::string, Layout> all;
-        for (const Row& row : std::array<std::span<const Row>, 2>{containers, parameters} | std::views::join) {
+        for (const Row& row : std::array<std::span<const Row>, 2>{containers, parameterTables} | std::views::join) {
             Layout& layout = all[std::string(row.name)] = {.name = std::string(row.name), .tag = row.tag};
             for (int slot = 0; const std::string& word : split(row.fields, ' '))
                 slot += layout.fields.emplace_back(fieldFrom(word, slot)).isUnion() ? 2 : 1;

@@ -236,12 +236,12 @@ Shapes attention(const Operands& node) {
     return {result, key, value, {query[0], query[1], query[2], key[2]}};
 }
 
-using Rule = Shapes (*)(const Operands&);
+using SizeRule = Shapes (*)(const Operands&);
 
-const std::unordered_map<std::string, Rule>& rules() {
+const std::unordered_map<std::string, SizeRule>& sizeRules() {
     static const auto table = [] {
-        std::unordered_map<std::string, Rule> all;
-        const auto add = [&](std::string_view operators, Rule rule) {
+        std::unordered_map<std::string, SizeRule> all;
+        const auto add = [&](std::string_view operators, SizeRule rule) {
             for (const std::string& op : netwright::split(operators, ' '))
                 all.emplace(op, rule);
         };
@@ -277,8 +277,8 @@ const std::unordered_map<std::string, Rule>& rules() {
 } // namespace
 
 void inferSizes(const Operands& node, std::vector<Fact>& outputs) {
-    const auto rule = rules().find(node.op());
-    if (rule == rules().end())
+    const auto rule = sizeRules().find(node.op());
+    if (rule == sizeRules().end())
         return;
     // onnx 1.22 takes a size that is a name for 0 here.
     if (node.op() == "Attention")

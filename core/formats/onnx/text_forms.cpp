@@ -1,6 +1,7 @@
 #include "core/formats/onnx/text_forms.h"
 
 #include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/formats/onnx/decode.h"
 #include "core/formats/onnx/encode.h"
 #include "core/formats/onnx/protos.h"
@@ -19,7 +20,6 @@ namespace {
 
 namespace pb = google::protobuf;
 
-constexpr int deepestNesting = 100;
 constexpr std::size_t longestMessage = 400;
 
 std::string_view nameOf(TextForm form) {
@@ -63,7 +63,7 @@ std::string tryParse(TextForm form, const std::string& content, onnx::ModelProto
     FirstError error;
     pb::TextFormat::Parser parser;
     parser.RecordErrorsTo(&error);
-    parser.SetRecursionLimit(deepestNesting);
+    parser.SetRecursionLimit(limits::protobufNesting);
     return parser.ParseFromString(content, &proto) ? "" : "at " + error.message;
 } catch (const std::logic_error& error) {
     return text("a number is out of range ({})", error.what());

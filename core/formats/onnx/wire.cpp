@@ -1,6 +1,7 @@
 #include "core/formats/onnx/wire.h"
 
 #include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/base/numbers.h"
 
 #include <google/protobuf/io/coded_stream.h>
@@ -15,7 +16,6 @@ using google::protobuf::Descriptor;
 using google::protobuf::FieldDescriptor;
 
 constexpr std::int64_t smallestLeftOnDisk = 1024;
-constexpr int deepestNesting = 100; // protobuf's own limit
 constexpr int lengthDelimited = 2;
 constexpr std::size_t longestHeader = 20;
 
@@ -79,7 +79,7 @@ public:
         : m_file(file), m_payloads(payloads), m_stop(stop) {}
 
     std::string message(const Descriptor* type, std::int64_t start, std::int64_t end, int depth) {
-        if (depth > deepestNesting)
+        if (depth > limits::protobufNesting)
             refuse("'{}' nests its graphs more deeply than protobuf allows.", m_file->path().string());
         const std::optional<Field> lifted =
             type == onnx::TensorProto::descriptor() ? onlyDataField(start, end, depth) : std::nullopt;

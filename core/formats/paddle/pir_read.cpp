@@ -9,9 +9,9 @@
 namespace netwright::paddle_format {
 namespace {
 
-class Reader {
+class PirReader {
 public:
-    Reader(const Path& path, const std::stop_token& stop) : m_path(path), m_stop(stop) {
+    PirReader(const Path& path, const std::stop_token& stop) : m_path(path), m_stop(stop) {
         m_model.dialect = &pirDialect();
     }
 
@@ -154,7 +154,7 @@ bool recognisesPir(std::string_view start) {
 }
 
 Model readPir(const SourceFile& file, const std::stop_token& stop) try {
-    return Reader(file.path(), stop).read(readJson(file));
+    return PirReader(file.path(), stop).read(readJson(file));
 } catch (const Json::exception& error) {
     refuse("'{}' is damaged, or not a Paddle program: {}", file.path().string(), complaintOf(error));
 }

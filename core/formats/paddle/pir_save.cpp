@@ -17,8 +17,8 @@ namespace netwright::paddle_format {
 namespace {
 
 /// The operators that stand for the inputs, the weights and the outputs, each as it was read or else null.
-struct Ends {
-    explicit Ends(const Model& model) {
+struct PirEnds {
+    explicit PirEnds(const Model& model) {
         const Graph& graph = model.graph(model.root);
         const auto add = [](std::vector<StandIn>& side, std::vector<Json>& ops, ValueId value, const Record& record,
                             std::size_t otherwise) {
@@ -47,9 +47,9 @@ struct Ends {
     std::vector<Json> sinkOps;
 };
 
-class Writer {
+class PirWriter {
 public:
-    Writer(const Model& model, const std::stop_token& stop)
+    PirWriter(const Model& model, const std::stop_token& stop)
         : m_model(model), m_analysis(analyze(model, stop)), m_file(jsonIn(model.record)), m_stop(stop) {
         // Values keep their numbers, and so their names.
         for (const ValueId value : model.allValues())
@@ -124,8 +124,7 @@ private:
                     flags.is_array() && (entry.at("N") == "stop_gradient" || entry["N"] == "persistable"))
                     flags.get_ref<Json::array_t&>().resize(op["O"].size(), {{"#", "0.a_bool"}, {"D", false}});
         }
-        const std::map<std::string, Json> sorted = op;
-        return sorted;
+        return op.get<std::map<std::string, Json>>();
     }
 
     Json sourceOf(ValueId id, Json op) {
@@ -206,7 +205,7 @@ private:
         Json block{{"#", m_labels.fresh(record.value("#", "block"))}, {"args", Json::array()}, {"ops", Json::array()}};
         Json& ops = block["ops"];
         if (id == m_model.root) {
-            const Ends ends(m_model);
+            const PirEnds ends(m_model);
             for (const auto& [node, isSink, index] : interleave(m_model, ends.sources, ends.sinks))
                 ops.push_back(node     ? operatorOf(m_model.node(node))
                               : isSink ? sinkOf(ends.sinks[index].value, ends.sinkOps[index], index)
@@ -250,7 +249,7 @@ void savePir(const Model& model, const Path& target, const std::stop_token& stop
     if (const std::string extension = lowercase(target.extension().string());
         extension == ".onnx" || extension == ".pdmodel")
         refuse("A Paddle 3 program is saved as .json. To get ONNX, convert it.");
-    const Writer writer(model, stop);
+    const PirWriter writer(model, stop);
     writeWithWeights(target, writer.bytes(), writer.weights(), {}, stop);
 } catch (const Json::exception& error) {
     refuse("The program cannot be written: {}", complaintOf(error));
@@ -269,13 +268,13 @@ void checkPir(const Model& before, const Model& after) try {
         }
     }
     if (std::ranges::all_of(after.allGraphs(), [&](GraphId graph) { return isInOrder(after, graph); }))
-        std::ignore = Writer(after, {});
+        std::ignore = PirWriter(after, {});
 } catch (const Json::exception& error) {
     refuse("The program could not be written: {}", complaintOf(error));
 }
 
 std::vector<Listed> listPir(const Model& model) {
-    const Ends ends(model);
+    const PirEnds ends(model);
     std::vector<Listed> listing;
     for (const auto& [node, isSink, index] : interleave(model, ends.sources, ends.sinks))
         listing.push_back({node, node                                            ? model.node(node).op.qualified()

@@ -143,12 +143,10 @@ AttributeValue valueOf(const Setting& setting) {
 
 void writeSettings(const Node& node, Op& op) {
     auto& settings = *op.mutable_attrs();
-    settings.erase(std::remove_if(settings.begin(), settings.end(),
-                                  [&](const Setting& setting) {
-                                      return kindOf(valueOf(setting)) != AttributeKind::None &&
-                                             !findAttribute(node.attributes, setting.name());
-                                  }),
-                   settings.end());
+    const auto isRemoved = [&](const Setting& setting) {
+        return kindOf(valueOf(setting)) != AttributeKind::None && !findAttribute(node.attributes, setting.name());
+    };
+    settings.erase(std::ranges::remove_if(settings, isRemoved).begin(), settings.end());
     for (const Attribute& attribute : node.attributes) {
         const auto old = std::ranges::find(settings, attribute.name, &Setting::name);
         const char letter = programOperators().letterOf(node.op, attribute.name);

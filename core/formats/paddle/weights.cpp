@@ -163,7 +163,7 @@ TensorPtr placeholderFor(const Type& type) {
 }
 
 WeightFiles readWeights(const Path& program, Weights& weights) {
-    const WeightFiles found{findCombined(program)};
+    WeightFiles found{findCombined(program)};
     if (found.combined.empty() &&
         std::ranges::any_of(weights | std::views::keys, std::bind_front(liesBeside, program))) {
         readSeparate(fs::absolute(program), weights);

@@ -2,6 +2,8 @@
 
 #include "core/graph/model.h"
 
+#include <stop_token>
+
 /// Paddle's files of weights. Their records have no names: a combined file is in the order of the weights' names.
 namespace netwright::paddle_format {
 

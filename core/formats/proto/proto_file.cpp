@@ -1,6 +1,7 @@
 #include "core/formats/proto/proto_file.h"
 
 #include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/formats/open.h"
 
 #include <google/protobuf/io/tokenizer.h>
@@ -14,8 +15,6 @@ namespace {
 
 namespace pb = google::protobuf;
 
-constexpr int deepestNesting = 100;
-
 /// What is wrong, or nothing.
 std::string parseText(std::string_view content, pb::Message& parsed) {
     struct : pb::io::ErrorCollector {
@@ -28,7 +27,7 @@ std::string parseText(std::string_view content, pb::Message& parsed) {
     } errors;
     pb::TextFormat::Parser parser;
     parser.RecordErrorsTo(&errors);
-    parser.SetRecursionLimit(deepestNesting);
+    parser.SetRecursionLimit(limits::protobufNesting);
     return parser.ParseFromString(withoutByteOrderMark(content), &parsed) ? "" : errors.message + " ";
 }
 
