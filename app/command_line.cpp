@@ -1,4 +1,6 @@
 #include "app/command.h"
+#include "app/completion.h"
+#include "app/output.h"
 #include "core/base/error.h"
 
 #include <CLI/CLI.hpp>
@@ -67,6 +69,11 @@ int runCommandLine(int argc, char** argv) {
     const std::vector commands{infoCommand(), checkCommand(), orderCommand(),  selectCommand(),
                                costCommand(), editCommand(),  joinCommand(),   renderCommand(),
                                runCommand(),  diffCommand(),  convertCommand()};
+    if (argc > 1 && argv[1] == std::string_view("--complete")) {
+        for (const std::string& offer : completionsOf(commands, std::vector<std::string>(argv + 2, argv + argc)))
+            printLine(offer);
+        return Done;
+    }
     CLI::App app("Netwright views and edits neural-network graphs. With no command, it opens the window.", "netwright");
     app.footer("Exit status: 0 done, 1 a check found something, 2 refused, with no output file touched.");
     app.set_version_flag("--version", "netwright " NETWRIGHT_VERSION);

@@ -1,5 +1,6 @@
 // The process that ONNX Runtime runs in. It answers each message on standard input with one on standard output.
 
+#include "core/base/os.h"
 #include "core/runtime/onnxruntime/session.h"
 
 #include <csignal>
@@ -42,6 +43,7 @@ std::string answerNext(std::size_t length) {
 
 int main() try {
     becomeExpendable();
+    os::useBinaryPipes();
     prepareOnnxRuntime();
     std::ios::sync_with_stdio(false);
     for (std::string length = take(lengthBytes); std::cin; length = take(lengthBytes)) {

@@ -38,8 +38,12 @@ file(GLOB sources CONFIGURE_DEPENDS base/*.cpp graph/*.cpp formats/*.cpp formats
     formats/nni/*.cpp analysis/*.cpp codegen/*.cpp edits/*.cpp layout/*.cpp runtime/*.cpp)
 add_library(netwright_core STATIC ${sources})
 add_library(netwright::core ALIAS netwright_core)
-target_include_directories(netwright_core PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(netwright_core PUBLIC Threads::Threads PRIVATE netwright_onnx netwright_proto
+set_target_properties(netwright_core PROPERTIES EXPORT_NAME core)
+target_compile_features(netwright_core PUBLIC cxx_std_23)
+target_include_directories(netwright_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+target_link_libraries(netwright_core PUBLIC Threads::Threads
+    PRIVATE $<BUILD_INTERFACE:netwright_onnx> $<BUILD_INTERFACE:netwright_proto>
+    $<INSTALL_INTERFACE:ONNX::onnx> $<INSTALL_INTERFACE:ONNX::onnx_proto> $<INSTALL_INTERFACE:protobuf::libprotobuf>
     flatbuffers::flatbuffers nlohmann_json::nlohmann_json PkgConfig::XxHash PkgConfig::Zip)
 target_precompile_headers(netwright_core PRIVATE ${standard_headers})
 compile_by_folder(netwright_core)

@@ -15,6 +15,12 @@ target_link_libraries(test_support PUBLIC netwright_ui netwright_dot Qt6::Test P
 target_precompile_headers(test_support PRIVATE ${standard_headers} <QApplication> <QTest>)
 compile_by_folder(test_support)
 
+add_subdirectory(fuzz)
+add_subdirectory(manual)
+# test_install builds this against the installed package. Here it is only linted.
+add_library(example OBJECT EXCLUDE_FROM_ALL ../docs/example/keep_output.cpp)
+target_link_libraries(example PRIVATE netwright::core)
+
 file(GLOB tests CONFIGURE_DEPENDS core/*.cpp ui/*.cpp app/*.cpp)
 foreach(source ${tests})
     get_filename_component(name ${source} NAME_WE)
@@ -26,3 +32,5 @@ foreach(source ${tests})
     set_tests_properties(${name} PROPERTIES ENVIRONMENT QT_QPA_PLATFORM=offscreen TIMEOUT 600)
     add_dependencies(generated_sources ${name}_autogen)
 endforeach()
+set_property(TEST test_install APPEND PROPERTY ENVIRONMENT "NETWRIGHT_CMAKE=${CMAKE_COMMAND}"
+    "CMAKE_PREFIX_PATH=${QT6_INSTALL_PREFIX}" "CXX=${CMAKE_CXX_COMPILER}" "CXXFLAGS=${CMAKE_CXX_FLAGS}")

@@ -4,6 +4,7 @@
 #include <QDir>
 #include <QFileInfo>
 #include <QSettings>
+#include <QStandardPaths>
 
 namespace netwright::settings {
 namespace {
@@ -38,6 +39,10 @@ QString lastFolder() {
 
 QString examplesFolder() {
     return QDir::cleanPath(QCoreApplication::applicationDirPath() + "/../share/netwright/examples");
+}
+
+QString recoveryFolder() {
+    return QStandardPaths::writableLocation(QStandardPaths::GenericStateLocation) + "/netwright/recovery";
 }
 
 QString theme() {

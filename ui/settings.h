@@ -12,6 +12,8 @@ void forgetRecentFiles();
 QString lastFolder();
 /// Beside the program.
 QString examplesFolder();
+/// Where the journals of unsaved edits lie.
+QString recoveryFolder();
 
 /// "system", "light" or "dark".
 QString theme();

@@ -21,6 +21,7 @@ int runWindow(std::string program, const std::vector<std::string>& files) {
     // Qt adopts the user's locale, in which onnx's text parser would misread a decimal point.
     std::setlocale(LC_NUMERIC, "C");
     QApplication::setApplicationName("Netwright");
+    QApplication::setDesktopFileName("netwright");
 
     int status = 0;
     {
@@ -28,6 +29,7 @@ int runWindow(std::string program, const std::vector<std::string>& files) {
         window.show();
         for (const std::string& file : files)
             window.workspace().open(toQt(file));
+        window.workspace().offerRecovery();
         status = QApplication::exec();
     }
     Job::waitForAll();

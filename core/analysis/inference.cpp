@@ -4,6 +4,7 @@
 #include "core/analysis/orders.h"
 #include "core/analysis/staleness.h"
 #include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/graph/address.h"
 #include "core/graph/dialect.h"
 
@@ -18,7 +19,6 @@ namespace {
 using Doubt = Staleness::Doubt;
 using Need = Agenda::Need;
 
-constexpr std::size_t deepestCalls = 100;
 /// Each level of loops multiplies the guesses.
 constexpr int deepestGuesses = 4;
 
@@ -302,8 +302,8 @@ private:
                  Doubt doubt) {
         if (std::ranges::contains(m_calls, id))
             return {.schemaViolation = "The function calls itself, which never ends."};
-        if (m_calls.size() >= deepestCalls)
-            return {.schemaViolation = text("Functions call each other more than {} deep.", deepestCalls)};
+        if (m_calls.size() >= limits::callNesting)
+            return {.schemaViolation = text("Functions call each other more than {} deep.", limits::callNesting)};
         const Graph& graph = m_model.graph(id);
         Frame frame{&graph.function->opsets, &*graph.function, arguments};
         for (std::size_t slot = 0; slot < graph.inputs.size(); ++slot) {

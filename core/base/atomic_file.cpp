@@ -1,13 +1,12 @@
 #include "core/base/atomic_file.h"
 
 #include "core/base/error.h"
+#include "core/base/os.h"
 
 #include <cerrno>
 #include <random>
 #include <system_error>
 #include <utility>
-
-#include <unistd.h>
 
 namespace netwright {
 
@@ -20,10 +19,10 @@ AtomicFile::AtomicFile(Path target) : m_target(std::move(target)) {
         refuse("'{}' cannot be written: it is a {}.", m_target.string(),
                fs::is_directory(earlier) ? "folder" : "pipe or a device");
     // A rename would go through, but a file that was made read-only is meant to stay as it is.
-    if (fs::exists(earlier) && ::access(m_target.c_str(), W_OK) != 0)
+    if (fs::exists(earlier) && !os::mayWrite(m_target))
         fail(errno);
-    m_temporary = m_target.parent_path() / text(".netwright-{:08x}.tmp", std::random_device()());
-    m_stream = std::fopen(m_temporary.c_str(), "wbx");
+    m_temporary = temporaryName(m_target.parent_path());
+    m_stream = os::createFile(m_temporary);
     if (!m_stream)
         fail(errno);
     if (fs::exists(earlier))
@@ -43,8 +42,7 @@ void AtomicFile::write(std::string_view bytes) {
 }
 
 void AtomicFile::close() {
-    if (m_stream && (std::fflush(m_stream) != 0 || ::fsync(::fileno(m_stream)) != 0 ||
-                     std::fclose(std::exchange(m_stream, nullptr)) != 0))
+    if (m_stream && (!os::flushToDisk(m_stream) || std::fclose(std::exchange(m_stream, nullptr)) != 0))
         fail(errno);
 }
 
@@ -53,7 +51,8 @@ void AtomicFile::commit() {
     std::error_code error;
     fs::rename(m_temporary, m_target, error);
     if (error)
-        fail(error.value());
+        fail(error.default_error_condition().value());
+    os::flushFolder(m_target.parent_path());
 }
 
 void AtomicFile::fail(int error) const {
@@ -65,6 +64,11 @@ void writeAtomically(const Path& target, std::string_view bytes) {
     AtomicFile file(target);
     file.write(bytes);
     file.commit();
+}
+
+Path temporaryName(const Path& folder) {
+    std::random_device random;
+    return folder / text(".netwright-{:08x}{:08x}.tmp", random(), random());
 }
 
 } // namespace netwright

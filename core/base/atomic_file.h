@@ -20,14 +20,19 @@ public:
     void close();
     void commit();
 
-private:
+    const Path& target() const { return m_target; }
+    const Path& temporary() const { return m_temporary; }
     [[noreturn]] void fail(int error) const;
 
+private:
     Path m_target;
     Path m_temporary;
     std::FILE* m_stream = nullptr;
 };
 
 void writeAtomically(const Path& target, std::string_view bytes);
+
+/// A hidden, random name in a folder.
+Path temporaryName(const Path& folder);
 
 } // namespace netwright

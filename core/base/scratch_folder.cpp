@@ -1,9 +1,10 @@
 #include "core/base/scratch_folder.h"
 
+#include "core/base/atomic_file.h"
 #include "core/base/error.h"
+#include "core/base/os.h"
 
 #include <cerrno>
-#include <cstdlib>
 
 namespace netwright {
 
@@ -15,10 +16,10 @@ ScratchFolder::~ScratchFolder() {
 
 const Path& ScratchFolder::path() {
     if (m_path.empty()) {
-        std::string pattern = std::filesystem::temp_directory_path() / "netwright-XXXXXX";
-        if (!::mkdtemp(pattern.data()))
+        const Path folder = temporaryName(std::filesystem::temp_directory_path());
+        if (!os::createPrivateFolder(folder))
             refuse("A temporary folder cannot be made: {}.", std::generic_category().message(errno));
-        m_path = pattern;
+        m_path = folder;
     }
     return m_path;
 }

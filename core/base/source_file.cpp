@@ -1,29 +1,15 @@
 #include "core/base/source_file.h"
 
 #include "core/base/error.h"
+#include "core/base/os.h"
 
 #include <cerrno>
 #include <system_error>
 
-#include <fcntl.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <unistd.h>
-
 namespace netwright {
 namespace {
 
-/// Some exporters write a file per weight, and a large model has more weights than the usual limit of 1,024.
-bool allowManyOpenFiles() {
-    rlimit limit{};
-    if (::getrlimit(RLIMIT_NOFILE, &limit) != 0)
-        return false;
-    limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 1 << 16));
-    return ::setrlimit(RLIMIT_NOFILE, &limit) == 0;
-}
-
 int openRegularFile(const Path& path) {
-    [[maybe_unused]] static const bool raised = allowManyOpenFiles();
     std::error_code error;
     const auto status = std::filesystem::status(path, error);
     if (status.type() == std::filesystem::file_type::not_found)
@@ -32,7 +18,7 @@ int openRegularFile(const Path& path) {
         refuse("'{}' is a folder, not a file.", path.string());
     if (!error && !std::filesystem::is_regular_file(status))
         refuse("'{}' is a pipe or a device, not a file.", path.string());
-    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    const int descriptor = os::openForReading(path);
     if (descriptor < 0)
         refuse("'{}' cannot be read: {}.", path.string(), std::generic_category().message(errno));
     return descriptor;
@@ -44,18 +30,12 @@ SourceFile::SourceFile(Path path)
     : m_path(std::move(path)), m_descriptor(openRegularFile(m_path)), m_stamp(currentStamp()) {}
 
 SourceFile::~SourceFile() {
-    ::close(m_descriptor);
+    os::closeDescriptor(m_descriptor);
 }
 
 SourceFile::Stamp SourceFile::currentStamp() const {
-    struct stat status{};
-    ::fstat(m_descriptor, &status);
-#ifdef __APPLE__
-    const timespec& time = status.st_mtimespec;
-#else
-    const timespec& time = status.st_mtim;
-#endif
-    return {status.st_size, time.tv_sec * 1'000'000'000 + time.tv_nsec};
+    const os::FileStatus status = os::statusOf(m_descriptor).value_or(os::FileStatus{});
+    return {status.size, status.modified};
 }
 
 bool SourceFile::wasRewritten() const {
@@ -63,17 +43,14 @@ bool SourceFile::wasRewritten() const {
 }
 
 bool SourceFile::isAt(const Path& path) const {
-    struct stat mine{};
-    struct stat other{};
-    return ::fstat(m_descriptor, &mine) == 0 && ::stat(path.c_str(), &other) == 0 && mine.st_dev == other.st_dev &&
-           mine.st_ino == other.st_ino;
+    const auto mine = os::statusOf(m_descriptor);
+    const auto other = os::statusOf(path);
+    return mine && other && mine->device == other->device && mine->number == other->number;
 }
 
 void SourceFile::read(std::int64_t offset, std::span<char> into) const {
     while (!into.empty()) {
-        const ssize_t count = ::pread(m_descriptor, into.data(), into.size(), offset);
-        if (count < 0 && errno == EINTR)
-            continue;
+        const std::int64_t count = os::readAt(m_descriptor, offset, into);
         if (count < 0)
             refuse("'{}' cannot be read: {}.", m_path.string(), std::generic_category().message(errno));
         if (count == 0)

@@ -1,6 +1,6 @@
 #include "core/analysis/groups.h"
-#include "core/base/atomic_file.h"
 #include "core/base/error.h"
+#include "core/base/file_set.h"
 #include "core/base/numbers.h"
 #include "core/codegen/pytorch.h"
 #include "core/formats/json_file.h"
@@ -77,15 +77,11 @@ GraphId graphCalled(const Model& model, const std::string& name) {
 } // namespace
 
 void saveScript(const Script& script, const Path& target, const std::stop_token& stop) {
-    AtomicFile source(target);
-    source.write(script.text());
-    if (!script.weights.empty()) {
-        AtomicFile weights(Path(target).replace_extension(".safetensors"));
-        writeSafetensors(weights, script.weights, stop);
-        source.close();
-        weights.commit();
-    }
-    source.commit();
+    FileSet files;
+    files.add(target).write(script.text());
+    if (!script.weights.empty())
+        writeSafetensors(files.add(Path(target).replace_extension(".safetensors")), script.weights, stop);
+    files.commit();
 }
 
 void checkDevice(const std::string& device) {

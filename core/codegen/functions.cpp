@@ -2,6 +2,7 @@
 // the same share a class again afterwards.
 
 #include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/codegen/source.h"
 
 #include <algorithm>
@@ -10,9 +11,6 @@
 
 namespace netwright::codegen {
 namespace {
-
-constexpr std::size_t mostNodes = 2'000'000;
-constexpr int deepestCalls = 100;
 
 class Expansion {
 public:
@@ -116,10 +114,10 @@ void expandFunctions(Source& source, const std::stop_token& stop) {
             std::vector<NodeId> order;
             for (const NodeId id : before) {
                 stopIfAsked(stop);
-                if (depth > deepestCalls || model.nodeCapacity() > mostNodes)
+                if (depth > limits::callNesting || model.nodeCapacity() > limits::nodes)
                     refuse("The model cannot be written as PyTorch: its functions call each other more than {} deep, "
                            "or expand to over {} nodes.",
-                           deepestCalls, grouped(mostNodes));
+                           limits::callNesting, grouped(limits::nodes));
                 calls.contains(id) ? order.append_range(calls.at(id).run()) : order.push_back(id);
             }
             model.editGraph(graph).nodes = std::move(order);

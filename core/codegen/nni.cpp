@@ -86,6 +86,10 @@ struct Shared {
     std::map<GraphId, std::string> classes;
 };
 
+std::string subjectOf(const Node& node) {
+    return text("'{}' ({})", node.name, node.op.qualified());
+}
+
 class CellWriter {
 public:
     CellWriter(Shared& shared, GraphId graph) : m_shared(shared), m_model(shared.version.model), m_graph(graph) {
@@ -109,9 +113,9 @@ public:
                 try {
                     (this->*stage)(id, m_model.node(id));
                 } catch (const Refusal& refusal) {
-                    m_shared.obstacles.add(m_model.node(id).op.qualified(), refusal.what());
+                    m_shared.obstacles.add(subjectOf(m_model.node(id)), refusal.what());
                 } catch (const std::out_of_range&) {
-                    m_shared.obstacles.add(m_model.node(id).op.qualified(), "It has too few inputs.");
+                    m_shared.obstacles.add(subjectOf(m_model.node(id)), "It has too few inputs.");
                 }
         if (graph.outputs.empty())
             m_shared.obstacles.add("'" + m_name + "'", "It has no outputs.");

@@ -1,6 +1,7 @@
 // Replaces calls with what they call.
 
 #include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/base/numbers.h"
 #include "core/edits/families.h"
 #include "core/edits/importer.h"
@@ -18,7 +19,6 @@
 namespace netwright {
 namespace {
 
-constexpr std::int64_t mostInlinedNodes = 2'000'000;
 constexpr std::string_view modelCall = "_ModelFunctionCall";
 
 /// What a graph states of its own values need not hold for each call.
@@ -89,8 +89,8 @@ public:
         std::int64_t total = 0;
         for (const NodeId call : callsOutside())
             total = cappedSum(total, sizeOf(m_chosen.at(m_model.node(call).op), 0));
-        if (total > mostInlinedNodes)
-            refuse("Inlining would make more than {} nodes.", grouped(mostInlinedNodes));
+        if (total > limits::nodes)
+            refuse("Inlining would make more than {} nodes.", grouped(limits::nodes));
         std::vector<Opsets> lists{m_model.opsets};
         for (const GraphId function : m_chosen | std::views::values)
             lists.push_back(m_model.graph(function).function->opsets);

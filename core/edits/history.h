@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/version.h"
+#include "core/base/file_stamp.h"
 #include "core/edits/step.h"
 
 namespace netwright {
@@ -15,9 +16,12 @@ public:
         VersionPtr version;
         /// The steps after the first, of an action that took several.
         std::vector<Step> further;
+        /// The files that this version was read from or last written to, as they were then.
+        FileStamps files;
     };
 
-    History(std::string title, VersionPtr first) : m_entries{{std::move(title), {}, std::move(first)}} {}
+    History(std::string title, VersionPtr first, FileStamps files = {})
+        : m_entries{{std::move(title), {}, std::move(first), {}, std::move(files)}} {}
 
     std::span<const Entry> entries() const { return m_entries; }
     std::size_t position() const { return m_position; }
@@ -31,6 +35,12 @@ public:
     void push(Entry entry) {
         m_entries.resize(++m_position);
         m_entries.push_back(std::move(entry));
+    }
+
+    void noteSaved(const VersionPtr& version, const FileStamps& files) {
+        for (Entry& entry : m_entries)
+            if (entry.version == version)
+                entry.files = files;
     }
 
 private:

@@ -3,6 +3,7 @@
 #include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/edits/catalogue.h"
+#include "core/edits/recipe.h"
 #include "core/formats/json_file.h"
 #include "core/graph/dialect.h"
 #include "core/graph/tensor_data.h"
@@ -82,16 +83,32 @@ Json argumentToJson(const Argument& argument) {
 
 } // namespace
 
-std::vector<Step> stepsOf(const History& history) {
+std::vector<Step> stepsOf(const History::Entry& entry) {
     std::vector<Step> steps;
-    for (const History::Entry& entry : history.entries().subspan(1, history.position())) {
+    if (!entry.step.edit.empty())
         steps.push_back(entry.step);
-        steps.append_range(entry.further);
-    }
+    steps.append_range(entry.further);
     return steps;
 }
 
-void writeRecipe(const Path& path, std::span<const Step> steps, const std::stop_token& stop) {
+std::vector<Step> stepsOf(const History& history) {
+    std::vector<Step> steps;
+    for (const History::Entry& entry : history.entries().first(history.position() + 1))
+        steps.append_range(stepsOf(entry));
+    return steps;
+}
+
+Path freeNameFor(const Model& model, const Path& folder, const std::string& stem) {
+    const std::string_view kinds = model.dialect->fileKinds();
+    const std::string_view extension = kinds.substr(0, kinds.find(')')).substr(kinds.find('*') + 1);
+    Path path = folder / text("{}{}", stem, extension);
+    for (int number = 2; std::filesystem::exists(path); ++number)
+        path.replace_filename(text("{}-{}{}", stem, number, extension));
+    return path;
+}
+
+std::string recipeText(const Path& path, std::span<const Step> steps, PastedFiles& written,
+                       const std::stop_token& stop) {
     const Path folder = std::filesystem::absolute(path).parent_path();
     std::vector<std::string> lines;
     for (const Step& step : steps) {
@@ -102,13 +119,12 @@ void writeRecipe(const Path& path, std::span<const Step> steps, const std::stop_
                 continue;
             Json& value = json[parameter.name] = argumentToJson(given->second);
             if (const auto* pasted = std::get_if<ModelPtr>(&given->second)) {
-                const std::string_view kinds = (*pasted)->dialect->fileKinds();
-                const std::string_view extension = kinds.substr(0, kinds.find(')')).substr(kinds.find('*') + 1);
-                Path part = folder / text("{}-pasted{}", path.stem().string(), extension);
-                for (int number = 2; std::filesystem::exists(part); ++number)
-                    part.replace_filename(text("{}-pasted-{}{}", path.stem().string(), number, extension));
-                (*pasted)->dialect->save(**pasted, part, stop);
-                value = part.string();
+                if (!written.contains(*pasted)) {
+                    const Path part = freeNameFor(**pasted, folder, path.stem().string() + "-pasted");
+                    (*pasted)->dialect->save(**pasted, part, stop);
+                    written.emplace(*pasted, part);
+                }
+                value = written.at(*pasted).string();
             }
             const bool isFile =
                 parameter.type == ParameterType::File || (parameter.type == ParameterType::Array && value.is_string());
@@ -117,13 +133,20 @@ void writeRecipe(const Path& path, std::span<const Step> steps, const std::stop_
                     file = std::filesystem::proximate(std::filesystem::absolute(file.get<std::string>()), folder)
                                .generic_string();
         }
+        if (lines.empty())
+            json[recipeVersionMember] = recipeVersion;
         try {
             lines.push_back("\n  " + json.dump());
         } catch (const Json::type_error&) {
             refuse("Step {} ({}) has a name that is not UTF-8, which JSON cannot hold.", lines.size() + 1, step.edit);
         }
     }
-    writeAtomically(path, "[" + joined(lines, ",") + "\n]\n");
+    return "[" + joined(lines, ",") + "\n]\n";
+}
+
+void writeRecipe(const Path& path, std::span<const Step> steps, const std::stop_token& stop) {
+    PastedFiles written;
+    writeAtomically(path, recipeText(path, steps, written, stop));
 }
 
 } // namespace netwright

@@ -28,6 +28,11 @@ double parseReal(std::string_view typed, std::string_view name) {
     std::string digits(trimmed(typed));
     const bool percent = digits.ends_with('%');
     digits = trimmed(digits.substr(0, digits.size() - (percent ? 1 : 0)));
+    if (const std::size_t comma = digits.find(','); comma != std::string::npos && comma + 4 == digits.size() &&
+                                                    digits.find_first_of("123456789") < comma &&
+                                                    digits.find_first_of("eE") == std::string::npos)
+        refuse("The comma in '{}' could mark thousands or decimals. Write {} or {}.", typed, replaced(digits, ",", ""),
+               replaced(digits, ",", "."));
     std::ranges::replace(digits, ',', '.');
     const std::optional<double> number = parseNumber(digits);
     if (!number)

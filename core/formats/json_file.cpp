@@ -61,6 +61,8 @@ private:
     };
 
     bool add(Json value) {
+        if (++m_count > limits::recordsInFile)
+            refuse("{} has more than {} values, which is the limit.", m_subject, grouped(limits::recordsInFile));
         (m_open.empty() ? result : m_open.back().values.emplace_back()) = std::move(value);
         return true;
     }
@@ -80,6 +82,7 @@ private:
 
     std::string_view m_subject;
     std::vector<Level> m_open;
+    std::int64_t m_count = 0;
 };
 
 } // namespace

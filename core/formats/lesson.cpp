@@ -1,6 +1,7 @@
 #include "core/formats/lesson.h"
 
 #include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/formats/json_file.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/open.h"
@@ -66,10 +67,9 @@ Lesson lessonFrom(const Json& json, const Path& folder) {
 } // namespace
 
 Lesson readLesson(const Path& path) try {
-    constexpr std::int64_t largest = 4 << 20;
     const SourceFile file(path);
-    if (file.size() > largest)
-        refuse("It is over the limit of {}.", humanBytes(largest));
+    if (file.size() > limits::lessonBytes)
+        refuse("It is over the limit of {}.", humanBytes(limits::lessonBytes));
     return lessonFrom(parseJson(file.read(0, file.size())), path.parent_path());
 } catch (const Json::exception& error) {
     const std::string_view message = error.what();

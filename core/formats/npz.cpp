@@ -1,6 +1,7 @@
 #include "core/formats/npz.h"
 
 #include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/base/numbers.h"
 #include "core/formats/npy.h"
 
@@ -11,14 +12,13 @@
 namespace netwright {
 namespace {
 
-constexpr std::int64_t mostUnpacked = 8'000'000'000;
 constexpr std::string_view suffix = ".npy";
 
 using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 
 Archive openArchive(const Path& path, int flags) {
     int code = 0;
-    Archive archive(zip_open(path.c_str(), flags, &code), zip_discard);
+    Archive archive(zip_open(path.string().c_str(), flags, &code), zip_discard);
     if (!archive) {
         zip_error_t error;
         zip_error_init_with_code(&error, code);
@@ -34,12 +34,14 @@ std::string unpack(zip_t* archive, const zip_stat_t& entry) {
     const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen_index(archive, entry.index, 0), zip_fclose);
     if (!file)
         refuse("{}.", zip_strerror(archive));
-    // The checksum is only tested on reaching the end, which takes room for one more byte.
-    std::string bytes(entry.size + 1, '\0');
-    if (zip_fread(file.get(), bytes.data(), bytes.size()) != std::ssize(bytes) - 1 ||
-        zip_fread(file.get(), &bytes.back(), 1) != 0)
-        refuse("Its data is damaged.");
-    bytes.pop_back();
+    // Memory is taken as the data comes, since a small file can state any size. The checksum is tested at the end.
+    std::string bytes;
+    std::string block(1 << 16, '\0');
+    while (const zip_int64_t count = zip_fread(file.get(), block.data(), block.size())) {
+        if (count < 0 || bytes.size() + count > entry.size)
+            refuse("Its data is damaged.");
+        bytes.append(block, 0, count);
+    }
     return bytes;
 }
 
@@ -56,8 +58,8 @@ NamedTensors readNpz(const Path& path) {
                 refuse("{}.", zip_strerror(archive.get()));
             total = cappedSum(total, static_cast<std::int64_t>(std::min<zip_uint64_t>(entries[index].size, INT64_MAX)));
         }
-        if (total > mostUnpacked)
-            refuse("It unpacks to {}, and the limit is {}.", humanBytes(total), humanBytes(mostUnpacked));
+        if (total > limits::npzBytes)
+            refuse("It unpacks to {}, and the limit is {}.", humanBytes(total), humanBytes(limits::npzBytes));
         NamedTensors arrays;
         for (const zip_stat_t& entry : entries) {
             const std::string name = entry.name;

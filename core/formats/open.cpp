@@ -1,6 +1,7 @@
 #include "core/formats/open.h"
 
 #include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/formats/caffe2/caffe2.h"
 #include "core/formats/megengine/megengine.h"
 #include "core/formats/nni/nni.h"
@@ -14,6 +15,25 @@ namespace {
 
 std::string startOf(const SourceFile& file) {
     return file.read(0, std::min<std::int64_t>(file.size(), 4096));
+}
+
+Model readByContent(const SourceFilePtr& file, std::string_view start, const std::stop_token& stop) {
+    if (megengine_format::recognises(start))
+        return megengine_format::read(file, stop);
+    if (paddle_format::isWeightsFile(start))
+        refuse("'{}' holds only the weights of a Paddle model. Open the program beside it: the .pdmodel, .json or "
+               "__model__ file.",
+               file->path().string());
+    // Paddle comes first, since a Caffe2 net may start with the same byte.
+    if (paddle_format::recognises(start))
+        return paddle_format::read(*file, stop);
+    if (paddle_format::recognisesPir(start))
+        return paddle_format::readPir(*file, stop);
+    if (nni_format::recognises(start))
+        return nni_format::read(*file, stop);
+    if (caffe2_format::recognises(start))
+        return caffe2_format::read(*file, stop);
+    return onnx_format::read(file, start, stop);
 }
 
 } // namespace
@@ -64,22 +84,14 @@ Model openModel(const Path& path, const std::stop_token& stop) {
         refuse("'{}' is empty.", path.string());
     if (const auto identity = mistakenIdentity(start))
         refuse("'{}' cannot be opened: it is {}.", path.string(), *identity);
-    if (megengine_format::recognises(start))
-        return megengine_format::read(file, stop);
-    if (paddle_format::isWeightsFile(start))
-        refuse("'{}' holds only the weights of a Paddle model. Open the program beside it: the .pdmodel, .json or "
-               "__model__ file.",
-               path.string());
-    // Paddle comes first, since a Caffe2 net may start with the same byte.
-    if (paddle_format::recognises(start))
-        return paddle_format::read(*file, stop);
-    if (paddle_format::recognisesPir(start))
-        return paddle_format::readPir(*file, stop);
-    if (nni_format::recognises(start))
-        return nni_format::read(*file, stop);
-    if (caffe2_format::recognises(start))
-        return caffe2_format::read(*file, stop);
-    return onnx_format::read(file, start, stop);
+    Model model = readByContent(file, start, stop);
+    checkNodeCount(static_cast<std::int64_t>(model.nodeCapacity()), path.string());
+    return model;
+}
+
+void checkNodeCount(std::int64_t nodes, std::string_view name) {
+    if (nodes > limits::nodes)
+        refuse("'{}' has more than {} nodes, which is the limit.", name, grouped(limits::nodes));
 }
 
 Model openWeightsFor(const Model& model, const Path& path, const std::stop_token& stop) {

@@ -1,6 +1,7 @@
 #include "core/graph/tensor_data.h"
 
 #include "core/base/error.h"
+#include "core/base/limits.h"
 
 #include <algorithm>
 #include <bit>
@@ -67,9 +68,8 @@ TensorPtr share(Tensor tensor) {
 }
 
 TensorPtr densified(const Tensor& sparse) {
-    constexpr std::int64_t mostElements = 1LL << 28;
     const std::size_t width = bitsOf(sparse.element) / 8;
-    if (width == 0 || sparse.elementCount() > mostElements)
+    if (width == 0 || sparse.elementCount() > limits::madeElements)
         refuse("This sparse tensor of {} cannot be made dense.", describe(sparse.type()));
     const std::string values = plainForm(sparse.sparseValues)->packed();
     const std::vector<std::int64_t> indices = unpackIntegers(plainForm(sparse.sparseIndices)->packed());

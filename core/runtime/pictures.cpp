@@ -1,6 +1,7 @@
 #include "core/runtime/pictures.h"
 
 #include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
@@ -12,9 +13,8 @@ PictureInput::PictureInput(const Type& type, std::vector<std::int64_t> usual, Pi
     : m_element(type.element == ElementType::Unknown ? ElementType::Float32 : type.element), m_sizes(std::move(usual)),
       m_options(options) {
     using enum PictureOptions::Layout;
-    constexpr std::int64_t mostElements = 1 << 28;
     const std::size_t rank = m_sizes.size();
-    if (rank < 3 || rank > 4 || !isNumeric(m_element) || Tensor{.sizes = m_sizes}.elementCount() > mostElements)
+    if (rank < 3 || rank > 4 || !isNumeric(m_element) || Tensor{.sizes = m_sizes}.elementCount() > limits::madeElements)
         refuse("A picture does not fit an input of {}.", describe(type));
     const auto canBeChannels = [&](std::size_t axis) {
         return !type.shape->at(axis).size || m_sizes[axis] == 1 || m_sizes[axis] == 3 || m_sizes[axis] == 4;

@@ -1,6 +1,7 @@
 #include "core/runtime/sample_inputs.h"
 
 #include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/graph/dialect.h"
 #include "core/graph/tensor_data.h"
 
@@ -14,7 +15,6 @@
 namespace netwright {
 namespace {
 
-constexpr std::int64_t mostGenerated = 4'000'000'000;
 constexpr std::int64_t usualLength = 16;
 constexpr std::int64_t usualPast = 4;
 constexpr std::int64_t usualPicture = 224;
@@ -205,9 +205,9 @@ TensorPtr SampleInputs::generateTensor(ValueId input, std::uint64_t seed) const 
     const std::int64_t count = tensor.elementCount();
     if (const std::int64_t bytes =
             packedBytes(stated == ElementType::String ? ElementType::Complex128 : tensor.element, count);
-        bytes > mostGenerated)
+        bytes > limits::generatedInputBytes)
         refuse("'{}' would be {}, and inputs are generated up to {}.", value.name, describe(tensor.type()),
-               humanBytes(mostGenerated));
+               humanBytes(limits::generatedInputBytes));
     std::vector<std::uint32_t> key(value.name.begin(), value.name.end());
     key.append_range(std::array{static_cast<std::uint32_t>(seed), static_cast<std::uint32_t>(seed >> 32)});
     std::seed_seq seeds(key.begin(), key.end());

@@ -35,6 +35,7 @@ void waitUntil(const std::function<bool()>& condition) {
 /// A window on show, with settings of its own.
 std::unique_ptr<MainWindow> showWindow(const QTemporaryDir& settings) {
     QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, settings.path());
+    qputenv("XDG_STATE_HOME", settings.path().toLocal8Bit());
     auto window = std::make_unique<MainWindow>();
     window->resize(1440, 900);
     window->show();

@@ -22,7 +22,15 @@ QAction* actionTitled(const QWidget* menu, const QString& title) {
 
 Driver::Driver() {
     QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, fromPath(m_settings.path()));
+    qputenv("XDG_STATE_HOME", m_settings.path().string());
     QCoreApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
+    restart();
+}
+
+void Driver::restart() {
+    m_window.reset();
+    Job::waitForAll();
+    QCoreApplication::sendPostedEvents();
     m_window = std::make_unique<MainWindow>();
     m_window->resize(1400, 900);
     m_window->show();
@@ -59,7 +67,9 @@ void Driver::chooseFile(const Path& path) {
     auto* name = chooser->findChild<QLineEdit*>("fileNameEdit");
     waitFor([name] { return name->hasFocus(); }, "the file dialog");
     name->selectAll();
-    QTest::keyClicks(name, fromPath(path));
+    // QTest's own typing knows only Latin letters.
+    QKeyEvent typed(QEvent::KeyPress, Qt::Key_unknown, {}, fromPath(path));
+    QApplication::sendEvent(name, &typed);
     if (QWidget* completions = QApplication::activePopupWidget())
         completions->hide();
     QTest::keyClick(name, Qt::Key_Return);

@@ -18,6 +18,9 @@ public:
     Driver(const Driver&) = delete;
     Driver& operator=(const Driver&) = delete;
 
+    /// Drops the window with no questions asked, as a crash would, and opens another with the same settings.
+    void restart();
+
     MainWindow& window() { return *m_window; }
     Workspace& workspace() { return m_window->workspace(); }
     Document& document() { return *workspace().document(); }

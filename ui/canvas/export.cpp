@@ -108,7 +108,8 @@ void exportScene(const Model& model, const Scene& scene, const Rect& area, const
                  const Path& target, const std::stop_token& stop) {
     const ExportFormat format = exportFormatOf(target);
     if (!isPainted(format))
-        return writeAtomically(target, format == ExportFormat::Json ? sceneToJson(model, scene) : sceneToDot(scene));
+        return writeAtomically(target,
+                               format == ExportFormat::Geometry ? sceneToJson(model, scene) : sceneToDot(scene));
     QBuffer buffer;
     buffer.open(QIODevice::WriteOnly);
     const auto write = format == ExportFormat::Svg ? writeSvg : format == ExportFormat::Png ? writePng : writePdf;

@@ -9,14 +9,14 @@ namespace netwright {
 /// Around what is exported.
 constexpr double pictureMargin = 24;
 
-enum class ExportFormat { Svg, Png, Pdf, Dot, Json };
+enum class ExportFormat { Svg, Png, Pdf, Dot, Geometry };
 
 /// By the extension. Refuses any other.
 ExportFormat exportFormatOf(const Path& path);
 
 /// Whether the format is made with the painter, which needs fonts and so a QGuiApplication.
 inline bool isPainted(ExportFormat format) {
-    return format != ExportFormat::Dot && format != ExportFormat::Json;
+    return format != ExportFormat::Dot && format != ExportFormat::Geometry;
 }
 
 /// Writes all of `area`, however large: a PNG is scaled down to fit in memory, and a PDF runs over several pages.

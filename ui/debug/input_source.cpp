@@ -1,6 +1,7 @@
 #include "ui/debug/input_source.h"
 
 #include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/runtime/typed_data.h"
 #include "ui/text.h"
 
@@ -16,6 +17,9 @@ TensorPtr readPicture(const Path& path, const PictureInput& input) {
     QImageReader reader(fromPath(path));
     reader.setDecideFormatFromContent(true);
     reader.setAutoTransform(true);
+    if (const QSize size = reader.size(); std::int64_t{size.width()} * size.height() > limits::picturePixels)
+        refuse("The picture '{}' is {} by {}, and the limit is {} pixels.", path.string(), size.width(), size.height(),
+               grouped(limits::picturePixels));
     const QImage image = reader.read();
     if (image.isNull())
         refuse("The picture '{}' cannot be read: {}.", path.string(), reader.errorString().toStdString());

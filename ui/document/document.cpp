@@ -1,6 +1,6 @@
 #include "ui/document/document.h"
 
-#include "core/graph/dialect.h"
+#include "core/edits/replay.h"
 #include "ui/debug/debugger.h"
 #include "ui/text.h"
 
@@ -10,7 +10,14 @@ namespace netwright {
 
 Document::Document(History history, QString path, QString name, QObject* parent)
     : QObject(parent), m_history(std::move(history)), m_path(std::move(path)), m_name(std::move(name)),
-      m_saved(m_history.entries().front().version), m_trail{model().root}, m_debugger(new Debugger(*this)) {
+      m_saved(m_path.isEmpty() ? m_history.entries().front().version : nullptr), m_trail{model().root},
+      m_debugger(new Debugger(*this)) {
+    // A recovered history may have been saved several times, and its file may have been replaced since.
+    for (const History::Entry& entry : m_history.entries())
+        if (!entry.files.empty() && entry.files.front().path == toPath(m_path) && !areCurrent(m_files)) {
+            m_saved = entry.version;
+            m_files = entry.files;
+        }
     m_costDelay.setSingleShot(true);
     m_costDelay.setInterval(120);
     connect(&m_costDelay, &QTimer::timeout, this, &Document::refreshCosts);
@@ -19,23 +26,27 @@ Document::Document(History history, QString path, QString name, QObject* parent)
 }
 
 std::vector<Problem> Document::unsavedProblems() const {
-    return newProblems(m_saved->analysis.problems, version()->analysis.problems);
+    return newProblems((m_saved ? m_saved : m_history.entries().front().version)->analysis.problems,
+                       version()->analysis.problems);
 }
 
 void Document::save(const QString& path, const std::function<void()>& saved) {
     m_saveJob.start(
-        [written = version(), target = toPath(path)](const std::stop_token& stop) {
-            written->model.dialect->save(written->model, target, stop);
-            return written;
+        [written = version(), target = toPath(QFileInfo(path).absoluteFilePath())](const std::stop_token& stop) {
+            return std::pair(written, saveAndStamp(written->model, target, stop));
         },
-        [this, path, saved](const VersionPtr& written) {
-            m_saved = written;
+        [this, path, saved](const std::pair<VersionPtr, FileStamps>& written) {
+            std::tie(m_saved, m_files) = written;
+            m_history.noteSaved(m_saved, m_files);
             m_path = QFileInfo(path).absoluteFilePath();
             m_name = QFileInfo(path).fileName();
             Q_EMIT fileChanged();
             saved();
         },
-        [this](const QString& message) { Q_EMIT failed("The model was not saved", message); });
+        [this](const QString& message) {
+            Q_EMIT failed("The model was not saved",
+                          message + "\n\nThe earlier files are whole, and your edits are still here.");
+        });
 }
 
 void Document::push(History::Entry entry) {

@@ -41,6 +41,10 @@ public:
     bool isModified() const { return version() != m_saved; }
     /// The problems that the file on disk does not have.
     std::vector<Problem> unsavedProblems() const;
+    /// The version that was last read from the file or written to it. Null if no version is what the file holds.
+    const VersionPtr& savedVersion() const { return m_saved; }
+    /// The model's files as they were then.
+    const FileStamps& files() const { return m_files; }
     /// Calls back once the file is written. A failure is announced by failed(), and the edits stay.
     void save(const QString& path, const std::function<void()>& saved);
     Job& saveJob() { return m_saveJob; }
@@ -143,6 +147,7 @@ private:
     QString m_path;
     QString m_name;
     VersionPtr m_saved;
+    FileStamps m_files;
     Job m_saveJob;
     Job m_editJob;
 

@@ -24,7 +24,7 @@ void HistoryPanel::attach() {
 
 void HistoryPanel::refresh() {
     std::vector<RowList::Row> rows;
-    if (document())
+    if (document() && document()->history().entries().size() > 1)
         for (const History::Entry& entry : document()->history().entries()) {
             const Model& model = entry.version->model;
             rows.push_back({toLine(entry.title), toQt(countOf(model.graph(model.root).nodes, "node")),

@@ -62,6 +62,14 @@ void forwardArrows(QWidget* line, QWidget* results) {
     line->installEventFilter(new Forwarder(results));
 }
 
+QMessageBox* makeQuestion(QWidget* parent, const QString& title, const QString& question,
+                          QMessageBox::StandardButtons buttons) {
+    auto* box = new QMessageBox(QMessageBox::Question, title, question, buttons, parent);
+    box->setTextFormat(Qt::PlainText);
+    box->setAttribute(Qt::WA_DeleteOnClose);
+    return box;
+}
+
 void showMessage(QWidget* parent, const QString& title, const QString& message) {
     auto* box = new QMessageBox(QMessageBox::Warning, title, title + ".\n\n" + message, QMessageBox::Ok, parent);
     box->setTextFormat(Qt::PlainText);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <QLabel>
+#include <QMessageBox>
 #include <QPushButton>
 
 namespace netwright {
@@ -15,6 +16,10 @@ QPushButton* makeActionButton(const QString& caption, QAction* action);
 
 /// Lets Up and Down, pressed in a search line, move through its results.
 void forwardArrows(QWidget* line, QWidget* results);
+
+/// A box for the caller to connect and open. It deletes itself.
+QMessageBox* makeQuestion(QWidget* parent, const QString& title, const QString& question,
+                          QMessageBox::StandardButtons buttons);
 
 /// Shows a message without blocking.
 void showMessage(QWidget* parent, const QString& title, const QString& message);

@@ -33,7 +33,8 @@ void openDialog(Workspace& workspace, Page& page, const Edit& edit, const Entry&
                          if (!entry.opensNewTab)
                              return document.push(made);
                          // The new tab's history starts from the whole model, so that this too can be undone.
-                         History history("Copied from " + document.name().toStdString(), document.version());
+                         History history("Copied from " + document.name().toStdString(), document.version(),
+                                         document.history().entries()[document.history().position()].files);
                          history.push(made);
                          workspace.addUnsaved(std::move(history), QFileInfo(document.name()).completeBaseName() +
                                                                       "-part." + QFileInfo(document.name()).suffix());

@@ -1,15 +1,5 @@
 #include "ui/window/main_window.h"
 
-#include "ui/code/code_panel.h"
-#include "ui/code/export_settings.h"
-#include "ui/debug/values_panel.h"
-#include "ui/panels/costs_panel.h"
-#include "ui/panels/history_panel.h"
-#include "ui/panels/inspector.h"
-#include "ui/panels/operators_panel.h"
-#include "ui/panels/order_panel.h"
-#include "ui/panels/outline_panel.h"
-#include "ui/panels/problems_panel.h"
 #include "ui/settings.h"
 #include "ui/window/menus.h"
 #include "ui/window/start_page.h"
@@ -42,8 +32,7 @@ MainWindow::MainWindow()
     buildDocks();
     buildTimeline();
     buildDebugging();
-    if (!restoreGeometry(settings::windowGeometry()))
-        resize(QSize(1440, 900).boundedTo(screen()->availableSize() - QSize(8, 32)));
+    buildFocusMenu();
     restoreState(settings::windowState());
     // An arrangement that was saved without these would leave them stacked under the inspector.
     auto* inspector = findChild<QDockWidget*>("Inspector dock");
@@ -63,6 +52,10 @@ MainWindow::MainWindow()
     connect(m_search, &SearchBox::dismissed, this, [this] { m_workspace->currentWidget()->setFocus(); });
     connect(QGuiApplication::styleHints(), &QStyleHints::colorSchemeChanged, this, applyChosenTheme);
     followPage();
+    // Last, since the docks held the window taller than a small screen while they were being arranged.
+    layout()->activate();
+    if (!restoreGeometry(settings::windowGeometry()))
+        resize(QSize(1440, 900).boundedTo(screen()->availableSize() - QSize(8, 32)));
 }
 
 MainWindow::~MainWindow() {
@@ -85,95 +78,6 @@ void MainWindow::buildToolBar() {
     gap->setSizePolicy(QSizePolicy::Expanding, QSizePolicy::Preferred);
     bar->addWidget(gap);
     bar->addAction((*m_commands)["palette"]);
-}
-
-QDockWidget* MainWindow::addDock(const QString& title, Panel* panel, Qt::DockWidgetArea area) {
-    auto* dock = new QDockWidget(title, this);
-    dock->setObjectName(title + " dock");
-    dock->setWidget(panel);
-    dock->setFeatures(QDockWidget::DockWidgetMovable | QDockWidget::DockWidgetClosable);
-    panel->setAttribute(Qt::WA_StyledBackground);
-    panel->setProperty("role", "panel");
-    addDockWidget(area, dock);
-    connect(dock, &QDockWidget::visibilityChanged, panel, &Panel::setOnShow);
-    m_panels.push_back(panel);
-    return dock;
-}
-
-void MainWindow::bringForward(QDockWidget* dock) {
-    dock->show();
-    dock->raise();
-}
-
-void MainWindow::buildDocks() {
-    Commands& commands = *m_commands;
-    setDockOptions(AllowTabbedDocks | GroupedDragging);
-    setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
-    setDocumentMode(true);
-    QDockWidget* outline = addDock("Outline", new OutlinePanel, Qt::LeftDockWidgetArea);
-    QDockWidget* order = addDock("Order", new OrderPanel(commands["sort"]), Qt::LeftDockWidgetArea);
-    QDockWidget* history = addDock("History", new HistoryPanel, Qt::LeftDockWidgetArea);
-    QDockWidget* problems = addDock("Problems", new ProblemsPanel, Qt::LeftDockWidgetArea);
-    QDockWidget* inspector = addDock("Inspector",
-                                     new Inspector({{"Extract…", commands["extract"]},
-                                                    {"Replace…", commands["replace_nodes"]},
-                                                    {"Bypass…", commands["bypass"]}}),
-                                     Qt::RightDockWidgetArea);
-    QDockWidget* values =
-        addDock("Values", new ValuesPanel(commands["run"], commands["inputs"]), Qt::RightDockWidgetArea);
-    QDockWidget* operators = addDock("Operators", new OperatorsPanel, Qt::RightDockWidgetArea);
-    QDockWidget* costs = addDock("Costs", new CostsPanel, Qt::RightDockWidgetArea);
-    for (const char* menu : {"Graph", "Model"})
-        findChild<QMenu*>(menu)->addSeparator();
-    QAction* assignDevice = commands.add(
-        findChild<QMenu*>("Model"), "device", "Assign a Device…", {},
-        [](Page& page) { ExportSettings::of(page.document()).chooseDevice(&page); },
-        [](Page& page) { return page.document().selection().nodes.empty() ? "Select nodes or a group first." : ""; });
-    assignDevice->setWhatsThis("Says where the exported PyTorch code runs the selection");
-    QDockWidget* code = addDock("Code", new CodePanel(assignDevice), Qt::RightDockWidgetArea);
-    for (QDockWidget* dock : {order, history, problems})
-        tabifyDockWidget(outline, dock);
-    for (QDockWidget* dock : {values, operators, costs, code})
-        tabifyDockWidget(inspector, dock);
-    inspector->raise();
-    outline->raise();
-    resizeDocks({outline, inspector}, {290, 340}, Qt::Horizontal);
-
-    QMenu* panels = findChild<QMenu*>("View")->addMenu("&Panels");
-    panels->setObjectName("Panels");
-    for (QDockWidget* dock : {outline, order, history, problems, inspector, values, operators, costs, code}) {
-        panels->addAction(dock->toggleViewAction());
-        // Their tabs name them already, and can be dragged in place of a title bar.
-        dock->setTitleBarWidget(new QWidget);
-    }
-    commands.add(findChild<QMenu*>("Graph"), "operators", "Operator Palette", QKeySequence("Ctrl+Shift+O"),
-                 [operators](Page&) {
-                     bringForward(operators);
-                     operators->widget()->setFocus();
-                 });
-    commands.add(findChild<QMenu*>("Model"), "costs", "Sizes and Costs", QKeySequence("Ctrl+Shift+C"),
-                 [costs](Page&) { bringForward(costs); });
-    commands.add(findChild<QMenu*>("Model"), "code", "PyTorch Code", QKeySequence("Ctrl+Shift+Y"), [this, code](Page&) {
-        bringForward(code);
-        resizeDocks({code}, {std::max(code->width(), width() * 2 / 5)}, Qt::Horizontal);
-    });
-    connect(m_status, &StatusLine::problemsWanted, problems, [problems] { bringForward(problems); });
-    for (QAction* action : commands.all())
-        if (action->objectName().startsWith("order ") && action->objectName() != "order none")
-            connect(action, &QAction::triggered, order, [order] { bringForward(order); });
-}
-
-void MainWindow::showPanels(bool shown) {
-    if (shown == m_hiddenDocks.isEmpty())
-        return;
-    findChild<QMenu*>("Panels")->menuAction()->setEnabled(shown);
-    if (shown) {
-        restoreState(std::exchange(m_hiddenDocks, {}));
-        return;
-    }
-    m_hiddenDocks = saveState();
-    for (QDockWidget* dock : findChildren<QDockWidget*>())
-        dock->hide();
 }
 
 void MainWindow::followPage() {

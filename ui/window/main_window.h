@@ -32,6 +32,8 @@ private:
     void buildDocks();
     void buildTimeline();
     void buildDebugging();
+    /// Entries that take the keyboard straight to a panel.
+    void buildFocusMenu();
     /// Lets the document in front call up the panels that show its runs.
     void followRuns();
     /// Returns whether the file is an input for the model in front, and not a model.

@@ -46,6 +46,13 @@ void buildFileMenu(QMenu* menu, QMainWindow& window, Commands& commands, Workspa
         chooseFile(&workspace, "Open a Lesson", "Lessons (*.json)",
                    [&workspace](const QString& path) { workspace.openLesson(path); });
     });
+    commands
+        .add(menu, "recover", "Recover E&dits…", {},
+             [&workspace] {
+                 if (!workspace.offerRecovery())
+                     Q_EMIT workspace.announced("There are no edits to recover.");
+             })
+        ->setWhatsThis("Brings back the edits that were unsaved when Netwright last ended");
     menu->addSeparator();
     commands.add(menu, "save", "&Save", QKeySequence::Save, [&workspace](Page& page) { workspace.save(page, false); });
     commands.add(menu, "saveAs", "Save &As…", QKeySequence("Ctrl+Shift+S"),

@@ -44,6 +44,7 @@ Page::Page(History history, const QString& path, const QString& name)
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(0);
+    layout->addWidget(m_notice);
     layout->addWidget(bar);
     layout->addLayout(m_body, 1);
     m_body->addWidget(m_view, 5);
@@ -57,6 +58,7 @@ Page::Page(History history, const QString& path, const QString& name)
 
     connect(&m_document, &Document::inputsWanted, this, [this] { (new InputsDialog(m_document, this))->open(); });
 
+    connect(m_notice, &ChangeNotice::noticed, &m_recorder, &Recorder::refresh);
     connect(drawing, &BusyBar::cancelled, redraw, &QWidget::show);
     connect(&m_view->drawJob(), &Job::runningChanged, redraw, &QWidget::hide);
     connect(redraw, &QPushButton::clicked, m_view, &GraphView::redraw);
@@ -71,6 +73,7 @@ Page::~Page() {
     // Child widgets would otherwise outlive the document that they refer to.
     qDeleteAll(findChildren<TensorDialog*>());
     qDeleteAll(findChildren<InputsDialog*>());
+    delete m_notice;
     delete m_view;
 }
 

@@ -2,7 +2,9 @@
 
 #include "ui/canvas/graph_view.h"
 #include "ui/canvas/minimap.h"
+#include "ui/document/recorder.h"
 #include "ui/timeline/lesson_bar.h"
+#include "ui/window/change_notice.h"
 
 #include <QHBoxLayout>
 
@@ -19,6 +21,8 @@ public:
     Document& document() { return m_document; }
     GraphView& view() { return *m_view; }
     Minimap& minimap() { return *m_minimap; }
+    Recorder& recorder() { return m_recorder; }
+    ChangeNotice& notice() { return *m_notice; }
 
     LessonBar* lessonBar() const { return m_lessonBar; }
     void teach(std::shared_ptr<const Lesson> lesson);
@@ -38,6 +42,8 @@ private:
     void refreshTrail();
 
     Document m_document;
+    Recorder m_recorder{m_document};
+    ChangeNotice* m_notice = new ChangeNotice(m_document);
     GraphView* m_view;
     Minimap* m_minimap = nullptr;
     QHBoxLayout* m_trail = new QHBoxLayout;

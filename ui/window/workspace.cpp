@@ -1,7 +1,7 @@
 #include "ui/window/workspace.h"
 
 #include "core/base/text.h"
-#include "core/formats/open.h"
+#include "core/edits/replay.h"
 #include "core/graph/dialect.h"
 #include "ui/settings.h"
 #include "ui/text.h"
@@ -13,17 +13,6 @@
 #include <QTabBar>
 
 namespace netwright {
-namespace {
-
-QMessageBox* makeQuestion(QWidget* parent, const QString& title, const QString& question,
-                          QMessageBox::StandardButtons buttons) {
-    auto* box = new QMessageBox(QMessageBox::Question, title, question, buttons, parent);
-    box->setTextFormat(Qt::PlainText);
-    box->setAttribute(Qt::WA_DeleteOnClose);
-    return box;
-}
-
-} // namespace
 
 Workspace::Workspace(QWidget* parent) : QTabWidget(parent) {
     setObjectName("workspace");
@@ -64,32 +53,39 @@ void Workspace::openExample(const QString& path) {
 
 void Workspace::read(const QString& path, bool remember) {
     const QString name = QFileInfo(path).fileName();
-    auto* waiting = new QWidget;
     auto* job = new Job;
+    QWidget* waiting = addWaitingTab(job, "Opening", name);
+    job->start([source = toPath(path)](const std::stop_token& stop) { return openHistory(source, stop); },
+               [this, waiting, path, name, remember](const History& history) {
+                   fill(waiting, new Page(history, remember ? path : "", name));
+                   if (remember)
+                       settings::addRecentFile(path);
+                   Q_EMIT recentFilesChanged();
+               },
+               [this, waiting](const QString& message) {
+                   discard(waiting);
+                   showMessage(window(), "The file could not be opened", message);
+               });
+}
+
+QWidget* Workspace::addWaitingTab(Job* job, const QString& activity, const QString& name) {
+    auto* waiting = new QWidget;
     job->setParent(waiting);
-    job->start(
-        [source = toPath(path)](const std::stop_token& stop) { return makeVersion(openModel(source, stop), stop); },
-        [this, waiting, path, name, remember](const VersionPtr& version) {
-            const bool wasInFront = currentWidget() == waiting;
-            auto* opened = new Page(History("Opened", version), remember ? path : "", name);
-            adopt(opened, indexOf(waiting));
-            if (wasInFront) {
-                setCurrentWidget(opened);
-                opened->setFocus();
-            }
-            discard(waiting);
-            if (remember)
-                settings::addRecentFile(path);
-            Q_EMIT recentFilesChanged();
-        },
-        [this, waiting](const QString& message) {
-            discard(waiting);
-            showMessage(window(), "The file could not be opened", message);
-        });
-    auto* busy = new BusyBar(*job, "Opening " + name + "…");
+    auto* busy = new BusyBar(*job, activity + " " + name + "…");
     (new QVBoxLayout(waiting))->addWidget(busy, 0, Qt::AlignCenter);
     connect(busy, &BusyBar::cancelled, this, [this, waiting] { discard(waiting); });
     setCurrentIndex(addTab(waiting, toCaption(name)));
+    return waiting;
+}
+
+void Workspace::fill(QWidget* waiting, Page* page) {
+    const bool wasInFront = currentWidget() == waiting;
+    adopt(page, indexOf(waiting));
+    if (wasInFront) {
+        setCurrentWidget(page);
+        page->setFocus();
+    }
+    discard(waiting);
 }
 
 void Workspace::openLesson(const QString& path) {
@@ -114,6 +110,7 @@ void Workspace::addUnsaved(History history, const QString& name) {
     adopt(added, currentIndex() + 1);
     setCurrentWidget(added);
     added->setFocus();
+    added->recorder().refresh();
 }
 
 void Workspace::convert(Page& page) {
@@ -141,12 +138,16 @@ void Workspace::adopt(Page* page, int index) {
     connect(&page->document(), &Document::announced, this, &Workspace::announced);
     connect(&page->document(), &Document::formWanted, this,
             [this, page](const Step& preset) { Q_EMIT formWanted(*page, preset); });
+    connect(&page->notice(), &ChangeNotice::reloadWanted, this,
+            [this, page](bool withEdits) { reload(*page, withEdits); });
     connect(&page->view(), &GraphView::contextMenuWanted, this, &Workspace::contextMenuWanted);
 }
 
 void Workspace::discard(QWidget* tab) {
     for (Job* job : tab->findChildren<Job*>())
         job->cancel();
+    if (auto* closed = qobject_cast<Page*>(tab))
+        closed->recorder().forget();
     removeTab(indexOf(tab));
     tab->deleteLater();
 }
@@ -155,8 +156,7 @@ void Workspace::save(Page& page, bool askForFile, const std::function<void()>& t
     if (page.document().saveJob().isRunning())
         return Q_EMIT announced("Still saving.");
     const auto proceed = [this, &page, askForFile, then] {
-        askForFile || page.document().path().isEmpty() ? chooseAndWrite(page, then)
-                                                       : write(page, page.document().path(), then);
+        askForFile || page.document().path().isEmpty() ? chooseAndWrite(page, then) : overwrite(page, then);
     };
     const std::vector<Problem> problems = page.document().unsavedProblems();
     if (problems.empty())
@@ -166,6 +166,22 @@ void Workspace::save(Page& page, bool askForFile, const std::function<void()>& t
                                               countOf(problems, "problem"), problems.front().message)),
                                     QMessageBox::Save | QMessageBox::Cancel);
     box->button(QMessageBox::Save)->setText("Save Anyway");
+    box->setDefaultButton(QMessageBox::Cancel);
+    connect(box->button(QMessageBox::Save), &QAbstractButton::clicked, &page, proceed, Qt::QueuedConnection);
+    box->open();
+}
+
+void Workspace::overwrite(Page& page, const std::function<void()>& then) {
+    const auto proceed = [this, &page, then] { write(page, page.document().path(), then); };
+    if (std::ranges::all_of(page.document().files(), [](const FileStamp& file) {
+            return file.isCurrent() || FileStamp::of(file.path).size < 0;
+        }))
+        return proceed();
+    QMessageBox* box = makeQuestion(&page, "Changed on Disk",
+                                    "Another program has changed " + page.document().name() +
+                                        " since it was opened. Saving replaces those changes.",
+                                    QMessageBox::Save | QMessageBox::Cancel);
+    box->button(QMessageBox::Save)->setText("Replace Them");
     box->setDefaultButton(QMessageBox::Cancel);
     connect(box->button(QMessageBox::Save), &QAbstractButton::clicked, &page, proceed, Qt::QueuedConnection);
     box->open();

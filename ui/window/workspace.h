@@ -26,6 +26,8 @@ public:
     void addUnsaved(History history, const QString& name);
     /// Opens its ONNX form in a new tab.
     void convert(Page& page);
+    /// Asks what to do with the edits that an earlier process left unsaved. Returns whether there are any.
+    bool offerRecovery();
 
     /// Each calls `then` only if it went through. None blocks.
     void save(Page& page, bool askForFile, const std::function<void()>& then = [] {});
@@ -43,8 +45,14 @@ Q_SIGNALS:
 
 private:
     void read(const QString& path, bool remember);
+    /// Holds the place of a page while a job makes its history.
+    QWidget* addWaitingTab(Job* job, const QString& activity, const QString& name);
+    void fill(QWidget* waiting, Page* page);
+    void recover(const AbandonedJournal& journal);
+    void reload(Page& page, bool withEdits);
     void adopt(Page* page, int index);
     void write(Page& page, const QString& path, const std::function<void()>& then);
+    void overwrite(Page& page, const std::function<void()>& then);
     void chooseAndWrite(Page& page, const std::function<void()>& then);
     void discard(QWidget* tab);
 

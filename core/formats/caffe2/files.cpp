@@ -42,7 +42,7 @@ bool recognises(std::string_view start) {
 
 Net readNet(const SourceFile& file) {
     Net net;
-    readMessage(file, "a Caffe2 net", net);
+    readMessage(file, "a Caffe2 net", *Net::descriptor()->FindFieldByName("op"), net);
     if (std::ranges::any_of(net.op(), [](const Op& op) { return op.type().empty(); }))
         refuse("'{}' has an operator with no type: it is damaged, or not a Caffe2 net.", file.path().string());
     return net;

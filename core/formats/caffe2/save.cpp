@@ -2,8 +2,8 @@
 
 #include "core/analysis/fingerprints.h"
 #include "core/analysis/topology.h"
-#include "core/base/atomic_file.h"
 #include "core/base/error.h"
+#include "core/base/file_set.h"
 #include "core/formats/blob_names.h"
 #include "core/formats/caffe2/operators.h"
 #include "core/formats/caffe2/weights.h"
@@ -155,16 +155,12 @@ void save(const Model& model, const Path& target, const std::stop_token& stop) {
     const BlobPlan plan = planFor(model);
     const Path initPath = initPathsFor(target).front();
     const Net init = initNetOf(model, plan, record, stop);
-    // Both are written before either takes its name.
-    AtomicFile netFile(target);
-    netFile.write(bytesFor(netOf(model, plan, record), target));
-    if (!init.op().empty() || record.has_init()) {
-        AtomicFile initFile(initPath);
-        initFile.write(bytesFor(init, initPath));
-        stopIfAsked(stop);
-        initFile.commit();
-    }
-    netFile.commit();
+    FileSet files;
+    files.add(target).write(bytesFor(netOf(model, plan, record), target));
+    if (!init.op().empty() || record.has_init())
+        files.add(initPath).write(bytesFor(init, initPath));
+    stopIfAsked(stop);
+    files.commit();
 }
 
 void checkSavable(const Model& before, const Model& after) {

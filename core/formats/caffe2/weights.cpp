@@ -1,6 +1,7 @@
 #include "core/formats/caffe2/weights.h"
 
 #include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
@@ -43,8 +44,6 @@ constexpr auto dataTypes = std::to_array<std::pair<std::string_view, ElementType
     {"float16", Float16},
     {"double", Float64},
 });
-
-constexpr std::int64_t mostFilled = 1 << 28;
 
 const Arg& argumentOf(const Op& op, std::string_view name) {
     const auto found =
@@ -131,7 +130,8 @@ TensorPtr weightFrom(const Op& op, const Path& file) {
     } else if (!op.type().ends_with("Fill") || !op.input().empty()) {
         tensor.sizes = {0};
     } else if (tensor.element = type.has_i() ? elementTypeOf(type.i()) : Float32;
-               op.type() == "ConstantFill" && isNumeric(tensor.element) && tensor.elementCount() <= mostFilled) {
+               op.type() == "ConstantFill" && isNumeric(tensor.element) &&
+               tensor.elementCount() <= limits::madeElements) {
         const Arg& value = argumentOf(op, "value");
         const std::string one =
             packNumbers(tensor.element, std::array{value.has_i() ? static_cast<double>(value.i()) : value.f()});

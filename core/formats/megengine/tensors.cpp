@@ -72,8 +72,8 @@ void describeIn(Json& described, const Type& type, const std::string& name) {
         !std::ranges::all_of(*type.shape, [](const Dim& dim) { return std::in_range<std::uint32_t>(*dim.size); }))
         refuse("MegEngine needs a number for each of at most {} sizes, and '{}' is {}.", highestRank, name,
                describe(type));
-    described["shape"] = Json::array();
-    for (const Dim& dim : type.shape->empty() ? Shape{{1}} : *type.shape)
+    described["shape"] = type.shape->empty() ? Json::array({1}) : Json::array();
+    for (const Dim& dim : *type.shape)
         described["shape"].push_back(*dim.size);
     if (described.contains("dtype") && elementOf(described["dtype"]) == type.element)
         return;

@@ -1,5 +1,6 @@
 #include "core/analysis/orders.h"
 #include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/formats/nni/nni.h"
 #include "core/formats/nni/nodes.h"
 #include "core/graph/names.h"
@@ -13,8 +14,6 @@ namespace {
 
 constexpr std::size_t mostInputs = 100'000;
 constexpr int deepestChoices = 50;
-/// Each use of a choice gets a copy of its candidates.
-constexpr std::size_t mostNodes = 1'000'000;
 
 bool isGraph(const Json& member) {
     return member.is_object() && member.contains("nodes") && member.contains("edges");
@@ -171,7 +170,7 @@ private:
     GraphId addGraph(const std::string& name, Graph graph, std::size_t arguments = 0) {
         int depth = 0;
         for (GraphId outer = graph.parent; outer; outer = m_model.graph(outer).parent)
-            if (++depth > deepestChoices || m_model.graph(outer).name == name || m_model.nodeCapacity() > mostNodes)
+            if (++depth > deepestChoices || m_model.graph(outer).name == name || m_model.nodeCapacity() > limits::nodes)
                 refuse("the choice '{}' holds itself, or choices are nested too deep", name);
         const bool holdsCandidates = depth > 0;
         const Json& json = m_file[name];

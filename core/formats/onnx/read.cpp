@@ -2,6 +2,8 @@
 #include "core/formats/onnx/decode.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/text_forms.h"
+#include "core/formats/open.h"
+#include "core/formats/proto/census.h"
 #include "core/graph/tensor_data.h"
 
 namespace netwright::onnx_format {
@@ -14,13 +16,19 @@ Model read(const SourceFilePtr& file, std::string_view start, const std::stop_to
     if (const auto form = textFormOfContent(start)) {
         if (file->size() > INT32_MAX)
             refuse("'{}' is text of over 2 GB, which protobuf cannot read.", name);
+        const std::string content(withoutByteOrderMark(file->read(0, file->size())));
+        checkTextCounts(content, "node", name);
         try {
-            parseText(*form, std::string(withoutByteOrderMark(file->read(0, file->size()))), proto);
+            parseText(*form, content, proto);
         } catch (const Refusal& refusal) {
             refuse("'{}' is not an ONNX model: {}", name, refusal.what());
         }
-    } else if (!proto.ParseFromString(skim(file, payloads, stop))) {
-        refuse("'{}' is damaged, or not an ONNX model.", name);
+        checkNodeCount(proto.graph().node_size(), name);
+    } else {
+        const std::string lean = skim(file, payloads, stop);
+        checkCounts(lean, *onnx::ModelProto::descriptor(), *onnx::NodeProto::descriptor(), name);
+        if (!proto.ParseFromString(lean))
+            refuse("'{}' is damaged, or not an ONNX model.", name);
     }
     if (!proto.has_graph())
         refuse("'{}' holds no graph: it is truncated, or not an ONNX model.", name);

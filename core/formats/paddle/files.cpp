@@ -43,7 +43,7 @@ bool recognises(std::string_view start) {
 
 Program readProgram(const SourceFile& file) {
     Program program;
-    readMessage(file, "a Paddle program", program);
+    readMessage(file, "a Paddle program", *Block::descriptor()->FindFieldByName("ops"), program);
     if (program.blocks().empty())
         refuse("'{}' holds no blocks: it is truncated, or not a Paddle program.", file.path().string());
     for (int position = 0; Block& block : *program.mutable_blocks()) {

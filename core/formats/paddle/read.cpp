@@ -1,4 +1,5 @@
 #include "core/base/error.h"
+#include "core/base/limits.h"
 #include "core/formats/blob_names.h"
 #include "core/formats/paddle/files.h"
 #include "core/formats/paddle/paddle.h"
@@ -13,8 +14,6 @@
 
 namespace netwright::paddle_format {
 namespace {
-
-constexpr int deepestBlocks = 100;
 
 bool isWeight(const Variable& variable) {
     return variable.persistable() && isTensor(variable);
@@ -91,9 +90,9 @@ private:
     using Ports = std::multimap<int, Port>;
 
     const Usage& usageOf(int index, int depth) {
-        if (index < 0 || index >= m_program.blocks_size() || m_usages.contains(index) || depth > deepestBlocks)
+        if (index < 0 || index >= m_program.blocks_size() || m_usages.contains(index) || depth > limits::callNesting)
             refuse("'{}' is damaged: block {} is missing, belongs to two operators, or lies more than {} deep.",
-                   m_path.string(), index, deepestBlocks);
+                   m_path.string(), index, limits::callNesting);
         Usage& usage = m_usages[index];
         for (const Op& op : m_program.blocks(index).ops()) {
             Usage own;

@@ -1,7 +1,7 @@
 #include "core/formats/paddle/weights.h"
 
-#include "core/base/atomic_file.h"
 #include "core/base/error.h"
+#include "core/base/file_set.h"
 #include "core/base/numbers.h"
 #include "core/formats/companions.h"
 #include "core/formats/paddle/paddle.h"
@@ -206,25 +206,22 @@ void writeWithWeights(const Path& target, std::string_view program, const Weight
     if (!separate && !missing.empty() && missing.size() < weights.size())
         refuse("A combined weights file holds all weights or none, and there is no data for {}.", listed(missing, 3));
 
-    // All are written before any takes its name.
-    AtomicFile programFile(target);
-    programFile.write(program);
-    std::vector<std::unique_ptr<AtomicFile>> files;
+    FileSet files;
+    files.add(target).write(program);
+    AtomicFile* file = nullptr;
     for (const auto& [name, tensor] : weights) {
         if (!tensor->fault.empty())
             continue;
         const Path path = target.parent_path() / (separate ? name : combined);
         if (std::error_code ignored; separate && name.contains('/'))
             fs::create_directories(path.parent_path(), ignored);
-        if (separate || files.empty())
-            files.push_back(std::make_unique<AtomicFile>(path));
-        writeRecord(*files.back(), tensor, stop);
+        if (separate || !file)
+            file = &files.add(path);
+        writeRecord(*file, tensor, stop);
         if (separate)
-            files.back()->close();
+            file->close();
     }
-    for (const std::unique_ptr<AtomicFile>& file : files)
-        file->commit();
-    programFile.commit();
+    files.commit();
 }
 
 Model withWeightsFrom(Model model, const SourceFilePtr& file) {

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/formats/open.h"
+#include "core/formats/proto/census.h"
 
 #include <google/protobuf/io/tokenizer.h>
 #include <google/protobuf/text_format.h>
@@ -51,7 +52,8 @@ bool namesProtoText(const Path& path) {
                                  lowercase(path.extension().string()));
 }
 
-void readMessage(const SourceFile& file, std::string_view what, pb::Message& message) {
+void readMessage(const SourceFile& file, std::string_view what, const pb::FieldDescriptor& nodes,
+                 pb::Message& message) {
     const std::string name = file.path().string();
     if (file.size() > INT32_MAX)
         refuse("'{}' is over 2 GB, which {} cannot be.", name, what);
@@ -60,10 +62,13 @@ void readMessage(const SourceFile& file, std::string_view what, pb::Message& mes
     if (const std::optional<std::string> identity = mistakenIdentity(start))
         refuse("'{}' cannot be opened: it is {}.", name, *identity);
     if (looksLikeText(start)) {
+        checkTextCounts(content, nodes.name(), name);
         if (const std::string error = parseText(content, message); !error.empty())
             refuse("'{}' is not {}: {}", name, what, trimmed(error));
-    } else if (!message.ParseFromString(content)) {
-        refuse("'{}' is truncated or damaged, or not {}.", name, what);
+    } else {
+        checkCounts(content, *message.GetDescriptor(), *nodes.message_type(), name);
+        if (!message.ParseFromString(content))
+            refuse("'{}' is truncated or damaged, or not {}.", name, what);
     }
 }
 

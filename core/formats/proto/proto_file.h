@@ -13,8 +13,9 @@ bool looksLikeText(std::string_view start);
 bool startsWithFieldOf(const google::protobuf::Descriptor& message, std::string_view start);
 bool namesProtoText(const Path& path);
 
-/// `what` is for messages: "a Caffe2 net".
-void readMessage(const SourceFile& file, std::string_view what, google::protobuf::Message& message);
+/// `what` is for messages: "a Caffe2 net". `nodes` is the field that lists the operators.
+void readMessage(const SourceFile& file, std::string_view what, const google::protobuf::FieldDescriptor& nodes,
+                 google::protobuf::Message& message);
 /// Refuses a message that has fields with no names.
 std::string textOf(google::protobuf::Message& message);
 

@@ -1,0 +1,11 @@
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+find_dependency(Protobuf CONFIG)
+find_dependency(ONNX 1.22 CONFIG)
+find_dependency(nlohmann_json CONFIG)
+find_dependency(flatbuffers CONFIG)
+find_dependency(PkgConfig)
+pkg_check_modules(XxHash REQUIRED QUIET IMPORTED_TARGET libxxhash)
+pkg_check_modules(Zip REQUIRED QUIET IMPORTED_TARGET libzip)
+
+include(${CMAKE_CURRENT_LIST_DIR}/netwright-targets.cmake)

@@ -1,0 +1,89 @@
+#include "core/base/limits.h"
+#include "core/edits/recipe.h"
+#include "core/formats/npz.h"
+#include "core/formats/open.h"
+#include "tests/support/models.h"
+
+using namespace netwright;
+using namespace netwright::test;
+using namespace std::string_literals;
+
+namespace {
+
+std::string times(std::int64_t count, const char* part) {
+    return QByteArray::fromHex(part).repeated(count).toStdString();
+}
+
+/// A protobuf field that holds bytes or a message.
+std::string field(int number, const std::string& content) {
+    std::string header(1, static_cast<char>(number << 3 | 2));
+    std::size_t size = content.size();
+    for (; size >= 0x80; size >>= 7)
+        header += static_cast<char>(size | 0x80);
+    return header + static_cast<char>(size) + content;
+}
+
+std::string repeated(std::int64_t count, const char* part) {
+    return QByteArray(part).repeated(count).toStdString();
+}
+
+} // namespace
+
+class TestLimits : public QObject {
+    Q_OBJECT
+
+private Q_SLOTS:
+    void aFilePastALimitIsRefused_data() {
+        QTest::addColumn<std::string>("content");
+        QTest::addColumn<QString>("cause");
+        const QString tooMany = "more than 2,000,000 nodes";
+        constexpr std::int64_t nodes = limits::nodes + 1;
+        QTest::newRow("ONNX") << "\x08\x09" + field(7, times(nodes, "0a00")) << tooMany;
+        QTest::newRow("ONNX as text") << "graph {" + repeated(nodes, "node{}") + "}" << tooMany;
+        QTest::newRow("Caffe2") << field(1, "net") + times(nodes, "1200") << tooMany;
+        QTest::newRow("Caffe2 as text") << repeated(nodes, "op {}") << tooMany;
+        QTest::newRow("Paddle") << field(1, times(1, "080010ffffffffffffffffff01") + times(nodes, "2200")) << tooMany;
+        QTest::newRow("bodies as text") << "<ir_version: 9> g () => () {" + repeated(50'000, "y = If <b = g () => () {")
+                                        << "nested more than 300";
+        QTest::newRow("types as text") << "<ir_version: 9> g (" + repeated(50'000, "seq(") << "nested more than 300";
+        std::string nested = times(1024, "0a00");
+        for (int depth = 0; depth < 40; ++depth)
+            nested = field(1, field(5, field(6, nested)));
+        QTest::newRow("bodies") << "\x08\x09" + field(7, nested) << "more deeply than protobuf allows";
+    }
+
+    void aFilePastALimitIsRefused() {
+        QFETCH(std::string, content);
+        QFETCH(QString, cause);
+        QVERIFY_CONTAINS(refusalOf([&] { openModel(Folder().write("model", content)); }), cause);
+    }
+
+    void bracketsInNamesAndCommentsDoNotCount() {
+        const std::string brackets = repeated(400, "({");
+        const Folder folder;
+        const Model model =
+            openModel(folder.write("net", "op { type: 'Relu' input: 'x' output: 'y' name: \"\\\"" + brackets +
+                                              "\" engine: '" + brackets + "' } # " + brackets));
+        QCOMPARE(model.allNodes().size(), 1);
+    }
+
+    void aRecipePastALimitIsRefused() {
+        const Folder folder;
+        const Path path = folder.write("r.json", "[]");
+        std::filesystem::resize_file(path, limits::recipeBytes + 1);
+        QVERIFY_CONTAINS(refusalOf([&] { readRecipe(path); }), "over the limit");
+        QVERIFY_CONTAINS(refusalOf([] { parseRecipe(repeated(100'000, "[")); }), "nested more than 300");
+    }
+
+    void anArchiveThatOverstatesItsSizeIsDamaged() {
+        const Folder folder;
+        writeNpz(folder / "a.npz", {{"x", makeTensor({1}, std::vector<std::int64_t>{1})}});
+        std::string bytes = contentOf(folder / "a.npz");
+        // The unpacked size, in the central directory.
+        bytes.replace(bytes.find("PK\x01\x02") + 24, 4, "\x00\x00\x00\xf0"s);
+        QVERIFY_CONTAINS(refusalOf([&] { readNpz(folder.write("b.npz", bytes)); }), "cannot be read");
+    }
+};
+
+QTEST_GUILESS_MAIN(TestLimits)
+#include "test_limits.moc"

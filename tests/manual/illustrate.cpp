@@ -1,0 +1,99 @@
+// Works the real window by mouse and keys, and writes the manual's screenshots and shortcuts: illustrate FOLDER
+
+#include "core/base/atomic_file.h"
+#include "tests/support/driver.h"
+#include "tests/support/shortcuts.h"
+#include "ui/text.h"
+
+#include <QPainter>
+
+#include <iostream>
+
+using namespace netwright;
+using namespace netwright::test;
+
+namespace {
+
+/// With the dialog that is open over it, if any.
+void photograph(Driver& user, const Path& file) {
+    user.settle();
+    QTest::qWait(1500);
+    QImage picture = user.window().grab().toImage();
+    for (QWidget* dialog : user.window().findChildren<QDialog*>())
+        if (dialog->isVisible()) {
+            QPainter painter(&picture);
+            const QRect place(user.window().mapFromGlobal(dialog->mapToGlobal(QPoint())), dialog->size());
+            painter.fillRect(place.adjusted(-1, -1, 1, 1), Qt::gray);
+            painter.drawPixmap(place, dialog->grab());
+        }
+    if (!picture.save(fromPath(file)))
+        refuse("'{}' cannot be written.", file.string());
+}
+
+void openExample(Driver& user, const QString& title) {
+    user.menu({"File", "Open Example", title});
+    user.settle();
+}
+
+void selectBlock(Driver& user) {
+    for (const char* node : {"conv1/Conv", "bn1/BatchNormalization", "relu/Relu"})
+        user.clickNode(std::string("/layer1/layer1.0/") + node, Qt::ControlModifier);
+}
+
+const std::map<std::string, void (*)(Driver&)> scenes{
+    {"window",
+     [](Driver& user) {
+         openExample(user, "Llama, 32 layers");
+         user.press(QKeySequence::Find);
+         QTest::keyClicks(QApplication::focusWidget(), "layers.3/mlp/act_fn/Mul");
+         QTest::qWait(800);
+         QTest::keyClick(QApplication::focusWidget(), Qt::Key_Return);
+     }},
+    {"debugging",
+     [](Driver& user) {
+         openExample(user, "An overflow");
+         user.menu({"Run", "Find the First NaN or Inf"});
+         Driver::waitFor([&] { return !user.selected().empty(); }, "the overflow");
+     }},
+    {"editing",
+     [](Driver& user) {
+         openExample(user, "ResNet-50");
+         user.clickNode("/layer1/layer1.0/conv1/Conv");
+         user.menu({"Graph", "Prune Channels"});
+         user.type("channels", "0, 1");
+         user.outcome();
+     }},
+    {"timeline",
+     [](Driver& user) {
+         user.menu({"File", "Open Lesson", "Half the memory"});
+         user.settle();
+         Driver::click(Driver::find<QPushButton>("lessonNext"));
+     }},
+    {"pytorch",
+     [](Driver& user) {
+         openExample(user, "ResNet-50");
+         user.menu({"Model", "PyTorch Code"});
+         QTest::qWait(800);
+         selectBlock(user);
+     }},
+};
+
+} // namespace
+
+int main(int argc, char** argv) try {
+    const QApplication application(argc, argv);
+    if (argc != 2)
+        refuse("usage: illustrate FOLDER");
+    const Path folder = argv[1];
+    writeAtomically(folder / "shortcuts.md", shortcutsPage(Driver().window()));
+    for (const auto& [name, stage] : scenes) {
+        Driver user;
+        user.window().resize(1366, 768);
+        stage(user);
+        photograph(user, folder / (name + ".png"));
+    }
+    return 0;
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 2;
+}
