@@ -15,9 +15,19 @@ target_link_libraries(test_support PUBLIC netwright_ui netwright_dot Qt6::Test P
 target_precompile_headers(test_support PRIVATE ${standard_headers} <QApplication> <QTest>)
 compile_by_folder(test_support)
 
-add_subdirectory(fuzz)
-add_subdirectory(manual)
-# test_install builds this against the installed package. Here it is only linted.
+function(add_tool name source)
+    add_executable(${name} EXCLUDE_FROM_ALL ${source})
+    target_link_libraries(${name} PRIVATE test_support)
+    target_precompile_headers(${name} REUSE_FROM test_support)
+    add_dependencies(${name} netwright)
+endfunction()
+add_tool(illustrate manual/illustrate.cpp)
+add_tool(fuzz-seeds fuzz/seeds.cpp)
+
+# This links only with the fuzz preset, and the example is built by test_install. Here they are named to be linted.
+add_executable(fuzz EXCLUDE_FROM_ALL fuzz/targets.cpp)
+target_link_libraries(fuzz PRIVATE netwright::core)
+target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 add_library(example OBJECT EXCLUDE_FROM_ALL ../docs/example/keep_output.cpp)
 target_link_libraries(example PRIVATE netwright::core)
 

@@ -61,7 +61,7 @@ std::vector<Edit> orderEdits() {
          {{"nodes", ParameterType::Nodes, "Nodes", "The nodes to change", false},
           {"priority", ParameterType::Integer, "Priority", "Their new priority; the default is 0", false}},
          {{.menu = "Order",
-           .title = "Set P&riority…",
+           .title = "Set Pr&iority…",
            .fields = {"nodes", "priority"},
            .selected = "nodes",
            .summary = "In the priority order, the ready node with the lowest priority runs first."},

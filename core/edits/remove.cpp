@@ -157,7 +157,7 @@ std::vector<Edit> removeEdits() {
          "Takes a layer or block out as a whole: what enters it is passed on in place of the result with the same "
          "shape. Ports that only it used or made go too.",
          {{"nodes", ParameterType::Nodes, "Nodes", "The nodes to take out"}},
-         {{"Graph", "S&kip as a Whole…", {"nodes"}, "nodes", "Ctrl+Del"}},
+         {{"Graph", "Skip as a &Whole…", {"nodes"}, "nodes", "Ctrl+Del"}},
          skip},
     };
 }

@@ -110,7 +110,7 @@ std::vector<Edit> rewriteEdits() {
              {{"match", ParameterType::NodeSpecs, "Find", "The nodes to look for"},
               {"with", ParameterType::NodeSpecs, "Replace with", "The nodes to put in their place"},
               {"within", ParameterType::Nodes, "Within", "The nodes that may match; by default all", false}},
-             {{.menu = "Edit", .title = "Find and &Replace…", .fields = {"match", "with"}, .shortcut = "Ctrl+Shift+H"}},
+             {{.menu = "Edit", .title = "Find and Rep&lace…", .fields = {"match", "with"}, .shortcut = "Ctrl+Shift+H"}},
              rewrite,
              nullptr,
              suggestPattern}};

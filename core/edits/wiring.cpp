@@ -95,7 +95,7 @@ std::vector<Edit> wiringEdits() {
           {"name", ParameterType::Text, "Name", "Its name", false, {}, true},
           graphParameter()},
          {{.menu = "Graph",
-           .title = "Add &Node…",
+           .title = "Add Node…",
            .fields = {"op", "attributes", "inputs", "outputs"},
            .selected = "inputs",
            .needsSelection = false}},

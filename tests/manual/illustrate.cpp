@@ -59,7 +59,7 @@ const std::map<std::string, void (*)(Driver&)> scenes{
      [](Driver& user) {
          openExample(user, "ResNet-50");
          user.clickNode("/layer1/layer1.0/conv1/Conv");
-         user.menu({"Graph", "Prune Channels"});
+         user.menu({"Model", "Prune Chosen Channels"});
          user.type("channels", "0, 1");
          user.outcome();
      }},

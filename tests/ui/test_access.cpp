@@ -21,7 +21,9 @@ const std::string chain =
 QStringList namelessIn(QWidget* window) {
     QStringList nameless;
     for (QWidget* widget : window->findChildren<QWidget*>()) {
-        const bool isPart = widget->focusProxy() || widget->parentWidget()->inherits("QComboBox") ||
+        // The tabs of a bar have names of their own.
+        const bool isPart = widget->inherits("QTabBar") || widget->focusProxy() ||
+                            widget->parentWidget()->inherits("QComboBox") ||
                             widget->parentWidget()->inherits("QAbstractSpinBox") || widget->window() != window;
         if (isPart || !widget->isVisible() || (widget->focusPolicy() & Qt::TabFocus) == 0)
             continue;
@@ -59,7 +61,7 @@ private Q_SLOTS:
             QTRY_VERIFY2(dock->isAncestorOf(QApplication::focusWidget()), qPrintable(dock->windowTitle()));
             QVERIFY(user.window().minimumSizeHint().width() <= 1366 && user.window().minimumSizeHint().height() <= 700);
             nameless += namelessIn(&user.window());
-            user.press(QKeySequence("Ctrl+Shift+G"));
+            user.press(QKeySequence("Ctrl+D"));
             QVERIFY(user.view().hasFocus());
         }
         nameless.removeDuplicates();
@@ -89,7 +91,7 @@ private Q_SLOTS:
                     dialog->reject();
             }
         QVERIFY(forms > 20);
-        QCOMPARE(faults.join("\n"), "");
+        QVERIFY2(faults.isEmpty(), qPrintable(faults.join("; ")));
     }
 
     void noKeyDoesTwoThings() {
@@ -108,6 +110,7 @@ private Q_SLOTS:
                         clashes.append(keys.toString());
             }
         }
+        QVERIFY(shortcuts.size() > 30);
         QCOMPARE(clashes.join(", "), "");
     }
 

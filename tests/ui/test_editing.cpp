@@ -232,15 +232,6 @@ private Q_SLOTS:
         QCOMPARE(user.view().overlay().highestAmount, 100);
     }
 
-    void noTwoActionsShareAShortcut() {
-        Driver user;
-        std::map<QString, QString> owners;
-        for (const QAction* action : user.window().findChildren<QAction*>())
-            for (const QKeySequence& keys : action->shortcuts())
-                QCOMPARE(owners.try_emplace(keys.toString(), action->text()).first->second, action->text());
-        QCOMPARE_GT(owners.size(), 30U);
-    }
-
     void aCaffe2NetIsEditedSavedAndConverted() {
         Driver user;
         user.open(Path(SOURCE_FOLDER) / "resources/lessons/overwritten.pbtxt");

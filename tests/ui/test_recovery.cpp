@@ -6,6 +6,8 @@
 #include <QDir>
 #include <QLabel>
 
+#include <fstream>
+
 using namespace netwright;
 using namespace netwright::test;
 
@@ -133,7 +135,8 @@ private Q_SLOTS:
         };
         user.open(user.folder.write("m.onnx", withWeights("1")));
         bypass(user, "first");
-        user.folder.write("m.onnx", withWeights("2"));
+        // In place, as exporters do it.
+        std::ofstream(user.folder / "m.onnx", std::ios::binary) << withWeights("2");
         user.press(QKeySequence::Save);
         user.answer("Replace Them");
         QVERIFY_CONTAINS(user.answer("OK"), "its weights can no longer be read");

@@ -48,6 +48,7 @@ InputsDialog::InputsDialog(Document& document, QWidget* parent)
     addRunOptions();
     m_sections->addStretch();
     auto* scroller = new QScrollArea;
+    scroller->setAccessibleName("Inputs and sizes");
     scroller->setWidget(content);
     scroller->setWidgetResizable(true);
     scroller->setFrameShape(QFrame::NoFrame);

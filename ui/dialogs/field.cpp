@@ -181,6 +181,7 @@ public:
         for (const Port& port : document.model().graph(document.scope()).outputs)
             itemFor(addresses.of(port.value));
         auto* other = new QLineEdit;
+        other->setAccessibleName("Another value");
         other->setPlaceholderText("Add another value: type its name, or click its edge");
         offerValueNames(other, document);
         auto* column = new QVBoxLayout(this);

@@ -30,6 +30,7 @@ JoinDialog::JoinDialog(Document& document, const Edit& edit, const Entry& entry,
     : StepDialog(document, edit, entry, parent), m_parts{{"", document.name(), document.version()}} {
     m_cards->setWidgetResizable(true);
     m_cards->setFrameShape(QFrame::NoFrame);
+    m_cards->setAccessibleName("Models");
     m_cards->setMinimumHeight(320);
     m_keepNames->setText(toQt(edit.parameter("keep_names").help));
     auto* addButton = new QPushButton("Add Models…");

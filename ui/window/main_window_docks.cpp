@@ -95,9 +95,9 @@ void MainWindow::buildDocks() {
 }
 
 void MainWindow::buildFocusMenu() {
-    auto* menu = new QMenu("Go &To", this);
+    auto* menu = new QMenu("Go To", this);
     findChild<QMenu*>("View")->insertMenu(findChild<QMenu*>("Panels")->menuAction(), menu);
-    m_commands->add(menu, "goTo canvas", "Go to the Canvas", QKeySequence("Ctrl+Shift+G"),
+    m_commands->add(menu, "goTo canvas", "Go to the Canvas", QKeySequence("Ctrl+D"),
                     [](Page& page) { page.setFocus(); });
     for (QDockWidget* dock : findChildren<QDockWidget*>())
         m_commands->add(menu, "goTo " + dock->windowTitle(), "Go to " + dock->windowTitle(), {}, [dock](Page&) {

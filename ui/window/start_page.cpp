@@ -58,6 +58,7 @@ std::vector<Example> bundledLessons() {
 
 StartPage::StartPage(QAction* open, QWidget* parent) : QScrollArea(parent) {
     setObjectName("startPage");
+    setAccessibleName("Start page");
     setFrameShape(QFrame::NoFrame);
     setWidgetResizable(true);
     auto* content = new QWidget;

@@ -150,7 +150,7 @@ void buildViewMenu(QMenu* menu, Commands& commands) {
     commands.add(menu, "stepOut", "Step O&ut", Qt::Key_Backspace, stepOut,
                  [](Page& page) { return page.document().trail().size() < 2 ? "This is the main graph." : ""; });
     commands.add(
-        menu, "back", "&Back", QKeySequence("Alt+Left"), [](Page& page) { page.view().travel(-1); },
+        menu, "back", "Bac&k", QKeySequence("Alt+Left"), [](Page& page) { page.view().travel(-1); },
         [](Page& page) { return page.view().places().canTravel(-1) ? "" : "You have not been anywhere else."; });
     commands.add(
         menu, "forward", "For&ward", QKeySequence("Alt+Right"), [](Page& page) { page.view().travel(1); },

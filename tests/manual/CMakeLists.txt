@@ -1,4 +1,0 @@
-add_executable(illustrate EXCLUDE_FROM_ALL illustrate.cpp)
-target_link_libraries(illustrate PRIVATE test_support)
-target_precompile_headers(illustrate REUSE_FROM test_support)
-add_dependencies(illustrate netwright)
