@@ -98,7 +98,7 @@ private:
                 fs::remove(target, error);
             else
                 fs::rename(staged(side, m_displaced), target, error);
-            m_stageInUse = bool(error);
+            m_stageInUse = static_cast<bool>(error);
         }
     }
 

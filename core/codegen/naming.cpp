@@ -47,7 +47,7 @@ std::string ownerOfWeights(const Model& model, const Node& node) {
 
 std::string Source::nameOf(ValueId value) const {
     const Value& own = model().value(value);
-    const std::string leaf = snakeCase(leafOf(own.name));
+    std::string leaf = snakeCase(leafOf(own.name));
     if (!own.producer)
         return leaf;
     const std::vector<ValueId>& results = model().node(own.producer).outputs;

@@ -47,7 +47,7 @@ public:
         bool isData = false;
         std::optional<Integers> numbers() const;
     };
-    std::optional<List> list(std::size_t slot, std::string_view attribute = {});
+    std::optional<List> list(std::size_t slot, std::string_view name = {});
     /// Null unless it is a weight or a constant.
     TensorPtr stored(std::size_t slot) const;
     Holding holding(std::string name, std::size_t slot, bool isLearnt = true) const;

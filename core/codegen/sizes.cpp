@@ -188,7 +188,7 @@ Result joinedSizes(Site& site) {
 }
 
 /// Between a number and a list of one.
-Result reshape(Site& site, Term list) {
+Result reshape(Site& site, const Term& list) {
     site.flag("allowzero");
     const std::optional<Integers> given = constantsAt(site, 1, "axes");
     const bool becomesScalar = site.op() == "Squeeze" || (site.op() == "Reshape" && given == Integers());

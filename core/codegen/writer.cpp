@@ -57,7 +57,7 @@ void writeNode(Scope& scope, NodeId id, std::size_t depth) {
 std::string classNameFor(const Source::Part& part, bool isListed) {
     if (!part.function.empty())
         return camelCase(part.function);
-    const std::string name = camelCase(isListed ? splitNumber(part.name).first : part.name);
+    std::string name = camelCase(isListed ? splitNumber(part.name).first : part.name);
     if (!isListed || name.ends_with("Block") || name.ends_with("Layer"))
         return name;
     return name.size() <= 2 ? "Block" : name.ends_with('s') ? name.substr(0, name.size() - 1) : name + "Block";

@@ -17,6 +17,7 @@ class Journal {
 public:
     explicit Journal(Path folder) : m_folder(std::move(folder)) {}
 
+    const Path& folder() const { return m_folder; }
     /// Replaces what it held. If the first version is no longer in any file, it keeps a copy of that too.
     void write(const History& history, const JournalLabel& label, const std::stop_token& stop = {});
     void clear() const;

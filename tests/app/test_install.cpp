@@ -79,14 +79,14 @@ private Q_SLOTS:
         QFETCH(QString, line);
         QFETCH(QString, offers);
         const QString script =
-            "source \"$0/share/bash-completion/completions/netwright\"; COMP_WORDS=(netwright " + line +
-            "); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _netwright \"$0/bin/netwright\"; echo \"${COMPREPLY[*]}\"";
+            "IFS=; source $0/share/bash-completion/completions/netwright; COMP_WORDS=(netwright " + line +
+            "); COMP_CWORD=$((${#COMP_WORDS[@]} - 1)); _netwright $0/bin/netwright; echo ${COMPREPLY[@]}";
         QCOMPARE(run("bash", {"-c", script, m_prefix}).trimmed(), offers);
     }
 
     void theExampleBuildsAgainstThePackage() {
         const QString build = fromPath(m_folder / "example");
-        QVERIFY_RUNS(m_cmake, {"-G", "Ninja", "-S", SOURCE_FOLDER "/docs/example", "-B", build,
+        QVERIFY_RUNS(m_cmake, {"-G", "Ninja", "-S", QString(SOURCE_FOLDER) + "/docs/example", "-B", build,
                                "-DCMAKE_PREFIX_PATH=" + m_prefix});
         QVERIFY_RUNS(m_cmake, {"--build", build});
         const Path model =

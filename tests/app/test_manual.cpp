@@ -77,7 +77,7 @@ private Q_SLOTS:
 
     void theLinksLeadSomewhere() {
         for (const QString& page : pages())
-            for (const QString& link : captures(textOf(page), "\\]\\(((?!http)[^)]+)\\)")) {
+            for (const QString& link : captures(textOf(page), "[]][(]((?!http)[^)]+)[)]")) {
                 const QString file =
                     link.startsWith('#') ? page : QFileInfo(page).path() + "/" + link.section('#', 0, 0);
                 QVERIFY2(root.exists(file), qPrintable(page + ": " + link));

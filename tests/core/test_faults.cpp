@@ -213,7 +213,8 @@ private Q_SLOTS:
                 const bool isAside = found == "absent" && name == "Caffe2" && !hasLinks && fault != Fault::DiskFullOnce;
                 const bool fits = found == before ? ending == Ending::Killed || ending == Ending::Refused
                                                   : found == after && ending != Ending::Refused;
-                QVERIFY2(fits || isAside, text("fault {} at call {} left {}", int(fault), point, found).c_str());
+                QVERIFY2(fits || isAside,
+                         text("fault {} at call {} left {}", static_cast<int>(fault), point, found).c_str());
                 if (fault == Fault::DiskFullOnce && ending == Ending::Refused && name != "journal")
                     QCOMPARE(folder.listing(), listing);
                 // Whatever is left does not stand in the way of the next save.

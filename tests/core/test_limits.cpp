@@ -62,8 +62,8 @@ private Q_SLOTS:
         const std::string brackets = repeated(400, "({");
         const Folder folder;
         const Model model =
-            openModel(folder.write("net", "op { type: 'Relu' input: 'x' output: 'y' name: \"\\\"" + brackets +
-                                              "\" engine: '" + brackets + "' } # " + brackets));
+            openModel(folder.write("net", "op { type: 'Relu' input: 'x' output: 'y' name: '\\'" + brackets +
+                                              "' engine: \"" + brackets + "\" }\n# " + brackets));
         QCOMPARE(model.allNodes().size(), 1);
     }
 

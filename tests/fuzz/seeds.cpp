@@ -79,8 +79,7 @@ std::vector<std::string> recipeSeeds() {
           "'replace_node', 'node': 'relu', 'op': 'Tanh'",
           "'rename', 'value': '@local.Twice>v', 'to': 'z'",
           "'prefix', 'prefix': 'p'",
-          "'rewrite', 'match': [{'op': 'Relu|Neg', 'inputs': ['i'], 'outputs': ['o']}], 'with': [{'op': 'Abs', "
-          "'inputs': ['i'], 'outputs': ['o']}]",
+          "'rewrite', 'match': [{'op': 'R*', 'inputs': 'i', 'outputs': 'o'}], 'with': [{'op': 'Abs', 'outputs': 'o'}]",
           "'set_attribute', 'node': 'conv', 'name': 'pads', 'value': [0, 0, 0, 0]",
           "'set_shape', 'value': 'x', 'shape': ['m', 2, 4, 4]",
           "'set_tensor', 'value': 'w', 'data': {'type': 'float32', 'shape': [2, 2, 1, 1], 'data': [1, 2, 3, 'inf']}",

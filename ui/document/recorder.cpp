@@ -22,7 +22,7 @@ public:
     }
 
     ~JournalFolder() {
-        if (m_lock.isLocked() && (unwanted || !holdsJournal(toPath(m_path)))) {
+        if (m_lock.isLocked() && (unwanted || !holdsJournal(journal.folder()))) {
             journal.clear();
             m_lock.unlock();
             QDir(m_path).removeRecursively();

@@ -73,7 +73,7 @@ void SearchBox::present() {
                      : m_matches.empty() ? "no match"
                      : m_current < 0 ? toQt(grouped(std::ssize(m_matches))) + " found"
                                      : toQt(text("{} of {}", grouped(m_current + 1), grouped(std::ssize(m_matches)))));
-    m_line->setTextMargins(0, 0, m_count->sizeHint().width(), 0);
+    m_line->setTextMargins(0, 0, m_count->sizeHint().width() + 6, 0);
     std::vector<NodeId> nodes;
     for (const Match& match : m_matches)
         if (match.node)
