@@ -1,8 +1,8 @@
 // Each call of a function is expanded, because its code depends on the call's attributes and types. Calls that come out
 // the same share a class again afterwards.
 
+#include "core/analysis/expansion.h"
 #include "core/base/error.h"
-#include "core/base/limits.h"
 #include "core/codegen/source.h"
 
 #include <algorithm>
@@ -101,7 +101,8 @@ void expandFunctions(Source& source, const std::stop_token& stop) {
     Model& model = source.version.model;
     const std::map<Operator, GraphId> functions = model.functionsByOperator();
     bool expanded = !functions.empty();
-    for (int depth = 0; std::exchange(expanded, false); ++depth)
+    checkExpansion(model);
+    while (std::exchange(expanded, false))
         for (const GraphId graph : model.allGraphs()) {
             if (!model.find(graph) || model.outermost(graph) != model.root)
                 continue;
@@ -114,10 +115,6 @@ void expandFunctions(Source& source, const std::stop_token& stop) {
             std::vector<NodeId> order;
             for (const NodeId id : before) {
                 stopIfAsked(stop);
-                if (depth > limits::callNesting || model.nodeCapacity() > limits::nodes)
-                    refuse("The model cannot be written as PyTorch: its functions call each other more than {} deep, "
-                           "or expand to over {} nodes.",
-                           limits::callNesting, grouped(limits::nodes));
                 calls.contains(id) ? order.append_range(calls.at(id).run()) : order.push_back(id);
             }
             model.editGraph(graph).nodes = std::move(order);

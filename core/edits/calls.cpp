@@ -1,8 +1,7 @@
 // Replaces calls with what they call.
 
+#include "core/analysis/expansion.h"
 #include "core/base/error.h"
-#include "core/base/limits.h"
-#include "core/base/numbers.h"
 #include "core/edits/families.h"
 #include "core/edits/importer.h"
 #include "core/edits/opsets.h"
@@ -86,11 +85,7 @@ public:
         : m_transaction(transaction), m_model(transaction.model()), m_chosen(std::move(chosen)) {}
 
     void run() {
-        std::int64_t total = 0;
-        for (const NodeId call : callsOutside())
-            total = cappedSum(total, sizeOf(m_chosen.at(m_model.node(call).op), 0));
-        if (total > limits::nodes)
-            refuse("Inlining would make more than {} nodes.", grouped(limits::nodes));
+        checkExpansion(m_model, callsOutside(), m_chosen);
         std::vector<Opsets> lists{m_model.opsets};
         for (const GraphId function : m_chosen | std::views::values)
             lists.push_back(m_model.graph(function).function->opsets);
@@ -122,20 +117,6 @@ private:
         return calls;
     }
 
-    std::int64_t sizeOf(GraphId graph, int depth) {
-        if (depth > 200)
-            refuse("{} calls itself, or functions are nested too deep to inline.",
-                   titleOf(m_model, m_model.outermost(graph)));
-        if (const auto known = m_sizes.find(graph); known != m_sizes.end())
-            return known->second;
-        std::int64_t size = std::ssize(m_model.graph(graph).nodes);
-        for (const NodeId node : m_model.graph(graph).nodes)
-            for (const GraphId inner : innerGraphsOf(m_model, m_model.node(node)))
-                if (!m_model.graph(inner).function || m_chosen.contains(m_model.node(node).op))
-                    size = cappedSum(size, sizeOf(inner, depth + 1));
-        return m_sizes[graph] = size;
-    }
-
     void inlineCall(const Model& source, NodeId id) {
         stopIfAsked(m_transaction.stop());
         const Node& call = m_transaction.base().model.node(id);
@@ -155,7 +136,6 @@ private:
     Transaction& m_transaction;
     Model& m_model;
     std::map<Operator, GraphId> m_chosen;
-    std::map<GraphId, std::int64_t> m_sizes;
 };
 
 void inlineFunctions(Transaction& transaction, Arguments& arguments) {

@@ -1,8 +1,15 @@
 #include "core/base/limits.h"
+#include "core/codegen/pytorch.h"
+#include "core/edits/catalogue.h"
 #include "core/edits/recipe.h"
 #include "core/formats/npz.h"
 #include "core/formats/open.h"
-#include "tests/support/models.h"
+#include "core/runtime/findings.h"
+#include "tests/support/running.h"
+#include "ui/document/run_worker.h"
+#include "ui/text.h"
+
+#include <QProcess>
 
 using namespace netwright;
 using namespace netwright::test;
@@ -40,6 +47,8 @@ private Q_SLOTS:
         constexpr std::int64_t nodes = limits::nodes + 1;
         QTest::newRow("ONNX") << "\x08\x09" + field(7, times(nodes, "0a00")) << tooMany;
         QTest::newRow("ONNX as text") << "graph {" + repeated(nodes, "node{}") + "}" << tooMany;
+        QTest::newRow("ONNX as JSON") << "{\"graph\": {\"node\":\t[" + repeated(nodes, "{},") << tooMany;
+        QTest::newRow("ONNX's syntax") << "<ir_version: 9> g () => () {" + repeated(nodes, "y=A(x)\n") << tooMany;
         QTest::newRow("Caffe2") << field(1, "net") + times(nodes, "1200") << tooMany;
         QTest::newRow("Caffe2 as text") << repeated(nodes, "op {}") << tooMany;
         QTest::newRow("Paddle") << field(1, times(1, "080010ffffffffffffffffff01") + times(nodes, "2200")) << tooMany;
@@ -65,6 +74,31 @@ private Q_SLOTS:
             openModel(folder.write("net", "op { type: 'Relu' input: 'x' output: 'y' name: '\\'" + brackets +
                                               "' engine: \"" + brackets + "\" }\n# " + brackets));
         QCOMPARE(model.allNodes().size(), 1);
+    }
+
+    void functionsThatDoubleAreNeverExpanded() {
+        std::string syntax = "g (float[1] x) => (float[1] y) { y = local.F40(x) }";
+        for (int level = 0; level <= 40; ++level)
+            syntax += "<domain: \"local\", opset_import: [\"\" : 18, \"local\" : 1]>\n" +
+                      text("F{0} (a) => (c) {{ b = {1}(a)  c = {1}(b) }}\n", level,
+                           level == 0 ? "Relu" : text("local.F{}", level - 1));
+        const VersionPtr version = parse(syntax);
+        const QString tooMany = "more than 2,000,000 nodes";
+        QVERIFY_CONTAINS(refusalOf([&] { applyStep(version, {"inline"}); }), tooMany);
+        QVERIFY_CONTAINS(refusalOf([&] { exportToPyTorch(version); }), tooMany);
+        QVERIFY_CONTAINS(refusalOf([&] { runModel(RunWorker({}).runtime(), version->model, feedOf(version)); }),
+                         tooMany);
+    }
+
+    void aPicturePastTheLimitIsNotDecoded() {
+        const Folder folder;
+        const VersionPtr version = parse("g (float[1,3,4,4] x) => (float[1,3,4,4] y) { y = Relu(x) }");
+        QProcess program;
+        program.start(QCoreApplication::applicationDirPath() + "/netwright",
+                      {"run", fromPath(folder.save("m.onnx", version->model)), "--inputs",
+                       fromPath(folder.write("large.ppm", "P6 30000 30000 255\n"))});
+        QVERIFY(program.waitForFinished());
+        QVERIFY_CONTAINS(program.readAllStandardError(), "30000 by 30000");
     }
 
     void aRecipePastALimitIsRefused() {

@@ -2,7 +2,6 @@
 #include "core/formats/onnx/decode.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/text_forms.h"
-#include "core/formats/open.h"
 #include "core/formats/proto/census.h"
 #include "core/graph/tensor_data.h"
 
@@ -23,7 +22,6 @@ Model read(const SourceFilePtr& file, std::string_view start, const std::stop_to
         } catch (const Refusal& refusal) {
             refuse("'{}' is not an ONNX model: {}", name, refusal.what());
         }
-        checkNodeCount(proto.graph().node_size(), name);
     } else {
         const std::string lean = skim(file, payloads, stop);
         checkCounts(lean, *onnx::ModelProto::descriptor(), *onnx::NodeProto::descriptor(), name);

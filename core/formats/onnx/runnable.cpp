@@ -1,3 +1,4 @@
+#include "core/analysis/expansion.h"
 #include "core/base/error.h"
 #include "core/formats/onnx/encode.h"
 #include "core/formats/onnx/external_data.h"
@@ -102,6 +103,8 @@ private:
 
 std::string encodeForRuntime(const Model& model, const Path& root, ScratchFolder& scratch,
                              const std::stop_token& stop) {
+    // The runtime expands all functions when it loads a model.
+    checkExpansion(model);
     Placer placer(model, root, scratch, stop);
     google::protobuf::Arena arena;
     auto& proto = *google::protobuf::Arena::Create<onnx::ModelProto>(&arena);

@@ -54,7 +54,8 @@ void checkCounts(std::string_view bytes, const pb::Descriptor& type, const pb::D
 
 void checkTextCounts(std::string_view content, std::string_view opensNode, std::string_view name) {
     Census census{name};
-    int depth = 0;
+    // For each open bracket, whether it starts a list of nodes.
+    std::vector<bool> open;
     char quote = 0;
     for (std::size_t at = 0; at < content.size(); ++at) {
         const char letter = content[at];
@@ -65,13 +66,16 @@ void checkTextCounts(std::string_view content, std::string_view opensNode, std::
             quote = letter;
         } else if (letter == '#') {
             at = std::min(content.find('\n', at), content.size());
-        } else if (letter == '{' || letter == '(') {
-            const std::string_view before = content.substr(0, content.find_last_not_of(" :", at - 1) + 1);
-            census.add(before.ends_with(opensNode));
-            if (++depth > limits::jsonNesting)
+        } else if (letter == '{' || letter == '(' || letter == '[') {
+            const bool isNamed = content.substr(0, content.find_last_not_of(" \t:\"", at - 1) + 1).ends_with(opensNode);
+            // Only ONNX's own syntax has parentheses, which inside a graph hold a node's inputs.
+            if (letter != '[')
+                census.add((!open.empty() && (letter == '(' || open.back())) || (letter == '{' && isNamed));
+            open.push_back(letter == '[' && isNamed);
+            if (std::ssize(open) > limits::jsonNesting)
                 refuse("'{}' is nested more than {} deep.", name, limits::jsonNesting);
-        } else if (letter == '}' || letter == ')') {
-            depth = std::max(depth - 1, 0);
+        } else if ((letter == '}' || letter == ')' || letter == ']') && !open.empty()) {
+            open.pop_back();
         }
     }
 }
