@@ -197,9 +197,11 @@ std::vector<std::string> describeSavings(const VersionPtr& before, const Version
                                          const std::stop_token& stop) {
     std::vector<std::string> sentences;
     const auto say = [&](std::string_view what, std::int64_t was, std::int64_t now, std::string_view remark) {
-        if (was > 0 && was != now)
-            sentences.push_back(text("{}: {} → {} ({:+.3g}%){}.", what, humanCount(was), humanCount(now),
-                                     100 * static_cast<double>(now - was) / static_cast<double>(was), remark));
+        if (was == 0 || was == now)
+            return;
+        const double share = static_cast<double>(now - was) / static_cast<double>(was);
+        const std::string change = share < 9 ? text("{:+.3g}%", 100 * share) : grouped(now / was) + " times as many";
+        sentences.push_back(text("{}: {} → {} ({}){}.", what, humanCount(was), humanCount(now), change, remark));
     };
     say("Parameters", countParameters(before->model), countParameters(after->model), "");
     if (sentences.empty())

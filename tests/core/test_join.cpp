@@ -1,3 +1,4 @@
+#include "core/analysis/cost.h"
 #include "core/formats/open.h"
 #include "tests/support/models.h"
 #include "tests/support/runtime.h"
@@ -21,6 +22,14 @@ class TestJoin : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    void aLargeGrowthIsToldAsAFactor() {
+        const auto withWeights = [](int count) {
+            return parse(text("g (float[{0}] x) => (float[{0}] y) <float[{0}] w = {{{1}}}> {{ y = Add(x, w) }}", count,
+                              joined(std::vector<std::string>(count, "1"), ",")));
+        };
+        QCOMPARE(describeSavings(withWeights(2), withWeights(500)).at(0), "Parameters: 2 → 500 (250 times as many).");
+    }
+
     void namesGetPrefixesAndUnusedWeightsGo() {
         QCOMPARE(dump(join(scale, scale)->model), "g1_x → g2_y: g1_y=Mul(g1_x,g1_w) g2_y=Mul(g1_y,g2_w) | g1_w,g2_w");
         QCOMPARE(dump(join(scale, scale, R"(, "keep_names": true)")->model),
