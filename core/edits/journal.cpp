@@ -109,13 +109,11 @@ void Journal::copyFirstIfNeeded(const History& history, const std::stop_token& s
 void Journal::write(const History& history, const JournalLabel& label, const std::stop_token& stop) {
     copyFirstIfNeeded(history, stop);
     Json entries = Json::array();
-    for (const History::Entry& entry : history.entries()) {
-
+    for (const History::Entry& entry : history.entries())
         entries.push_back({{"title", entry.title},
                            {"steps", parseJson(recipeText(journalFileIn(m_folder), stepsOf(entry), m_pasted, stop))},
                            {"files", stampsToJson(entry.files)},
                            {"check", sizeCheckOf(entry.version->model)}});
-    }
     const Json json{{"journal_version", journalVersion}, {"name", label.name},
                     {"path", label.path.string()},       {"position", history.position()},
                     {"copy", stampsToJson(m_copy)},      {"entries", std::move(entries)}};

@@ -187,6 +187,12 @@ private Q_SLOTS:
         QVERIFY_CONTAINS(lossBy("kill -KILL $$"), "memory ran out");
         QVERIFY_CONTAINS(refusalOf([&] { resultOf(version, feedOf(version), {.program = "/no/such/program"}); }),
                          "cannot be started");
+    }
+
+    void aValueTooLargeForMemoryGivesAMessage() {
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+        QSKIP("The sanitizers end a program whose operator new fails");
+#endif
         const Trace greedy =
             traced("g (int64[1] x) => (float[?] y) { [fill] y = ConstantOfShape(x) }", {{"x", "1000000000000000"}});
         QVERIFY_CONTAINS(greedy.failure->what(), "'fill' (ConstantOfShape) failed. There is not enough memory.");

@@ -5,6 +5,8 @@
 #include <QCoreApplication>
 #include <QThreadPool>
 
+#include <mutex>
+
 namespace netwright {
 namespace {
 
@@ -16,13 +18,23 @@ QThreadPool& pool() {
     return threads;
 }
 
+/// Held while a function is handed to another thread, which takes it in turn before it reads any capture. Qt's own
+/// locks give the same order, but the thread sanitizer cannot see them and would call every job a race.
+std::mutex handover;
+
+void awaitHandover() {
+    const std::scoped_lock lock(handover);
+}
+
 } // namespace
 
 void Job::run(std::function<Delivery(const std::stop_token&)> work, Failed failed) {
     m_stop.request_stop();
     m_stop = {};
     setRunning(true);
+    const std::scoped_lock lock(handover);
     pool().start([this, work = std::move(work), failed = std::move(failed), stop = m_stop.get_token()] {
+        awaitHandover();
         Delivery deliver;
         try {
             deliver = work(stop);
@@ -40,11 +52,13 @@ void Job::run(std::function<Delivery(const std::stop_token&)> work, Failed faile
 
 void Job::post(const std::stop_token& stop, std::function<void()> action) {
     // The job may be gone by then. Its destructor asks to stop on the same thread that checks here.
-    const auto ifWanted = [stop, action = std::move(action)] {
+    auto ifWanted = [stop, action = std::move(action)] {
+        awaitHandover();
         if (!stop.stop_requested())
             action();
     };
-    QMetaObject::invokeMethod(QCoreApplication::instance(), ifWanted, Qt::QueuedConnection);
+    const std::scoped_lock lock(handover);
+    QMetaObject::invokeMethod(QCoreApplication::instance(), std::move(ifWanted), Qt::QueuedConnection);
 }
 
 std::function<void(double)> Job::reporter(Job* job, const std::stop_token& stop) {
@@ -63,6 +77,7 @@ void Job::setRunning(bool running) {
 
 void Job::waitForAll() {
     pool().waitForDone();
+    awaitHandover();
 }
 
 } // namespace netwright
