@@ -1,7 +1,7 @@
 # Copies what the programs in `built` need from the conda `environment` into `home`, with its licence notices.
 # The layout is the environment's own, in which each library already looks for the others by a relative path.
 
-cmake_policy(VERSION 3.25)
+cmake_policy(VERSION 3.25...4.3)
 cmake_path(ABSOLUTE_PATH home)
 set(programs netwright netwright-layout netwright-run)
 foreach(program ${programs})

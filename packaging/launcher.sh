@@ -9,4 +9,6 @@ if [ -e "$home/fonts.conf" ]; then
     # Those of an activated environment belong to another Qt.
     unset QT_PLUGIN_PATH QT_QPA_PLATFORM_PLUGIN_PATH
 fi
+# Containers and timed jobs often have no locale. Qt would choose this one too, but with four lines of warning.
+[ -n "${LC_ALL:-}${LC_CTYPE:-}${LANG:-}" ] || export LC_CTYPE=C.UTF-8
 exec "$home/bin/netwright" "$@"

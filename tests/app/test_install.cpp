@@ -47,7 +47,8 @@ private Q_SLOTS:
     }
 
     void itDrawsAndRunsWithNothingActivated() {
-        QVERIFY_RUNS(m_program, {"render", m_model, "-o", fromPath(m_folder / "m.png")}, {});
+        const QString said = run(m_program, {"render", m_model, "-o", fromPath(m_folder / "m.png")}, {});
+        QVERIFY2(!said.startsWith("Failed") && !said.contains("locale"), qPrintable(said));
         QVERIFY(contentOf(m_folder / "m.png").starts_with("\x89PNG"));
         QVERIFY_RUNS(m_program, {"run", m_model}, {});
     }
