@@ -30,12 +30,17 @@ std::string take(std::size_t count) {
     return bytes;
 }
 
-std::string answerNext(std::size_t length) {
+void reply(const RunAnswer& answer) {
+    const std::string message = encodeMessage(answer);
+    std::cout << encodeLength(message.size()) << message << std::flush;
+}
+
+void answerNext(std::size_t length) {
     try {
         const RunRequest request = decodeRequest(take(length));
-        return encodeMessage(answerWithOnnxRuntime(request));
+        answerWithOnnxRuntime(request, reply);
     } catch (const std::bad_alloc& error) {
-        return encodeMessage(RunAnswer{.error = error.what()});
+        reply({.error = error.what()});
     }
 }
 
@@ -46,10 +51,8 @@ int main() try {
     os::useBinaryPipes();
     prepareOnnxRuntime();
     std::ios::sync_with_stdio(false);
-    for (std::string length = take(lengthBytes); std::cin; length = take(lengthBytes)) {
-        const std::string answer = answerNext(decodeLength(length));
-        std::cout << encodeLength(answer.size()) << answer << std::flush;
-    }
+    for (std::string length = take(lengthBytes); std::cin; length = take(lengthBytes))
+        answerNext(decodeLength(length));
     return 0;
 } catch (const std::exception&) {
     return 1;

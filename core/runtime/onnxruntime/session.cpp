@@ -120,8 +120,7 @@ void readTimings(const Path& file, RunAnswer& answer) {
     std::ignore = nlohmann::json::parse(std::ifstream(file), take);
 }
 
-RunAnswer run(const RunRequest& request) {
-    Ort::Session session(environment(), request.model.data(), request.model.size(), optionsFor(request));
+RunAnswer run(Ort::Session& session, const RunRequest& request) {
     std::vector<const char*> inputNames;
     std::vector<Ort::Value> inputs;
     for (const auto& [name, datum] : request.inputs)
@@ -159,12 +158,16 @@ void prepareOnnxRuntime() {
     environment();
 }
 
-RunAnswer answerWithOnnxRuntime(const RunRequest& request) {
+void answerWithOnnxRuntime(const RunRequest& request, const std::function<void(const RunAnswer&)>& reply) {
+    Ort::Session session(nullptr);
+    RunAnswer answer;
     try {
-        return run(request);
+        session = Ort::Session(environment(), request.model.data(), request.model.size(), optionsFor(request));
+        answer = run(session, request);
     } catch (const std::exception& error) {
-        return {.error = error.what()};
+        answer.error = error.what();
     }
+    reply(answer);
 }
 
 } // namespace netwright
