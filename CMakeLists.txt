@@ -26,16 +26,9 @@ pkg_check_modules(Zip REQUIRED IMPORTED_TARGET libzip)
 pkg_check_modules(Graphviz REQUIRED IMPORTED_TARGET libgvc libcgraph)
 find_library(Graphviz_DOT_PLUGIN gvplugin_dot_layout HINTS ${Graphviz_LIBRARY_DIRS} PATH_SUFFIXES graphviz REQUIRED)
 
-if(WIN32)
-    add_compile_definitions(NOMINMAX WIN32_LEAN_AND_MEAN)
-endif()
-if(MSVC)
-    add_compile_options(/utf-8 /bigobj)
-else()
-    add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
-    # GCC takes the files of a unit for headers, in which a class must not use types from an anonymous namespace.
-    add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
-endif()
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wno-missing-field-initializers)
+# GCC takes the files of a unit for headers, in which a class must not use types from an anonymous namespace.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 
 # Most of a file's compile time goes to templates that its neighbours use too, so each folder is compiled as one unit.
 # Names in anonymous namespaces must therefore differ within a folder.

@@ -1,5 +1,8 @@
 #pragma once
 
+#include "core/files/file_plan.h"
+#include "core/files/read_log.h"
+
 #include <map>
 #include <string>
 #include <vector>
@@ -27,6 +30,8 @@ struct Invocation {
     /// The nested command, such as the edit of `edit`, if one was given.
     std::string nested;
     std::map<std::string, std::vector<std::string>> nestedValues;
+    /// All that the command has read so far.
+    const ReadLog* reads = nullptr;
 
     bool has(const std::string& name) const { return values.contains(name); }
     std::vector<std::string> all(const std::string& name) const {
@@ -34,6 +39,9 @@ struct Invocation {
     }
     std::string one(const std::string& name) const { return has(name) ? values.at(name).front() : ""; }
 };
+
+/// Writes a command's outputs, none of which may replace what it has read. Nobody can be asked, so an objection stands.
+void writeOutputs(const Invocation& given, const std::function<std::vector<FilePlan>()>& plan);
 
 /// A subcommand, described without the parser's own types, which are slow to compile.
 struct Command {

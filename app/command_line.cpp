@@ -103,7 +103,10 @@ int runCommandLine(int argc, char** argv) {
         if (app.got_subcommand(command.name)) {
             if (!files.empty())
                 refuse("The command comes first: netwright {} {}", command.name, files.front());
-            return command.run(invocationOf(argv[0], *app.get_subcommand(command.name), command));
+            const ReadLog reads;
+            Invocation invocation = invocationOf(argv[0], *app.get_subcommand(command.name), command);
+            invocation.reads = &reads;
+            return command.run(invocation);
         }
     if (!files.empty() && !std::filesystem::exists(files.front()))
         refuse("'{}' is neither a file nor a command.{}", files.front(), suggestCommand(files.front(), commands));

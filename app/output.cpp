@@ -1,8 +1,11 @@
 #include "app/output.h"
 
+#include "core/base/error.h"
+
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
+#include <cerrno>
 #include <iostream>
 
 namespace netwright {
@@ -33,6 +36,11 @@ void printError(std::string_view message) {
 
 void printJson(const Json& json) {
     std::cout << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+}
+
+void finishOutput() {
+    if (!std::cout.flush())
+        refuse("Standard output cannot be written: {}.", std::generic_category().message(errno));
 }
 
 void printTable(std::string_view heading, const Rows& rows) {

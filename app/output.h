@@ -16,6 +16,9 @@ void printLine(std::string_view line);
 void printError(std::string_view message);
 void printJson(const Json& json);
 
+/// Refuses if not all that was printed has been written, as to a full disk.
+void finishOutput();
+
 /// In aligned columns, under a heading if there is one.
 void printTable(std::string_view heading, const Rows& rows);
 

@@ -3,26 +3,11 @@
 #include "core/base/os.h"
 #include "core/runtime/onnxruntime/session.h"
 
-#include <csignal>
-#include <fstream>
 #include <iostream>
-
-#ifdef __linux__
-#include <sys/prctl.h>
-#endif
 
 using namespace netwright;
 
 namespace {
-
-/// When memory runs out, the system is to end this process and not the one that holds the user's edits. Nor must an
-/// endless Loop outlive that one.
-void becomeExpendable() {
-#ifdef __linux__
-    std::ofstream("/proc/self/oom_score_adj") << 1000;
-    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-#endif
-}
 
 std::string take(std::size_t count) {
     std::string bytes(count, '\0');
@@ -47,8 +32,8 @@ void answerNext(std::size_t length) {
 } // namespace
 
 int main() try {
-    becomeExpendable();
-    os::useBinaryPipes();
+    // The process that holds the user's edits must outlast a lack of memory, and an endless Loop must not outlive it.
+    os::becomeExpendable();
     prepareOnnxRuntime();
     std::ios::sync_with_stdio(false);
     for (std::string length = take(lengthBytes); std::cin; length = take(lengthBytes))

@@ -5,9 +5,7 @@ add_subdirectory(bench)
 set(CMAKE_AUTOMOC ON)
 add_compile_definitions(SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
 # The tests' own code need not be fast, and compiles in half the time.
-if(NOT MSVC)
-    add_compile_options(-O0)
-endif()
+add_compile_options(-O0)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support})

@@ -2,10 +2,11 @@
 #include "app/output.h"
 #include "core/base/error.h"
 #include "core/codegen/pytorch.h"
-#include "core/edits/recipe.h"
 #include "core/formats/open.h"
+#include "core/formats/saving.h"
 #include "core/graph/address.h"
 #include "core/graph/dialect.h"
+#include "core/recipes/recipe.h"
 
 namespace netwright {
 namespace {
@@ -19,7 +20,8 @@ void writePyTorch(const Invocation& given, const Path& target) {
     for (const std::string& node : parseList(given.all("--nodes")))
         request.nodes.push_back(addresses.node(node));
     const Script script = exportToPyTorch(version, request);
-    saveScript(script, target);
+    writeOutputs(given,
+                 [&] { return std::vector{madeFrom(version->model.origin->all(), planScript(script, target))}; });
     printLine(text("Wrote {}, with {}{}.", target.string(), countOf(script.lines, "line"),
                    script.weights.empty() ? "" : ", and its weights beside it"));
 }
@@ -29,7 +31,7 @@ void writeOnnx(const Invocation& given, const Path& target) {
         refuse("--by, --nodes and --placement are for a .py file.");
     const Model source = openModel(given.one("FILE"));
     const Model converted = source.dialect->toOnnx(source, {});
-    converted.dialect->save(converted, target, {});
+    writeOutputs(given, [&] { return std::vector{planSave(converted, target)}; });
     printLine(text("Wrote {}, with {}.", target.string(), countOf(converted.graph(converted.root).nodes, "node")));
 }
 

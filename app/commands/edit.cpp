@@ -4,10 +4,10 @@
 #include "core/analysis/cost.h"
 #include "core/base/error.h"
 #include "core/edits/catalogue.h"
-#include "core/edits/recipe.h"
 #include "core/edits/reference.h"
 #include "core/formats/open.h"
-#include "core/graph/dialect.h"
+#include "core/formats/saving.h"
+#include "core/recipes/recipe.h"
 
 #include <nlohmann/json.hpp>
 
@@ -65,7 +65,7 @@ ExitStatus editAndSave(const Path& source, std::span<const Step> steps, const In
         model = after->model;
     }
     if (!dryRun)
-        model.dialect->save(model, given.one("--output"), {});
+        writeOutputs(given, [&] { return std::vector{planSave(model, given.one("--output"))}; });
 
     if (given.has("--json")) {
         printJson({{"output", dryRun ? Json() : Json(given.one("--output"))},

@@ -6,10 +6,10 @@
 #include "core/analysis/narration.h"
 #include "core/analysis/schedule.h"
 #include "core/base/text.h"
-#include "core/edits/recipe.h"
 #include "core/formats/open.h"
 #include "core/graph/address.h"
 #include "core/layout/diagram.h"
+#include "core/recipes/recipe.h"
 #include "core/runtime/profile.h"
 #include "ui/document/layout_workers.h"
 #include "ui/timeline/handout.h"
@@ -34,7 +34,8 @@ ExitStatus writeHandout(const WalkthroughPtr& walkthrough, const Invocation& giv
     Layouter layouter(LayoutWorkers{});
     const Scene scene = drawGraph(*walkthrough->version(), walkthrough->topology().graph(),
                                   {.grouped = false, .sizes = walkthrough->request().sizes}, layouter);
-    exportHandout(walkthrough, scene, Path(given.one("FILE")).stem().string(), target);
+    const std::string title = Path(given.one("FILE")).stem().string();
+    writeOutputs(given, [&] { return std::vector{planHandout(walkthrough, scene, title, target)}; });
     return Done;
 }
 

@@ -24,8 +24,9 @@ ExitStatus runRender(const Invocation& given) {
         options.grouped = false;
     Layouter layouter(LayoutWorkers{});
     const Scene scene = drawGraph(*version, graph, options, layouter);
-    exportScene(version->model, scene, scene.bounds(), given.has("--dark") ? Theme::dark() : Theme::light(), {},
-                target);
+    const Theme& theme = given.has("--dark") ? Theme::dark() : Theme::light();
+    writeOutputs(given,
+                 [&] { return std::vector{planImage(version->model, scene, scene.bounds(), theme, {}, target)}; });
     return Done;
 }
 

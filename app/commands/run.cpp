@@ -1,10 +1,11 @@
 #include "app/offscreen.h"
 #include "app/running.h"
 #include "core/analysis/cost.h"
-#include "core/edits/recipe.h"
 #include "core/formats/open.h"
+#include "core/recipes/recipe.h"
 #include "core/runtime/findings.h"
 #include "core/runtime/profile.h"
+#include "core/runtime/reproducer.h"
 
 #include <nlohmann/json.hpp>
 
@@ -68,8 +69,7 @@ public:
         }
         if (m_given.has("--profile") && !m_results.empty())
             reportProfile(profileModel(m_worker.runtime(), version(), m_feed, ends));
-        if (m_given.has("--output") && !m_results.empty())
-            writeData(m_given.one("--output"), m_results);
+        writeOutputs(m_given, [this] { return planOutputs(); });
         print();
         return m_found ? Found : Done;
     }
@@ -173,11 +173,24 @@ private:
         if (operators.size() > 1)
             say(text("Its shortest way leads through {}.", listed(operators)));
         m_found = damage.firstNonFinite || damage.culprit;
-        if (m_given.has("--reproducer") && damage.culprit) {
-            const Path inputs =
-                saveReproducer(m_worker.runtime(), trace, damage.culprit.node, m_given.one("--reproducer"));
-            say(text("Wrote {}{}.", m_given.one("--reproducer"), inputs.empty() ? "" : " and " + inputs.string()));
+        if (m_given.has("--reproducer") && damage.culprit)
+            m_reproduced = {trace, damage.culprit.node};
+    }
+
+    std::vector<FilePlan> planOutputs() {
+        const FileStamps sources = m_given.reads->files();
+        std::vector<FilePlan> plans;
+        if (m_reproduced) {
+            plans = planReproducer(m_worker.runtime(), m_reproduced->first, m_reproduced->second,
+                                   m_given.one("--reproducer"));
+            say(text("Wrote {}{}.", m_given.one("--reproducer"),
+                     plans.size() > 1 ? " and " + plans.front().named.path.string() : ""));
         }
+        if (m_given.has("--output") && !m_results.empty())
+            plans.push_back(planData(m_given.one("--output"), m_results));
+        for (FilePlan& plan : plans)
+            plan.sources.append_range(sources);
+        return plans;
     }
 
     void reportBreak(const Trace& trace) {
@@ -247,6 +260,7 @@ private:
     Breakpoints m_breakpoints;
 
     bool m_found = false;
+    std::optional<std::pair<Trace, NodeId>> m_reproduced;
     NamedData m_results;
     Json m_json = Json::object();
     std::vector<std::string> m_sentences;

@@ -3,8 +3,8 @@
 #include "core/analysis/perimeter.h"
 #include "core/analysis/query.h"
 #include "core/base/error.h"
-#include "core/edits/recipe.h"
 #include "core/formats/open.h"
+#include "core/recipes/recipe.h"
 
 #include <nlohmann/json.hpp>
 

@@ -10,11 +10,9 @@
 namespace netwright {
 
 int runWindow(std::string program, const std::vector<std::string>& files) {
-#ifdef Q_OS_LINUX
     // Qt would abort.
     if (std::ranges::all_of(std::array{"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}, qEnvironmentVariableIsEmpty))
         refuse("There is no display to open the window on. The commands need none: see 'netwright --help'.");
-#endif
     int argc = 1;
     std::array<char*, 2> argv{program.data()};
     const QApplication application(argc, argv.data());

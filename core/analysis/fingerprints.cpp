@@ -2,6 +2,7 @@
 
 #include "core/analysis/orders.h"
 #include "core/base/error.h"
+#include "core/base/hash.h"
 #include "core/graph/dialect.h"
 
 #include <algorithm>
@@ -9,40 +10,15 @@
 #include <ranges>
 
 namespace netwright {
-namespace {
-
-std::uint64_t hashOf(std::string_view bytes) {
-    return std::hash<std::string_view>()(bytes);
-}
-
-std::uint64_t mixed(std::uint64_t a, std::uint64_t b) {
-    const std::array both{a, b};
-    return hashOf({reinterpret_cast<const char*>(both.data()), sizeof both});
-}
-
-} // namespace
 
 Fingerprints::Fingerprints(const Model& model, std::stop_token stop)
     : m_model(model), m_stop(std::move(stop)), m_functions(model.functionsByOperator()), m_nodes(model.nodeCapacity()) {
 }
 
 std::uint64_t Fingerprints::of(const TensorPtr& tensor) {
-    constexpr std::int64_t block = 1 << 20;
     if (const auto known = m_tensors.find(tensor); known != m_tensors.end())
         return known->second;
-    std::uint64_t hash = mixed(std::to_underlying(tensor->element), tensor->sizes.size());
-    for (const std::int64_t size : tensor->sizes)
-        hash = mixed(hash, size);
-    for (const std::string& string : tensor->strings)
-        hash = mixed(hash, hashOf(string));
-    if (tensor->isSparse())
-        hash = mixed(hash, mixed(of(tensor->sparseValues), of(tensor->sparseIndices)));
-    const Blob data = tensor->encoding == Tensor::Encoding::Packed ? tensor->data : Blob(tensor->packed());
-    for (std::int64_t done = 0; done < data.size(); done += block) {
-        stopIfAsked(m_stop);
-        hash = mixed(hash, hashOf(data.read(done, std::min(block, data.size() - done))));
-    }
-    return m_tensors[tensor] = hash;
+    return m_tensors[tensor] = hashOf(*tensor, m_stop);
 }
 
 std::uint64_t Fingerprints::of(const Attribute& attribute) {

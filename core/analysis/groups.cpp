@@ -1,6 +1,7 @@
 #include "core/analysis/groups.h"
 
 #include "core/analysis/repeats.h"
+#include "core/base/hash.h"
 #include "core/base/text.h"
 #include "core/graph/dialect.h"
 
@@ -15,11 +16,6 @@ namespace {
 constexpr std::size_t fewestForMadeUpGroups = 100;
 constexpr std::size_t shortestRun = 8;
 constexpr std::size_t longestRun = 200;
-
-std::uint64_t stirred(std::uint64_t hash, std::uint64_t more) {
-    hash = (hash ^ more) * 0x9e3779b97f4a7c15;
-    return hash ^ (hash >> 32);
-}
 
 Traits traitsOf(const Model& model) {
     Traits traits;
@@ -201,7 +197,7 @@ void Groups::findAlike(const Traits& traits, std::span<const int> operators) {
         const int own = m_groupAt[position];
         for (int group = own; group >= 0 && starts[group] < 0; group = m_groups[group].parent)
             starts[group] = placeOf[position];
-        hashes[own] = stirred(hashes[own], traits[m_topology.node(position)].hash);
+        hashes[own] = mixed(hashes[own], traits[m_topology.node(position)].hash);
         for (std::uint64_t slot = 0; const Traits::Source& source : traits.sourcesOf(m_topology.node(position))) {
             ++slot;
             const int producer = m_topology.position(source.producer);
@@ -210,11 +206,11 @@ void Groups::findAlike(const Traits& traits, std::span<const int> operators) {
             const int group = commonGroup(m_groupAt[producer], own);
             for (const int end : {position, producer})
                 hashes[group] =
-                    stirred(hashes[group], slot << 32 | static_cast<std::uint32_t>(placeOf[end] - starts[group]));
+                    mixed(hashes[group], slot << 32 | static_cast<std::uint32_t>(placeOf[end] - starts[group]));
         }
     }
     for (std::size_t group = m_groups.size() - 1; group > 0; --group)
-        hashes[m_groups[group].parent] = stirred(hashes[m_groups[group].parent], hashes[group]);
+        hashes[m_groups[group].parent] = mixed(hashes[m_groups[group].parent], hashes[group]);
     std::unordered_map<std::uint64_t, int> counts;
     for (std::size_t group = 1; group < m_groups.size(); ++group)
         m_groups[group].ordinal = ++counts[hashes[group]];

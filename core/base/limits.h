@@ -27,4 +27,7 @@ constexpr std::int64_t jsonBytes = 256'000'000;
 constexpr std::int64_t recipeBytes = 64 << 20;
 constexpr std::int64_t lessonBytes = 4 << 20;
 
+/// What a journal copies of the files that one edit has read, or of a model that has been saved since.
+constexpr std::int64_t journalCopyBytes = 256'000'000;
+
 } // namespace netwright::limits

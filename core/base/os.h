@@ -3,18 +3,34 @@
 #include <cstdint>
 #include <cstdio>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <span>
+#include <string>
 
-/// What the standard library cannot do with files, for POSIX and for Windows. A call that fails sets errno.
+/// What the standard library cannot do with files and processes. A call that fails sets errno.
 namespace netwright::os {
+
+/// Tells a file from all others, whatever its names.
+struct FileId {
+    std::uint64_t device = 0;
+    std::uint64_t number = 0;
+
+    auto operator<=>(const FileId&) const = default;
+};
+
+struct Access {
+    std::filesystem::perms mode = std::filesystem::perms::none;
+    std::uint32_t owner = 0;
+    std::uint32_t group = 0;
+};
 
 struct FileStatus {
     std::int64_t size = 0;
     /// In nanoseconds since 1970.
     std::int64_t modified = 0;
-    std::uint64_t device = 0;
-    std::uint64_t number = 0;
+    FileId id;
+    Access access;
 };
 
 /// A descriptor, or -1. It does not keep others from renaming a file over this one.
@@ -25,8 +41,15 @@ std::int64_t readAt(int descriptor, std::int64_t offset, std::span<char> into);
 
 std::optional<FileStatus> statusOf(int descriptor);
 std::optional<FileStatus> statusOf(const std::filesystem::path& path);
+bool leadsTo(const std::filesystem::path& path, FileId file);
 
 bool mayWrite(const std::filesystem::path& path);
+bool setOwner(const std::filesystem::path& path, std::uint32_t owner, std::uint32_t group);
+bool setMode(const std::filesystem::path& path, std::filesystem::perms mode);
+/// The access control list in the system's own encoding. It is empty if the mode says all.
+std::string accessListOf(const std::filesystem::path& path);
+bool setAccessList(const std::filesystem::path& path, const std::string& list);
+
 /// Fails if the name is taken.
 std::FILE* createFile(const std::filesystem::path& path);
 /// One that only this user can enter. Fails if the name is taken.
@@ -35,7 +58,31 @@ bool flushToDisk(std::FILE* stream);
 /// Makes the renames in a folder outlast a power cut, on file systems that allow it.
 void flushFolder(const std::filesystem::path& folder);
 
-/// Keeps line ends on standard input and output as they are.
-void useBinaryPipes();
+/// A claim on a file or a folder. The system drops it when the process ends, however that happens, so it is never
+/// stale.
+class Lock {
+public:
+    Lock() = default;
+    ~Lock();
+    Lock(const Lock&) = delete;
+    Lock& operator=(const Lock&) = delete;
+
+    /// These fail at once if another holds it. The file is made if need be, and gets the number of this process.
+    bool takeFile(const std::filesystem::path& path);
+    bool takeFolder(const std::filesystem::path& path);
+    bool isHeld() const { return m_descriptor >= 0; }
+
+private:
+    bool take(const std::filesystem::path& path, int flags);
+
+    int m_descriptor = -1;
+};
+
+/// On Ctrl+C, a hang-up or a request to end, calls `cleanUp` on a thread of its own and then lets the signal end the
+/// process. A write past the user's limit on file size fails from now on, like one to a full disk.
+void cleanUpOnInterrupt(std::function<void()> cleanUp);
+
+/// For a worker: it ends with its parent, and goes first when memory runs out.
+void becomeExpendable();
 
 } // namespace netwright::os

@@ -64,6 +64,18 @@ std::string_view withoutByteOrderMark(std::string_view whole) {
     return whole.starts_with("\xef\xbb\xbf") ? whole.substr(3) : whole;
 }
 
+std::string_view withoutLeadingComments(std::string_view whole) {
+    whole = trimmed(withoutByteOrderMark(whole));
+    while (whole.starts_with('#'))
+        whole = trimmed(whole.substr(std::min(whole.size(), whole.find('\n'))));
+    return whole;
+}
+
+bool looksLikeText(std::string_view bytes) {
+    return std::ranges::none_of(
+        bytes, [](unsigned char byte) { return byte < ' ' && byte != '\t' && byte != '\r' && byte != '\n'; });
+}
+
 std::string lowercase(std::string_view whole) {
     std::string lower(whole);
     for (char& letter : lower)

@@ -27,6 +27,10 @@ std::vector<std::string> split(std::string_view whole, char separator);
 
 std::string_view trimmed(std::string_view whole);
 std::string_view withoutByteOrderMark(std::string_view whole);
+/// From the first line that is neither blank nor starts with #.
+std::string_view withoutLeadingComments(std::string_view whole);
+/// Whether bytes hold no control codes but those of tabs and line ends.
+bool looksLikeText(std::string_view bytes);
 std::string lowercase(std::string_view whole);
 std::string replaced(std::string whole, std::string_view what, std::string_view with);
 /// `*` stands for anything.

@@ -1,17 +1,11 @@
-#include "core/analysis/groups.h"
 #include "core/base/error.h"
-#include "core/base/file_set.h"
-#include "core/base/numbers.h"
 #include "core/codegen/pytorch.h"
 #include "core/formats/json_file.h"
-#include "core/graph/address.h"
-#include "core/graph/dialect.h"
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <ranges>
 #include <utility>
 
 namespace netwright {
@@ -24,11 +18,11 @@ std::string safetensorsTypeOf(ElementType element) {
     return text("{}{}", isFloating(element) ? 'F' : element == ElementType::UInt8 ? 'U' : 'I', bitsOf(element));
 }
 
-void writeSafetensors(AtomicFile& file, std::vector<Script::Weight> weights, const std::stop_token& stop) {
+void writeSafetensors(std::vector<Script::Weight> weights, const Sink& sink) {
     // The widest elements come first, so that all are aligned.
     std::ranges::stable_sort(weights, std::greater(),
                              [](const Script::Weight& weight) { return bitsOf(weight.type.element); });
-    nlohmann::json header{{"__metadata__", {{"format", "pt"}}}};
+    nlohmann::json header{{"__metadata__", {{"format", "pt"}, {"producer", "netwright"}}}};
     std::int64_t offset = 0;
     for (const Script::Weight& weight : weights) {
         std::vector<std::int64_t> sizes;
@@ -41,87 +35,39 @@ void writeSafetensors(AtomicFile& file, std::vector<Script::Weight> weights, con
     std::string described = header.dump();
     described.resize((described.size() + 7) / 8 * 8, ' ');
     const auto length = std::bit_cast<std::array<char, 8>>(std::uint64_t{described.size()});
-    file.write(std::string(length.begin(), length.end()) + described);
+    sink(std::string(length.begin(), length.end()) + described);
     for (const Script::Weight& weight : weights)
-        plainForm(weight.read())->data.stream([&](std::string_view block) {
-            stopIfAsked(stop);
-            file.write(block);
-        });
+        plainForm(weight.read())->data.stream(sink);
 }
 
-/// A group is named by its path, or by the end of it.
-std::vector<NodeId> nodesCalled(const Model& model, GraphId graph, const Groups& groups, const std::string& name) {
-    for (const NodeId id : model.graph(graph).nodes)
-        if (model.node(id).name == name)
-            return {id};
-    std::vector<NodeId> nodes;
-    const std::string end = "/" + joined(split(name, '/'), "/");
-    for (int group = 1; group < std::ssize(groups.all()); ++group)
-        if (groups[group].path.ends_with(end))
-            nodes.append_range(groups.nodesIn(group));
-    // A module of one node is no group.
-    for (const NodeId id : model.graph(graph).nodes)
-        if (("/" + joined(model.dialect->scopeOf(model.node(id)), "/") + "/").contains(end + "/"))
-            nodes.push_back(id);
-    return nodes.empty() ? std::vector{Addresses(model).node(name)} : nodes;
+/// Nothing if it is not there or cannot be read.
+std::string startOfFile(const Path& path, std::int64_t most) try {
+    const SourceFile file(path);
+    return file.read(0, std::min(file.size(), most));
+} catch (const Refusal&) {
+    return "";
 }
 
-GraphId graphCalled(const Model& model, const std::string& name) {
-    for (const GraphId graph : model.allGraphs())
-        if (const Graph& own = model.graph(graph);
-            own.function ? own.function->op.type == name : graph == model.root && (own.name == name || name == "main"))
-            return graph;
-    refuse("There is no graph '{}'.", name);
+/// Both bear Netwright's mark. Weights that were trained further and saved again have lost it.
+bool areEarlierExport(const Path& script, const Path& weights) {
+    constexpr std::int64_t mostRead = 16 << 20;
+    return startOfFile(script, mostRead).contains(R"(Path(__file__).with_suffix(".safetensors"))") &&
+           startOfFile(weights, mostRead).contains(R"("__metadata__":{"format":"pt","producer":"netwright"})");
 }
 
 } // namespace
 
-void saveScript(const Script& script, const Path& target, const std::stop_token& stop) {
-    FileSet files;
-    files.add(target).write(script.text());
-    if (!script.weights.empty())
-        writeSafetensors(files.add(Path(target).replace_extension(".safetensors")), script.weights, stop);
-    files.commit();
-}
-
-void checkDevice(const std::string& device) {
-    constexpr std::array kinds{"cpu", "cuda", "mps", "xpu", "hpu", "xla", "mtia", "meta"};
-    const std::size_t colon = std::min(device.find(':'), device.size());
-    const std::string number = device.substr(std::min(colon + 1, device.size()));
-    if (!std::ranges::contains(kinds, device.substr(0, colon)) ||
-        (colon < device.size() && std::to_string(parseNumber<std::uint8_t>(number).value_or(0)) != number))
-        refuse("'{}' is not a device. Write one such as cpu, cuda, cuda:1 or mps.", device);
-}
-
-Devices readPlacement(const Model& model, const Path& path) {
-    const Json file = readJson(SourceFile(path));
-    Devices placement;
-    const auto place = [&](GraphId graph, const Json& devices) {
-        const Groups groups(model, graph);
-        // What is named inside a group overrides it.
-        std::multimap<std::size_t, std::pair<std::vector<NodeId>, std::string>, std::greater<>> bySize;
-        for (const auto& [name, device] : devices.items()) {
-            if (device.is_object() && &devices == &file)
-                continue;
-            checkDevice(device.is_string() ? device.get<std::string>() : device.dump());
-            const std::vector<NodeId> nodes = nodesCalled(model, graph, groups, name);
-            bySize.emplace(nodes.size(), std::pair(nodes, device.get<std::string>()));
-        }
-        for (const auto& [nodes, device] : bySize | std::views::values)
-            for (const NodeId node : nodes)
-                placement[node] = device;
-    };
-    try {
-        if (!file.is_object())
-            refuse(R"(It must be an object, such as {{"layer1": "cuda:0"}}.)");
-        place(model.root, file);
-        for (const auto& [name, devices] : file.items())
-            if (devices.is_object())
-                place(graphCalled(model, name), devices);
-    } catch (const Refusal& refusal) {
-        refuse("The placement in '{}' does not fit. {}", path.string(), refusal.what());
-    }
-    return placement;
+FilePlan planScript(const Script& script, const Path& target) {
+    FilePlan plan = planFile(target, contentFrom(script.text()));
+    if (script.weights.empty())
+        return plan;
+    PlannedFile& weights = plan.companions.emplace_back(Path(target).replace_extension(".safetensors"),
+                                                        std::bind_front(writeSafetensors, script.weights));
+    if (isTaken(weights.path) && !areEarlierExport(target, weights.path))
+        weights.objection = text("The weights must be written to '{}', which is there already and was not exported "
+                                 "with '{}'.",
+                                 weights.path.filename().string(), target.filename().string());
+    return plan;
 }
 
 } // namespace netwright

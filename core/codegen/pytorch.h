@@ -2,6 +2,7 @@
 
 #include "core/analysis/schedule.h"
 #include "core/analysis/version.h"
+#include "core/files/file_plan.h"
 
 /// A model as PyTorch source. This is the only header of its folder that others include.
 namespace netwright {
@@ -46,11 +47,13 @@ struct Script {
 /// Refuses with all that cannot be written.
 Script exportToPyTorch(const VersionPtr& version, const ExportRequest& request = {}, const std::stop_token& stop = {});
 
-/// Writes the script and, if it has weights, a .safetensors file beside it: both or neither.
-void saveScript(const Script& script, const Path& target, const std::stop_token& stop = {});
+/// The script and, if it has weights, a .safetensors file beside it.
+FilePlan planScript(const Script& script, const Path& target);
 
 /// A JSON object from nodes or groups to devices, or one such object for each graph.
 Devices readPlacement(const Model& model, const Path& path);
+/// What readPlacement reads.
+FilePlan planPlacement(const Model& model, const Devices& placement, const Path& target);
 /// Refuses what is not the name of a device.
 void checkDevice(const std::string& device);
 

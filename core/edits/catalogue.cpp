@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/edits/families.h"
+#include "core/files/read_log.h"
 #include "core/graph/dialect.h"
 
 #include <algorithm>
@@ -86,7 +87,9 @@ VersionPtr applyStep(const VersionPtr& version, const Step& step, std::vector<st
     checkArguments(edit, step);
     Transaction transaction(version, stop);
     Arguments arguments(step, version->model);
+    const ReadLog log;
     edit.apply(transaction, arguments);
+    addSources(transaction.model(), log.files());
     notes = transaction.notes();
     VersionPtr after = transaction.commit();
     after->model.dialect->checkEdited(version->model, after->model);
@@ -115,6 +118,23 @@ VersionPtr applyRecipe(const VersionPtr& version, std::span<const Step> steps, c
     for (const Problem& problem : std::span(added).first(std::min(added.size(), mostShown)))
         details += text("\n  {}: {}", nameOf(problem.kind), problem.message);
     refuse("The result would have {}:{}", countOf(added, "new problem"), details);
+}
+
+std::vector<std::string*> pathsIn(Step& step) {
+    std::vector<std::string*> paths;
+    for (auto& [name, argument] : step.arguments) {
+        const ParameterType type = editNamed(step.edit).parameter(name).type;
+        if (type == ParameterType::Files)
+            for (std::string& path : std::get<std::vector<std::string>>(argument))
+                paths.push_back(&path);
+        else if (type == ParameterType::FilesByName)
+            for (std::string& path : std::get<NameMap>(argument) | std::views::values)
+                paths.push_back(&path);
+        else if (auto* path = std::get_if<std::string>(&argument);
+                 path && (type == ParameterType::File || type == ParameterType::Array))
+            paths.push_back(path);
+    }
+    return paths;
 }
 
 std::string whyNot(const Edit& edit, const Entry& entry, const Model& model, const Selection& selection) {

@@ -22,6 +22,9 @@ using AfterStep = std::function<void(const Step&, const VersionPtr&, std::span<c
 VersionPtr applyRecipe(const VersionPtr& version, std::span<const Step> steps, const std::stop_token& stop = {},
                        const AfterStep& afterStep = {});
 
+/// The paths among a step's arguments, to read or to change.
+std::vector<std::string*> pathsIn(Step& step);
+
 /// Why a menu entry does not apply to a selection, or nothing if it does.
 std::string whyNot(const Edit& edit, const Entry& entry, const Model& model, const Selection& selection);
 

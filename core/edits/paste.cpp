@@ -19,6 +19,8 @@ void paste(Transaction& transaction, Arguments& arguments) {
         transaction.stop())};
     harmonize(transaction, parts);
     const Model& source = parts.front()->model;
+    if (arguments.holds<ModelPtr>("model"))
+        addSources(transaction.model(), source.origin->all());
     Importer importer(transaction, source, "");
     importer.copyFunctions();
     Addresses addresses(transaction.base().model);

@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/edits/catalogue.h"
-#include "core/edits/recipe.h"
+#include "core/recipes/recipe.h"
 
 #include <algorithm>
 #include <ranges>

@@ -10,10 +10,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool liesUnder(const Path& file, const Path& folder) {
-    return !folder.empty() && std::ranges::mismatch(folder, file).in1 == folder.end();
-}
-
 } // namespace
 
 bool staysInFolder(const std::string& location) {
@@ -35,7 +31,7 @@ std::expected<SourceFilePtr, std::string> openCompanion(const Path& model, const
     if (error)
         return std::unexpected(text("The weights file '{}' is missing from the model's folder.", location));
     // Download caches link both the model and its weights into one folder of blobs.
-    if (!liesUnder(target, fs::canonical(model.parent_path(), error)) &&
+    if (!liesUnder(target, entryOf(model).parent_path()) &&
         !liesUnder(target, fs::canonical(model, error).parent_path()))
         return std::unexpected(
             text("The weights file '{}' is a link that leads out of the model's folder, so it is not read.", location));
@@ -44,6 +40,13 @@ std::expected<SourceFilePtr, std::string> openCompanion(const Path& model, const
     } catch (const Refusal& refusal) {
         return std::unexpected(refusal.what());
     }
+}
+
+std::vector<Path> upToFirstPresent(std::vector<Path> places) {
+    const auto present = std::ranges::find_if(places, [](const Path& path) { return os::statusOf(path).has_value(); });
+    if (present != places.end())
+        places.erase(present + 1, places.end());
+    return places;
 }
 
 std::string explainShortFile(const SourceFile& file, const std::string& location) {

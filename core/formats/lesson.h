@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analysis/schedule.h"
-#include "core/base/source_file.h"
+#include "core/files/source_file.h"
 
 namespace netwright {
 

@@ -232,6 +232,7 @@ Model Lowering::convert(const Model& source, const Rule& rule, const std::stop_t
     if (!reasons.empty())
         refuse("The model cannot be converted to ONNX.{}", reasons);
     onnx.dropUnusedOperands();
+    addSources(onnx.m_model, source.origin->all());
     return std::move(onnx.m_model);
 }
 

@@ -1,6 +1,5 @@
 #include "core/formats/npy.h"
 
-#include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/base/numbers.h"
 #include "core/graph/tensor_data.h"
@@ -188,10 +187,8 @@ std::string npyBytes(const TensorPtr& tensor) {
     return bytes;
 }
 
-void writeNpy(const Path& path, const TensorPtr& tensor) {
-    AtomicFile file(path);
-    streamNpy(tensor, false, [&](std::string_view block) { file.write(block); });
-    file.commit();
+Content npyContent(const TensorPtr& tensor) {
+    return [tensor](const Sink& sink) { streamNpy(tensor, false, sink); };
 }
 
 } // namespace netwright

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/files/file_plan.h"
 #include "core/graph/tensor.h"
 
 /// NumPy's file format for one array.
@@ -10,7 +11,7 @@ TensorPtr readNpy(const Path& path);
 TensorPtr parseNpy(std::string_view bytes);
 
 /// Types that NumPy does not have are written as float32 or int8, which hold them exactly.
-void writeNpy(const Path& path, const TensorPtr& tensor);
+Content npyContent(const TensorPtr& tensor);
 /// The same in memory, with strings as Unicode unless one is not UTF-8.
 std::string npyBytes(const TensorPtr& tensor);
 

@@ -16,9 +16,9 @@ constexpr std::string_view suffix = ".npy";
 
 using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 
-Archive openArchive(const Path& path, int flags) {
+Archive openArchive(const Path& path) {
     int code = 0;
-    Archive archive(zip_open(path.string().c_str(), flags, &code), zip_discard);
+    Archive archive(zip_open(path.string().c_str(), ZIP_RDONLY, &code), zip_discard);
     if (!archive) {
         zip_error_t error;
         zip_error_init_with_code(&error, code);
@@ -50,7 +50,7 @@ std::string unpack(zip_t* archive, const zip_stat_t& entry) {
 NamedTensors readNpz(const Path& path) {
     std::string reading;
     try {
-        const Archive archive = openArchive(path, ZIP_RDONLY);
+        const Archive archive = openArchive(path);
         std::vector<zip_stat_t> entries(zip_get_num_entries(archive.get(), 0));
         std::int64_t total = 0;
         for (zip_uint64_t index = 0; index < entries.size(); ++index) {
@@ -73,13 +73,18 @@ NamedTensors readNpz(const Path& path) {
     }
 }
 
-void writeNpz(const Path& path, const NamedTensors& arrays) try {
-    // libzip would remove the file instead.
+std::string npzBytes(const NamedTensors& arrays) {
+    // libzip would write nothing at all.
     if (arrays.empty())
         refuse("There is no array to write.");
-    // It reads these on closing, when it writes a temporary file and renames it.
+    const std::unique_ptr<zip_source_t, decltype(&zip_source_free)> memory(
+        zip_source_buffer_create(nullptr, 0, 0, nullptr), zip_source_free);
+    // It reads these on closing.
     std::deque<std::string> contents;
-    Archive archive = openArchive(path, ZIP_CREATE | ZIP_TRUNCATE);
+    Archive archive(zip_open_from_source(memory.get(), ZIP_TRUNCATE, nullptr), zip_discard);
+    if (!archive)
+        throw std::bad_alloc();
+    zip_source_keep(memory.get());
     for (const auto& [name, tensor] : arrays) {
         const std::string& bytes = contents.emplace_back(npyBytes(tensor));
         zip_source_t* source = zip_source_buffer(archive.get(), bytes.data(), bytes.size(), 0);
@@ -87,13 +92,18 @@ void writeNpz(const Path& path, const NamedTensors& arrays) try {
         if (index < 0)
             zip_source_free(source);
         if (index < 0 || zip_set_file_compression(archive.get(), index, ZIP_CM_STORE, 0) != 0)
-            refuse("'{}': {}.", name, zip_strerror(archive.get()));
+            refuse("The array '{}' cannot be written: {}.", name, zip_strerror(archive.get()));
     }
     if (zip_close(archive.get()) != 0)
         refuse("{}.", zip_strerror(archive.get()));
     std::ignore = archive.release();
-} catch (const Refusal& refusal) {
-    refuse("'{}' cannot be written. {}", path.string(), refusal.what());
+    zip_stat_t written{};
+    if (zip_source_stat(memory.get(), &written) != 0 || zip_source_open(memory.get()) != 0)
+        throw std::bad_alloc();
+    contents.clear();
+    std::string bytes(written.size, '\0');
+    zip_source_read(memory.get(), bytes.data(), bytes.size());
+    return bytes;
 }
 
 } // namespace netwright

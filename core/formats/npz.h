@@ -9,7 +9,6 @@ using NamedTensors = std::vector<std::pair<std::string, TensorPtr>>;
 
 /// In the archive's order. Refuses one that unpacks to more than 8 GB.
 NamedTensors readNpz(const Path& path);
-/// All or not at all.
-void writeNpz(const Path& path, const NamedTensors& arrays);
+std::string npzBytes(const NamedTensors& arrays);
 
 } // namespace netwright

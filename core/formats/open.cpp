@@ -2,9 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
-#include "core/formats/caffe2/caffe2.h"
-#include "core/formats/megengine/megengine.h"
-#include "core/formats/nni/nni.h"
+#include "core/files/read_log.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/paddle/paddle.h"
 
@@ -13,27 +11,21 @@
 namespace netwright {
 namespace {
 
-std::string startOf(const SourceFile& file) {
-    return file.read(0, std::min<std::int64_t>(file.size(), 4096));
-}
-
-Model readByContent(const SourceFilePtr& file, std::string_view start, const std::stop_token& stop) {
-    if (megengine_format::recognises(start))
-        return megengine_format::read(file, stop);
+Model readByContent(const Path& path, const std::stop_token& stop) {
+    const auto file = std::make_shared<const SourceFile>(path);
+    const std::string start = startOf(*file);
+    if (file->size() == std::ssize(start) && trimmed(withoutByteOrderMark(start)).empty())
+        refuse("'{}' is empty.", path.string());
+    if (const Format* format = formatOfContent(start))
+        return format->read(file, stop);
     if (paddle_format::isWeightsFile(start))
         refuse("'{}' holds only the weights of a Paddle model. Open the program beside it: the .pdmodel, .json or "
                "__model__ file.",
-               file->path().string());
-    // Paddle comes first, since a Caffe2 net may start with the same byte.
-    if (paddle_format::recognises(start))
-        return paddle_format::read(*file, stop);
-    if (paddle_format::recognisesPir(start))
-        return paddle_format::readPir(*file, stop);
-    if (nni_format::recognises(start))
-        return nni_format::read(*file, stop);
-    if (caffe2_format::recognises(start))
-        return caffe2_format::read(*file, stop);
-    return onnx_format::read(file, start, stop);
+               path.string());
+    if (const auto identity = mistakenIdentity(start))
+        refuse("'{}' cannot be opened: it is {}.", path.string(), *identity);
+    // ONNX's text needs no header, and its reader says best what is wrong with the rest.
+    return onnx_format::format().read(file, stop);
 }
 
 } // namespace
@@ -78,14 +70,10 @@ std::optional<std::string> mistakenIdentity(std::string_view start) {
 }
 
 Model openModel(const Path& path, const std::stop_token& stop) {
-    const auto file = std::make_shared<const SourceFile>(path);
-    const std::string start = startOf(*file);
-    if (file->size() == std::ssize(start) && trimmed(withoutByteOrderMark(start)).empty())
-        refuse("'{}' is empty.", path.string());
-    if (const auto identity = mistakenIdentity(start))
-        refuse("'{}' cannot be opened: it is {}.", path.string(), *identity);
-    Model model = readByContent(file, start, stop);
+    const ReadLog log;
+    Model model = readByContent(path, stop);
     checkNodeCount(static_cast<std::int64_t>(model.nodeCapacity()), path.string());
+    model.origin = std::make_shared<const Origin>(log.files());
     return model;
 }
 

@@ -93,11 +93,8 @@ public:
     virtual std::vector<std::optional<Model>> translate(std::span<const TranslationRequest> requests, std::int64_t from,
                                                         std::int64_t to) const = 0;
 
-    /// Writes the model and its companion files, all or not at all.
-    virtual void save(const Model& model, const Path& target, const std::stop_token& stop) const = 0;
-
-    /// For a file dialog: "ONNX (*.onnx);;…", with the usual kind first.
-    virtual std::string_view fileKinds() const { return "All files (*)"; }
+    /// Writes the model and its companion files, all or not at all. core/formats/saving.h offers more control.
+    void save(const Model& model, const Path& target, const std::stop_token& stop) const;
 
     /// Why the format cannot express an edit, by its id, or nothing.
     virtual std::string whyNot(std::string_view /*edit*/) const { return ""; }

@@ -90,6 +90,8 @@ struct Function {
     Opsets opsets;
     /// The attributes that it takes, each with its default or no value. The graph's record holds them too.
     std::vector<Attribute> parameters;
+    /// The tensors in that record whose data lies in other files, in their order there.
+    std::vector<TensorPtr> recordTensors;
 };
 
 /// The main graph, the body of a node such as If or Loop, or a function.

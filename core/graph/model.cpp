@@ -230,6 +230,14 @@ void Model::moveUses(ValueId from, ValueId to, const std::function<bool(Use)>& c
     }
 }
 
+void addSources(Model& model, const FileStamps& files) {
+    if (files.empty())
+        return;
+    Origin origin = *model.origin;
+    origin.others.append_range(files);
+    model.origin = std::make_shared<const Origin>(std::move(origin));
+}
+
 std::vector<GraphId> bodiesOf(const Node& node) {
     std::vector<GraphId> bodies;
     for (const Attribute& attribute : node.attributes)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/files/file_stamp.h"
 #include "core/graph/elements.h"
 #include "core/graph/table.h"
 
@@ -26,6 +27,10 @@ public:
     GraphId root;
     std::vector<GraphId> functions;
     Record record;
+    /// The tensors in the record whose data lies in other files, in their order there.
+    std::vector<TensorPtr> recordTensors;
+    /// Never null.
+    std::shared_ptr<const Origin> origin = std::make_shared<const Origin>();
 
     const Node& node(NodeId id) const { return m_nodes.at(id); }
     const Value& value(ValueId id) const { return m_values.at(id); }
@@ -97,6 +102,9 @@ private:
     Table<Value, 64> m_values;
     Table<Graph, 1> m_graphs;
 };
+
+/// Notes further files that a model's content has come from.
+void addSources(Model& model, const FileStamps& files);
 
 std::vector<GraphId> bodiesOf(const Node& node);
 /// Its bodies, and the function that it calls.

@@ -85,16 +85,16 @@ void checkDataTarget(const Path& path) {
         refuse("Values are written to an .npz or an .npy file, which '{}' is not.", path.string());
 }
 
-void writeData(const Path& path, const NamedData& data) {
+FilePlan planData(const Path& path, const NamedData& data) {
     checkDataTarget(path);
     NamedTensors arrays;
     for (const auto& [name, datum] : data)
         flatten(name, datum, arrays);
     if (lowercase(path.extension().string()) != ".npy")
-        return writeNpz(path, arrays);
+        return planFile(path, contentFrom(npzBytes(arrays)));
     if (arrays.size() != 1)
         refuse("An .npy file holds one array, and there are {}. Write an .npz file.", arrays.size());
-    writeNpy(path, arrays.front().second);
+    return planFile(path, npyContent(arrays.front().second));
 }
 
 std::optional<Datum> assemble(NamedData& data, const std::string& name, const Type& type) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/files/file_plan.h"
 #include "core/runtime/datum.h"
 
 /// Inputs and results in files. In an archive, a map is the arrays NAME.keys and NAME.values, a sequence of maps the
@@ -13,7 +14,7 @@ using NamedData = std::vector<std::pair<std::string, Datum>>;
 NamedData readData(const Path& path);
 
 /// An .npz file or, by its extension, an .npy file of the one tensor.
-void writeData(const Path& path, const NamedData& data);
+FilePlan planData(const Path& path, const NamedData& data);
 /// Refuses any other extension, such as that of a model.
 void checkDataTarget(const Path& path);
 

@@ -1,11 +1,9 @@
 #include "core/runtime/findings.h"
 
 #include "core/analysis/perimeter.h"
-#include "core/edits/catalogue.h"
 #include "core/graph/dialect.h"
 #include "core/graph/tensor_data.h"
 #include "core/graph/tensors.h"
-#include "core/runtime/data_files.h"
 
 #include <algorithm>
 #include <ranges>
@@ -153,40 +151,6 @@ std::string describe(const Damage& damage, const Trace& trace) {
     return text("{} makes {} from {}.{} {}{}", addresses.mention(damage.culprit.node), describeNonFinite(summary),
                 readsInf ? "inputs that hold Inf but no NaN" : "finite inputs",
                 overflowed ? " float16 ends at 65,504." : "", spread, harmless);
-}
-
-Path saveReproducer(const Runtime& runtime, const Trace& trace, NodeId node, const Path& target) {
-    const Model& whole = trace.version->model;
-    // A port must state a type and a rank, which the run knows where inference may not.
-    Model typed = whole;
-    std::vector<ValueId> around = readsOf(whole, node);
-    around.append_range(whole.node(node).outputs);
-    for (const ValueId value : around)
-        if (const Summary* summary = trace.summaryOf(value); summary && summary->type.kind == Type::Kind::Tensor) {
-            typed.retype(value, summary->type);
-            if (!whole.value(value).isInput && whole.value(value).outputOf.empty())
-                typed.editGraph(typed.root).typeNotes.push_back({value});
-        }
-    std::vector<std::string> inputs;
-    std::vector<std::string> outputs;
-    NamedData data;
-    Addresses addresses(whole);
-    for (const ValueId read : argumentsOf(whole, node))
-        if (!isStored(whole, read) || trace.feed.contains(read)) {
-            inputs.push_back(addresses.of(read));
-            data.emplace_back(whole.value(read).name, fetch(runtime, trace, read));
-        }
-    for (const ValueId output : whole.node(node).outputs)
-        if (output)
-            outputs.push_back(addresses.of(output));
-    const VersionPtr part = applyStep(makeVersion(std::move(typed), runtime.stop),
-                                      {"extract", {{"inputs", inputs}, {"outputs", outputs}}}, runtime.stop);
-    const Model converted = whole.dialect->toOnnx(part->model, runtime.stop);
-    converted.dialect->save(converted, target, runtime.stop);
-    Path beside = data.empty() ? Path() : Path(target).replace_extension(".inputs.npz");
-    if (!data.empty())
-        writeData(beside, data);
-    return beside;
 }
 
 std::string Breakpoints::hitAt(const Trace* trace, NodeId node) const {

@@ -39,9 +39,6 @@ Damage findDamage(const Trace& trace, const std::stop_token& stop = {});
 /// A few sentences on what was found, or that nothing was.
 std::string describe(const Damage& damage, const Trace& trace);
 
-/// Writes one node as a model of its own, with the inputs that it had in the trace beside it. Returns their path.
-Path saveReproducer(const Runtime& runtime, const Trace& trace, NodeId node, const Path& target);
-
 struct Breakpoints {
     std::set<NodeId> nodes;
     bool onNonFinite = false;

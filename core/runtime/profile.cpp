@@ -1,7 +1,7 @@
 #include "core/runtime/profile.h"
 
-#include "core/base/scratch_folder.h"
 #include "core/edits/catalogue.h"
+#include "core/files/scratch_folder.h"
 #include "core/runtime/trace.h"
 
 #include <algorithm>

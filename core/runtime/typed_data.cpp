@@ -2,8 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/base/numbers.h"
-#include "core/edits/recipe.h"
 #include "core/graph/tensor_data.h"
+#include "core/recipes/recipe.h"
 
 #include <algorithm>
 #include <array>

@@ -9,6 +9,7 @@
 #include <QJsonObject>
 #include <QProcess>
 #include <QXmlStreamReader>
+#include <csignal>
 
 using namespace netwright;
 using namespace netwright::test;
@@ -222,6 +223,51 @@ private Q_SLOTS:
         QCOMPARE(compact(found["changed"][0]["reasons"]), "['Mul → Div']");
         QCOMPARE(found["first_divergence"]["name"].toString(), "second");
         QVERIFY(call("diff m.onnx other.onnx --input x=1 --tolerance 1 --json")["first_divergence"].isNull());
+    }
+
+    void noOutputReplacesAnInput() {
+        call("edit m.onnx prune -o m.json");
+        call("run m.onnx --outputs x -o x.npz");
+        m_folder.write("steps.json", "[]");
+        for (const QString command :
+             {"render m.json -o m.json", "run m.onnx --inputs x.npz -o x.npz",
+              "edit m.onnx --recipe steps.json -o steps.json", "join m.onnx m.json -o m.json"}) {
+            const Path input = m_folder / command.section(' ', -1).toStdString();
+            const std::string before = contentOf(input);
+            QVERIFY_CONTAINS(call(command).errors, "is read to make this output");
+            QCOMPARE(contentOf(input), before);
+        }
+    }
+
+    void aFullStandardOutputIsAnError() {
+        QProcess process;
+        process.setStandardOutputFile("/dev/full");
+        process.start(QCoreApplication::applicationDirPath() + "/netwright", {"--help"});
+        process.waitForFinished();
+        QCOMPARE(process.exitCode(), 2);
+        QVERIFY_CONTAINS(process.readAllStandardError(), "No space left");
+    }
+
+    void anInterruptedSaveLeavesNothing() {
+        const Folder folder;
+        // A file with no blocks, so that only its copy takes any time.
+        std::filesystem::resize_file(folder.write("w.bin", ""), 8'000'000'000);
+        folder.write("m.textproto", "ir_version: 9 graph { initializer { name: 'w' data_type: 2 dims: 8000000000 "
+                                    "data_location: EXTERNAL external_data { key: 'location' value: 'w.bin' } } }");
+        folder.write("none.json", "[]");
+        const std::string before = folder.listing();
+        for (const int signal : {SIGINT, SIGTERM}) {
+            QProcess process;
+            process.setWorkingDirectory(QString::fromStdString(folder.path()));
+            process.setUnixProcessParameters(QProcess::UnixProcessFlag::ResetSignalHandlers);
+            process.start(QCoreApplication::applicationDirPath() + "/netwright",
+                          QProcess::splitCommand(u"edit m.textproto --recipe none.json -o out.onnx"));
+            QTRY_VERIFY(folder.listing() != before);
+            ::kill(static_cast<pid_t>(process.processId()), signal);
+            QVERIFY(process.waitForFinished());
+            QCOMPARE(process.exitStatus(), QProcess::CrashExit);
+            QCOMPARE(folder.listing(), before);
+        }
     }
 
     void helpComesFromTheCatalogue() {

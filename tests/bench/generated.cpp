@@ -49,7 +49,7 @@ void writeInputs(const Path& model, const Path& target) {
     NamedData data;
     for (const auto& [input, datum] : makeFeed(opened, {}))
         data.emplace_back(opened.value(input).name, datum);
-    writeData(target, data);
+    writeFiles(planData(target, data));
 }
 
 void writeEditedCopy(const Path& model, const Path& target) {

@@ -1,7 +1,7 @@
 // Prints each figure beside its baseline from the same run. `./dev bench` starts it with the baselines on PATH.
 
-#include "core/base/atomic_file.h"
 #include "core/base/text.h"
+#include "core/files/file_plan.h"
 #include "tests/bench/bench.h"
 
 #include <QApplication>
@@ -83,7 +83,7 @@ public:
         const std::string name = "`" + model.stem().string() + "`";
         const std::string work = "`render --flat`, " + name;
         const Usage ours = render(model);
-        writeAtomically(file("whole.dot"), wholeGraphDot(drawing(), false));
+        writeFiles(planFile(file("whole.dot"), contentFrom(wholeGraphDot(drawing(), false))));
         const Usage dot = measure({"dot", "-Tplain", file("whole.dot")}, limit, file("plain"));
         compare(work, ours, "whole-graph dot", dot);
         compare(
@@ -99,7 +99,7 @@ public:
                      std::to_string(crossingsOfPlainDot(file("plain"))), "");
         };
         compareCrossings("whole-graph dot");
-        writeAtomically(file("whole.dot"), wholeGraphDot(drawing(), true));
+        writeFiles(planFile(file("whole.dot"), contentFrom(wholeGraphDot(drawing(), true))));
         if (measure({"dot", "-Tplain", file("whole.dot")}, limit, file("plain")).finished)
             compareCrossings("whole-graph dot, inputs in order");
     }

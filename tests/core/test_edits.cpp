@@ -1,6 +1,6 @@
 #include "core/edits/catalogue.h"
-#include "core/edits/recipe.h"
 #include "core/edits/reference.h"
+#include "core/recipes/recipe.h"
 #include "tests/support/models.h"
 #include "tests/support/runtime.h"
 

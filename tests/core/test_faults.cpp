@@ -1,12 +1,14 @@
 // Saves that are killed, or meet an error, at each of their calls to the system in turn.
 
 #include "core/codegen/pytorch.h"
-#include "core/edits/journal.h"
-#include "core/formats/onnx/save.h"
+#include "core/edits/catalogue.h"
+#include "core/formats/npy.h"
+#include "core/formats/npz.h"
 #include "core/formats/open.h"
-#include "core/graph/dialect.h"
-#include "core/graph/tensors.h"
-#include "tests/support/foreign_models.h"
+#include "core/formats/saving.h"
+#include "core/recipes/journal.h"
+#include "core/recipes/recovery.h"
+#include "tests/support/numbered_models.h"
 
 #include <csignal>
 
@@ -60,96 +62,95 @@ INTERCEPT(int, -1, link, (const char* from, const char* to), from, to)
 INTERCEPT(int, -1, symlink, (const char* from, const char* to), from, to)
 INTERCEPT(int, -1, mkdir, (const char* path, mode_t mode), path, mode)
 INTERCEPT(int, -1, remove, (const char* path), path)
+INTERCEPT(int, -1, chmod, (const char* path, mode_t mode), path, mode)
+INTERCEPT(int, -1, chown, (const char* path, uid_t owner, gid_t group), path, owner, group)
 
 namespace {
 
+namespace fs = std::filesystem;
+
 /// Writes one of two versions, whose graphs and weights both differ, and tells what a reader then finds.
 struct Subject {
-    std::function<std::function<void()>(const Folder&, bool isNew)> prepare;
-    std::function<std::string(const Folder&)> read;
+    std::function<std::function<void()>(const Folder&, int number)> prepare;
+    std::function<std::string(const Path& folder)> read;
 };
 
-std::string describeFile(const Path& path) {
-    if (!std::filesystem::exists(path))
-        return "absent";
-    const Model model = openModel(path);
-    std::string state = dump(model);
-    for (const Tensor* tensor : allTensors(model))
-        state += tensor->fault + QByteArray::fromStdString(tensor->packed()).toHex().toStdString();
-    return state;
-}
-
-Model onnxModel(bool isNew) {
-    const std::string numbers = joined(std::vector<std::string>(600, isNew ? "2" : "1"), ",");
-    return parse(text("g (float[600] x) => (float[600] y) <float[600] w = {{{}}}> {{ y = {}(x, w) }}", numbers,
-                      isNew ? "Mul" : "Add"))
-        ->model;
-}
-
-Model caffe2Model(bool isNew) {
-    const Folder folder;
-    folder.write("init_net.pbtxt", text("op {{ type: 'GivenTensorFill' output: 'w' arg {{ name: 'shape' ints: 1 }} "
-                                        "arg {{ name: 'values' floats: {} }} }}",
-                                        isNew ? 2 : 1));
-    return openModel(folder.write(
-        "predict_net.pbtxt", text("op {{ type: '{}' input: 'x' input: 'w' output: 'y' }}", isNew ? "Mul" : "Add")));
-}
-
-Model paddleModel(bool isNew, bool separate) {
-    const Folder folder;
-    const std::string record = paddleRecord({1}, {isNew ? 2.F : 1.F});
-    for (const char* name : separate ? std::vector{"a", "b"} : std::vector{"__params__"})
-        folder.write(name, separate ? record : record + record);
-    return openModel(folder.write(
-        "__model__",
-        paddleProgram(text("x 1\na 1 !\nb 1 !\nsum X=x,a,b > Out=h\n{} X=h > Out=y", isNew ? "exp" : "relu"))));
-}
-
-Subject modelSubject(const std::function<Model(bool)>& make, const char* name) {
-    return {[=](const Folder& folder, bool isNew) {
-                return [model = make(isNew), path = folder / name] { model.dialect->save(model, path, {}); };
+Subject plannedSubject(const std::function<FilePlan(const Folder&, int)>& plan,
+                       const std::function<std::string(const Path&)>& read) {
+    // What a kill leaves may be no part of any model, and the user then says to replace it.
+    return {[=](const Folder& folder, int number) {
+                return [planned = plan(folder, number)] { writeFiles(planned, {.overrules = true}); };
             },
-            [=](const Folder& folder) { return describeFile(folder / name); }};
+            read};
 }
 
-Subject subjectNamed(const QString& name) {
-    if (name == "ONNX")
-        return modelSubject(onnxModel, "m.onnx");
-    if (name == "ONNX with a weights file")
-        return {[](const Folder& folder, bool isNew) {
-                    return [model = onnxModel(isNew), path = folder / "m.onnx"] {
-                        onnx_format::save(model, path, {}, 2000);
-                    };
-                },
-                [](const Folder& folder) { return describeFile(folder / "m.onnx"); }};
-    if (name == "Caffe2")
-        return modelSubject(caffe2Model, "predict_net.pb");
-    if (name.startsWith("Paddle"))
-        return modelSubject(std::bind_back(paddleModel, name != "Paddle"), "__model__");
-    if (name == "MegEngine")
-        return modelSubject(
-            [](bool isNew) {
-                return openModel(
-                    Folder().write("m.mge", megEngineFile("mgv2", isNew ? "Host2DeviceCopy x 2\nCopy 0\nCopy 1"
-                                                                        : "Host2DeviceCopy x 2\nCopy 0")));
-            },
-            "m.mge");
+std::string contentsOf(const Path& folder, const std::vector<const char*>& names) {
+    std::string all;
+    for (const char* name : names)
+        all += fs::exists(folder / name) ? contentOf(folder / name) : "";
+    return fs::exists(folder / names.front()) ? all : "absent";
+}
+
+/// A model whose two files are links into a folder of blobs, and which is saved over itself.
+FilePlan planInCache(const Folder& folder, int number) {
+    if (!fs::exists(folder / "blobs")) {
+        folder.save("blobs/m.onnx", numberedModel("ONNX with a weights file", 1));
+        fs::create_directory(folder / "snapshot");
+        for (const char* name : {"m.onnx", "m.onnx.data"})
+            fs::create_symlink(Path("../blobs") / name, folder / "snapshot" / name);
+    }
+    const Path path = folder / "snapshot/m.onnx";
+    Model model = openModel(path);
+    model.rename(model.graph(model.root).outputs.front().value, text("y{}", number));
+    return number == 1 ? planFile(folder / "unrelated", contentFrom("")) : planSave(model, path);
+}
+
+Subject subjectNamed(const std::string& name) {
+    if (const auto kind = std::ranges::find(numberedKinds(), name, &NumberedKind::name); kind != numberedKinds().end())
+        return plannedSubject(
+            [kind](const Folder& folder, int number) { return planSave(kind->make(number), folder / kind->usualName); },
+            [kind](const Path& folder) { return describeFile(folder / kind->usualName); });
+    if (name == "download cache")
+        return plannedSubject(planInCache, [](const Path& folder) { return describeFile(folder / "snapshot/m.onnx"); });
     if (name == "PyTorch")
-        return {[](const Folder& folder, bool isNew) {
-                    return [script = exportToPyTorch(makeVersion(onnxModel(isNew)), {}), path = folder / "m.py"] {
-                        saveScript(script, path);
-                    };
-                },
-                [](const Folder& folder) {
-                    return std::filesystem::exists(folder / "m.py")
-                               ? contentOf(folder / "m.py") + contentOf(folder / "m.safetensors")
-                               : "absent";
-                }};
-    return {[](const Folder& folder, bool isNew) {
-                History history("Converted", makeVersion(onnxModel(isNew)));
+        return plannedSubject(
+            [](const Folder& folder, int number) {
+                return planScript(exportToPyTorch(makeVersion(numberedModel("ONNX", number))), folder / "m.py");
+            },
+            std::bind_back(contentsOf, std::vector{"m.py", "m.safetensors"}));
+    const auto array = [](int number) {
+        return makeTensor(ElementType::Float32, {600}, std::vector(600, 1.0 * number));
+    };
+    if (name == "npz")
+        return plannedSubject(
+            [=](const Folder& folder, int number) {
+                return planFile(folder / "a.npz", contentFrom(npzBytes({{"x", array(number)}})));
+            },
+            [](const Path& folder) { return readNpz(folder / "a.npz").front().second->packed(); });
+    return {[=](const Folder& folder, int number) {
+                const Path data = folder / text("w{}.npy", number);
+                writeFiles(planFile(data, npyContent(array(number))));
+                History history("Converted", makeVersion(numberedModel("ONNX", number)));
+                const Step step{"set_tensor", {{"value", "w"}, {"data", data.string()}}};
+                history.push({"Set", step, applyStep(history.current(), step)});
                 return [history, path = folder.path()] { Journal(path).write(history, {"m.onnx"}); };
             },
-            [](const Folder& folder) { return dump(recoverJournal(folder.path()).replay.history.current()->model); }};
+            [](const Path& folder) { return describeContent(recoverJournal(folder).replay.history.current()->model); }};
+}
+
+/// Gives the files a mode and, if this user may, an owner that a save has to carry over.
+void setAccess(const Folder& folder) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder.path()))
+        if (entry.is_regular_file()) {
+            fs::permissions(entry, static_cast<fs::perms>(0660));
+            os::setOwner(entry, 1234, 1234);
+        }
+}
+
+void removeHidden(const Folder& folder) {
+    for (const fs::directory_entry& entry : fs::directory_iterator(folder.path()))
+        if (entry.path().filename().string().starts_with('.'))
+            fs::remove_all(entry);
 }
 
 enum class Ending { NeverMet, Saved, Refused, Killed };
@@ -183,43 +184,51 @@ private Q_SLOTS:
     void aSaveLeavesTheOldFilesOrTheNew_data() {
         QTest::addColumn<QString>("name");
         QTest::addColumn<bool>("hasLinks");
-        for (const char* name : {"ONNX", "ONNX with a weights file", "Caffe2", "Paddle",
-                                 "Paddle with a file for each weight", "MegEngine", "PyTorch", "journal"})
+        for (const char* name : {"ONNX", "ONNX with a weights file", "download cache", "Caffe2", "Paddle", "Paddle 3",
+                                 "Paddle with a file for each weight", "MegEngine", "PyTorch", "npz", "journal"})
             QTest::addRow("%s", name) << QString(name) << true;
-        for (const char* name : {"ONNX with a weights file", "Caffe2"})
+        for (const char* name : {"ONNX with a weights file", "download cache", "Caffe2", "Paddle", "PyTorch"})
             QTest::addRow("%s, with no links", name) << QString(name) << false;
     }
 
     void aSaveLeavesTheOldFilesOrTheNew() {
         QFETCH(QString, name);
         QFETCH(bool, hasLinks);
-        const Subject subject = subjectNamed(name);
+        const Subject subject = subjectNamed(name.toStdString());
         const Folder reference;
-        subject.prepare(reference, true)();
-        const std::string after = subject.read(reference);
+        subject.prepare(reference, 2)();
+        const std::string after = subject.read(reference.path());
         for (const Fault fault : {Fault::Kill, Fault::DiskFullOnce, Fault::ForbiddenFromThen}) {
             int point = 0;
             for (Ending ending = Ending::Killed; ending != Ending::NeverMet; ++point) {
                 const Folder folder;
-                subject.prepare(folder, false)();
-                const std::string before = subject.read(folder);
-                const std::string listing = folder.listing();
+                subject.prepare(folder, 1)();
+                setAccess(folder);
+                const std::string before = subject.read(folder.path());
                 QVERIFY(before != after);
-                const auto save = subject.prepare(folder, true);
+                const auto save = subject.prepare(folder, 2);
+                const std::string listing = folder.listing();
                 ending = saveWithFault(save, fault, point, hasLinks);
 
-                const std::string found = subject.read(folder);
-                // Where there are no links, the files are set aside for a moment.
-                const bool isAside = found == "absent" && name == "Caffe2" && !hasLinks && fault != Fault::DiskFullOnce;
+                const std::string listingLeft = folder.listing();
+                removeHidden(folder);
+                const std::string found = subject.read(folder.path());
+                // Where there are no links, the files are set aside for a moment, in plain sight and whole.
+                const auto liesAside = [&](const fs::directory_entry& entry) {
+                    return entry.path().extension() == ".saving" && (subject.read(entry.path() / "earlier") == before ||
+                                                                     subject.read(entry.path() / "new") == after);
+                };
+                const bool isAside = found == "absent" && !hasLinks && fault != Fault::DiskFullOnce &&
+                                     std::ranges::any_of(fs::directory_iterator(folder.path()), liesAside);
                 const bool fits = found == before ? ending == Ending::Killed || ending == Ending::Refused
                                                   : found == after && ending != Ending::Refused;
                 QVERIFY2(fits || isAside,
                          text("fault {} at call {} left {}", static_cast<int>(fault), point, found).c_str());
                 if (fault == Fault::DiskFullOnce && ending == Ending::Refused && name != "journal")
-                    QCOMPARE(folder.listing(), listing);
+                    QCOMPARE(listingLeft, listing);
                 // Whatever is left does not stand in the way of the next save.
-                save();
-                QCOMPARE(subject.read(folder), after);
+                subject.prepare(folder, 2)();
+                QCOMPARE(subject.read(folder.path()), after);
             }
             QVERIFY(point > 5);
             m_points[fault] += point - 1;

@@ -1,7 +1,7 @@
-#include "core/formats/onnx/save.h"
 #include "core/formats/open.h"
 #include "core/graph/address.h"
-#include "tests/support/models.h"
+#include "core/graph/dialect.h"
+#include "tests/support/numbered_models.h"
 #include "tests/support/runtime.h"
 
 #include <fstream>
@@ -23,7 +23,7 @@ Model dense(double fill = 0.125) {
 /// With its weights in NAME.data.
 Path saveExternal(const Model& model, const Path& path) {
     fs::create_directories(path.parent_path());
-    onnx_format::save(model, path, {}, 4000);
+    model.dialect->save(withExternalWeights(model), path, {});
     return path;
 }
 
@@ -191,7 +191,7 @@ private Q_SLOTS:
         const Folder folder;
         QVERIFY_CONTAINS(refusalOf([&] { openModel(folder.path()); }), "is a folder");
         QVERIFY_CONTAINS(refusalOf([&] { openModel(folder / "none.onnx"); }), "does not exist");
-        QVERIFY_CONTAINS(refusalOf([&] { onnx_format::save(dense(), folder / "none/m.onnx", {}); }),
+        QVERIFY_CONTAINS(refusalOf([&] { dense().dialect->save(dense(), folder / "none/m.onnx", {}); }),
                          "folder does not exist");
     }
 
@@ -200,7 +200,7 @@ private Q_SLOTS:
         const Path path = folder.write("m.onnx", "earlier");
         std::stop_source stop;
         stop.request_stop();
-        QVERIFY_THROWS_EXCEPTION(Cancelled, onnx_format::save(dense(), path, stop.get_token()));
+        QVERIFY_THROWS_EXCEPTION(Cancelled, dense().dialect->save(dense(), path, stop.get_token()));
         QCOMPARE(contentOf(path), "earlier");
         QCOMPARE(folder.listing(), "m.onnx");
     }

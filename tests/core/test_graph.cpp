@@ -1,5 +1,5 @@
-#include "core/edits/history.h"
 #include "core/graph/address.h"
+#include "core/recipes/history.h"
 #include "tests/support/models.h"
 
 using namespace netwright;

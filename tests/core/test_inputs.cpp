@@ -114,9 +114,9 @@ private Q_SLOTS:
         const Datum words = Datum::of(std::make_shared<const Tensor>(
             Tensor{.element = ElementType::String, .sizes = {2}, .strings = {"ü", "ab"}}));
         const Datum pair = numbers(ElementType::Float32, {2});
-        writeData(folder / "d.npz", {{"s", {Type::Kind::Sequence, nullptr, {pair, pair}}},
-                                     {"m", {Type::Kind::Map, nullptr, {words, pair}}},
-                                     {"t", words}});
+        writeFiles(planData(folder / "d.npz", {{"s", {Type::Kind::Sequence, nullptr, {pair, pair}}},
+                                               {"m", {Type::Kind::Map, nullptr, {words, pair}}},
+                                               {"t", words}}));
         const Feed feed = makeFeed(version->model, {readData(folder / "d.npz"), false});
         QCOMPARE(spell(feed.at(valueAt(version, "s"))), "0, 1 | 0, 1");
         QCOMPARE(spell(feed.at(valueAt(version, "m"))), "ü, ab | 0, 1");
@@ -134,7 +134,7 @@ private Q_SLOTS:
 
     void namesTheCauseOfADamagedFile() {
         const Folder folder;
-        writeData(folder / "good.npz", {{"x", numbers(ElementType::Float32, {64})}});
+        writeFiles(planData(folder / "good.npz", {{"x", numbers(ElementType::Float32, {64})}}));
         const std::string good = contentOf(folder / "good.npz");
         std::string flipped = good;
         flipped[250] ^= 1;

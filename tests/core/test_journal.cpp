@@ -1,9 +1,12 @@
 #include "core/edits/catalogue.h"
-#include "core/edits/journal.h"
 #include "core/edits/paste.h"
-#include "core/edits/recipe.h"
+#include "core/formats/npy.h"
+#include "core/formats/saving.h"
 #include "core/graph/address.h"
-#include "tests/support/models.h"
+#include "core/recipes/journal.h"
+#include "core/recipes/recipe.h"
+#include "core/recipes/recovery.h"
+#include "tests/support/numbered_models.h"
 
 using namespace netwright;
 using namespace netwright::test;
@@ -22,7 +25,21 @@ Step bypass(const char* node) {
 }
 
 void save(History& history, const Path& path) {
-    history.noteSaved(history.current(), saveAndStamp(history.current()->model, path));
+    writeFiles(planSave(history.current()->model, path));
+    history.noteSaved(history.current(), stampModelAt(path));
+}
+
+/// The step that fills the weight of a numbered model with a number, from w.npy.
+Step setWeight(const Folder& files, double number) {
+    writeFiles(
+        planFile(files / "w.npy", npyContent(makeTensor(ElementType::Float32, {600}, std::vector(600, number)))));
+    return {"set_tensor", {{"value", "w"}, {"data", (files / "w.npy").string()}}};
+}
+
+const Step renameOutput{"rename", {{"value", "y"}, {"to", "z"}}};
+
+QString caveatsOf(const Recovery& recovery) {
+    return QString::fromStdString(recovery.replay.shortfall + joined(recovery.caveats, " "));
 }
 
 /// Each version, with a star for the current one.
@@ -30,7 +47,7 @@ std::string versionsOf(const History& history) {
     std::vector<std::string> lines;
     for (const History::Entry& entry : history.entries())
         lines.push_back((entry.version == history.current() ? "*" : "") + entry.title + ": " +
-                        dump(entry.version->model));
+                        describeContent(entry.version->model));
     return joined(lines, "\n");
 }
 
@@ -55,11 +72,12 @@ private Q_SLOTS:
         journal.write(history, {"m.onnx", files / "m.onnx"});
         QCOMPARE(folder.listing(), "journal-pasted.onnx journal.json");
 
-        QCOMPARE(summarizeJournal(folder.path()).edits, 2);
+        QCOMPARE(readJournal(folder.path()).position, 2);
         const Recovery recovery = recoverJournal(folder.path());
         QCOMPARE(versionsOf(recovery.replay.history), versionsOf(history));
         QCOMPARE(recovery.label.path, files / "m.onnx");
-        QVERIFY(!recovery.fromChangedFile);
+        QCOMPARE(caveatsOf(recovery), "");
+        QVERIFY(std::holds_alternative<ModelPtr>(recovery.replay.history.entries()[1].step.arguments.at("model")));
         journal.clear();
         QVERIFY(!holdsJournal(folder.path()));
     }
@@ -84,18 +102,76 @@ private Q_SLOTS:
         QCOMPARE(versionsOf(recoverJournal(folder.path()).replay.history), versionsOf(history));
     }
 
-    void aSaveOverAJoinedFileIsNotJoinedAgain() {
+    void itKeepsWhatItsEditsRead() {
         const Folder files;
         const Folder folder;
-        History history = openHistory(files.save("m.onnx", parse(chain)->model));
-        const Path other = files.save("other.onnx", parse(chain)->model);
+        History history = openHistory(files.save("m.onnx", numberedModel("ONNX", 1)));
+        edit(history, setWeight(files, 5));
+        const Path other = files.save("other.onnx", numberedModel("ONNX with a weights file", 2));
         edit(history, {"join", {{"models", std::vector{other.string()}}}});
-        save(history, other);
-        edit(history, bypass("g2_first"));
-        Journal(folder.path()).write(history, {"other.onnx", other});
-        const Replay replay = recoverJournal(folder.path()).replay;
-        QCOMPARE(replay.shortfall, "");
-        QCOMPARE(dump(replay.history.current()->model), dump(history.current()->model));
+        Journal(folder.path()).write(history, {"m.onnx", files / "m.onnx"});
+        setWeight(files, 6);
+        std::filesystem::remove(other);
+        // The second time, the journal is the one that the recovered history wrote.
+        for (int crash = 0; crash < 2; ++crash) {
+            const Recovery recovery = recoverJournal(folder.path());
+            QCOMPARE(caveatsOf(recovery), "");
+            QCOMPARE(versionsOf(recovery.replay.history), versionsOf(history));
+            Journal(folder.path()).write(recovery.replay.history, recovery.label);
+        }
+    }
+
+    void aFileThatItCouldNotKeepIsCheckedByContent() {
+        const Folder files;
+        const Folder folder;
+        History history = openHistory(files.save("m.onnx", numberedModel("ONNX", 1)));
+        edit(history, setWeight(files, 5));
+        setWeight(files, 6);
+        Journal(folder.path()).write(history, {"m.onnx", files / "m.onnx"});
+        Recovery recovery = recoverJournal(folder.path());
+        QCOMPARE(recovery.replay.history.position(), 0);
+        QVERIFY_CONTAINS(caveatsOf(recovery), "w.npy' has changed since");
+
+        save(history, files / "m.onnx");
+        edit(history, renameOutput);
+        Journal(folder.path()).write(history, {"m.onnx", files / "m.onnx"});
+        recovery = recoverJournal(folder.path());
+        QCOMPARE(describeContent(recovery.replay.history.current()->model), describeContent(history.current()->model));
+        QVERIFY_CONTAINS(caveatsOf(recovery), "starts at an earlier save");
+    }
+
+    void otherWeightsUnderTheSameDateAreNoticed() {
+        const Folder files;
+        const Folder folder;
+        History history = openHistory(files.save("m.onnx", numberedModel("ONNX", 1)));
+        edit(history, renameOutput);
+        Journal(folder.path()).write(history, {"m.onnx", files / "m.onnx"});
+        const auto date = std::filesystem::last_write_time(files / "m.onnx");
+        std::filesystem::last_write_time(files.save("m.onnx", numberedModel("ONNX", 3)), date);
+        QVERIFY_CONTAINS(caveatsOf(recoverJournal(folder.path())), "does not read back");
+    }
+
+    void everyFormatComesBackFromACopy() {
+        for (const NumberedKind& kind : numberedKinds()) {
+            const Folder folder;
+            History history("Copied", makeVersion(kind.make(2)));
+            edit(history, {"prune"});
+            Journal(folder.path()).write(history, {kind.usualName});
+            const Recovery recovery = recoverJournal(folder.path());
+            QCOMPARE(caveatsOf(recovery), "");
+            QCOMPARE(versionsOf(recovery.replay.history), versionsOf(history));
+        }
+    }
+
+    void digestsAreMadeInPortionsAndNeverChange() {
+        const Model model =
+            parse("g (float[2] x) => (y) <float[2] v = {1, 2}, float[2] w = {3, 4}> { y = Sum(x, v, w) }")->model;
+        ContentDigests digests;
+        std::int64_t bytesLeft = 8;
+        QCOMPARE(digests.of(model, bytesLeft, {}), std::nullopt);
+        bytesLeft = 8;
+        // Stored journals hold such digests, so another way to make them needs another journal version.
+        QCOMPARE(digests.of(model, bytesLeft, {}).value(), "f15bebad48c26d60");
     }
 
     void editsAreMadeOnAChangedFileAsFarAsTheyFit() {
@@ -107,7 +183,7 @@ private Q_SLOTS:
         Journal(folder.path()).write(history, {"m.onnx", files / "m.onnx"});
         files.save("m.onnx", parse(replaced(chain, "second", "another"))->model);
         const Recovery recovery = recoverJournal(folder.path());
-        QVERIFY(recovery.fromChangedFile);
+        QVERIFY_CONTAINS(caveatsOf(recovery), "has changed since");
         QCOMPARE(recovery.replay.history.position(), 1);
         QVERIFY_CONTAINS(QString::fromStdString(recovery.replay.shortfall), "Edit 2 of 2");
 
@@ -130,7 +206,7 @@ private Q_SLOTS:
         folder.write("journal.json", json);
         QCOMPARE(dump(recoverJournal(folder.path()).replay.history.current()->model), "x → y: b=Neg(x) y=Abs(b)");
 
-        folder.write("journal.json", replaced(json, "journal_version\": 1", "journal_version\": 2"));
+        folder.write("journal.json", replaced(json, "journal_version\": 1", "journal_version\": 3"));
         QVERIFY_CONTAINS(refusalOf([&] { recoverJournal(folder.path()); }), "a later Netwright");
         folder.write("journal.json", replaced(json, "entries", "other"));
         QVERIFY_CONTAINS(refusalOf([&] { recoverJournal(folder.path()); }), "is damaged");
@@ -138,7 +214,7 @@ private Q_SLOTS:
 
     void aRecipeCarriesItsVersion() {
         const Folder folder;
-        writeRecipe(folder / "r.json", std::vector{bypass("first"), bypass("second")});
+        writeFiles(planRecipe(folder / "r.json", std::vector{bypass("first"), bypass("second")}));
         const std::string json = contentOf(folder / "r.json");
         QCOMPARE(QString::fromStdString(json).count("\"recipe_version\":1"), 1);
         QCOMPARE(parseRecipe(json).size(), 2);

@@ -1,9 +1,9 @@
 #include "core/base/limits.h"
 #include "core/codegen/pytorch.h"
 #include "core/edits/catalogue.h"
-#include "core/edits/recipe.h"
 #include "core/formats/npz.h"
 #include "core/formats/open.h"
+#include "core/recipes/recipe.h"
 #include "core/runtime/findings.h"
 #include "tests/support/running.h"
 #include "ui/document/run_worker.h"
@@ -111,7 +111,8 @@ private Q_SLOTS:
 
     void anArchiveThatOverstatesItsSizeIsDamaged() {
         const Folder folder;
-        writeNpz(folder / "a.npz", {{"x", makeTensor({1}, std::vector<std::int64_t>{1})}});
+        writeFiles(
+            planFile(folder / "a.npz", contentFrom(npzBytes({{"x", makeTensor({1}, std::vector<std::int64_t>{1})}}))));
         std::string bytes = contentOf(folder / "a.npz");
         // The unpacked size, in the central directory.
         bytes.replace(bytes.find("PK\x01\x02") + 24, 4, "\x00\x00\x00\xf0"s);

@@ -61,7 +61,8 @@ private Q_SLOTS:
     void editsAreSaved() {
         for (const std::string container : containers) {
             const Folder folder;
-            writeNpy(folder / "zeros.npy", makeTensor(ElementType::Float32, {1, 2}, std::array{0.0, 0.0}));
+            writeFiles(planFile(folder / "zeros.npy",
+                                npyContent(makeTensor(ElementType::Float32, {1, 2}, std::array{0.0, 0.0}))));
             const VersionPtr version = makeVersion(openModel(folder.write("m.mge", megEngineFile(container, network))));
             QCOMPARE(
                 resultFor(after(version,

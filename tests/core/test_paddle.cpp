@@ -1,5 +1,6 @@
 #include "core/analysis/query.h"
 #include "core/analysis/summary.h"
+#include "core/formats/format.h"
 #include "core/formats/open.h"
 #include "core/graph/dialect.h"
 #include "core/runtime/findings.h"
@@ -77,7 +78,7 @@ VersionPtr opened(const Folder& folder, const std::string& program, const std::s
 
 VersionPtr after(const VersionPtr& version, const std::string& steps, const Path& folder = {}) {
     return savedAndOpened(edited(version, "[" + replaced(steps, "'", "\"") + "]", folder),
-                          version->model.dialect->fileKinds().contains("json") ? "s.json" : "s.pdmodel");
+                          formatOf(version->model).id == "pir" ? "s.json" : "s.pdmodel");
 }
 
 /// The saved program as text on one line, with ' for its quotes.

@@ -1,8 +1,8 @@
 #include "core/analysis/group_memory.h"
 #include "core/analysis/schedule.h"
 #include "core/edits/catalogue.h"
-#include "core/edits/recipe.h"
-#include "core/edits/recipe_writer.h"
+#include "core/recipes/recipe.h"
+#include "core/recipes/recipe_writer.h"
 
 #include "core/formats/open.h"
 #include "tests/support/models.h"
@@ -70,7 +70,7 @@ private Q_SLOTS:
             QVERIFY(analyze(openModel(saved)).problems.empty());
             QCOMPARE(run(saved).size(), result.graph(result.root).outputs.size());
 
-            writeRecipe(folder / "recipe.json", stepsOf(history));
+            writeFiles(planRecipe(folder / "recipe.json", stepsOf(history)));
             const VersionPtr fresh = makeVersion(openModel(folder.write("source.onnx", files.front())));
             QVERIFY2(bytesOf(applyRecipe(fresh, readRecipe(folder / "recipe.json"))->model) == files.back(),
                      qPrintable(QString::number(seed)));

@@ -51,8 +51,8 @@ class TestPyTorch : public QObject {
 
     Reply ask(const Script& script, const NamedTensors& inputs, bool trains = false) {
         const Folder folder;
-        saveScript(script, folder / "model.py");
-        writeNpz(folder / "inputs.npz", inputs);
+        writeFiles(planScript(script, folder / "model.py"));
+        writeFiles(planFile(folder / "inputs.npz", contentFrom(npzBytes(inputs))));
         const QJsonObject request{{"folder", folder.path().c_str()}, {"trains", trains}};
         m_python.write(QJsonDocument(request).toJson(QJsonDocument::Compact) + '\n');
         while (!m_python.canReadLine())
@@ -217,7 +217,7 @@ private Q_SLOTS:
 
     void importsOnlyWhatItUses() {
         const Folder folder;
-        saveScript(exportToPyTorch(parse("g (float[2] x) => (y) { y = Add(x, x) }")), folder / "m.py");
+        writeFiles(planScript(exportToPyTorch(parse("g (float[2] x) => (y) { y = Add(x, x) }")), folder / "m.py"));
         QCOMPARE(folder.listing(), "m.py");
         for (const char* unused : {"safetensors", "functional", "import math", "onnx_"})
             QVERIFY2(!contentOf(folder / "m.py").contains(unused), unused);

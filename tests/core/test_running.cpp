@@ -3,6 +3,7 @@
 #include "core/runtime/findings.h"
 #include "core/runtime/gap.h"
 #include "core/runtime/profile.h"
+#include "core/runtime/reproducer.h"
 #include "core/runtime/stages.h"
 #include "tests/support/random_model.h"
 #include "tests/support/running.h"
@@ -223,7 +224,13 @@ private Q_SLOTS:
                                           "spreads to 2 more nodes and reaches an output.");
 
         const Folder folder;
-        const Path inputs = saveReproducer(RunWorker({}).runtime(), trace, damage.culprit.node, folder / "small.onnx");
+        // A file of the user's has the usual name, and the reproducer's own is used again.
+        folder.write("small.inputs.npz", "mine");
+        for (int time = 0; time < 2; ++time)
+            writeFiles(planReproducer(RunWorker({}).runtime(), trace, damage.culprit.node, folder / "small.onnx"));
+        QCOMPARE(folder.listing(), "small.inputs-2.npz small.inputs.npz small.onnx");
+        QCOMPARE(contentOf(folder / "small.inputs.npz"), "mine");
+        const Path inputs = folder / "small.inputs-2.npz";
         const VersionPtr small = makeVersion(openModel(folder / "small.onnx"));
         QCOMPARE(dump(small->model), "a → b: b=Mul(a,a)");
         QCOMPARE(resultOf(small, makeFeed(small->model, {readData(inputs), false})), "1, inf");

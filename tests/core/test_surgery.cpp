@@ -1,10 +1,10 @@
 #include "core/edits/catalogue.h"
 #include "core/edits/paste.h"
-#include "core/edits/plan.h"
-#include "core/edits/recipe.h"
-#include "core/edits/recipe_writer.h"
 #include "core/formats/open.h"
 #include "core/graph/dialect.h"
+#include "core/recipes/plan.h"
+#include "core/recipes/recipe.h"
+#include "core/recipes/recipe_writer.h"
 #include "tests/support/models.h"
 #include "tests/support/runtime.h"
 
@@ -208,7 +208,7 @@ private Q_SLOTS:
         QCOMPARE(dump(pasted->model), "x → y: a=Relu(x) b=Neg(a) y=Exp(b) y_1=Mul(x,w) | w");
         QCOMPARE(dump(applyStep(layers(), paste)->model).substr(0, 4), "v0,x");
         const Folder folder;
-        writeRecipe(folder / "r.json", {&paste, 1});
+        writeFiles(planRecipe(folder / "r.json", {&paste, 1}));
         QCOMPARE(folder.listing(), "r-pasted.onnx r.json");
         QVERIFY(contentOf(folder / "r.json").contains("\"r-pasted.onnx\""));
         QVERIFY(bytesOf(applyRecipe(parse(chain), readRecipe(folder / "r.json"))->model) == bytesOf(pasted->model));

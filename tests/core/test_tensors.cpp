@@ -53,7 +53,7 @@ private Q_SLOTS:
     void whatIsWrittenReadsBack() {
         const Folder folder;
         for (const ElementType element : {ElementType::Float16, ElementType::BFloat16, ElementType::Float64}) {
-            writeNpy(folder / "a.npy", converted(counting({2, 3}), element));
+            writeFiles(planFile(folder / "a.npy", npyContent(converted(counting({2, 3}), element))));
             QCOMPARE(contentOf(folder / "a.npy").find('\n') % 64, 63U);
             QCOMPARE(readNpy(folder / "a.npy")->numbers(6), counting({6})->numbers(6));
             QCOMPARE(describe(*readNpy(folder / "a.npy")->type().shape), "2×3");

@@ -1,6 +1,6 @@
 // Writes the inputs that a fuzz target starts from: fuzz-seeds TARGET FOLDER
 
-#include "core/base/atomic_file.h"
+#include "core/files/file_plan.h"
 #include "core/formats/npy.h"
 #include "core/formats/npz.h"
 #include "core/formats/open.h"
@@ -59,7 +59,7 @@ std::vector<std::string> arraySeeds(bool zipped) {
          {makeTensor({2, 1}, std::vector<std::int64_t>{1, 2}), makeTensor(ElementType::Float16, {}, std::array{0.5}),
           std::make_shared<const Tensor>(
               Tensor{.element = ElementType::String, .sizes = {2}, .strings = {"a", "é"}})}) {
-        writeNpz(folder / "a.npz", {{"x", tensor}, {"y", tensor}});
+        writeFiles(planFile(folder / "a.npz", contentFrom(npzBytes({{"x", tensor}, {"y", tensor}}))));
         seeds.push_back(zipped ? contentOf(folder / "a.npz") : npyBytes(tensor));
     }
     return seeds;
@@ -108,7 +108,7 @@ int main(int argc, char** argv) try {
                                    : modelSeeds(target);
     std::filesystem::create_directories(argv[2]);
     for (int number = 0; const std::string& seed : seeds)
-        writeAtomically(Path(argv[2]) / text("seed-{}", ++number), seed);
+        writeFiles(planFile(Path(argv[2]) / text("seed-{}", ++number), contentFrom(seed)));
     return 0;
 } catch (const std::exception& error) {
     std::cerr << error.what() << '\n';

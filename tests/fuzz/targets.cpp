@@ -3,17 +3,19 @@
 #include "core/analysis/cost.h"
 #include "core/analysis/query.h"
 #include "core/base/error.h"
-#include "core/base/scratch_folder.h"
 #include "core/edits/catalogue.h"
-#include "core/edits/recipe.h"
+#include "core/files/scratch_folder.h"
+#include "core/formats/neighbours.h"
 #include "core/formats/npy.h"
 #include "core/formats/npz.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/open.h"
 #include "core/graph/dialect.h"
+#include "core/recipes/recipe.h"
 #include "tests/fuzz/companion.h"
 
 #include <fstream>
+#include <ranges>
 
 using namespace netwright;
 
@@ -21,7 +23,7 @@ namespace {
 
 ScratchFolder scratch;
 
-Path put(const char* name, std::string_view bytes) {
+Path put(const std::string& name, std::string_view bytes) {
     Path path = scratch.path() / name;
     std::filesystem::remove(path);
     if (!bytes.empty())
@@ -30,24 +32,28 @@ Path put(const char* name, std::string_view bytes) {
 }
 
 /// What the window does with any model that it opens, and then a save and a conversion.
-void useModel(std::string_view bytes, std::string_view format, const char* name, const char* companion) {
+void useModel(const Format& format, std::string_view bytes) {
+    const std::string name = "model" + format.usualExtension();
     const std::size_t mark = std::min(bytes.find(companionMark), bytes.size());
-    put(companion, bytes.substr(std::min(mark + companionMark.size(), bytes.size())));
-    Model opened = openModel(put(name, bytes.substr(0, mark)));
-    if (!opened.dialect->name().starts_with(format))
+    for (const auto& earlier : std::filesystem::directory_iterator(scratch.path()))
+        std::filesystem::remove(earlier);
+    const Path path = put(name, bytes.substr(0, mark));
+    for (const Path& companion : companionsOfModelAt(path) | std::views::take(1))
+        if (companion.parent_path() == entryOf(path).parent_path() && companion.filename() != name)
+            put(companion.filename(), bytes.substr(std::min(mark + companionMark.size(), bytes.size())));
+    Model opened = openModel(path);
+    if (opened.dialect != &format.dialect())
         return;
     const VersionPtr version = makeVersion(std::move(opened));
     const Model& model = version->model;
     const Costs costs(version, {}, {});
     try {
-        const std::string_view kinds = model.dialect->fileKinds();
         ScratchFolder target;
-        model.dialect->save(model, target.path() / (kinds.contains("(*.json") ? "model.json" : name), {});
+        model.dialect->save(model, target.path() / name, {});
     } catch (const Refusal&) {
         return;
     }
-    if (format != "ONNX")
-        model.dialect->toOnnx(model, {});
+    model.dialect->toOnnx(model, {});
 }
 
 const VersionPtr& sample() {
@@ -78,21 +84,23 @@ void useRecipe(std::string_view bytes) {
 }
 
 const std::map<std::string, void (*)(std::string_view)> targets{
-    {"onnx", [](std::string_view bytes) { useModel(bytes, "ONNX", "model.onnx", "model.onnx.data"); }},
-    {"caffe2", [](std::string_view bytes) { useModel(bytes, "Caffe2", "predict_net.pb", "init_net.pb"); }},
-    {"paddle", [](std::string_view bytes) { useModel(bytes, "Paddle", "model.pdmodel", "model.pdiparams"); }},
-    {"megengine", [](std::string_view bytes) { useModel(bytes, "MegEngine", "model.mge", "unused"); }},
-    {"nni", [](std::string_view bytes) { useModel(bytes, "NNI", "model.json", "unused"); }},
     {"npy", [](std::string_view bytes) { npyBytes(parseNpy(bytes)); }},
     {"npz", [](std::string_view bytes) { readNpz(put("arrays.npz", bytes)); }},
     {"recipe", useRecipe},
     {"query", [](std::string_view bytes) { search(*sample(), Query(bytes)); }},
 };
 
+std::function<void(std::string_view)> targetNamed(const std::string& name) {
+    for (const Format& format : formats())
+        if (format.id == name)
+            return std::bind_front(useModel, format);
+    return targets.at(name);
+}
+
 } // namespace
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-    static const auto target = targets.at(std::getenv("NETWRIGHT_FUZZ"));
+    static const auto target = targetNamed(std::getenv("NETWRIGHT_FUZZ"));
     try {
         target({reinterpret_cast<const char*>(data), size});
     } catch (const Refusal&) {

@@ -1,6 +1,6 @@
 // Works the real window by mouse and keys, and writes the manual's screenshots and shortcuts: illustrate FOLDER
 
-#include "core/base/atomic_file.h"
+#include "core/files/file_plan.h"
 #include "tests/support/driver.h"
 #include "tests/support/shortcuts.h"
 #include "ui/text.h"
@@ -85,7 +85,7 @@ int main(int argc, char** argv) try {
     if (argc != 2)
         refuse("usage: illustrate FOLDER");
     const Path folder = argv[1];
-    writeAtomically(folder / "shortcuts.md", shortcutsPage(Driver().window()));
+    writeFiles(planFile(folder / "shortcuts.md", contentFrom(shortcutsPage(Driver().window()))));
     for (const auto& [name, stage] : scenes) {
         Driver user;
         user.window().resize(1366, 768);

@@ -21,8 +21,8 @@ QAction* actionTitled(const QWidget* menu, const QString& title) {
 } // namespace
 
 Driver::Driver() {
-    QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, fromPath(m_settings.path()));
-    qputenv("XDG_STATE_HOME", m_settings.path().string());
+    QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, fromPath(settings.path()));
+    qputenv("XDG_STATE_HOME", settings.path().string());
     QCoreApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
     restart();
 }
@@ -74,6 +74,14 @@ void Driver::chooseFile(const Path& path) {
         completions->hide();
     QTest::keyClick(name, Qt::Key_Return);
     waitFor([&] { return !chooser || !chooser->isVisible(); }, "the file dialog to close");
+}
+
+void Driver::applyRecipe(const std::string& json) {
+    const VersionPtr before = document().version();
+    menu({"File", "Apply a Recipe"});
+    chooseFile(folder.write("applied.json", json));
+    waitFor([&] { return document().version() != before; }, "the recipe");
+    settle();
 }
 
 void Driver::open(const Path& path) {

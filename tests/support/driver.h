@@ -35,6 +35,8 @@ public:
     /// Saves through File › Save As, closes the tab, opens the file, and returns its path.
     Path saveAndReopen();
     void chooseFile(const Path& path);
+    /// Writes a recipe to a file, and applies it through the File menu.
+    void applyRecipe(const std::string& json);
 
     /// Clicks a menu's title and then each entry, by their texts without & and ….
     void menu(const QStringList& path);
@@ -78,9 +80,10 @@ public:
     }
 
     Folder folder;
+    /// Holds netwright/netwright.ini and netwright/recovery.
+    Folder settings;
 
 private:
-    Folder m_settings;
     std::unique_ptr<MainWindow> m_window;
 };
 

@@ -1,9 +1,8 @@
 #include "tests/support/models.h"
 
-#include "core/base/atomic_file.h"
 #include "core/edits/catalogue.h"
-#include "core/edits/recipe.h"
 #include "core/formats/onnx/onnx.h"
+#include "core/recipes/recipe.h"
 
 namespace netwright::test {
 namespace {
@@ -71,7 +70,7 @@ std::string contentOf(const Path& path) {
 
 Path Folder::write(std::string_view name, std::string_view content) const {
     std::filesystem::create_directories((*this / name).parent_path());
-    writeAtomically(*this / name, content);
+    writeFiles(planFile(*this / name, contentFrom(std::string(content))));
     return *this / name;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/analysis/version.h"
 #include "core/base/error.h"
+#include "core/files/file_plan.h"
 
 #include <QTemporaryDir>
 #include <QTest>

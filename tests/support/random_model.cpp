@@ -1,7 +1,7 @@
 #include "tests/support/random_model.h"
 
 #include "core/base/text.h"
-#include "core/edits/recipe.h"
+#include "core/recipes/recipe.h"
 
 namespace netwright::test {
 

@@ -1,6 +1,6 @@
 // The window on a small screen, by keyboard alone, through a screen reader and in another locale.
 
-#include "core/edits/recipe.h"
+#include "core/recipes/recipe.h"
 #include "tests/support/driver.h"
 #include "ui/settings.h"
 

@@ -1,6 +1,5 @@
 #include "ui/canvas/export.h"
 
-#include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/layout/scene_text.h"
 #include "ui/canvas/geometry.h"
@@ -104,17 +103,18 @@ ExportFormat exportFormatOf(const Path& path) {
     return static_cast<ExportFormat>(found - extensions.begin());
 }
 
-void exportScene(const Model& model, const Scene& scene, const Rect& area, const Theme& theme, const Overlay& overlay,
-                 const Path& target, const std::stop_token& stop) {
+FilePlan planImage(const Model& model, const Scene& scene, const Rect& area, const Theme& theme, const Overlay& overlay,
+                   const Path& target, const std::stop_token& stop) {
     const ExportFormat format = exportFormatOf(target);
     if (!isPainted(format))
-        return writeAtomically(target,
-                               format == ExportFormat::Geometry ? sceneToJson(model, scene) : sceneToDot(scene));
+        return planFile(target,
+                        contentFrom(format == ExportFormat::Geometry ? sceneToJson(model, scene) : sceneToDot(scene)),
+                        model.origin->all());
     QBuffer buffer;
     buffer.open(QIODevice::WriteOnly);
     const auto write = format == ExportFormat::Svg ? writeSvg : format == ExportFormat::Png ? writePng : writePdf;
     write({scene, theme, overlay, area.grown(pictureMargin), stop}, buffer);
-    writeAtomically(target, {buffer.data().constData(), static_cast<std::size_t>(buffer.size())});
+    return planFile(target, contentFrom(buffer.data().toStdString()), model.origin->all());
 }
 
 QByteArray svgOf(const Scene& scene, const Theme& theme) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/files/file_plan.h"
 #include "core/layout/scene.h"
 #include "ui/canvas/overlay.h"
 #include "ui/theme.h"
@@ -19,10 +20,10 @@ inline bool isPainted(ExportFormat format) {
     return format != ExportFormat::Dot && format != ExportFormat::Geometry;
 }
 
-/// Writes all of `area`, however large: a PNG is scaled down to fit in memory, and a PDF runs over several pages.
+/// Holds all of `area`, however large: a PNG is scaled down to fit in memory, and a PDF runs over several pages.
 /// DOT and JSON always hold the whole scene.
-void exportScene(const Model& model, const Scene& scene, const Rect& area, const Theme& theme, const Overlay& overlay,
-                 const Path& target, const std::stop_token& stop = {});
+FilePlan planImage(const Model& model, const Scene& scene, const Rect& area, const Theme& theme, const Overlay& overlay,
+                   const Path& target, const std::stop_token& stop = {});
 
 QByteArray svgOf(const Scene& scene, const Theme& theme);
 

@@ -1,6 +1,6 @@
 #include "ui/code/code_panel.h"
 
-#include "ui/code/export_settings.h"
+#include "ui/code/export_actions.h"
 #include "ui/code/python_highlighter.h"
 #include "ui/text.h"
 #include "ui/theme.h"
@@ -54,7 +54,7 @@ CodePanel::CodePanel(QAction* assignDevice, QWidget* parent)
         QGuiApplication::clipboard()->setText(m_text->toPlainText());
         Q_EMIT document()->announced("Copied the code.");
     });
-    connect(m_save, &QPushButton::clicked, this, [this] { ExportSettings::of(*document()).saveAs(this, m_nodes); });
+    connect(m_save, &QPushButton::clicked, this, [this] { exportScript(this, *document(), m_nodes); });
 }
 
 bool CodePanel::showsSelection() const {
@@ -67,7 +67,7 @@ void CodePanel::attach() {
     present(nullptr, {});
     if (document()) {
         document()->disconnect(this);
-        m_devices = connect(&ExportSettings::of(*document()), &ExportSettings::changed, this, &CodePanel::rewrite);
+        m_devices = connect(&document()->handWork(), &HandWorkKeeper::changed, this, &CodePanel::rewrite);
         connect(document(), &Document::orderingChanged, this, &CodePanel::rewrite);
         connect(document(), &Document::selectionChanged, this, &CodePanel::followSelection);
         connect(document(), &Document::momentChanged, this, [this] { markLines(true); });
@@ -94,7 +94,7 @@ void CodePanel::rewrite() {
         present(nullptr, "Writing the code…");
     m_job.start(
         [version = document()->version(),
-         request = ExportSettings::of(*document()).request(m_nodes)](const std::stop_token& stop) {
+         request = exportRequestFor(*document(), m_nodes)](const std::stop_token& stop) {
             return std::make_shared<const Script>(exportToPyTorch(version, request, stop));
         },
         [this](const std::shared_ptr<const Script>& script) { present(script, {}); },

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/limits.h"
+#include "core/files/read_log.h"
 #include "core/runtime/typed_data.h"
 #include "ui/text.h"
 
@@ -14,6 +15,7 @@ namespace netwright {
 namespace {
 
 TensorPtr readPicture(const Path& path, const PictureInput& input) {
+    ReadLog::note(path, os::statusOf(path));
     QImageReader reader(fromPath(path));
     reader.setDecideFormatFromContent(true);
     reader.setAutoTransform(true);

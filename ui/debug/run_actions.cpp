@@ -1,7 +1,9 @@
 #include "ui/debug/run_actions.h"
 
 #include "core/edits/typed.h"
+#include "core/runtime/reproducer.h"
 #include "ui/debug/debugger.h"
+#include "ui/document/writing.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 
@@ -64,18 +66,12 @@ void chooseReproducer(QWidget* parent, Document& document, NodeId node) {
                  [document = QPointer(&document), trace = document.debugger().trace(), node](const QString& path) {
                      if (!document)
                          return;
-                     document->debugger().job().start(
-                         [trace, node, target = toPath(path),
-                          options = document->debugger().options()](const std::stop_token& stop) {
-                             return saveReproducer(RunWorker(options, stop).runtime(), *trace, node, target);
-                         },
-                         [document, path](const Path& inputs) {
-                             Q_EMIT document->announced("Saved " + path +
-                                                        (inputs.empty() ? "" : " and " + fromPath(inputs.filename())));
-                         },
-                         [document](const QString& message) {
-                             Q_EMIT document->failed("The reproducer was not saved", message);
-                         });
+                     const auto plan = [trace, node, target = toPath(path),
+                                        options = document->debugger().options()](const std::stop_token& stop) {
+                         return planReproducer(RunWorker(options, stop).runtime(), *trace, node, target);
+                     };
+                     startWriting(*document, document->debugger().job(),
+                                  {"The reproducer was not saved", plan, announceSaved(*document)});
                  });
 }
 

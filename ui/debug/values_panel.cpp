@@ -4,6 +4,7 @@
 #include "core/graph/tensor_data.h"
 #include "ui/debug/debugger.h"
 #include "ui/debug/run_actions.h"
+#include "ui/document/writing.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 #include "ui/widgets/busy_bar.h"
@@ -194,13 +195,12 @@ void ValuesPanel::exportData() {
     chooseTarget(this, "Export the Value", "NumPy array (*.npy);;NumPy archive (*.npz)",
                  toFileStem(toLine(name)) + (m_datum->tensor ? ".npy" : ".npz"),
                  [this, data = NamedData{{name, *m_datum}}](const QString& path) {
-                     m_exportJob.start(
-                         [data, target = toPath(path)](const std::stop_token&) {
-                             writeData(target, data);
-                             return true;
-                         },
-                         [this, path](bool) { document() ? Q_EMIT document()->announced("Exported " + path) : void(); },
-                         [this](const QString& message) { showMessage(this, "The value was not exported", message); });
+                     const auto plan = [data, target = toPath(path)](const std::stop_token&) {
+                         return std::vector{planData(target, data)};
+                     };
+                     if (document())
+                         startWriting(*document(), m_exportJob,
+                                      {"The value was not exported", plan, announceSaved(*document())});
                  });
 }
 

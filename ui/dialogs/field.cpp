@@ -1,7 +1,7 @@
 #include "ui/dialogs/field.h"
 
 #include "core/base/text.h"
-#include "core/edits/recipe.h"
+#include "core/recipes/recipe.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 

@@ -1,7 +1,7 @@
 #include "core/analysis/operators.h"
 #include "core/analysis/perimeter.h"
 #include "core/base/text.h"
-#include "core/edits/recipe.h"
+#include "core/recipes/recipe.h"
 #include "ui/dialogs/field.h"
 #include "ui/dialogs/operator_text.h"
 #include "ui/text.h"

@@ -1,12 +1,21 @@
 #include "ui/document/document.h"
 
-#include "core/edits/replay.h"
+#include "core/formats/saving.h"
+#include "core/graph/address.h"
 #include "ui/debug/debugger.h"
+#include "ui/document/writing.h"
 #include "ui/text.h"
 
 #include <QFileInfo>
 
 namespace netwright {
+namespace {
+
+bool isOwnOrder(const ScheduleRequest& request) {
+    return request.given && !request.measured && !request.unfinished;
+}
+
+} // namespace
 
 Document::Document(History history, QString path, QString name, QObject* parent)
     : QObject(parent), m_history(std::move(history)), m_path(std::move(path)), m_name(std::move(name)),
@@ -14,7 +23,7 @@ Document::Document(History history, QString path, QString name, QObject* parent)
       m_debugger(new Debugger(*this)) {
     // A recovered history may have been saved several times, and its file may have been replaced since.
     for (const History::Entry& entry : m_history.entries())
-        if (!entry.files.empty() && entry.files.front().path == toPath(m_path) && !areCurrent(m_files)) {
+        if (!entry.files.empty() && entry.files.front().path == entryOf(toPath(m_path)) && !areCurrent(m_files)) {
             m_saved = entry.version;
             m_files = entry.files;
         }
@@ -31,22 +40,25 @@ std::vector<Problem> Document::unsavedProblems() const {
 }
 
 void Document::save(const QString& path, const std::function<void()>& saved) {
-    m_saveJob.start(
-        [written = version(), target = toPath(QFileInfo(path).absoluteFilePath())](const std::stop_token& stop) {
-            return std::pair(written, saveAndStamp(written->model, target, stop));
-        },
-        [this, path, saved](const std::pair<VersionPtr, FileStamps>& written) {
-            std::tie(m_saved, m_files) = written;
-            m_history.noteSaved(m_saved, m_files);
-            m_path = QFileInfo(path).absoluteFilePath();
-            m_name = QFileInfo(path).fileName();
-            Q_EMIT fileChanged();
-            saved();
-        },
-        [this](const QString& message) {
-            Q_EMIT failed("The model was not saved",
-                          message + "\n\nThe earlier files are whole, and your edits are still here.");
-        });
+    const QFileInfo file(path);
+    const Path target = toPath(file.absoluteFilePath());
+    Model written = model();
+    // Its own files are those that it was last saved to.
+    if (!m_files.empty() && m_files.front().path == entryOf(target))
+        written.origin = std::make_shared<const Origin>(m_files, written.origin->others);
+    const auto plan = [written, target](const std::stop_token& stop) {
+        return std::vector{planSave(written, target, stop)};
+    };
+    const auto done = [this, file, saved, savedVersion = version()](const FileStamps& files) {
+        m_saved = savedVersion;
+        m_files = files;
+        m_history.noteSaved(m_saved, m_files);
+        m_path = file.absoluteFilePath();
+        m_name = file.fileName();
+        Q_EMIT fileChanged();
+        saved();
+    };
+    startWriting(*this, m_saveJob, {"The model was not saved", plan, done, true});
 }
 
 void Document::push(History::Entry entry) {
@@ -81,10 +93,11 @@ void Document::adoptVersion() {
 
 void Document::refreshView() {
     m_topology.reset();
-    // An order of the user's own belongs to one version of one graph.
+    // What was measured or picked in an exercise belongs to one version of one graph. The user's own order lasts.
     if (m_ordering && m_ordering->given)
         m_ordering = ScheduleRequest{.hideConstants = m_ordering->hideConstants,
-                                     .hideShapeOperators = m_ordering->hideShapeOperators};
+                                     .hideShapeOperators = m_ordering->hideShapeOperators,
+                                     .given = isOwnOrder(*m_ordering) ? m_handWork.ownOrder(graph()) : std::nullopt};
     m_selection = surviving(model(), graph(), std::move(m_selection));
     refreshOrder();
     Q_EMIT viewChanged();
@@ -146,6 +159,8 @@ void Document::reveal(GraphId graph, Selection selection) {
 
 void Document::setOrdering(std::optional<ScheduleRequest> ordering) {
     m_ordering = std::move(ordering);
+    if (m_ordering && isOwnOrder(*m_ordering))
+        m_handWork.setOwnOrder(graph(), *m_ordering->given);
     refreshOrder();
     // An order cannot be shown past a cycle, so the cycle is shown instead.
     if (m_ordering)
@@ -160,6 +175,32 @@ void Document::chooseOrder(OrderKind kind) {
     request.given.reset();
     request.unfinished = request.measured = false;
     setOrdering(request);
+}
+
+void Document::chooseOwnOrder() {
+    const ScheduleRequest before = m_ordering.value_or(ScheduleRequest{});
+    setOrdering(ScheduleRequest{.hideConstants = before.hideConstants,
+                                .hideShapeOperators = before.hideShapeOperators,
+                                .given = m_handWork.ownOrder(graph())});
+}
+
+bool Document::storeGivenOrder(const std::function<void()>& then) {
+    if (!m_ordering || !m_ordering->given)
+        return false;
+    Addresses addresses(model());
+    std::vector<std::string> order;
+    for (const NodeId node : *m_ordering->given)
+        order.push_back(addresses.of(node));
+    // An edit may have made it invalid, and then the nearest valid order is stored in its place.
+    const auto noteStored = [this, ordered = graph(), isOwn = isOwnOrder(*m_ordering), then] {
+        if (isOwn) {
+            m_handWork.setOwnOrder(ordered, model().graph(ordered).nodes);
+            refreshView();
+        }
+        then();
+    };
+    order.empty() ? Q_EMIT announced("Choose some nodes first.") : apply({"sort", {{"order", order}}}, noteStored);
+    return true;
 }
 
 void Document::chooseMeasuredOrder() {

@@ -5,8 +5,9 @@
 #include "core/analysis/schedule.h"
 #include "core/analysis/selection.h"
 #include "core/analysis/walkthrough.h"
-#include "core/edits/history.h"
 #include "core/layout/view_options.h"
+#include "core/recipes/history.h"
+#include "ui/document/hand_work_keeper.h"
 #include "ui/document/job.h"
 
 #include <QTimer>
@@ -39,6 +40,8 @@ public:
     const QString& path() const { return m_path; }
     const QString& name() const { return m_name; }
     bool isModified() const { return version() != m_saved; }
+    /// Edits or hand work that closing it would lose.
+    bool hasUnsavedWork() const { return isModified() || !m_handWork.describeUnsaved().isEmpty(); }
     /// The problems that the file on disk does not have.
     std::vector<Problem> unsavedProblems() const;
     /// The version that was last read from the file or written to it. Null if no version is what the file holds.
@@ -48,6 +51,10 @@ public:
     /// Calls back once the file is written. A failure is announced by failed(), and the edits stay.
     void save(const QString& path, const std::function<void()>& saved);
     Job& saveJob() { return m_saveJob; }
+    /// For files that are made from the model.
+    Job& exportJob() { return m_exportJob; }
+    HandWorkKeeper& handWork() { return m_handWork; }
+    const HandWorkKeeper& handWork() const { return m_handWork; }
 
     const History& history() const { return m_history; }
     const VersionPtr& version() const { return m_history.current(); }
@@ -55,7 +62,7 @@ public:
     void push(History::Entry entry);
     void push(const std::vector<History::Entry>& entries);
     /// Makes an edit in the background. A refusal is announced by failed().
-    void apply(const Step& step);
+    void apply(const Step& step, const std::function<void()>& then = [] {});
     /// The same, but one that is refused or would add a problem opens as a form instead.
     void applyOrAsk(const Step& step);
     /// It is cancelled when the version changes.
@@ -82,8 +89,11 @@ public:
     /// The order whose steps are shown, if any. Its schedule is empty while it is being made, or if it was refused.
     const std::optional<ScheduleRequest>& ordering() const { return m_ordering; }
     void setOrdering(std::optional<ScheduleRequest> ordering);
-    /// Keeps what is hidden, and drops an order of the user's own.
+    /// These keep what is hidden.
     void chooseOrder(OrderKind kind);
+    void chooseOwnOrder();
+    /// Makes the order that is on show the model's. Returns false if it has a name, and so needs no listing.
+    bool storeGivenOrder(const std::function<void()>& then = [] {});
     /// The order in which ONNX Runtime runs the main graph, once that is measured.
     void chooseMeasuredOrder();
     /// Where the timeline stands, if it is on show.
@@ -134,13 +144,15 @@ Q_SIGNALS:
     void formWanted(const netwright::Step& preset);
     /// With what a run made of it, unless it is stored.
     void tensorWanted(netwright::ValueId value, const netwright::TensorPtr& computed = nullptr);
+    /// A file would be harmed. `goOn` writes it all the same.
+    void objected(const QString& objection, const std::function<void()>& goOn);
     void failed(const QString& title, const QString& message);
 
 private:
     void adoptVersion();
     void refreshView();
     void refreshOrder();
-    void attempt(const Step& step, bool mayAsk);
+    void attempt(const Step& step, bool mayAsk, const std::function<void()>& then);
     void refreshCosts();
 
     History m_history;
@@ -149,7 +161,9 @@ private:
     VersionPtr m_saved;
     FileStamps m_files;
     Job m_saveJob;
+    Job m_exportJob;
     Job m_editJob;
+    HandWorkKeeper m_handWork{*this};
 
     std::vector<GraphId> m_trail;
     std::optional<Topology> m_topology;

@@ -8,15 +8,15 @@
 
 namespace netwright {
 
-void Document::apply(const Step& step) {
-    attempt(step, false);
+void Document::apply(const Step& step, const std::function<void()>& then) {
+    attempt(step, false, then);
 }
 
 void Document::applyOrAsk(const Step& step) {
-    attempt(step, true);
+    attempt(step, true, [] {});
 }
 
-void Document::attempt(const Step& step, bool mayAsk) {
+void Document::attempt(const Step& step, bool mayAsk, const std::function<void()>& then) {
     if (m_editJob.isRunning())
         return Q_EMIT announced("Still working on the last action.");
     struct Result {
@@ -28,7 +28,7 @@ void Document::attempt(const Step& step, bool mayAsk) {
             const VersionPtr after = applyStep(before, step, stop);
             return Result{after, findChanges(*before, *after)};
         },
-        [this, step, mayAsk](const Result& result) {
+        [this, step, mayAsk, then](const Result& result) {
             const std::vector<Problem>& problems = result.changes.newProblems;
             if (mayAsk && !problems.empty())
                 return Q_EMIT formWanted(step);
@@ -37,6 +37,7 @@ void Document::attempt(const Step& step, bool mayAsk) {
                 reveal(graph(), {added});
             Q_EMIT announced(toLine(problems.empty() ? joined(result.changes.sentences, " ")
                                                      : "This adds a problem. " + problems.front().message));
+            then();
         },
         [this, step, mayAsk](const QString& message) {
             mayAsk ? Q_EMIT formWanted(step) : Q_EMIT failed("The edit was refused", message);

@@ -1,12 +1,11 @@
 #include "ui/document/recorder.h"
 
 #include "core/base/error.h"
-#include "core/edits/journal.h"
+#include "core/recipes/journal.h"
 #include "ui/settings.h"
 #include "ui/text.h"
 
 #include <QDir>
-#include <QLockFile>
 #include <QUuid>
 
 #include <atomic>
@@ -16,31 +15,38 @@ namespace netwright {
 /// A write that is under way shares it, so the folder is not removed from under one.
 class JournalFolder {
 public:
-    explicit JournalFolder(const QString& path) : journal(toPath(path)), m_path(path), m_lock(path + "/lock") {
-        // A lock is only stale once its process is gone, however old it is.
-        m_lock.setStaleLockTime(0);
-    }
+    explicit JournalFolder(const Path& path) : journal(path) {}
 
     ~JournalFolder() {
-        if (m_lock.isLocked() && (unwanted || !holdsJournal(journal.folder()))) {
+        if (m_lock.isHeld() && (unwanted || !holdsJournal(journal.folder()))) {
             journal.clear();
-            m_lock.unlock();
-            QDir(m_path).removeRecursively();
+            std::error_code ignored;
+            std::filesystem::remove_all(journal.folder(), ignored);
         }
     }
 
-    bool lock() { return m_lock.isLocked() || (QDir().mkpath(m_path) && m_lock.tryLock(0)); }
+    bool lock() {
+        if (m_lock.isHeld())
+            return true;
+        // It holds copies of models. Release 0.1 made these folders with the usual mode.
+        const Path home = journal.folder().parent_path();
+        std::error_code ignored;
+        std::filesystem::create_directories(home, ignored);
+        os::setMode(home, std::filesystem::perms::owner_all);
+        os::createPrivateFolder(journal.folder());
+        return m_lock.takeFile(journal.folder() / "lock");
+    }
 
     Journal journal;
     std::atomic<bool> unwanted = false;
 
 private:
-    QString m_path;
-    QLockFile m_lock;
+    os::Lock m_lock;
 };
 
 Recorder::Recorder(Document& document) : m_document(document) {
     connect(&document, &Document::fileChanged, this, &Recorder::refresh);
+    connect(&document.handWork(), &HandWorkKeeper::changed, this, &Recorder::refresh);
 }
 
 void Recorder::takeOver(JournalFolderPtr folder) {
@@ -52,26 +58,30 @@ void Recorder::takeOver(JournalFolderPtr folder) {
 
 void Recorder::refresh() {
     m_changedMeanwhile = m_job.isRunning();
-    if (m_changedMeanwhile || (!m_folder && !m_document.isModified()))
+    if (m_changedMeanwhile || (!m_folder && !m_document.hasUnsavedWork()))
         return;
     if (!m_folder)
-        m_folder = std::make_shared<JournalFolder>(settings::recoveryFolder() + "/" +
-                                                   QUuid::createUuid().toString(QUuid::Id128));
+        m_folder = std::make_shared<JournalFolder>(
+            toPath(settings::recoveryFolder() + "/" + QUuid::createUuid().toString(QUuid::Id128)));
     const auto carryOn = [this] {
         if (m_changedMeanwhile)
             refresh();
     };
     m_job.start(
-        [folder = m_folder, history = m_document.history(), modified = m_document.isModified(),
+        [folder = m_folder, history = m_document.history(), unsaved = m_document.hasUnsavedWork(),
+         handWork = m_document.handWork().all(),
          label = JournalLabel{m_document.name().toStdString(), toPath(m_document.path())},
          home = settings::recoveryFolder()](const std::stop_token& stop) {
             if (!folder->lock())
                 refuse("The folder '{}' cannot be written to.", home.toStdString());
-            modified ? folder->journal.write(history, label, stop) : folder->journal.clear();
+            if (unsaved)
+                return folder->journal.write(history, label, handWork, stop);
+            folder->journal.clear();
             return true;
         },
-        [this, carryOn](bool) {
+        [this, carryOn](bool isComplete) {
             m_hasComplained = false;
+            m_changedMeanwhile = m_changedMeanwhile || !isComplete;
             carryOn();
         },
         [this, carryOn](const QString& message) {
@@ -83,6 +93,7 @@ void Recorder::refresh() {
 
 void Recorder::forget() {
     disconnect(&m_document, nullptr, this, nullptr);
+    disconnect(&m_document.handWork(), nullptr, this, nullptr);
     m_job.cancel();
     if (m_folder)
         std::exchange(m_folder, nullptr)->unwanted = true;
@@ -95,7 +106,7 @@ void AbandonedJournal::discard() const {
 std::vector<AbandonedJournal> findAbandonedJournals() {
     std::vector<AbandonedJournal> found;
     for (const QFileInfo& entry : QDir(settings::recoveryFolder()).entryInfoList(QDir::Dirs | QDir::NoDotAndDotDot)) {
-        const auto folder = std::make_shared<JournalFolder>(entry.filePath());
+        const auto folder = std::make_shared<JournalFolder>(toPath(entry.filePath()));
         if (const Path path = toPath(entry.filePath()); folder->lock() && holdsJournal(path))
             found.push_back({folder, path, QFileInfo(fromPath(journalFileIn(path))).lastModified()});
     }

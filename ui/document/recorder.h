@@ -10,7 +10,7 @@ namespace netwright {
 class JournalFolder;
 using JournalFolderPtr = std::shared_ptr<JournalFolder>;
 
-/// Keeps a document's journal up to date for as long as it has unsaved edits.
+/// Keeps a document's journal up to date for as long as it has unsaved work.
 class Recorder : public QObject {
     Q_OBJECT
 

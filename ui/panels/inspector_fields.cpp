@@ -1,10 +1,10 @@
 #include "ui/panels/inspector_fields.h"
 
 #include "core/base/error.h"
-#include "core/edits/recipe.h"
 #include "core/edits/typed.h"
 #include "core/graph/address.h"
 #include "core/graph/dialect.h"
+#include "core/recipes/recipe.h"
 #include "ui/dialogs/operator_text.h"
 #include "ui/text.h"
 

@@ -8,12 +8,19 @@
 #include <QVBoxLayout>
 
 namespace netwright {
+namespace {
+
+/// The list has "No order", the named orders, this one and, while there is one, the user's own.
+int runtimeRow() {
+    return static_cast<int>(orderNames().size()) + 1;
+}
+
+} // namespace
 
 OrderPanel::OrderPanel(QAction* storeOrder, QWidget* parent) : Panel(parent), m_summary(makeLabel({}, "muted")) {
     m_order->setAccessibleName("Order");
     m_hideConstants->setObjectName("hideConstants");
     m_order->addItem("No order");
-    m_order->setPlaceholderText("Your own");
     for (const OrderName& order : orderNames())
         m_order->addItem(toQt(order.id));
     m_order->addItem("runtime");
@@ -88,12 +95,15 @@ void OrderPanel::moveStep(int from, int to) {
 void OrderPanel::request() {
     if (m_order->currentIndex() == 0)
         return document()->setOrdering(std::nullopt);
-    const bool measured = m_order->currentIndex() > std::ssize(orderNames());
+    const bool measured = m_order->currentIndex() == runtimeRow();
+    const bool own = m_order->currentIndex() > runtimeRow();
+    if (const ScheduleRequest shown = document()->ordering().value_or(ScheduleRequest{});
+        own && (!shown.given || shown.measured))
+        return document()->chooseOwnOrder();
     if (measured && !document()->ordering().value_or(ScheduleRequest{}).measured)
         return document()->chooseMeasuredOrder();
-    ScheduleRequest request = m_order->currentIndex() < 0 || measured
-                                  ? *document()->ordering()
-                                  : ScheduleRequest{orderNames()[m_order->currentIndex() - 1].kind};
+    ScheduleRequest request =
+        own || measured ? *document()->ordering() : ScheduleRequest{orderNames()[m_order->currentIndex() - 1].kind};
     request.hideConstants = m_hideConstants->isChecked();
     request.hideShapeOperators = m_hideShapeOperators->isChecked();
     document()->setOrdering(request);
@@ -101,9 +111,13 @@ void OrderPanel::request() {
 
 void OrderPanel::refresh() {
     const std::optional<ScheduleRequest> ordering = document() ? document()->ordering() : std::nullopt;
+    m_order->removeItem(runtimeRow() + 1);
+    if ((ordering && ordering->given && !ordering->measured) ||
+        (document() && document()->handWork().ownOrder(document()->graph())))
+        m_order->addItem("Your own");
     m_order->setCurrentIndex(!ordering            ? 0
-                             : ordering->measured ? m_order->count() - 1
-                             : ordering->given    ? -1
+                             : ordering->measured ? runtimeRow()
+                             : ordering->given    ? runtimeRow() + 1
                                                   : static_cast<int>(ordering->by) + 1);
     m_hideConstants->setEnabled(ordering.has_value());
     m_hideShapeOperators->setEnabled(ordering.has_value());

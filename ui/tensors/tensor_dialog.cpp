@@ -6,6 +6,7 @@
 #include "core/graph/dialect.h"
 #include "core/graph/tensor_data.h"
 #include "ui/debug/debugger.h"
+#include "ui/document/writing.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 #include "ui/widgets/busy_bar.h"
@@ -167,17 +168,15 @@ void TensorDialog::store(const Argument& array) {
 }
 
 void TensorDialog::exportData() {
-    chooseTarget(
-        this, "Export an Array", "NumPy arrays (*.npy)", toFileStem(windowTitle()) + ".npy",
-        [this](const QString& path) {
-            m_exportJob.start(
-                [tensor = m_plain ? m_table.tensor() : m_stored, target = toPath(path)](const std::stop_token&) {
-                    writeNpy(target, tensor);
-                    return true;
-                },
-                [this, path](bool) { m_remark->setText("Exported to " + path); },
-                [this](const QString& message) { complain(message); });
-        });
+    chooseTarget(this, "Export an Array", "NumPy arrays (*.npy)", toFileStem(windowTitle()) + ".npy",
+                 [this](const QString& path) {
+                     const auto plan = [tensor = m_plain ? m_table.tensor() : m_stored,
+                                        target = toPath(path)](const std::stop_token&) {
+                         return std::vector{planFile(target, npyContent(tensor))};
+                     };
+                     const auto done = [this, path](const FileStamps&) { m_remark->setText("Exported to " + path); };
+                     startWriting(m_document, m_exportJob, {"The array was not exported", plan, done});
+                 });
 }
 
 void TensorDialog::complain(const QString& message) {

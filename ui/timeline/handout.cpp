@@ -1,7 +1,6 @@
 #include "ui/timeline/handout.h"
 
 #include "core/analysis/narration.h"
-#include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "ui/canvas/export.h"
 #include "ui/canvas/scene_painter.h"
@@ -174,12 +173,12 @@ void checkHandout(const Walkthrough& walkthrough, const Path& target) {
                grouped(mostFrames), grouped(std::int64_t{4} * mostFrames));
 }
 
-void exportHandout(const WalkthroughPtr& walkthrough, const Scene& scene, const std::string& title, const Path& target,
-                   const std::stop_token& stop) {
+FilePlan planHandout(const WalkthroughPtr& walkthrough, const Scene& scene, const std::string& title,
+                     const Path& target, const std::stop_token& stop) {
     checkHandout(*walkthrough, target);
-    writeAtomically(
-        target,
-        (isPdf(target) ? pdfOf(walkthrough, scene, title, stop) : htmlOf(*walkthrough, scene, title)).toStdString());
+    const QByteArray bytes =
+        isPdf(target) ? pdfOf(walkthrough, scene, title, stop) : htmlOf(*walkthrough, scene, title);
+    return planFile(target, contentFrom(bytes.toStdString()), walkthrough->version()->model.origin->all());
 }
 
 } // namespace netwright

@@ -1,6 +1,8 @@
 #include "ui/widgets/basics.h"
 
+#include "core/formats/format.h"
 #include "ui/settings.h"
+#include "ui/text.h"
 
 #include <QAction>
 #include <QCoreApplication>
@@ -70,6 +72,15 @@ QMessageBox* makeQuestion(QWidget* parent, const QString& title, const QString& 
     return box;
 }
 
+void confirm(QWidget* parent, const QString& title, const QString& question, const QString& button,
+             const std::function<void()>& goOn) {
+    QMessageBox* box = makeQuestion(parent, title, question, QMessageBox::Yes | QMessageBox::Cancel);
+    box->button(QMessageBox::Yes)->setText(button);
+    box->setDefaultButton(QMessageBox::Cancel);
+    QObject::connect(box->button(QMessageBox::Yes), &QAbstractButton::clicked, parent, goOn, Qt::QueuedConnection);
+    box->open();
+}
+
 void showMessage(QWidget* parent, const QString& title, const QString& message) {
     auto* box = new QMessageBox(QMessageBox::Warning, title, title + ".\n\n" + message, QMessageBox::Ok, parent);
     box->setTextFormat(Qt::PlainText);
@@ -79,9 +90,14 @@ void showMessage(QWidget* parent, const QString& title, const QString& message) 
 
 void chooseModels(QWidget* parent, const QString& title, const std::function<void(const QStringList&)>& chosen,
                   const QString& folder) {
+    QStringList patterns;
+    for (const Format& format : formats())
+        for (const FileKind& kind : format.kinds)
+            for (const std::string& pattern : kind.patterns)
+                patterns.append(toQt(pattern));
+    patterns.removeDuplicates();
     auto* dialog = new QFileDialog(parent, title, folder.isEmpty() ? settings::lastFolder() : folder,
-                                   "Models (*.onnx *.pb *.textproto *.txtpb *.prototxt *.pbtxt *.onnxtxt *.onnxtext "
-                                   "*.json *.onnxjson *.pdmodel __model__ *.mge);;All files (*)");
+                                   "Models (" + patterns.join(' ') + ");;All files (*)");
     dialog->setFileMode(QFileDialog::ExistingFiles);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     QObject::connect(dialog, &QFileDialog::filesSelected, parent, chosen);
@@ -95,14 +111,23 @@ void chooseFile(QWidget* parent, const QString& title, const QString& filter, co
 }
 
 void chooseTarget(QWidget* parent, const QString& title, const QString& filter, const QString& name,
-                  const FileChosen& chosen) {
+                  const FileChosen& chosen, const QString& folder) {
     QFileDialog* dialog = makeFileDialog(parent, title, filter, chosen);
+    if (!folder.isEmpty())
+        dialog->setDirectory(folder);
     dialog->setAcceptMode(QFileDialog::AcceptSave);
     dialog->setDefaultSuffix(name.section('.', -1));
     dialog->selectFile(name);
     QObject::connect(dialog, &QFileDialog::filterSelected, dialog,
                      [dialog](const QString& picked) { dialog->setDefaultSuffix(picked.section('.', -1).chopped(1)); });
     dialog->open();
+}
+
+QString filterFor(const Format& format) {
+    QStringList filters;
+    for (const FileKind& kind : format.kinds)
+        filters.append(toQt(text("{} ({})", kind.title, kind.patterns.front())));
+    return filters.join(";;");
 }
 
 QString toFileStem(QString name) {

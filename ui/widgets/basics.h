@@ -6,6 +6,8 @@
 
 namespace netwright {
 
+struct Format;
+
 /// A label that wraps and never takes its text for markup. The style sheet colours it by `role`: "muted", "danger",
 /// "heading" or "title".
 QLabel* makeLabel(const QString& text = {}, const char* role = "");
@@ -21,6 +23,10 @@ void forwardArrows(QWidget* line, QWidget* results);
 QMessageBox* makeQuestion(QWidget* parent, const QString& title, const QString& question,
                           QMessageBox::StandardButtons buttons);
 
+/// Asks whether to do something harmful, without blocking. Cancel is the default.
+void confirm(QWidget* parent, const QString& title, const QString& question, const QString& button,
+             const std::function<void()>& goOn);
+
 /// Shows a message without blocking.
 void showMessage(QWidget* parent, const QString& title, const QString& message);
 
@@ -28,11 +34,14 @@ using FileChosen = std::function<void(const QString&)>;
 /// Ask for one file to read, and for one to write, without blocking. `name` gives the extension too.
 void chooseFile(QWidget* parent, const QString& title, const QString& filter, const FileChosen& chosen);
 void chooseTarget(QWidget* parent, const QString& title, const QString& filter, const QString& name,
-                  const FileChosen& chosen);
+                  const FileChosen& chosen, const QString& folder = {});
 
 /// Asks for existing models without blocking, starting in `folder` or else in the last one used.
 void chooseModels(QWidget* parent, const QString& title, const std::function<void(const QStringList&)>& chosen,
                   const QString& folder = {});
+
+/// For a file dialog: "ONNX (*.onnx);;…".
+QString filterFor(const Format& format);
 
 /// A name from a model as the name of a file.
 QString toFileStem(QString name);

@@ -1,7 +1,7 @@
 #include "ui/window/change_notice.h"
 
 #include "core/base/text.h"
-#include "core/edits/replay.h"
+#include "core/recipes/replay.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 
@@ -46,20 +46,17 @@ ChangeNotice::ChangeNotice(Document& document) : m_document(document), m_text(ma
 }
 
 void ChangeNotice::watch() {
-    // A system allows only so many watches, and an exporter that rewrites a file per weight rewrites the first too.
-    constexpr std::size_t mostWatched = 8;
-    QStringList wanted;
-    for (const FileStamp& file : m_document.files() | std::views::take(mostWatched))
+    QSet<QString> wanted;
+    for (const FileStamp& file : m_document.files())
         // The folder tells of a file that is renamed over this one, which ends the file's own watch.
         for (const Path& path : {file.path, file.path.parent_path()})
             if (std::error_code ignored; std::filesystem::exists(path, ignored))
-                wanted.append(fromPath(path));
+                wanted.insert(fromPath(path));
     for (const QString& path : m_watcher.files() + m_watcher.directories())
-        if (wanted.removeAll(path) == 0)
+        if (!wanted.remove(path))
             m_watcher.removePath(path);
-    wanted.removeDuplicates();
     if (!wanted.isEmpty())
-        m_watcher.addPaths(wanted);
+        m_watcher.addPaths(wanted.values());
 }
 
 void ChangeNotice::look() {

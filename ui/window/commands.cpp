@@ -8,12 +8,14 @@ Commands::Commands(Workspace& workspace, QObject* parent) : QObject(parent), m_w
     connect(&workspace, &Workspace::pageChanged, this, [this] {
         if (m_followed) {
             m_followed->document().disconnect(this);
+            m_followed->document().handWork().disconnect(this);
             m_followed->view().disconnect(this);
         }
         m_followed = m_workspace.page();
         // The canvas is marked afresh after any change of selection, order or drawing.
         if (m_followed) {
             connect(&m_followed->document(), &Document::fileChanged, this, &Commands::refresh);
+            connect(&m_followed->document().handWork(), &HandWorkKeeper::changed, this, &Commands::refresh);
             connect(&m_followed->view(), &Canvas::contentChanged, this, &Commands::refresh);
         }
         refresh();

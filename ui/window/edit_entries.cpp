@@ -42,19 +42,6 @@ void openDialog(Workspace& workspace, Page& page, const Edit& edit, const Entry&
     dialog->show();
 }
 
-/// An order that is on show and has no name needs no form. Returns whether there was one.
-bool storeGivenOrder(Document& document) {
-    if (!document.ordering() || !document.ordering()->given)
-        return false;
-    Addresses addresses(document.model());
-    std::vector<std::string> order;
-    for (const NodeId node : *document.ordering()->given)
-        order.push_back(addresses.of(node));
-    order.empty() ? Q_EMIT document.announced("Choose some nodes first.")
-                  : document.apply({"sort", {{"order", order}}});
-    return true;
-}
-
 } // namespace
 
 void openForm(Workspace& workspace, Page& page, const Step& preset) {
@@ -79,7 +66,7 @@ void addEditEntries(QMenu* menu, Commands& commands, Workspace& workspace) {
                     menu, actionIdOf(edit.id, static_cast<std::size_t>(&entry - edit.entries.data())),
                     toQt(entry.title), QKeySequence(toQt(entry.shortcut)),
                     [&workspace, &edit, &entry](Page& page) {
-                        if (edit.id != "sort" || !storeGivenOrder(page.document()))
+                        if (edit.id != "sort" || !page.document().storeGivenOrder())
                             openDialog(workspace, page, edit, entry);
                     },
                     [&edit, &entry](Page& page) {

@@ -1,7 +1,7 @@
 // The main window's panels: where they start, and the entries that show them.
 
 #include "ui/code/code_panel.h"
-#include "ui/code/export_settings.h"
+#include "ui/code/export_actions.h"
 #include "ui/debug/values_panel.h"
 #include "ui/panels/costs_panel.h"
 #include "ui/panels/history_panel.h"
@@ -58,9 +58,15 @@ void MainWindow::buildDocks() {
         findChild<QMenu*>(menu)->addSeparator();
     QAction* assignDevice = commands.add(
         findChild<QMenu*>("Model"), "device", "Assign a Device…", {},
-        [](Page& page) { ExportSettings::of(page.document()).chooseDevice(&page); },
+        [](Page& page) { chooseDevice(&page, page.document()); },
         [](Page& page) { return page.document().selection().nodes.empty() ? "Select nodes or a group first." : ""; });
     assignDevice->setWhatsThis("Says where the exported PyTorch code runs the selection");
+    commands.add(findChild<QMenu*>("Model"), "openPlacement", "Open a Device Placement…", {},
+                 [](Page& page) { openPlacement(&page, page.document()); });
+    commands.add(
+        findChild<QMenu*>("Model"), "savePlacement", "Save the Device Placement…", {},
+        [](Page& page) { savePlacement(&page, page.document()); },
+        [](Page& page) { return page.document().handWork().placement().empty() ? "Assign a device first." : ""; });
     QDockWidget* code = addDock("Code", new CodePanel(assignDevice), Qt::RightDockWidgetArea);
     for (QDockWidget* dock : {order, history, problems})
         tabifyDockWidget(outline, dock);

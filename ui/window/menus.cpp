@@ -1,6 +1,6 @@
 #include "ui/window/menus.h"
 
-#include "ui/code/export_settings.h"
+#include "ui/code/export_actions.h"
 #include "ui/settings.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
@@ -64,7 +64,7 @@ void buildFileMenu(QMenu* menu, QMainWindow& window, Commands& commands, Workspa
         ->setWhatsThis("Opens the same computation as an ONNX model, in a new tab");
     commands
         .add(menu, "exportPyTorch", "Export as Py&Torch…", {},
-             [](Page& page) { ExportSettings::of(page.document()).saveAs(&page, {}); })
+             [](Page& page) { exportScript(&page, page.document(), {}); })
         ->setWhatsThis("Writes the model as a Python script, with its weights beside it");
     QMenu* picture = menu->addMenu("Export &Picture");
     commands.add(picture, "exportGraph", "Of the &Whole Graph…", {},

@@ -9,14 +9,14 @@
 #include "ui/debug/debugger.h"
 #include "ui/debug/inputs_dialog.h"
 #include "ui/document/layout_workers.h"
-#include "ui/settings.h"
+#include "ui/document/writing.h"
 #include "ui/tensors/tensor_dialog.h"
 #include "ui/text.h"
 #include "ui/timeline/handout.h"
 #include "ui/widgets/basics.h"
 #include "ui/widgets/busy_bar.h"
 
-#include <QFileDialog>
+#include <QFileInfo>
 
 namespace netwright {
 
@@ -38,7 +38,7 @@ Page::Page(History history, const QString& path, const QString& name)
     row->addWidget(new BusyBar(m_document.editJob(), "Editing…"));
     row->addWidget(new BusyBar(m_document.debugger().job(), "Running…"));
     row->addWidget(new BusyBar(m_document.saveJob(), "Saving…"));
-    row->addWidget(new BusyBar(m_exportJob, "Exporting…"));
+    row->addWidget(new BusyBar(m_document.exportJob(), "Exporting…"));
     redraw->hide();
 
     auto* layout = new QVBoxLayout(this);
@@ -66,6 +66,10 @@ Page::Page(History history, const QString& path, const QString& name)
     connect(m_view, &Canvas::contentChanged, this, &Page::refreshTrail);
     connect(&m_document, &Document::failed, this,
             [this](const QString& title, const QString& message) { showMessage(this, title, message); });
+    connect(&m_document, &Document::objected, this,
+            [this](const QString& objection, const std::function<void()>& goOn) {
+                confirm(this, "Replace It?", objection, "Write Anyway", goOn);
+            });
     refreshTrail();
 }
 
@@ -120,52 +124,42 @@ void Page::teach(std::shared_ptr<const Lesson> lesson) {
 
 void Page::exportWalkthrough() {
     const QString stem = QFileInfo(m_document.name()).completeBaseName();
-    chooseTarget(
-        this, "Export the Walk-Through", "Web page (*.html);;PDF, a page for each step (*.pdf)", stem + ".html",
-        [this, stem](const QString& path) {
-            m_exportJob.start(
-                [version = m_document.version(), graph = m_document.graph(),
-                 request = m_document.ordering().value_or(ScheduleRequest{}),
-                 options = ViewOptions{.grouped = false,
-                                       .leftToRight = m_document.viewOptions().leftToRight,
-                                       .sizes = m_document.viewOptions().sizes},
-                 title = stem.toStdString(), target = toPath(path)](const std::stop_token& stop) {
-                    const auto walkthrough = std::make_shared<const Walkthrough>(version, graph, request, stop);
-                    checkHandout(*walkthrough, target);
-                    Layouter layouter(LayoutWorkers{});
-                    exportHandout(walkthrough, drawGraph(*version, graph, options, layouter, stop), title, target,
-                                  stop);
-                    return true;
-                },
-                [this, path](bool) { Q_EMIT m_document.announced("Exported " + path); },
-                [this](const QString& message) { showMessage(this, "The walk-through was not exported", message); });
-        });
+    chooseTarget(this, "Export the Walk-Through", "Web page (*.html);;PDF, a page for each step (*.pdf)",
+                 stem + ".html", [this, stem](const QString& path) {
+                     const auto plan = [version = m_document.version(), graph = m_document.graph(),
+                                        request = m_document.ordering().value_or(ScheduleRequest{}),
+                                        options = ViewOptions{.grouped = false,
+                                                              .leftToRight = m_document.viewOptions().leftToRight,
+                                                              .sizes = m_document.viewOptions().sizes},
+                                        title = stem.toStdString(),
+                                        target = toPath(path)](const std::stop_token& stop) {
+                         const auto walkthrough = std::make_shared<const Walkthrough>(version, graph, request, stop);
+                         checkHandout(*walkthrough, target);
+                         Layouter layouter(LayoutWorkers{});
+                         const Scene scene = drawGraph(*version, graph, options, layouter, stop);
+                         return std::vector{planHandout(walkthrough, scene, title, target, stop)};
+                     };
+                     startWriting(m_document, m_document.exportJob(),
+                                  {"The walk-through was not exported", plan, announceSaved(m_document)});
+                 });
 }
 
 void Page::exportArea(const Rect& area) {
-    auto* dialog = new QFileDialog(this, "Export a Picture", settings::lastFolder(),
-                                   "SVG (*.svg);;PNG (*.png);;PDF (*.pdf);;Graphviz DOT, of the whole graph (*.dot)");
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setDefaultSuffix("svg");
-    dialog->selectFile(QFileInfo(m_document.name()).completeBaseName());
-    connect(dialog, &QFileDialog::filterSelected, dialog,
-            [dialog](const QString& filter) { dialog->setDefaultSuffix(filter.right(4).left(3)); });
-    connect(dialog, &QFileDialog::fileSelected, this, [this, area](const QString& path) {
-        m_exportJob.start(
-            [version = m_document.version(), scene = m_view->sharedScene(),
-             overlay = Overlay{.steps = m_view->overlay().steps,
-                               .shading = m_view->overlay().shading,
-                               .boxAmounts = m_view->overlay().boxAmounts,
-                               .highestAmount = m_view->overlay().highestAmount},
-             theme = Theme::current(), area, target = toPath(path)](const std::stop_token& stop) {
-                exportScene(version->model, *scene, area, theme, overlay, target, stop);
-                return true;
-            },
-            [](bool) {},
-            [this](const QString& message) { showMessage(this, "The picture was not exported", message); });
-    });
-    dialog->open();
+    const auto write = [this, area](const QString& path) {
+        const auto plan = [version = m_document.version(), scene = m_view->sharedScene(),
+                           overlay = Overlay{.steps = m_view->overlay().steps,
+                                             .shading = m_view->overlay().shading,
+                                             .boxAmounts = m_view->overlay().boxAmounts,
+                                             .highestAmount = m_view->overlay().highestAmount},
+                           theme = Theme::current(), area, target = toPath(path)](const std::stop_token& stop) {
+            return std::vector{planImage(version->model, *scene, area, theme, overlay, target, stop)};
+        };
+        startWriting(m_document, m_document.exportJob(),
+                     {"The picture was not exported", plan, announceSaved(m_document)});
+    };
+    chooseTarget(this, "Export a Picture",
+                 "SVG (*.svg);;PNG (*.png);;PDF (*.pdf);;Graphviz DOT, of the whole graph (*.dot)",
+                 QFileInfo(m_document.name()).completeBaseName() + ".svg", write);
 }
 
 } // namespace netwright

@@ -49,7 +49,6 @@ private:
     QHBoxLayout* m_trail = new QHBoxLayout;
     QHBoxLayout* m_body = new QHBoxLayout;
     LessonBar* m_lessonBar = nullptr;
-    Job m_exportJob;
 };
 
 } // namespace netwright

@@ -2,10 +2,11 @@
 
 #include "core/base/text.h"
 #include "core/edits/paste.h"
-#include "core/edits/plan.h"
-#include "core/edits/recipe.h"
-#include "core/edits/recipe_writer.h"
 #include "core/graph/address.h"
+#include "core/recipes/plan.h"
+#include "core/recipes/recipe.h"
+#include "core/recipes/recipe_writer.h"
+#include "ui/document/writing.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 #include "ui/window/menus.h"
@@ -18,15 +19,10 @@ namespace {
 const QString recipeFilter = "Recipes (*.json)";
 
 void saveRecipe(Document& document, const QString& path) {
-    document.editJob().start(
-        [steps = stepsOf(document.history()), target = toPath(path)](const std::stop_token& stop) {
-            writeRecipe(target, steps, stop);
-            return countOf(steps, "step");
-        },
-        [&document, path](const std::string& steps) {
-            Q_EMIT document.announced("Saved " + toQt(steps) + " to " + path);
-        },
-        [&document](const QString& message) { Q_EMIT document.failed("The recipe was not saved", message); });
+    const auto plan = [steps = stepsOf(document.history()), target = toPath(path)](const std::stop_token& stop) {
+        return planRecipe(target, steps, stop);
+    };
+    startWriting(document, document.editJob(), {"The recipe was not saved", plan, announceSaved(document)});
 }
 
 void applyRecipeFile(Document& document, const QString& path) {

@@ -1,15 +1,14 @@
 #include "ui/window/workspace.h"
 
 #include "core/base/text.h"
-#include "core/edits/replay.h"
 #include "core/graph/dialect.h"
+#include "core/recipes/replay.h"
 #include "ui/settings.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 #include "ui/widgets/busy_bar.h"
 
-#include <QFileDialog>
-#include <QMessageBox>
+#include <QFileInfo>
 #include <QTabBar>
 
 namespace netwright {
@@ -27,7 +26,7 @@ Workspace::Workspace(QWidget* parent) : QTabWidget(parent) {
 
 bool Workspace::hasUnsavedWork() const {
     for (int index = 0; index < count(); ++index)
-        if (auto* tab = qobject_cast<Page*>(widget(index)); tab && tab->document().isModified())
+        if (auto* tab = qobject_cast<Page*>(widget(index)); tab && tab->document().hasUnsavedWork())
             return true;
     return false;
 }
@@ -150,100 +149,6 @@ void Workspace::discard(QWidget* tab) {
         closed->recorder().forget();
     removeTab(indexOf(tab));
     tab->deleteLater();
-}
-
-void Workspace::save(Page& page, bool askForFile, const std::function<void()>& then) {
-    if (page.document().saveJob().isRunning())
-        return Q_EMIT announced("Still saving.");
-    const auto proceed = [this, &page, askForFile, then] {
-        askForFile || page.document().path().isEmpty() ? chooseAndWrite(page, then) : overwrite(page, then);
-    };
-    const std::vector<Problem> problems = page.document().unsavedProblems();
-    if (problems.empty())
-        return proceed();
-    QMessageBox* box = makeQuestion(&page, "Save with Problems",
-                                    toQt(text("Your edits have left {}, so the model may not load or run.\n\n{}",
-                                              countOf(problems, "problem"), problems.front().message)),
-                                    QMessageBox::Save | QMessageBox::Cancel);
-    box->button(QMessageBox::Save)->setText("Save Anyway");
-    box->setDefaultButton(QMessageBox::Cancel);
-    connect(box->button(QMessageBox::Save), &QAbstractButton::clicked, &page, proceed, Qt::QueuedConnection);
-    box->open();
-}
-
-void Workspace::overwrite(Page& page, const std::function<void()>& then) {
-    const auto proceed = [this, &page, then] { write(page, page.document().path(), then); };
-    if (std::ranges::all_of(page.document().files(), [](const FileStamp& file) {
-            return file.isCurrent() || FileStamp::of(file.path).size < 0;
-        }))
-        return proceed();
-    QMessageBox* box = makeQuestion(&page, "Changed on Disk",
-                                    "Another program has changed " + page.document().name() +
-                                        " since it was opened. Saving replaces those changes.",
-                                    QMessageBox::Save | QMessageBox::Cancel);
-    box->button(QMessageBox::Save)->setText("Replace Them");
-    box->setDefaultButton(QMessageBox::Cancel);
-    connect(box->button(QMessageBox::Save), &QAbstractButton::clicked, &page, proceed, Qt::QueuedConnection);
-    box->open();
-}
-
-void Workspace::chooseAndWrite(Page& page, const std::function<void()>& then) {
-    const Document& saved = page.document();
-    const QString kinds = toQt(saved.model().dialect->fileKinds());
-    const QString suffix = kinds.section(')', 0, 0).section('.', -1);
-    auto* dialog = new QFileDialog(
-        &page, "Save As", saved.path().isEmpty() ? settings::lastFolder() : QFileInfo(saved.path()).absolutePath(),
-        kinds);
-    dialog->setAttribute(Qt::WA_DeleteOnClose);
-    dialog->setAcceptMode(QFileDialog::AcceptSave);
-    dialog->setDefaultSuffix(suffix);
-    dialog->selectFile(QFileInfo(saved.name()).completeBaseName() + "." + suffix);
-    connect(dialog, &QFileDialog::filterSelected, dialog,
-            [dialog](const QString& filter) { dialog->setDefaultSuffix(filter.section('.', -1).chopped(1)); });
-    connect(dialog, &QFileDialog::fileSelected, &page,
-            [this, &page, then](const QString& path) { write(page, path, then); });
-    dialog->open();
-}
-
-void Workspace::write(Page& page, const QString& path, const std::function<void()>& then) {
-    page.document().save(path, [this, &page, then] {
-        settings::addRecentFile(page.document().path());
-        Q_EMIT recentFilesChanged();
-        Q_EMIT announced("Saved " + page.document().path());
-        then();
-    });
-}
-
-void Workspace::close(int index, const std::function<void()>& then) {
-    QWidget* tab = widget(index);
-    const auto finish = [this, tab, then] {
-        discard(tab);
-        then();
-    };
-    auto* closing = qobject_cast<Page*>(tab);
-    if (!closing || !closing->document().isModified())
-        return finish();
-    setCurrentIndex(index);
-    QMessageBox* box = makeQuestion(closing, "Unsaved Changes",
-                                    "Save the changes to " + closing->document().name() + " before closing it?",
-                                    QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
-    box->button(QMessageBox::Discard)->setText("Don't Save");
-    box->setDefaultButton(QMessageBox::Save);
-    // Edits made while a long save runs are asked about again.
-    const auto saveFirst = [this, closing, then] {
-        save(*closing, false, [this, closing, then] { close(indexOf(closing), then); });
-    };
-    connect(box->button(QMessageBox::Save), &QAbstractButton::clicked, closing, saveFirst, Qt::QueuedConnection);
-    connect(box->button(QMessageBox::Discard), &QAbstractButton::clicked, closing, finish, Qt::QueuedConnection);
-    box->open();
-}
-
-void Workspace::closeAll(const std::function<void()>& then) {
-    // Only tabs with unsaved work go one by one, so that cancelling leaves the others open.
-    for (int index = 0; index < count(); ++index)
-        if (auto* tab = qobject_cast<Page*>(widget(index)); tab && tab->document().isModified())
-            return close(index, [this, then] { closeAll(then); });
-    then();
 }
 
 } // namespace netwright

@@ -52,7 +52,6 @@ private:
     void reload(Page& page, bool withEdits);
     void adopt(Page* page, int index);
     void write(Page& page, const QString& path, const std::function<void()>& then);
-    void overwrite(Page& page, const std::function<void()>& then);
     void chooseAndWrite(Page& page, const std::function<void()>& then);
     void discard(QWidget* tab);
 

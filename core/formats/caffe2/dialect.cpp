@@ -24,7 +24,6 @@ std::string describe(const Device& device) {
 class Caffe2 final : public PlainDialect {
 public:
     std::string_view name() const override { return "Caffe2"; }
-    std::string_view fileKinds() const override { return "Caffe2 (*.pb);;Caffe2 text (*.pbtxt)"; }
 
     std::vector<Property> properties(const Model& model) const override {
         const Net net = restored<ModelRecord>(model.record).net();
@@ -100,10 +99,6 @@ public:
     }
 
     void checkEdited(const Model& before, const Model& after) const override { checkSavable(before, after); }
-
-    void save(const Model& model, const Path& target, const std::stop_token& stop) const override {
-        caffe2_format::save(model, target, stop);
-    }
 
 private:
     const OperatorTable& table() const override { return operatorTable(); }

@@ -69,6 +69,14 @@ std::vector<Path> initPathsFor(const Path& net) {
     return {own, net.parent_path() / (name + ".pb"), net.parent_path() / (name + ".pbtxt")};
 }
 
+Path findInitNet(const Path& net) {
+    std::error_code ignored;
+    for (const Path& path : initPathsFor(net))
+        if (std::filesystem::exists(path, ignored))
+            return path;
+    return {};
+}
+
 Arg argumentFor(const Attribute& attribute) {
     if (!attribute.record.empty())
         return restored<Arg>(attribute.record);

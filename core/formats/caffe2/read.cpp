@@ -3,7 +3,9 @@
 #include "core/formats/blob_names.h"
 #include "core/formats/caffe2/caffe2.h"
 #include "core/formats/caffe2/operators.h"
+#include "core/formats/caffe2/save.h"
 #include "core/formats/caffe2/weights.h"
+#include "core/formats/companions.h"
 
 #include <algorithm>
 #include <map>
@@ -234,17 +236,29 @@ private:
     std::set<ValueId> m_written;
 };
 
+Model read(const SourceFilePtr& file, const std::stop_token& stop) {
+    const Net net = readNet(*file);
+    if (net.op().empty())
+        refuse("'{}' holds no operators: it is truncated, or not a model.", file->path().string());
+    if (const Path init = findInitNet(file->path()); !init.empty())
+        return Reader(file->path(), stop).read(net, std::pair(init, readNet(SourceFile(init))));
+    return Reader(file->path(), stop).read(net, std::nullopt);
+}
+
+std::vector<Path> companionsOf(const SourceFilePtr& file) {
+    return upToFirstPresent(initPathsFor(file->path()));
+}
+
 } // namespace
 
-Model read(const SourceFile& file, const std::stop_token& stop) {
-    const Net net = readNet(file);
-    if (net.op().empty())
-        refuse("'{}' holds no operators: it is truncated, or not a model.", file.path().string());
-    std::error_code ignored;
-    for (const Path& path : initPathsFor(file.path()))
-        if (std::filesystem::exists(path, ignored))
-            return Reader(file.path(), stop).read(net, std::pair(path, readNet(SourceFile(path))));
-    return Reader(file.path(), stop).read(net, std::nullopt);
+Format format() {
+    return {.id = "caffe2",
+            .dialect = dialect,
+            .kinds = {{"Caffe2", {"*.pb"}}, {"Caffe2 text", {"*.pbtxt", "*.prototxt"}}},
+            .recognises = recognises,
+            .read = read,
+            .companionsOf = companionsOf,
+            .planSave = planFiles};
 }
 
 } // namespace netwright::caffe2_format

@@ -3,10 +3,11 @@
 #include "core/analysis/fingerprints.h"
 #include "core/analysis/topology.h"
 #include "core/base/error.h"
-#include "core/base/file_set.h"
 #include "core/formats/blob_names.h"
 #include "core/formats/caffe2/operators.h"
 #include "core/formats/caffe2/weights.h"
+#include "core/formats/neighbours.h"
+#include "core/formats/saving.h"
 #include "core/graph/address.h"
 
 #include <algorithm>
@@ -146,21 +147,26 @@ Net initNetOf(const Model& model, const BlobPlan& plan, const ModelRecord& recor
 
 } // namespace
 
-void save(const Model& model, const Path& target, const std::stop_token& stop) {
+FilePlan planFiles(const SaveRequest& request) {
+    const Model& model = request.model;
     if (!isInOrder(model, model.root))
         refuse("A Caffe2 net runs its operators in their order, so one with a cycle cannot be saved.");
     if (model.graph(model.root).nodes.empty())
         refuse("A Caffe2 net with no operators could not be opened again.");
     const auto record = restored<ModelRecord>(model.record);
     const BlobPlan plan = planFor(model);
-    const Path initPath = initPathsFor(target).front();
-    const Net init = initNetOf(model, plan, record, stop);
-    FileSet files;
-    files.add(target).write(bytesFor(netOf(model, plan, record), target));
-    if (!init.op().empty() || record.has_init())
-        files.add(initPath).write(bytesFor(init, initPath));
-    stopIfAsked(stop);
-    files.commit();
+    const Net init = initNetOf(model, plan, record, request.stop);
+    FilePlan files = planFile(request.target, contentFrom(bytesFor(netOf(model, plan, record), request.target)));
+    const Path found = findInitNet(request.target);
+    if (init.op().empty() && !record.has_init()) {
+        refuseStrayWeights(request, found);
+        return files;
+    }
+    // A text net may have a binary init net, which whatever loads the two knows by its name.
+    const bool keepsName = request.isOverItself && !found.empty() && request.neighbours.isOwned(found);
+    const Path initPath = keepsName ? found : initPathsFor(request.target).front();
+    files.companions.push_back({initPath, contentFrom(bytesFor(init, initPath))});
+    return files;
 }
 
 void checkSavable(const Model& before, const Model& after) {

@@ -13,7 +13,6 @@ namespace {
 class MegEngine final : public PlainDialect {
 public:
     std::string_view name() const override { return "MegEngine"; }
-    std::string_view fileKinds() const override { return "MegEngine (*.mge)"; }
 
     std::vector<Property> properties(const Model& model) const override {
         const Json record = jsonIn(model.record);
@@ -97,9 +96,6 @@ public:
 
     std::vector<Listed> listingOf(const Model& model) const override { return listOperators(model); }
     void checkEdited(const Model&, const Model& after) const override { checkSavable(after); }
-    void save(const Model& model, const Path& target, const std::stop_token& stop) const override {
-        megengine_format::save(model, target, stop);
-    }
 
 private:
     const OperatorTable& table() const override { return operatorTable(); }

@@ -270,8 +270,6 @@ private:
     Names m_names;
 };
 
-} // namespace
-
 bool recognises(std::string_view start) {
     return start.starts_with("MGBS") || start.starts_with("MGBC") || start.starts_with("mgbtest0") ||
            (isVersion2(start) && start[7] == '\0');
@@ -281,6 +279,17 @@ Model read(const SourceFilePtr& file, const std::stop_token& stop) try {
     return Reader(file, stop).read();
 } catch (const Refusal& refusal) {
     refuse("'{}' {}.", file->path().string(), refusal.what());
+}
+
+} // namespace
+
+Format format() {
+    return {.id = "megengine",
+            .dialect = dialect,
+            .kinds = {{"MegEngine", {"*.mge"}}},
+            .recognises = recognises,
+            .read = read,
+            .planSave = planFiles};
 }
 
 } // namespace netwright::megengine_format

@@ -1,7 +1,6 @@
 #include "core/formats/megengine/save.h"
 
 #include "core/analysis/topology.h"
-#include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/formats/listing.h"
 #include "core/formats/megengine/flat.h"
@@ -91,21 +90,16 @@ public:
             m_graph["shared"] = shared;
     }
 
-    void writeTo(AtomicFile& file, const std::stop_token& stop) const {
+    Content content() const {
         const std::string identifier = m_record.at("identifier");
         const std::string buffer = encodeFlat(m_graph, isVersion2() ? "Graph2" : "Graph1", identifier.c_str());
-        file.write(bytesIn(m_record.at("wrapper")));
+        std::vector<Blob> pieces{Blob(bytesIn(m_record.at("wrapper")))};
         if (!isVersion2())
-            file.write(bytesIn(m_record.at("header")) +
-                       bytesOf(std::ranges::fold_left(m_area | std::views::transform(&Blob::size), std::int64_t{0},
-                                                      std::plus())));
-        for (const Blob& data : m_area)
-            data.stream([&](std::string_view block) {
-                stopIfAsked(stop);
-                file.write(block);
-            });
-        file.write(buffer);
-        file.write(bytesIn(m_record.at("tail")));
+            pieces.emplace_back(bytesIn(m_record.at("header")) + bytesOf(sizeOf(m_area)));
+        pieces.append_range(m_area);
+        pieces.emplace_back(buffer);
+        pieces.emplace_back(bytesIn(m_record.at("tail")));
+        return contentFrom(std::move(pieces));
     }
 
 private:
@@ -311,14 +305,13 @@ bool isRelease17OrLater(Container container, const Json& graph) {
     return container != Container::Mgbs || graph.value("version", 0U) / 100 == 1007;
 }
 
-void save(const Model& model, const Path& target, const std::stop_token& stop) {
-    if (lowercase(target.extension().string()) == ".onnx")
+FilePlan planFiles(const SaveRequest& request) {
+    const Model& model = request.model;
+    if (lowercase(request.target.extension().string()) == ".onnx")
         refuse("A MegEngine model is saved as .mge. To get ONNX, convert it.");
     if (!isInOrder(model, model.root))
         refuse("MegEngine lists its operators in the order of their dependencies, so a cycle cannot be saved.");
-    AtomicFile file(target);
-    Writer(model, true, stop).writeTo(file, stop);
-    file.commit();
+    return planFile(request.target, Writer(model, true, request.stop).content());
 }
 
 void checkSavable(const Model& model) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/format.h"
 #include "core/formats/json_file.h"
 #include "core/formats/megengine/type_ids.h"
 #include "core/graph/dialect.h"
@@ -11,7 +12,7 @@ bool isSourceType(const std::string& type);
 bool isRelease17OrLater(Container container, const Json& graph);
 
 /// In the container that it came from.
-void save(const Model& model, const Path& target, const std::stop_token& stop);
+FilePlan planFiles(const SaveRequest& request);
 /// Refuses what an edit has brought that the format cannot express.
 void checkSavable(const Model& model);
 std::vector<Listed> listOperators(const Model& model);

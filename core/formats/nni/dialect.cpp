@@ -13,7 +13,6 @@ namespace {
 class Nni final : public PlainDialect {
 public:
     std::string_view name() const override { return "NNI"; }
-    std::string_view fileKinds() const override { return "NNI Retiarii (*.json)"; }
 
     std::vector<Property> properties(const Model& model) const override {
         const Json file = jsonIn(model.record);
@@ -120,9 +119,6 @@ public:
         nni_format::mend(before, after);
     }
     void checkEdited(const Model& before, const Model& after) const override { checkSavable(before, after); }
-    void save(const Model& model, const Path& target, const std::stop_token&) const override {
-        nni_format::save(model, target);
-    }
 
 private:
     const OperatorTable& table() const override { return operatorTable(); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/format.h"
 #include "core/graph/dialect.h"
 
 /// The adapter for NNI Retiarii's graphs. This is its only header that other folders include.
@@ -11,9 +12,7 @@ namespace netwright::nni_format {
 constexpr std::string_view cellDomain = "_cell";
 
 const Dialect& dialect();
-
-bool recognises(std::string_view start);
-Model read(const SourceFile& file, const std::stop_token& stop);
+Format format();
 
 /// For each output of a node, which element of its result it is, or nothing for the whole.
 std::vector<std::optional<std::int64_t>> partsOf(const Node& node);

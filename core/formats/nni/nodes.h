@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/format.h"
 #include "core/formats/json_file.h"
 #include "core/formats/operator_table.h"
 
@@ -27,7 +28,7 @@ std::string identifierFor(const std::string& name);
 /// In the file's order, unless an edit has changed that.
 std::vector<NodeId> listedNodesOf(const Model& model, GraphId graph);
 
-void save(const Model& model, const Path& target);
+FilePlan planFiles(const SaveRequest& request);
 void checkSavable(const Model& before, const Model& after);
 /// Keeps the references of shared modules true, and makes new names and types ones that NNI takes.
 void mend(const Model& before, Model& after);

@@ -251,8 +251,6 @@ private:
     std::map<std::string, std::size_t> m_arguments;
 };
 
-} // namespace
-
 bool recognises(std::string_view start) {
     const auto hasKey = [&](std::string_view key) { return start.contains(text("\"{}\"", key)); };
     return trimmed(withoutByteOrderMark(start)).starts_with('{') && !hasKey("graph") &&
@@ -269,6 +267,17 @@ Model read(const SourceFile& file, const std::stop_token& stop) {
     } catch (const Json::exception& error) {
         refuse("'{}' is not a valid NNI graph: {}", file.path().string(), complaintOf(error));
     }
+}
+
+} // namespace
+
+Format format() {
+    return {.id = "nni",
+            .dialect = dialect,
+            .kinds = {{"NNI Retiarii", {"*.json"}}},
+            .recognises = recognises,
+            .read = [](const SourceFilePtr& file, const std::stop_token& stop) { return read(*file, stop); },
+            .planSave = planFiles};
 }
 
 } // namespace netwright::nni_format

@@ -1,4 +1,3 @@
-#include "core/base/atomic_file.h"
 #include "core/base/error.h"
 #include "core/formats/nni/nni.h"
 #include "core/formats/nni/nodes.h"
@@ -146,10 +145,10 @@ private:
 
 } // namespace
 
-void save(const Model& model, const Path& target) {
-    if (lowercase(target.extension().string()) == ".onnx")
+FilePlan planFiles(const SaveRequest& request) {
+    if (lowercase(request.target.extension().string()) == ".onnx")
         refuse("An NNI graph is saved as .json.");
-    writeAtomically(target, Writer(model).bytes());
+    return planFile(request.target, contentFrom(Writer(request.model).bytes()));
 }
 
 void checkSavable(const Model& before, const Model& after) {

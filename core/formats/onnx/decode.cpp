@@ -80,10 +80,21 @@ public:
         proto.clear_graph();
         proto.clear_functions();
         m_model.record = recordOf(proto);
+        m_model.recordTensors = recordTensorsOf(proto);
         return std::move(m_model);
     }
 
 private:
+    /// Of what is left of a message once the graph has taken its part, such as training_info.
+    std::vector<TensorPtr> recordTensorsOf(google::protobuf::Message& rest) {
+        std::vector<TensorPtr> tensors;
+        for (const onnx::TensorProto* external : externalTensorsIn(rest)) {
+            onnx::TensorProto copy = *external;
+            tensors.push_back(tensor(copy));
+        }
+        return tensors;
+    }
+
     ValueId define(Scope& scope, const std::string& name) {
         const ValueId id = m_model.addValue(scope.graph, name);
         scope.redefines |= !scope.values.emplace(name, id).second;
@@ -173,6 +184,7 @@ private:
         Graph& built = m_model.editGraph(scope.graph);
         built.typeNotes = std::move(notes);
         built.record = recordOf(proto);
+        built.function->recordTensors = recordTensorsOf(proto);
         return scope.graph;
     }
 
@@ -258,17 +270,16 @@ private:
         return built;
     }
 
-    TensorPtr tensor(onnx::TensorProto& proto) {
+    void takeData(onnx::TensorProto& proto, Tensor& built) const {
         using T = onnx::TensorProto;
-        Tensor built{static_cast<ElementType>(proto.data_type()), {proto.dims().begin(), proto.dims().end()}};
+        built.external.reset();
+        built.fault.clear();
         if (const Payload* payload = m_payloads.find(proto.raw_data())) {
             built.data = payload->bytes;
             built.sourceField = payload->field;
         } else if (proto.has_raw_data()) {
             built.data = Blob(std::move(*proto.mutable_raw_data()));
             built.sourceField = T::kRawDataFieldNumber;
-        } else if (proto.data_location() == T::EXTERNAL) {
-            m_external.attach(proto, built);
         } else {
             std::ignore = takeNumbers(*proto.mutable_float_data(), T::kFloatDataFieldNumber, built) ||
                           takeNumbers(*proto.mutable_double_data(), T::kDoubleDataFieldNumber, built) ||
@@ -279,8 +290,21 @@ private:
         if (built.sourceField == T::kInt32DataFieldNumber || built.sourceField == T::kInt64DataFieldNumber ||
             built.sourceField == T::kUint64DataFieldNumber)
             built.encoding = Tensor::Encoding::Varints;
+    }
+
+    TensorPtr tensor(onnx::TensorProto& proto) {
+        using T = onnx::TensorProto;
+        Tensor built{static_cast<ElementType>(proto.data_type()), {proto.dims().begin(), proto.dims().end()}};
+        // Runtimes go by the location. Data that is there as well only stands in for a file that is missing.
+        if (proto.data_location() == T::EXTERNAL)
+            m_external.attach(proto, built);
+        const bool isExternal = built.external && (built.fault.empty() || proto.raw_data().empty());
+        const bool keepsEmptyField = isExternal && proto.raw_data().empty();
+        if (!isExternal)
+            takeData(proto, built);
+        if (!keepsEmptyField)
+            proto.clear_raw_data();
         built.strings.assign(proto.string_data().begin(), proto.string_data().end());
-        proto.clear_raw_data();
         proto.clear_string_data();
         proto.clear_dims();
         if (built.element != ElementType::Unknown)

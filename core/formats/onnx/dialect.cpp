@@ -3,7 +3,6 @@
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/operators.h"
 #include "core/formats/onnx/protos.h"
-#include "core/formats/onnx/save.h"
 
 #include <algorithm>
 #include <array>
@@ -163,10 +162,6 @@ public:
         return translateNodes(requests, from, to);
     }
 
-    std::string_view fileKinds() const override {
-        return "ONNX (*.onnx);;Protobuf text (*.textproto);;JSON (*.json);;ONNX text syntax (*.onnxtxt)";
-    }
-
     std::string whyNot(std::string_view edit) const override {
         return edit == "inference_only"
                    ? "An ONNX graph does not mark the nodes that only train. Prune it to the outputs that you need."
@@ -174,10 +169,6 @@ public:
     }
 
     Model toOnnx(const Model& model, const std::stop_token&) const override { return model; }
-
-    void save(const Model& model, const Path& target, const std::stop_token& stop) const override {
-        onnx_format::save(model, target, stop);
-    }
 };
 
 } // namespace

@@ -1,7 +1,10 @@
 #include "core/formats/onnx/encode.h"
 
 #include "core/base/numbers.h"
+#include "core/formats/onnx/external_data.h"
 #include "core/formats/onnx/protos.h"
+
+#include <ranges>
 
 namespace netwright::onnx_format {
 namespace {
@@ -83,6 +86,7 @@ public:
 
     void encodeFunction(const Graph& graph, onnx::FunctionProto& proto) {
         restore(graph.record, proto);
+        placeRecordTensors(graph.function->recordTensors, proto);
         setName(proto, graph.function->op.type);
         setDomainAndOverload(proto, graph.function->op);
         encodeOpsets(graph.function->opsets, *proto.mutable_opset_import());
@@ -92,6 +96,15 @@ public:
             proto.add_output(nameOf(port.value));
         encodeNodes(graph, *proto.mutable_node());
         encodeTypeNotes(graph, *proto.mutable_value_info());
+    }
+
+    void placeRecordTensors(std::span<const TensorPtr> tensors, google::protobuf::Message& restored) const {
+        if (tensors.empty())
+            return;
+        for (const auto& [tensor, proto] : std::views::zip(tensors, externalTensorsIn(restored)))
+            // The record still holds the data of one whose file is missing.
+            if (tensor->external)
+                m_placeData(*tensor, *proto);
     }
 
 private:
@@ -156,6 +169,7 @@ void encode(const Model& model, const PlaceData& placeData, onnx::ModelProto& pr
         proto.set_ir_version(model.formatVersion);
     encodeOpsets(model.opsets, *proto.mutable_opset_import());
     Encoder encoder(model, placeData);
+    encoder.placeRecordTensors(model.recordTensors, proto);
     encoder.encodeGraph(model.root, *proto.mutable_graph());
     for (const GraphId function : model.functions)
         encoder.encodeFunction(model.graph(function), *proto.add_functions());

@@ -4,19 +4,58 @@
 #include "core/base/numbers.h"
 #include "core/formats/companions.h"
 
+#include <ranges>
+
 namespace netwright::onnx_format {
 namespace {
 
 namespace fs = std::filesystem;
 
+/// Of several, onnx and ONNX Runtime take the last.
 std::optional<std::string> entry(const onnx::TensorProto& proto, std::string_view key) {
-    for (const auto& pair : proto.external_data())
+    for (const auto& pair : proto.external_data() | std::views::reverse)
         if (pair.key() == key)
             return pair.value();
     return std::nullopt;
 }
 
+/// ONNX Runtime's "prepacked_0" holds further offsets into the same file.
+bool describesPlace(std::string_view key) {
+    return key == "location" || key == "length" || key == "checksum" || key == "basepath" || key.contains("offset") ||
+           key.starts_with("prepacked");
+}
+
+void collectExternalTensors(google::protobuf::Message& message, std::vector<onnx::TensorProto*>& found) {
+    if (auto* tensor = google::protobuf::DynamicCastMessage<onnx::TensorProto>(&message)) {
+        if (tensor->data_location() == onnx::TensorProto::EXTERNAL)
+            found.push_back(tensor);
+        return;
+    }
+    const google::protobuf::Reflection& reflection = *message.GetReflection();
+    std::vector<const google::protobuf::FieldDescriptor*> fields;
+    reflection.ListFields(message, &fields);
+    for (const google::protobuf::FieldDescriptor* field : fields) {
+        if (!field->message_type() || field->message_type() == onnx::ValueInfoProto::descriptor())
+            continue;
+        if (!field->is_repeated())
+            collectExternalTensors(*reflection.MutableMessage(&message, field), found);
+        else
+            for (int index = 0; index < reflection.FieldSize(message, field); ++index)
+                collectExternalTensors(*reflection.MutableRepeatedMessage(&message, field, index), found);
+    }
+}
+
 } // namespace
+
+ExternalReference referenceIn(const onnx::TensorProto& proto) {
+    return {entry(proto, "location").value_or(""), entry(proto, "offset").value_or("0")};
+}
+
+std::vector<onnx::TensorProto*> externalTensorsIn(google::protobuf::Message& message) {
+    std::vector<onnx::TensorProto*> found;
+    collectExternalTensors(message, found);
+    return found;
+}
 
 ExternalFiles::ExternalFiles(const Path& model) : m_model(model.empty() ? model : fs::absolute(model)) {}
 
@@ -32,9 +71,11 @@ void ExternalFiles::attach(const onnx::TensorProto& proto, Tensor& tensor) {
     }
 
     const SourceFilePtr& file = *found->second;
-    const auto stated = entry(proto, "length");
-    const auto offset = parseInteger(entry(proto, "offset").value_or("0"));
-    const auto length = stated ? parseInteger(*stated) : packedBytes(tensor.element, tensor.elementCount());
+    const auto offset = parseInteger(trimmed(entry(proto, "offset").value_or("0")));
+    auto length = parseInteger(trimmed(entry(proto, "length").value_or("0")));
+    // Both onnx and ONNX Runtime take a length of 0 for none.
+    if (length == 0)
+        length = packedBytes(tensor.element, tensor.elementCount());
     if (!offset || !length || *offset < 0 || *length < 0) {
         tensor.fault = text("The offset or length given in the weights file '{}' is not a count of bytes.", location);
     } else if (cappedSum(*offset, *length) > file->size()) {
@@ -56,7 +97,7 @@ void pointAt(onnx::TensorProto& proto, const std::string& location, std::int64_t
     add("offset", std::to_string(offset));
     add("length", std::to_string(length));
     for (const auto& pair : earlier)
-        if (!entry(proto, pair.key()) && pair.key() != "checksum" && pair.key() != "basepath")
+        if (!describesPlace(pair.key()))
             *proto.add_external_data() = pair;
     proto.set_data_location(onnx::TensorProto::EXTERNAL);
 }

@@ -9,6 +9,19 @@
 
 namespace netwright::onnx_format {
 
+/// Where a tensor's data starts, as a file spells it.
+struct ExternalReference {
+    std::string location;
+    std::string offset;
+
+    auto operator<=>(const ExternalReference&) const = default;
+};
+
+ExternalReference referenceIn(const onnx::TensorProto& proto);
+
+/// The tensors at any depth of a message that keep their data in other files.
+std::vector<onnx::TensorProto*> externalTensorsIn(google::protobuf::Message& message);
+
 /// Finds the data that the tensors of one model keep in other files.
 class ExternalFiles {
 public:

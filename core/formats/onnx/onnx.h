@@ -1,15 +1,14 @@
 #pragma once
 
-#include "core/base/scratch_folder.h"
+#include "core/files/scratch_folder.h"
+#include "core/formats/format.h"
 #include "core/graph/dialect.h"
 
 /// The ONNX adapter. This is its only header that other folders include.
 namespace netwright::onnx_format {
 
 const Dialect& dialect();
-
-/// Reads the binary form or one of the three text forms. `start` is the first few kilobytes of the file.
-Model read(const SourceFilePtr& file, std::string_view start, const std::stop_token& stop);
+Format format();
 
 /// Reads ONNX's text syntax.
 Model parse(const std::string& syntax);

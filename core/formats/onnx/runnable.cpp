@@ -43,6 +43,7 @@ public:
             throw Refusal(tensor.fault);
         proto.clear_external_data();
         proto.clear_data_location();
+        proto.clear_raw_data();
         const bool large = tensor.data.size() >= smallestReferredTo && m_weights.contains(&tensor);
         const bool packed = tensor.encoding == Tensor::Encoding::Packed;
         if (large && packed && tensor.data.file() && !locationOf(*tensor.data.file()).empty()) {
@@ -108,7 +109,11 @@ std::string encodeForRuntime(const Model& model, const Path& root, ScratchFolder
     Placer placer(model, root, scratch, stop);
     google::protobuf::Arena arena;
     auto& proto = *google::protobuf::Arena::Create<onnx::ModelProto>(&arena);
-    encode(model, std::bind_front(&Placer::place, &placer), proto);
+    // A run has no use for the graphs that train the model.
+    Model forInference = model;
+    forInference.recordTensors.clear();
+    encode(forInference, std::bind_front(&Placer::place, &placer), proto);
+    proto.clear_training_info();
     placer.finish();
     if (proto.ByteSizeLong() > largestMessage)
         refuse("The model holds over 2 GB apart from its weights, which ONNX Runtime cannot load.");

@@ -141,14 +141,9 @@ std::optional<std::string> firstDifference(const onnx::ModelProto& a, const onnx
 } // namespace
 
 std::optional<TextForm> textFormOfContent(std::string_view start) {
-    const auto isControl = [](unsigned char byte) {
-        return byte < ' ' && byte != '\t' && byte != '\r' && byte != '\n';
-    };
-    if (std::ranges::any_of(start, isControl))
+    if (!looksLikeText(start))
         return std::nullopt;
-    start = trimmed(withoutByteOrderMark(start));
-    while (start.starts_with('#'))
-        start = trimmed(start.substr(std::min(start.size(), start.find('\n'))));
+    start = withoutLeadingComments(start);
     if (start.starts_with('{') || start.starts_with('['))
         return TextForm::Json;
     const std::size_t mark = start.find_first_of(":{<(");

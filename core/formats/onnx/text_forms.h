@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/source_file.h"
+#include "core/files/source_file.h"
 
 #include <onnx/onnx_pb.h>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/blob.h"
+#include "core/files/blob.h"
 
 #include <optional>
 #include <stop_token>

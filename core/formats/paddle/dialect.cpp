@@ -146,8 +146,6 @@ protected:
 
 class ProgramDesc final : public Paddle {
 public:
-    std::string_view fileKinds() const override { return "Paddle (*.pdmodel);;Paddle text (*.pbtxt)"; }
-
     std::vector<Property> properties(const Model& model) const override {
         const std::int64_t release = restored<ModelRecord>(model.record).program().version().version();
         std::vector<Property> all =
@@ -211,9 +209,6 @@ public:
 
     std::vector<Listed> listingOf(const Model& model) const override { return listProgram(model); }
     void checkEdited(const Model&, const Model& after) const override { checkProgram(after); }
-    void save(const Model& model, const Path& target, const std::stop_token& stop) const override {
-        saveProgram(model, target, stop);
-    }
 
 private:
     const OperatorTable& table() const override { return programOperators(); }
@@ -227,7 +222,6 @@ private:
 
 class Pir final : public Paddle {
 public:
-    std::string_view fileKinds() const override { return "Paddle 3 (*.json)"; }
     bool storesNameOf(const Value& value) const override { return !value.producer || !value.outputOf.empty(); }
 
     std::vector<Property> properties(const Model& model) const override {
@@ -271,9 +265,6 @@ public:
 
     std::vector<Listed> listingOf(const Model& model) const override { return listPir(model); }
     void checkEdited(const Model& before, const Model& after) const override { checkPir(before, after); }
-    void save(const Model& model, const Path& target, const std::stop_token& stop) const override {
-        savePir(model, target, stop);
-    }
 
 private:
     const OperatorTable& table() const override { return pirOperators(); }

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/formats/paddle/paddle.h"
+#include "core/formats/paddle/read.h"
 #include "core/formats/proto/proto_file.h"
 
 #include <algorithm>

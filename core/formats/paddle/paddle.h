@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/format.h"
 #include "core/graph/dialect.h"
 
 /// The Paddle adapter, for ProgramDesc and for PIR, the JSON of Paddle 3. This is its only header that other folders
@@ -8,15 +9,11 @@ namespace netwright::paddle_format {
 
 const Dialect& dialect();
 const Dialect& pirDialect();
+Format format();
+Format pirFormat();
 
-/// These look at the first few kilobytes of a file.
-bool recognises(std::string_view start);
-bool recognisesPir(std::string_view start);
+/// From the first few kilobytes of a file.
 bool isWeightsFile(std::string_view start);
-
-/// These take the weights from beside the program, if they are there.
-Model read(const SourceFile& file, const std::stop_token& stop);
-Model readPir(const SourceFile& file, const std::stop_token& stop);
 
 /// The model with the tensors of a combined weights file in place of its own, whatever their shapes.
 Model withWeightsFrom(Model model, const SourceFilePtr& file);

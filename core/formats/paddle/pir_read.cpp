@@ -1,6 +1,7 @@
 #include "core/base/error.h"
 #include "core/formats/paddle/paddle.h"
 #include "core/formats/paddle/pir.h"
+#include "core/formats/paddle/read.h"
 #include "core/formats/paddle/weights.h"
 
 #include <algorithm>

@@ -245,12 +245,12 @@ bool readsTooLate(const Model& model, NodeId writer, NodeId reader) {
 
 } // namespace
 
-void savePir(const Model& model, const Path& target, const std::stop_token& stop) try {
-    if (const std::string extension = lowercase(target.extension().string());
+FilePlan planPir(const SaveRequest& request) try {
+    if (const std::string extension = lowercase(request.target.extension().string());
         extension == ".onnx" || extension == ".pdmodel")
         refuse("A Paddle 3 program is saved as .json. To get ONNX, convert it.");
-    const PirWriter writer(model, stop);
-    writeWithWeights(target, writer.bytes(), writer.weights(), {}, stop);
+    const PirWriter writer(request.model, request.stop);
+    return planWithWeights(request, writer.bytes(), writer.weights(), {});
 } catch (const Json::exception& error) {
     refuse("The program cannot be written: {}", complaintOf(error));
 }

@@ -1,3 +1,4 @@
+#include "core/formats/paddle/read.h"
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/formats/blob_names.h"

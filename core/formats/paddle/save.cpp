@@ -350,11 +350,11 @@ bool isOrdered(const Model& model) {
 
 } // namespace
 
-void saveProgram(const Model& model, const Path& target, const std::stop_token& stop) {
-    if (!isOrdered(model))
+FilePlan planProgram(const SaveRequest& request) {
+    if (!isOrdered(request.model))
         refuse("A Paddle program runs its operators in their order, so one with a cycle cannot be saved.");
-    const Writer writer(model, stop);
-    writeWithWeights(target, bytesFor(writer.program(), target), writer.weights(), writer.source(), stop);
+    const Writer writer(request.model, request.stop);
+    return planWithWeights(request, bytesFor(writer.program(), request.target), writer.weights(), writer.source());
 }
 
 void checkProgram(const Model& model) {

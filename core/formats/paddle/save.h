@@ -1,16 +1,17 @@
 #pragma once
 
+#include "core/formats/format.h"
 #include "core/formats/listing.h"
 #include "core/graph/dialect.h"
 
 /// These refuse what the format cannot express.
 namespace netwright::paddle_format {
 
-void saveProgram(const Model& model, const Path& target, const std::stop_token& stop);
+FilePlan planProgram(const SaveRequest& request);
 void checkProgram(const Model& model);
 std::vector<Listed> listProgram(const Model& model);
 
-void savePir(const Model& model, const Path& target, const std::stop_token& stop);
+FilePlan planPir(const SaveRequest& request);
 void checkPir(const Model& before, const Model& after);
 std::vector<Listed> listPir(const Model& model);
 

@@ -1,11 +1,11 @@
 #include "core/formats/paddle/weights.h"
 
 #include "core/base/error.h"
-#include "core/base/file_set.h"
 #include "core/base/numbers.h"
 #include "core/formats/companions.h"
 #include "core/formats/paddle/paddle.h"
 #include "core/formats/paddle/types.h"
+#include "core/formats/saving.h"
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
@@ -107,12 +107,6 @@ bool hasOldName(const Path& program) {
     return program.filename() == "__model__" || program.filename() == "model";
 }
 
-/// The one that a save chooses comes first.
-std::vector<std::string> combinedNamesFor(const Path& program) {
-    const std::string own = program.stem().string() + ".pdiparams";
-    return hasOldName(program) ? std::vector<std::string>{"params", "__params__", own} : std::vector{own};
-}
-
 bool liesBeside(const Path& program, const std::string& name) {
     std::error_code ignored;
     return staysInFolder(name) && fs::is_regular_file(program.parent_path() / name, ignored);
@@ -138,21 +132,23 @@ void readSeparate(const Path& program, Weights& weights) {
         }
 }
 
-void writeRecord(AtomicFile& file, const TensorPtr& weight, const std::stop_token& stop) {
+void writeRecord(const TensorPtr& weight, const Sink& sink) {
     const TensorPtr tensor = plainForm(weight);
     Layout layout;
     layout.set_data_type(kindFor(tensor->element));
     layout.mutable_dims()->Assign(tensor->sizes.begin(), tensor->sizes.end());
     const std::string described = layout.SerializeAsString();
-    file.write(weight->record.empty() ? std::string(12, '\0') : std::string(weight->record.bytes()));
-    file.write(bytesOf(std::uint32_t{0}) + bytesOf(static_cast<std::uint32_t>(described.size())) + described);
-    tensor->data.stream([&](std::string_view block) {
-        stopIfAsked(stop);
-        file.write(block);
-    });
+    sink(weight->record.empty() ? std::string(12, '\0') : std::string(weight->record.bytes()));
+    sink(bytesOf(std::uint32_t{0}) + bytesOf(static_cast<std::uint32_t>(described.size())) + described);
+    tensor->data.stream(sink);
 }
 
 } // namespace
+
+std::vector<std::string> combinedNamesFor(const Path& program) {
+    const std::string own = program.stem().string() + ".pdiparams";
+    return hasOldName(program) ? std::vector<std::string>{"params", "__params__", own} : std::vector{own};
+}
 
 bool isWeightsFile(std::string_view start) {
     return start.size() > 21 && start.starts_with(std::string(16, '\0')) && start[16] != '\0' && start[20] == '\x08';
@@ -185,8 +181,9 @@ WeightFiles readWeights(const Path& program, Weights& weights) {
     return found;
 }
 
-void writeWithWeights(const Path& target, std::string_view program, const Weights& weights, const WeightFiles& source,
-                      const std::stop_token& stop) {
+FilePlan planWithWeights(const SaveRequest& request, std::string program, const Weights& weights,
+                         const WeightFiles& source) {
+    const Path& target = request.target;
     std::vector<std::string> missing;
     for (const auto& [name, tensor] : weights)
         if (!tensor->fault.empty())
@@ -206,22 +203,22 @@ void writeWithWeights(const Path& target, std::string_view program, const Weight
     if (!separate && !missing.empty() && missing.size() < weights.size())
         refuse("A combined weights file holds all weights or none, and there is no data for {}.", listed(missing, 3));
 
-    FileSet files;
-    files.add(target).write(program);
-    AtomicFile* file = nullptr;
-    for (const auto& [name, tensor] : weights) {
-        if (!tensor->fault.empty())
-            continue;
-        const Path path = target.parent_path() / (separate ? name : combined);
-        if (std::error_code ignored; separate && name.contains('/'))
-            fs::create_directories(path.parent_path(), ignored);
-        if (separate || !file)
-            file = &files.add(path);
-        writeRecord(*file, tensor, stop);
-        if (separate)
-            file->close();
-    }
-    files.commit();
+    FilePlan plan = planFile(target, contentFrom(std::move(program)));
+    const Path folder = target.parent_path();
+    for (const auto& [name, tensor] : weights)
+        if (!tensor->fault.empty()) {
+            refuseStrayWeights(request, folder / combined);
+            if (staysInFolder(name))
+                refuseStrayWeights(request, folder / name);
+        } else if (separate) {
+            plan.companions.push_back({folder / name, std::bind_front(writeRecord, tensor)});
+        }
+    if (!separate && missing.size() < weights.size())
+        plan.companions.push_back({folder / combined, [weights](const Sink& sink) {
+                                       for (const TensorPtr& tensor : weights | std::views::values)
+                                           writeRecord(tensor, sink);
+                                   }});
+    return plan;
 }
 
 Model withWeightsFrom(Model model, const SourceFilePtr& file) {

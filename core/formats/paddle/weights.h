@@ -1,8 +1,6 @@
 #pragma once
 
-#include "core/graph/model.h"
-
-#include <stop_token>
+#include "core/formats/format.h"
 
 /// Paddle's files of weights. Their records have no names: a combined file is in the order of the weights' names.
 namespace netwright::paddle_format {
@@ -19,9 +17,12 @@ struct WeightFiles {
 /// Replaces tensors that hold only a type and a shape by those from beside the program, or gives them a fault.
 WeightFiles readWeights(const Path& program, Weights& weights);
 
-/// Writes the program's bytes and, unless all are missing, the weights.
-void writeWithWeights(const Path& target, std::string_view program, const Weights& weights, const WeightFiles& source,
-                      const std::stop_token& stop);
+/// The names that a program's combined weights file may have, with the one that a save chooses first.
+std::vector<std::string> combinedNamesFor(const Path& program);
+
+/// The program's bytes and, unless all are missing, the weights.
+FilePlan planWithWeights(const SaveRequest& request, std::string program, const Weights& weights,
+                         const WeightFiles& source);
 
 /// A tensor with no data.
 TensorPtr placeholderFor(const Type& type);

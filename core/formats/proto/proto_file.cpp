@@ -34,15 +34,8 @@ std::string parseText(std::string_view content, pb::Message& parsed) {
 
 } // namespace
 
-bool looksLikeText(std::string_view start) {
-    return std::ranges::none_of(
-        start, [](unsigned char byte) { return byte < ' ' && byte != '\t' && byte != '\r' && byte != '\n'; });
-}
-
 bool startsWithFieldOf(const pb::Descriptor& message, std::string_view start) {
-    start = trimmed(withoutByteOrderMark(start));
-    while (start.starts_with('#'))
-        start = trimmed(start.substr(std::min(start.size(), start.find('\n'))));
+    start = withoutLeadingComments(start);
     const std::string_view field = trimmed(start.substr(0, start.find_first_of(":{")));
     return field.size() < start.size() && message.FindFieldByName(field) != nullptr;
 }

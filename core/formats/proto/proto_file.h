@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/source_file.h"
+#include "core/files/source_file.h"
 #include "core/graph/record.h"
 
 #include <google/protobuf/message.h>
@@ -8,7 +8,6 @@
 /// For formats whose file is one protobuf message, as binary or text.
 namespace netwright {
 
-bool looksLikeText(std::string_view start);
 /// Whether the text starts with a field of this message.
 bool startsWithFieldOf(const google::protobuf::Descriptor& message, std::string_view start);
 bool namesProtoText(const Path& path);

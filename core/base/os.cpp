@@ -1,0 +1,178 @@
+#include "core/base/os.h"
+
+#include <algorithm>
+#include <atomic>
+#include <cerrno>
+#include <csignal>
+#include <fstream>
+#include <thread>
+
+#include <fcntl.h>
+#include <semaphore.h>
+#include <sys/file.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+namespace netwright::os {
+namespace {
+
+constexpr const char* accessListAttribute = "system.posix_acl_access";
+
+/// Some exporters write a file per weight, and a large model has more weights than the usual limit of 1,024.
+bool allowManyOpenFiles() {
+    rlimit limit{};
+    if (::getrlimit(RLIMIT_NOFILE, &limit) != 0)
+        return false;
+    limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 1 << 16));
+    return ::setrlimit(RLIMIT_NOFILE, &limit) == 0;
+}
+
+FileStatus statusFrom(const struct stat& status) {
+    // Unsigned, since a date past 2262 must only differ from others.
+    const std::uint64_t nanoseconds =
+        static_cast<std::uint64_t>(status.st_mtim.tv_sec) * 1'000'000'000 + status.st_mtim.tv_nsec;
+    return {.size = status.st_size,
+            .modified = static_cast<std::int64_t>(nanoseconds),
+            .id = {status.st_dev, status.st_ino},
+            .access = {static_cast<std::filesystem::perms>(status.st_mode & ALLPERMS), status.st_uid, status.st_gid}};
+}
+
+sem_t interrupted;
+std::atomic<int> interruptingSignal;
+
+void noteInterrupt(int signal) {
+    interruptingSignal = signal;
+    ::sem_post(&interrupted);
+}
+
+} // namespace
+
+int openForReading(const std::filesystem::path& path) {
+    [[maybe_unused]] static const bool raised = allowManyOpenFiles();
+    return ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+}
+
+void closeDescriptor(int descriptor) {
+    ::close(descriptor);
+}
+
+std::int64_t readAt(int descriptor, std::int64_t offset, std::span<char> into) {
+    while (true)
+        if (const ssize_t count = ::pread(descriptor, into.data(), std::min<std::size_t>(into.size(), 1 << 30), offset);
+            count >= 0 || errno != EINTR)
+            return count;
+}
+
+std::optional<FileStatus> statusOf(int descriptor) {
+    struct stat status{};
+    return ::fstat(descriptor, &status) == 0 ? std::optional(statusFrom(status)) : std::nullopt;
+}
+
+std::optional<FileStatus> statusOf(const std::filesystem::path& path) {
+    struct stat status{};
+    return ::stat(path.c_str(), &status) == 0 ? std::optional(statusFrom(status)) : std::nullopt;
+}
+
+bool leadsTo(const std::filesystem::path& path, FileId file) {
+    const std::optional<FileStatus> status = statusOf(path);
+    return status && status->id == file;
+}
+
+bool mayWrite(const std::filesystem::path& path) {
+    return ::access(path.c_str(), W_OK) == 0;
+}
+
+bool setOwner(const std::filesystem::path& path, std::uint32_t owner, std::uint32_t group) {
+    return ::chown(path.c_str(), owner, group) == 0;
+}
+
+bool setMode(const std::filesystem::path& path, std::filesystem::perms mode) {
+    return ::chmod(path.c_str(), static_cast<mode_t>(mode)) == 0;
+}
+
+std::string accessListOf(const std::filesystem::path& path) {
+    std::string list(std::max<ssize_t>(::getxattr(path.c_str(), accessListAttribute, nullptr, 0), 0), '\0');
+    if (!list.empty())
+        list.resize(std::max<ssize_t>(::getxattr(path.c_str(), accessListAttribute, list.data(), list.size()), 0));
+    return list;
+}
+
+bool setAccessList(const std::filesystem::path& path, const std::string& list) {
+    if (list.empty())
+        return ::removexattr(path.c_str(), accessListAttribute) == 0;
+    return ::setxattr(path.c_str(), accessListAttribute, list.data(), list.size(), 0) == 0;
+}
+
+std::FILE* createFile(const std::filesystem::path& path) {
+    return std::fopen(path.c_str(), "wbxe");
+}
+
+bool createPrivateFolder(const std::filesystem::path& path) {
+    return ::mkdir(path.c_str(), S_IRWXU) == 0;
+}
+
+bool flushToDisk(std::FILE* stream) {
+    return std::fflush(stream) == 0 && ::fsync(::fileno(stream)) == 0;
+}
+
+void flushFolder(const std::filesystem::path& folder) {
+    if (const int descriptor = ::open((folder / ".").c_str(), O_RDONLY | O_CLOEXEC); descriptor >= 0) {
+        ::fsync(descriptor);
+        ::close(descriptor);
+    }
+}
+
+Lock::~Lock() {
+    if (isHeld())
+        ::close(m_descriptor);
+}
+
+bool Lock::take(const std::filesystem::path& path, int flags) {
+    const int descriptor = ::open(path.c_str(), flags | O_CLOEXEC | O_NOFOLLOW, S_IRUSR | S_IWUSR);
+    if (descriptor < 0)
+        return false;
+    // Its last holder may have removed it in between.
+    if (::flock(descriptor, LOCK_EX | LOCK_NB) == 0 && leadsTo(path, statusOf(descriptor).value_or(FileStatus{}).id))
+        m_descriptor = descriptor;
+    else
+        ::close(descriptor);
+    return isHeld();
+}
+
+bool Lock::takeFile(const std::filesystem::path& path) {
+    if (!take(path, O_RDWR | O_CREAT))
+        return false;
+    if (::ftruncate(m_descriptor, 0) == 0)
+        ::dprintf(m_descriptor, "%d\n", ::getpid());
+    return true;
+}
+
+bool Lock::takeFolder(const std::filesystem::path& path) {
+    return take(path, O_RDONLY | O_DIRECTORY);
+}
+
+void cleanUpOnInterrupt(std::function<void()> cleanUp) {
+    std::signal(SIGXFSZ, SIG_IGN);
+    ::sem_init(&interrupted, 0, 0);
+    std::thread([cleanUp = std::move(cleanUp)] {
+        while (::sem_wait(&interrupted) != 0) {
+        }
+        cleanUp();
+        std::signal(interruptingSignal, SIG_DFL);
+        std::raise(interruptingSignal);
+    }).detach();
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP})
+        // One that the parent has us ignore, as nohup does, stays ignored.
+        if (std::signal(signal, noteInterrupt) == SIG_IGN)
+            std::signal(signal, SIG_IGN);
+}
+
+void becomeExpendable() {
+    std::ofstream("/proc/self/oom_score_adj") << 1000;
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
+} // namespace netwright::os

@@ -1,0 +1,52 @@
+#pragma once
+
+#include "core/files/source_file.h"
+
+#include <algorithm>
+#include <functional>
+#include <string_view>
+
+namespace netwright {
+
+/// Bytes that are either in memory or still in a file.
+class Blob {
+public:
+    Blob() = default;
+    explicit Blob(std::string bytes) : m_bytes(std::move(bytes)), m_size(std::ssize(m_bytes)) {}
+    Blob(SourceFilePtr file, std::int64_t offset, std::int64_t size)
+        : m_file(std::move(file)), m_offset(offset), m_size(size) {}
+
+    std::int64_t size() const { return m_size; }
+    const SourceFilePtr& file() const { return m_file; }
+    std::int64_t offset() const { return m_offset; }
+
+    std::string read() const { return m_file ? m_file->read(m_offset, m_size) : m_bytes; }
+
+    std::string read(std::int64_t start, std::int64_t length) const {
+        return m_file ? m_file->read(m_offset + start, length) : m_bytes.substr(start, length);
+    }
+
+    /// Hands the bytes over in blocks, so that memory use does not depend on their number.
+    void stream(const std::function<void(std::string_view)>& take) const {
+        if (!m_file)
+            return take(m_bytes);
+        constexpr std::int64_t blockSize = 1 << 20;
+        for (std::int64_t done = 0; done < m_size; done += blockSize)
+            take(m_file->read(m_offset + done, std::min(blockSize, m_size - done)));
+    }
+
+private:
+    std::string m_bytes;
+    SourceFilePtr m_file;
+    std::int64_t m_offset = 0;
+    std::int64_t m_size = 0;
+};
+
+inline std::int64_t sizeOf(std::span<const Blob> pieces) {
+    std::int64_t size = 0;
+    for (const Blob& piece : pieces)
+        size += piece.size();
+    return size;
+}
+
+} // namespace netwright
