@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/command.h"
-#include "core/analysis/cost.h"
+#include "core/analysis/query/cost.h"
 
 namespace netwright {
 

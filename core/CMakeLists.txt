@@ -34,9 +34,11 @@ target_link_libraries(netwright_proto PRIVATE protobuf::libprotobuf nlohmann_jso
 target_precompile_headers(netwright_proto PRIVATE ${standard_headers} <google/protobuf/message.h>)
 compile_by_folder(netwright_proto)
 
-file(GLOB sources CONFIGURE_DEPENDS base/*.cpp files/*.cpp graph/*.cpp formats/*.cpp formats/megengine/*.cpp
-    formats/nni/*.cpp analysis/*.cpp codegen/*.cpp edits/*.cpp recipes/*.cpp layout/*.cpp runtime/*.cpp)
-add_library(netwright_core STATIC ${sources})
+file(GLOB sources CONFIGURE_DEPENDS formats/*.cpp formats/megengine/*.cpp formats/nni/*.cpp layout/*.cpp runtime/*.cpp
+    runtime/onnx/*.cpp)
+file(GLOB_RECURSE trees CONFIGURE_DEPENDS base/*.cpp files/*.cpp graph/*.cpp analysis/*.cpp transform/*.cpp edits/*.cpp
+    recipes/*.cpp debug/*.cpp codegen/*.cpp)
+add_library(netwright_core STATIC ${sources} ${trees})
 add_library(netwright::core ALIAS netwright_core)
 set_target_properties(netwright_core PROPERTIES EXPORT_NAME core)
 target_compile_features(netwright_core PUBLIC cxx_std_23)

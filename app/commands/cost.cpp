@@ -1,4 +1,4 @@
-#include "core/analysis/cost.h"
+#include "core/analysis/query/cost.h"
 
 #include "app/command.h"
 #include "app/output.h"

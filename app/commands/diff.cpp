@@ -12,15 +12,15 @@ namespace netwright {
 namespace {
 
 /// JSON has no infinity.
-Json jsonOfGap(const Model& first, const Model& second, const Diff& diff, const ValueGap& found) {
+Json jsonOfError(const Model& first, const Model& second, const Diff& diff, const ValueError& found) {
     const auto figure = [](double number) { return std::isfinite(number) ? Json(number) : Json(); };
     return {{"value", first.value(found.value).name},
             {"second_value", second.value(diff.values.secondOf(found.value)).name},
-            {"absolute", figure(found.gap.absolute)},
-            {"relative", figure(found.gap.relative())}};
+            {"absolute", figure(found.error.absolute)},
+            {"relative", figure(found.error.relative())}};
 }
 
-void printAsJson(const Model& first, const Model& second, const Diff& diff, std::span<const ValueGap> gaps,
+void printAsJson(const Model& first, const Model& second, const Diff& diff, std::span<const ValueError> errors,
                  double tolerance) {
     Addresses ours(first);
     Addresses theirs(second);
@@ -35,11 +35,11 @@ void printAsJson(const Model& first, const Model& second, const Diff& diff, std:
         json["changed"].back().update(
             {{"second_name", second.node(diff.nodes.secondOf(node)).name}, {"reasons", reasons}});
     }
-    for (const ValueGap& gap : gaps)
-        json["values"].push_back(jsonOfGap(first, second, diff, gap));
-    if (const ValueGap* found = firstDivergence(gaps, tolerance)) {
+    for (const ValueError& error : errors)
+        json["values"].push_back(jsonOfError(first, second, diff, error));
+    if (const ValueError* found = firstDivergence(errors, tolerance)) {
         json["first_divergence"] = jsonOf(first, ours, first.value(found->value).producer);
-        json["first_divergence"].update(jsonOfGap(first, second, diff, *found));
+        json["first_divergence"].update(jsonOfError(first, second, diff, *found));
     }
     printJson(json);
 }
@@ -69,28 +69,28 @@ ExitStatus runDiff(const Invocation& given) {
     const Model first = openModel(given.one("FILE"));
     const Model second = opening.get();
     const Diff diff = diffModels(first, second);
-    std::vector<ValueGap> gaps;
+    std::vector<ValueError> errors;
     if (namesInputs(given)) {
         const Offscreen application(given.program, false);
         const RunWorker worker(runOptionsFor(given));
-        gaps = compareValues(worker.runtime(), makeVersion(first), makeVersion(second), diff.values,
-                             inputPlanFor(first, given));
+        errors = compareValues(worker.runtime(), makeVersion(first), makeVersion(second), diff.values,
+                               inputPlanFor(first, given));
     }
     if (given.has("--json")) {
-        printAsJson(first, second, diff, gaps, tolerance);
+        printAsJson(first, second, diff, errors, tolerance);
     } else {
         printNodes(first, second, diff);
         Rows rows;
-        for (const auto& [value, gap] : gaps)
+        for (const auto& [value, error] : errors)
             if (given.has("--stats") || !first.value(value).outputOf.empty())
-                rows.push_back({first.value(value).name, describe(gap)});
+                rows.push_back({first.value(value).name, describe(error)});
         printTable(given.has("--stats") ? "Values" : "Outputs", rows);
         if (namesInputs(given)) {
             printLine("");
-            printLine(describeDivergence(first, gaps, tolerance));
+            printLine(describeDivergence(first, errors, tolerance));
         }
     }
-    return diff.empty() && !firstDivergence(gaps, tolerance) ? Done : Found;
+    return diff.empty() && !firstDivergence(errors, tolerance) ? Done : Found;
 }
 
 } // namespace

@@ -1,6 +1,6 @@
 #include "app/command.h"
 #include "app/output.h"
-#include "core/analysis/summary.h"
+#include "core/analysis/query/summary.h"
 #include "core/base/text.h"
 #include "core/formats/open.h"
 #include "core/graph/dialect.h"

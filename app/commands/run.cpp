@@ -1,11 +1,11 @@
 #include "app/offscreen.h"
 #include "app/running.h"
-#include "core/analysis/cost.h"
+#include "core/analysis/query/cost.h"
+#include "core/debug/findings.h"
+#include "core/debug/profile.h"
+#include "core/debug/reproducer.h"
 #include "core/formats/open.h"
 #include "core/recipes/recipe.h"
-#include "core/runtime/findings.h"
-#include "core/runtime/profile.h"
-#include "core/runtime/reproducer.h"
 
 #include <nlohmann/json.hpp>
 
@@ -38,7 +38,7 @@ public:
     ExitStatus perform() {
         if (m_given.has("--output"))
             checkDataTarget(m_given.one("--output"));
-        const bool seeksDamage = m_given.has("--first-nonfinite") || m_given.has("--reproducer");
+        const bool seeksNonFinite = m_given.has("--first-nonfinite") || m_given.has("--reproducer");
         std::vector<ValueId> ends = m_outputs;
         const bool reachesInside =
             std::erase_if(ends, [this](ValueId value) { return m_model.value(value).graph != m_model.root; }) > 0;
@@ -48,10 +48,10 @@ public:
             overrideValue(splitAssignment(word, "--set"));
         m_json["first_nonfinite"] = nullptr;
 
-        if (seeksDamage || reachesInside || m_given.has("--stats") || !m_breakpoints.empty()) {
+        if (seeksNonFinite || reachesInside || m_given.has("--stats") || !m_breakpoints.empty()) {
             const Trace trace = traceModel(m_worker.runtime(), version(), m_feed, ends);
-            if (seeksDamage)
-                reportDamage(trace);
+            if (seeksNonFinite)
+                tellOfNonFinite(trace);
             reportBreak(trace);
             // What was looked for may well be the cause of a failure further on.
             if (trace.failure && !m_found)
@@ -150,31 +150,31 @@ private:
         return found;
     }
 
-    void reportDamage(const Trace& trace) {
-        const Damage damage = findDamage(trace);
-        say(describe(damage, trace));
-        const Json culprit = damage.culprit ? reportNode(trace, damage.culprit.node) : Json();
+    void tellOfNonFinite(const Trace& trace) {
+        const NonFiniteReport nonFinite = reportNonFinite(trace);
+        say(describe(nonFinite, trace));
+        const Json culprit = nonFinite.culprit ? reportNode(trace, nonFinite.culprit.node) : Json();
         for (const auto& [key, spot] :
-             {std::pair("first_nonfinite", damage.firstNonFinite), std::pair("first_nan", damage.firstNan),
-              std::pair("culprit", damage.culprit)}) {
-            m_json[key] = !spot                              ? Json()
-                          : spot.node == damage.culprit.node ? culprit
-                                                             : jsonOf(m_model, m_addresses, spot.node);
+             {std::pair("first_nonfinite", nonFinite.firstNonFinite), std::pair("first_nan", nonFinite.firstNan),
+              std::pair("culprit", nonFinite.culprit)}) {
+            m_json[key] = !spot                                 ? Json()
+                          : spot.node == nonFinite.culprit.node ? culprit
+                                                                : jsonOf(m_model, m_addresses, spot.node);
             if (spot)
                 m_json[key]["value"] = m_model.value(spot.value).name;
         }
-        m_json["source"] = damage.source ? Json(m_model.value(damage.source).name) : Json();
+        m_json["source"] = nonFinite.source ? Json(m_model.value(nonFinite.source).name) : Json();
         m_json["path"] = Json::array();
         std::vector<std::string> operators;
-        for (const NodeId node : damage.path) {
+        for (const NodeId node : nonFinite.path) {
             m_json["path"].push_back(jsonOf(m_model, m_addresses, node));
             operators.push_back(m_model.node(node).op.type);
         }
         if (operators.size() > 1)
             say(text("Its shortest way leads through {}.", listed(operators)));
-        m_found = damage.firstNonFinite || damage.culprit;
-        if (m_given.has("--reproducer") && damage.culprit)
-            m_reproduced = {trace, damage.culprit.node};
+        m_found = nonFinite.firstNonFinite || nonFinite.culprit;
+        if (m_given.has("--reproducer") && nonFinite.culprit)
+            m_reproduced = {trace, nonFinite.culprit.node};
     }
 
     std::vector<FilePlan> planOutputs() {

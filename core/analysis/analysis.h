@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/problems.h"
+#include "core/analysis/inference/problems.h"
 #include "core/graph/fact.h"
 
 #include <memory>

@@ -1,6 +1,6 @@
 #include "core/analysis/topology.h"
 
-#include "core/analysis/traits.h"
+#include "core/analysis/groups/grouping_index.h"
 
 #include <algorithm>
 #include <ranges>
@@ -64,10 +64,10 @@ Topology::Topology(const Model& model, GraphId graph)
     });
 }
 
-Topology::Topology(const Model& model, GraphId graph, const Traits& traits)
+Topology::Topology(const Model& model, GraphId graph, const GroupingIndex& traits)
     : m_graph(graph), m_nodes(model.graph(graph).nodes) {
     link([&](int at, const auto& take) {
-        for (const Traits::Source& source : traits.sourcesOf(node(at)))
+        for (const GroupingIndex::Source& source : traits.sourcesOf(node(at)))
             take(source.producer);
     });
 }

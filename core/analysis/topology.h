@@ -5,7 +5,7 @@
 
 namespace netwright {
 
-class Traits;
+class GroupingIndex;
 
 /// Which nodes of one graph depend on which, by position in its node list. What a body captures counts as read by
 /// the node that holds it.
@@ -13,7 +13,7 @@ class Topology {
 public:
     Topology(const Model& model, GraphId graph);
     /// Sooner, but without reads().
-    Topology(const Model& model, GraphId graph, const Traits& traits);
+    Topology(const Model& model, GraphId graph, const GroupingIndex& traits);
 
     GraphId graph() const { return m_graph; }
     int size() const { return static_cast<int>(m_nodes.size()); }

@@ -1,7 +1,7 @@
 // If, Loop and Scan, as Python's own `if` and `for`.
 
 #include "core/base/error.h"
-#include "core/codegen/site.h"
+#include "core/codegen/node_context.h"
 #include "core/graph/dialect.h"
 
 #include <algorithm>
@@ -13,8 +13,8 @@ namespace {
 
 class Control {
 public:
-    Control(Site& site, const std::function<void(GraphId)>& writeBody)
-        : m_site(site), m_scope(site.scope()), m_source(m_scope.shared().source), m_model(site.model()),
+    Control(NodeContext& context, const std::function<void(GraphId)>& writeBody)
+        : m_site(context), m_scope(context.scope()), m_source(m_scope.shared().source), m_model(context.model()),
           m_writeBody(writeBody) {}
 
     void branch() {
@@ -214,7 +214,7 @@ private:
         }
     }
 
-    Site& m_site;
+    NodeContext& m_site;
     Scope& m_scope;
     const Source& m_source;
     const Model& m_model;
@@ -223,11 +223,11 @@ private:
 
 } // namespace
 
-bool writeControl(Site& site, const std::function<void(GraphId)>& writeBody) {
-    if (site.op() != "If" && site.op() != "Loop" && site.op() != "Scan")
+bool writeControl(NodeContext& context, const std::function<void(GraphId)>& writeBody) {
+    if (context.op() != "If" && context.op() != "Loop" && context.op() != "Scan")
         return false;
-    Control control(site, writeBody);
-    site.op() == "If" ? control.branch() : site.op() == "Loop" ? control.loop() : control.scan();
+    Control control(context, writeBody);
+    context.op() == "If" ? control.branch() : context.op() == "Loop" ? control.loop() : control.scan();
     return true;
 }
 

@@ -1,5 +1,5 @@
 #include "core/base/error.h"
-#include "core/codegen/site.h"
+#include "core/codegen/node_context.h"
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
@@ -8,154 +8,156 @@ namespace netwright::codegen {
 namespace {
 
 /// Two inputs, of which one may be a Python number.
-std::pair<std::string, std::string> operandsOf(Site& site, std::size_t a = 0, std::size_t b = 1) {
-    if (site.flag("broadcast") && site.hasAttribute("axis"))
+std::pair<std::string, std::string> operandsOf(NodeContext& context, std::size_t a = 0, std::size_t b = 1) {
+    if (context.flag("broadcast") && context.hasAttribute("axis"))
         refuse("Broadcasting along an axis, from before opset 7, has no counterpart.");
-    if (const std::optional<std::string> right = site.literal(b, site.rank(a)))
-        return {site.x(a), *right};
+    if (const std::optional<std::string> right = context.literal(b, context.rank(a)))
+        return {context.x(a), *right};
     const std::optional<std::string> left =
-        site.element(a) == site.element(b) ? site.literal(a, site.rank(b)) : std::nullopt;
-    const std::string first = left ? *left : site.x(a);
-    return {first, site.x(b)};
+        context.element(a) == context.element(b) ? context.literal(a, context.rank(b)) : std::nullopt;
+    const std::string first = left ? *left : context.x(a);
+    return {first, context.x(b)};
 }
 
-void handOn(Site& site) {
-    site.giveTerm(site.term(0));
+void handOn(NodeContext& context) {
+    context.giveTerm(context.term(0));
 }
 
-void divide(Site& site) {
-    const auto [a, b] = operandsOf(site);
-    dtypeLiteral(site.element());
-    site.give(isFloating(site.element()) ? binary(a, "/", b) : call("torch.div", {a, b, R"(rounding_mode="trunc")"}));
+void divide(NodeContext& context) {
+    const auto [a, b] = operandsOf(context);
+    dtypeLiteral(context.element());
+    context.give(isFloating(context.element()) ? binary(a, "/", b)
+                                               : call("torch.div", {a, b, R"(rounding_mode="trunc")"}));
 }
 
-void remainder(Site& site) {
-    const std::string a = site.x(0);
-    const std::string b = site.literal(1, site.rank(0)).or_else([&] { return std::optional(site.x(1)); }).value();
-    site.give(site.flag("fmod") ? call("torch.fmod", {a, b}) : binary(a, "%", b));
+void remainder(NodeContext& context) {
+    const std::string a = context.x(0);
+    const std::string b =
+        context.literal(1, context.rank(0)).or_else([&] { return std::optional(context.x(1)); }).value();
+    context.give(context.flag("fmod") ? call("torch.fmod", {a, b}) : binary(a, "%", b));
 }
 
-void power(Site& site) {
-    const auto [a, b] = operandsOf(site);
+void power(NodeContext& context) {
+    const auto [a, b] = operandsOf(context);
     const std::string result = binary(a, "**", b == "2.0" ? "2" : b);
-    const bool keepsType =
-        site.element(0) == site.element(1) || (isFloating(site.element(0)) && site.literal(1, site.rank(0)));
-    site.give(keepsType ? result : text("{}.to({})", atom(result), dtypeLiteral(site.element(0))));
+    const bool keepsType = context.element(0) == context.element(1) ||
+                           (isFloating(context.element(0)) && context.literal(1, context.rank(0)));
+    context.give(keepsType ? result : text("{}.to({})", atom(result), dtypeLiteral(context.element(0))));
 }
 
-void combineAll(Site& site) {
-    const bool isExtreme = site.op() == "Max" || site.op() == "Min";
-    if (site.count() == 1)
-        return handOn(site);
-    std::string result = site.x(0);
-    for (std::size_t slot = 1; slot < site.count(); ++slot) {
-        const std::optional<std::string> number = site.literal(slot, site.rank(0));
-        result = !isExtreme ? binary(result, "+", number ? *number : site.x(slot))
-                 : number   ? text("{}.clamp({}={})", result, site.op() == "Max" ? "min" : "max", *number)
-                            : call(site.op() == "Max" ? "torch.maximum" : "torch.minimum", {result, site.x(slot)});
+void combineAll(NodeContext& context) {
+    const bool isExtreme = context.op() == "Max" || context.op() == "Min";
+    if (context.count() == 1)
+        return handOn(context);
+    std::string result = context.x(0);
+    for (std::size_t slot = 1; slot < context.count(); ++slot) {
+        const std::optional<std::string> number = context.literal(slot, context.rank(0));
+        result = !isExtreme ? binary(result, "+", number ? *number : context.x(slot))
+                 : number ? text("{}.clamp({}={})", result, context.op() == "Max" ? "min" : "max", *number)
+                          : call(context.op() == "Max" ? "torch.maximum" : "torch.minimum", {result, context.x(slot)});
     }
-    site.give(site.op() == "Mean" ? binary(result, "/", std::to_string(site.count())) : result);
+    context.give(context.op() == "Mean" ? binary(result, "/", std::to_string(context.count())) : result);
 }
 
-void clip(Site& site) {
-    const std::string x = site.x();
+void clip(NodeContext& context) {
+    const std::string x = context.x();
     Codes bounds;
     int tensors = 0;
     for (const auto& [slot, name] : {std::pair<std::size_t, const char*>{1, "min"}, {2, "max"}}) {
-        const std::optional<std::string> number = site.hasAttribute(name) ? numberLiteral(site.real(name))
-                                                  : site.has(slot)        ? site.literal(slot, INT64_MAX)
-                                                                          : std::nullopt;
-        tensors += site.has(slot) && !number ? 1 : 0;
-        if (number || site.has(slot))
-            bounds.push_back(keyword(name, number ? *number : site.x(slot)));
+        const std::optional<std::string> number = context.hasAttribute(name) ? numberLiteral(context.real(name))
+                                                  : context.has(slot)        ? context.literal(slot, INT64_MAX)
+                                                                             : std::nullopt;
+        tensors += context.has(slot) && !number ? 1 : 0;
+        if (number || context.has(slot))
+            bounds.push_back(keyword(name, number ? *number : context.x(slot)));
     }
     // PyTorch takes two numbers or two tensors.
     if (bounds.size() == 2 && tensors == 1)
-        return site.give(text("{}.clamp({}).clamp({})", x, bounds[0], bounds[1]));
-    bounds.empty() ? handOn(site) : site.give(x + call(".clamp", bounds));
+        return context.give(text("{}.clamp({}).clamp({})", x, bounds[0], bounds[1]));
+    bounds.empty() ? handOn(context) : context.give(x + call(".clamp", bounds));
 }
 
-void choose(Site& site) {
-    const std::string condition = site.x(0);
-    const auto [a, b] = operandsOf(site, 1, 2);
-    site.give(call("torch.where", {condition, a, b}));
+void choose(NodeContext& context) {
+    const std::string condition = context.x(0);
+    const auto [a, b] = operandsOf(context, 1, 2);
+    context.give(call("torch.where", {condition, a, b}));
 }
 
-void cast(Site& site) {
+void cast(NodeContext& context) {
     for (const char* name : {"to", "saturate", "round_mode"})
-        site.attribute(name);
-    const ElementType to = site.op() == "Cast" ? site.resultType().element : site.element(1);
-    if (site.op() == "CastLike" && to == ElementType::Unknown)
-        return site.give(site.fill("{0}.to({1}.dtype)"));
+        context.attribute(name);
+    const ElementType to = context.op() == "Cast" ? context.resultType().element : context.element(1);
+    if (context.op() == "CastLike" && to == ElementType::Unknown)
+        return context.give(context.fill("{0}.to({1}.dtype)"));
     const std::string dtype = dtypeLiteral(to);
-    if (to == site.element())
-        return handOn(site);
-    if (const std::optional<std::string> number = site.literal(0); number && isFloating(to))
-        return site.give(call("torch.tensor", {*number, "dtype=" + dtype, site.deviceArgument()}));
-    site.give(site.x() + (to == ElementType::Float32 ? ".float()"
-                          : to == ElementType::Int64 ? ".long()"
-                          : to == ElementType::Bool  ? ".bool()"
-                                                     : ".to(" + dtype + ")"));
+    if (to == context.element())
+        return handOn(context);
+    if (const std::optional<std::string> number = context.literal(0); number && isFloating(to))
+        return context.give(call("torch.tensor", {*number, "dtype=" + dtype, context.deviceArgument()}));
+    context.give(context.x() + (to == ElementType::Float32 ? ".float()"
+                                : to == ElementType::Int64 ? ".long()"
+                                : to == ElementType::Bool  ? ".bool()"
+                                                           : ".to(" + dtype + ")"));
 }
 
 /// Before opset 13, all axes from the given one count as one.
-void softmax(Site& site) {
-    const std::int64_t axis = site.integer("axis", site.opset() < 13 ? 1 : -1);
-    const std::string function = site.op() == "Softmax"      ? "F.softmax"
-                                 : site.op() == "LogSoftmax" ? "F.log_softmax"
-                                                             : "onnx_hardmax";
-    const std::string x = site.x();
-    if (site.opset() >= 13 || axis == -1 || site.rank() == axis + 1)
-        return site.give(text("{}({}, dim={})", function, x, axis));
-    site.give(text("{0}({1}.flatten({2}), dim=-1).reshape({1}.shape)", function, x, axis));
+void softmax(NodeContext& context) {
+    const std::int64_t axis = context.integer("axis", context.opset() < 13 ? 1 : -1);
+    const std::string function = context.op() == "Softmax"      ? "F.softmax"
+                                 : context.op() == "LogSoftmax" ? "F.log_softmax"
+                                                                : "onnx_hardmax";
+    const std::string x = context.x();
+    if (context.opset() >= 13 || axis == -1 || context.rank() == axis + 1)
+        return context.give(text("{}({}, dim={})", function, x, axis));
+    context.give(text("{0}({1}.flatten({2}), dim=-1).reshape({1}.shape)", function, x, axis));
 }
 
-void dropOut(Site& site) {
+void dropOut(NodeContext& context) {
     for (const char* name : {"seed", "is_test"})
-        site.attribute(name);
-    if (site.has(2) && site.numbers(2) != std::vector{0.0})
+        context.attribute(name);
+    if (context.has(2) && context.numbers(2) != std::vector{0.0})
         refuse("Its training mode is an input, and its random numbers would be others.");
-    const std::string x = site.x();
-    const std::string rate = site.has(1) ? site.scalar(1) : numberLiteral(site.real("ratio", 0.5));
-    site.give(call("F.dropout", {x, rate, "self.training"}));
-    if (site.wants(1) && site.opset() < 12)
+    const std::string x = context.x();
+    const std::string rate = context.has(1) ? context.scalar(1) : numberLiteral(context.real("ratio", 0.5));
+    context.give(call("F.dropout", {x, rate, "self.training"}));
+    if (context.wants(1) && context.opset() < 12)
         refuse("Its mask has no defined value before opset 12.");
-    site.give(text("torch.ones_like({}, dtype=torch.bool)", x), 1);
+    context.give(text("torch.ones_like({}, dtype=torch.bool)", x), 1);
 }
 
-void findInfinite(Site& site) {
-    const bool negative = site.flag("detect_negative", true);
-    const bool positive = site.flag("detect_positive", true);
-    site.give(site.fill(negative && positive ? "{0}.isinf()"
-                        : negative           ? "{0}.isneginf()"
-                        : positive           ? "{0}.isposinf()"
-                                             : "torch.zeros_like({0}, dtype=torch.bool)"));
+void findInfinite(NodeContext& context) {
+    const bool negative = context.flag("detect_negative", true);
+    const bool positive = context.flag("detect_positive", true);
+    context.give(context.fill(negative && positive ? "{0}.isinf()"
+                              : negative           ? "{0}.isneginf()"
+                              : positive           ? "{0}.isposinf()"
+                                                   : "torch.zeros_like({0}, dtype=torch.bool)"));
 }
 
-void shift(Site& site) {
-    const auto [a, b] = operandsOf(site);
-    site.give(binary(a, site.choice("direction", "LEFT|RIGHT") == "LEFT" ? "<<" : ">>", b));
+void shift(NodeContext& context) {
+    const auto [a, b] = operandsOf(context);
+    context.give(binary(a, context.choice("direction", "LEFT|RIGHT") == "LEFT" ? "<<" : ">>", b));
 }
 
-void gelu(Site& site) {
-    site.give(site.fill(site.choice("approximate", "none|tanh") == "none" ? "F.gelu({0})"
-                                                                          : R"(F.gelu({0}, approximate="tanh"))"));
+void gelu(NodeContext& context) {
+    context.give(context.fill(
+        context.choice("approximate", "none|tanh") == "none" ? "F.gelu({0})" : R"(F.gelu({0}, approximate="tanh"))"));
 }
 
-void quantize(Site& site) {
+void quantize(NodeContext& context) {
     for (const char* name : {"saturate", "output_dtype"})
-        site.attribute(name);
-    if (site.integer("block_size") != 0)
+        context.attribute(name);
+    if (context.integer("block_size") != 0)
         refuse("Quantising in blocks has no counterpart.");
-    const Codes arguments{site.x(0), site.x(1), site.optional("zero_point", 2),
-                          keyword("axis", std::to_string(site.integer("axis", 1)), "1"),
-                          keyword("dtype", dtypeLiteral(site.resultType().element), "torch.float32")};
-    site.give(call(site.op() == "QuantizeLinear" ? "onnx_quantize" : "onnx_dequantize", arguments));
+    const Codes arguments{context.x(0), context.x(1), context.optional("zero_point", 2),
+                          keyword("axis", std::to_string(context.integer("axis", 1)), "1"),
+                          keyword("dtype", dtypeLiteral(context.resultType().element), "torch.float32")};
+    context.give(call(context.op() == "QuantizeLinear" ? "onnx_quantize" : "onnx_dequantize", arguments));
 }
 
 } // namespace
 
-bool writeElementwise(Site& site) {
+bool writeElementwise(NodeContext& context) {
     static const std::map<std::string, std::string_view> symbols{
         {"Add", "+"},       {"Sub", "-"},          {"Mul", "*"},     {"Equal", "=="},
         {"Less", "<"},      {"LessOrEqual", "<="}, {"Greater", ">"}, {"GreaterOrEqual", ">="},
@@ -203,13 +205,13 @@ bool writeElementwise(Site& site) {
                              {"Gelu", gelu},
                              {"QuantizeLinear", quantize},
                              {"DequantizeLinear", quantize}};
-    if (const auto symbol = symbols.find(site.op()); symbol != symbols.end()) {
-        const auto [a, b] = operandsOf(site);
-        site.give(binary(a, symbol->second, b));
-    } else if (std::ranges::contains(methods, site.op())) {
-        site.give(call("torch." + lowercase(site.op()), {site.x()}));
+    if (const auto symbol = symbols.find(context.op()); symbol != symbols.end()) {
+        const auto [a, b] = operandsOf(context);
+        context.give(binary(a, symbol->second, b));
+    } else if (std::ranges::contains(methods, context.op())) {
+        context.give(call("torch." + lowercase(context.op()), {context.x()}));
     } else {
-        return applyRule(site, rules, patterns);
+        return applyRule(context, rules, patterns);
     }
     return true;
 }

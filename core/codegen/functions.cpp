@@ -1,7 +1,7 @@
 // Each call of a function is expanded, because its code depends on the call's attributes and types. Calls that come out
 // the same share a class again afterwards.
 
-#include "core/analysis/expansion.h"
+#include "core/analysis/inference/expansion.h"
 #include "core/base/error.h"
 #include "core/codegen/source.h"
 

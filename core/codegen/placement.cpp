@@ -1,4 +1,4 @@
-#include "core/analysis/groups.h"
+#include "core/analysis/groups/groups.h"
 #include "core/base/error.h"
 #include "core/base/numbers.h"
 #include "core/codegen/pytorch.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/schedule.h"
+#include "core/analysis/schedule/schedule.h"
 #include "core/analysis/version.h"
 #include "core/files/file_plan.h"
 

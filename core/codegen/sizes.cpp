@@ -1,7 +1,7 @@
 // Arithmetic on sizes stays in Python's integers, and needs no statements.
 
 #include "core/base/error.h"
-#include "core/codegen/site.h"
+#include "core/codegen/node_context.h"
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
@@ -22,17 +22,17 @@ Term sizes(Ints items, bool isScalar = false, std::string code = {}) {
 }
 
 /// Without making a tensor a parameter of the class, if it is none.
-Result sizesAt(Site& site, std::size_t slot) {
-    const bool mayBe = site.has(slot) && !isFloating(site.element(slot)) && site.rank(slot).value_or(0) <= 1 &&
-                       (!site.stored(slot) || isLiteral(site.model(), site.node().inputs[slot]));
-    const Result term = mayBe ? Result(site.term(slot)) : std::nullopt;
+Result sizesAt(NodeContext& context, std::size_t slot) {
+    const bool mayBe = context.has(slot) && !isFloating(context.element(slot)) && context.rank(slot).value_or(0) <= 1 &&
+                       (!context.stored(slot) || isLiteral(context.model(), context.node().inputs[slot]));
+    const Result term = mayBe ? Result(context.term(slot)) : std::nullopt;
     return term && term->kind == Term::Kind::Sizes ? term : std::nullopt;
 }
 
-std::optional<Integers> constantsAt(Site& site, std::size_t slot, std::string_view attribute = {}) {
-    if (!site.hasAttribute(attribute) && !sizesAt(site, slot))
+std::optional<Integers> constantsAt(NodeContext& context, std::size_t slot, std::string_view attribute = {}) {
+    if (!context.hasAttribute(attribute) && !sizesAt(context, slot))
         return std::nullopt;
-    return site.list(slot, attribute)->numbers();
+    return context.list(slot, attribute)->numbers();
 }
 
 /// As Python slices.
@@ -51,32 +51,32 @@ Term part(const Term& whole, std::int64_t start, std::int64_t end) {
                                                     to == std::ssize(whole.items) ? "" : std::to_string(to)));
 }
 
-Result shapeOf(Site& site) {
+Result shapeOf(NodeContext& context) {
     Term whole = sizes({});
-    if (const TensorPtr tensor = site.stored(0)) {
+    if (const TensorPtr tensor = context.stored(0)) {
         whole.items.assign_range(tensor->sizes | std::views::transform(Int::of));
-    } else if (const Result list = sizesAt(site, 0)) {
+    } else if (const Result list = sizesAt(context, 0)) {
         whole.items.resize(list->isScalar ? 0 : 1, Int::of(std::ssize(list->items)));
-    } else if (site.rank()) {
-        whole.code = atom(site.term(0).code) + ".shape";
-        for (std::int64_t axis = 0; axis < *site.rank(); ++axis)
+    } else if (context.rank()) {
+        whole.code = atom(context.term(0).code) + ".shape";
+        for (std::int64_t axis = 0; axis < *context.rank(); ++axis)
             whole.items.push_back({text("{}[{}]", whole.code, axis), std::nullopt, true});
     } else {
         return std::nullopt;
     }
-    return part(whole, site.integer("start"), site.integer("end", INT64_MAX));
+    return part(whole, context.integer("start"), context.integer("end", INT64_MAX));
 }
 
-Result sizeOf(Site& site) {
-    const Result list = sizesAt(site, 0);
-    return sizes({list             ? Int::of(std::ssize(list->items))
-                  : site.stored(0) ? Int::of(site.stored(0)->elementCount())
-                                   : Int{atom(site.term(0).code) + ".numel()", std::nullopt, true}},
+Result sizeOf(NodeContext& context) {
+    const Result list = sizesAt(context, 0);
+    return sizes({list                ? Int::of(std::ssize(list->items))
+                  : context.stored(0) ? Int::of(context.stored(0)->elementCount())
+                                      : Int{atom(context.term(0).code) + ".numel()", std::nullopt, true}},
                  true);
 }
 
-std::optional<Int> combined(Site& site, const Int& a, const Int& b) {
-    const std::string& op = site.op();
+std::optional<Int> combined(NodeContext& context, const Int& a, const Int& b) {
+    const std::string& op = context.op();
     const bool areNonNegative = a.isNonNegative && b.isNonNegative;
     if (op == "Equal") {
         const bool differ =
@@ -84,7 +84,7 @@ std::optional<Int> combined(Site& site, const Int& a, const Int& b) {
         return differ || (a.number && b.number) ? std::optional(Int::of(!differ && a.number == b.number ? 1 : 0))
                                                 : std::nullopt;
     }
-    const bool truncates = op == "Div" || site.flag("fmod");
+    const bool truncates = op == "Div" || context.flag("fmod");
     if ((op == "Div" || op == "Mod") && b.number == 0)
         return std::nullopt;
     if (a.number && b.number) {
@@ -119,15 +119,16 @@ std::optional<Int> combined(Site& site, const Int& a, const Int& b) {
 }
 
 /// Item by item, with a single one standing for any number.
-Result zipped(Site& site, std::size_t count, const std::function<std::optional<Int>(const Ints&)>& combine) {
+Result zipped(NodeContext& context, std::size_t count, const std::function<std::optional<Int>(const Ints&)>& combine) {
     std::vector<Term> terms;
-    if (site.count() != count || std::ranges::any_of(std::views::iota(std::size_t{0}, count),
-                                                     [&](std::size_t slot) { return site.rank(slot).value_or(0) > 1; }))
+    if (context.count() != count || std::ranges::any_of(std::views::iota(std::size_t{0}, count), [&](std::size_t slot) {
+            return context.rank(slot).value_or(0) > 1;
+        }))
         return std::nullopt;
     Term result = sizes({}, true);
     std::size_t length = 1;
     for (std::size_t slot = 0; slot < count; ++slot) {
-        const Result term = sizesAt(site, slot);
+        const Result term = sizesAt(context, slot);
         if (!term)
             return std::nullopt;
         result.isScalar &= terms.emplace_back(*term).isScalar;
@@ -149,31 +150,31 @@ Result zipped(Site& site, std::size_t count, const std::function<std::optional<I
     return result;
 }
 
-Result gather(Site& site, const Term& list) {
-    const std::optional<Integers> indices = list.isScalar ? std::nullopt : constantsAt(site, 1);
+Result gather(NodeContext& context, const Term& list) {
+    const std::optional<Integers> indices = list.isScalar ? std::nullopt : constantsAt(context, 1);
     if (!indices)
         return std::nullopt;
-    Term result = sizes({}, site.term(1).isScalar);
-    site.integer("axis");
+    Term result = sizes({}, context.term(1).isScalar);
+    context.integer("axis");
     for (const std::int64_t index : *indices)
         result.items.push_back(list.items.at(index < 0 ? index + std::ssize(list.items) : index));
     return result;
 }
 
-Result slice(Site& site, const Term& list) {
-    const std::optional<Integers> starts = constantsAt(site, 1, "starts");
-    const std::optional<Integers> ends = constantsAt(site, 2, "ends");
-    site.integers("axes");
-    if (!starts || !ends || starts->size() != 1 || (site.has(4) && constantsAt(site, 4) != Integers{1}))
+Result slice(NodeContext& context, const Term& list) {
+    const std::optional<Integers> starts = constantsAt(context, 1, "starts");
+    const std::optional<Integers> ends = constantsAt(context, 2, "ends");
+    context.integers("axes");
+    if (!starts || !ends || starts->size() != 1 || (context.has(4) && constantsAt(context, 4) != Integers{1}))
         return std::nullopt;
     return part(list, starts->front(), ends->at(0));
 }
 
-Result joinedSizes(Site& site) {
+Result joinedSizes(NodeContext& context) {
     Term result = sizes({});
     Codes codes;
-    for (std::size_t slot = 0; slot < site.count(); ++slot) {
-        const Result list = sizesAt(site, slot);
+    for (std::size_t slot = 0; slot < context.count(); ++slot) {
+        const Result list = sizesAt(context, slot);
         if (!list || std::ssize(result.items) > mostItems)
             return std::nullopt;
         result.items.append_range(list->items);
@@ -182,39 +183,39 @@ Result joinedSizes(Site& site) {
         else
             codes.append_range(list->items | std::views::transform(&Int::code));
     }
-    site.integer("axis");
+    context.integer("axis");
     result.code = codes.size() < result.items.size() ? listOf(codes) : "";
     return result;
 }
 
 /// Between a number and a list of one.
-Result reshape(Site& site, const Term& list) {
-    site.flag("allowzero");
-    const std::optional<Integers> given = constantsAt(site, 1, "axes");
-    const bool becomesScalar = site.op() == "Squeeze" || (site.op() == "Reshape" && given == Integers());
-    const bool fits = becomesScalar ? list.items.size() == 1 && (given || !site.has(1)) &&
-                                          (site.op() != "Squeeze" || given != Integers())
-                                    : given && given->size() == 1 && (site.op() == "Reshape" || list.isScalar);
+Result reshape(NodeContext& context, const Term& list) {
+    context.flag("allowzero");
+    const std::optional<Integers> given = constantsAt(context, 1, "axes");
+    const bool becomesScalar = context.op() == "Squeeze" || (context.op() == "Reshape" && given == Integers());
+    const bool fits = becomesScalar ? list.items.size() == 1 && (given || !context.has(1)) &&
+                                          (context.op() != "Squeeze" || given != Integers())
+                                    : given && given->size() == 1 && (context.op() == "Reshape" || list.isScalar);
     if (!fits)
         return std::nullopt;
     return becomesScalar == list.isScalar ? list : sizes(list.items, becomesScalar);
 }
 
-Result cast(Site& site, const Term& list) {
-    const ElementType to = site.resultType().element;
+Result cast(NodeContext& context, const Term& list) {
+    const ElementType to = context.resultType().element;
     const bool fits = std::ranges::all_of(
         list.items, [](const Int& item) { return std::in_range<std::int32_t>(item.number.value_or(0)); });
-    if (to != ElementType::Int64 && to != site.element() && !(to == ElementType::Int32 && fits))
+    if (to != ElementType::Int64 && to != context.element() && !(to == ElementType::Int32 && fits))
         return std::nullopt;
-    site.integer("to");
-    site.integer("saturate");
+    context.integer("to");
+    context.integer("saturate");
     return list;
 }
 
-Result filledSizes(Site& site) {
-    const AttributeValue* value = site.attribute("value");
+Result filledSizes(NodeContext& context) {
+    const AttributeValue* value = context.attribute("value");
     const std::optional<Integers> shape =
-        site.resultType().element == ElementType::Int64 && value ? constantsAt(site, 0) : std::nullopt;
+        context.resultType().element == ElementType::Int64 && value ? constantsAt(context, 0) : std::nullopt;
     if (!shape || shape->size() != 1 || shape->front() < 0 || shape->front() > mostItems)
         return std::nullopt;
     return sizes(
@@ -223,48 +224,48 @@ Result filledSizes(Site& site) {
 }
 
 /// Only short ones, which are likely to be axes.
-Result rangeOfSizes(Site& site) {
+Result rangeOfSizes(NodeContext& context) {
     constexpr std::int64_t longest = 8;
-    const std::optional<Integers> start = constantsAt(site, 0);
-    const std::optional<Integers> end = constantsAt(site, 1);
-    if (!start || !end || constantsAt(site, 2) != Integers{1} || start->at(0) < -longest || end->at(0) > longest)
+    const std::optional<Integers> start = constantsAt(context, 0);
+    const std::optional<Integers> end = constantsAt(context, 1);
+    if (!start || !end || constantsAt(context, 2) != Integers{1} || start->at(0) < -longest || end->at(0) > longest)
         return std::nullopt;
     return sizes({std::from_range,
                   std::views::iota(start->at(0), std::max(start->at(0), end->at(0))) | std::views::transform(Int::of)});
 }
 
-Result fold(Site& site) {
-    const std::string& op = site.op();
+Result fold(NodeContext& context) {
+    const std::string& op = context.op();
     if (op == "Shape" || op == "Size")
-        return op == "Shape" ? shapeOf(site) : sizeOf(site);
+        return op == "Shape" ? shapeOf(context) : sizeOf(context);
     if (op == "ConstantOfShape" || op == "Range" || op == "Concat")
-        return op == "Range" ? rangeOfSizes(site) : op == "Concat" ? joinedSizes(site) : filledSizes(site);
+        return op == "Range" ? rangeOfSizes(context) : op == "Concat" ? joinedSizes(context) : filledSizes(context);
     if (op == "Where")
-        return zipped(site, 3, [](const Ints& items) {
+        return zipped(context, 3, [](const Ints& items) {
             return items[0].number.transform([&](std::int64_t holds) { return items[holds != 0 ? 1 : 2]; });
         });
     if (op == "Neg")
-        return zipped(site, 1, [](const Ints& items) {
+        return zipped(context, 1, [](const Ints& items) {
             return items[0].number > INT64_MIN ? Int::of(-*items[0].number) : Int{"-" + atom(items[0].code)};
         });
     if (std::ranges::contains(split("Add Sub Mul Div Mod Max Min Equal", ' '), op))
-        return zipped(site, 2, [&](const Ints& items) { return combined(site, items[0], items[1]); });
+        return zipped(context, 2, [&](const Ints& items) { return combined(context, items[0], items[1]); });
     const bool moves = std::ranges::contains(split("Gather Slice Cast Reshape Squeeze Unsqueeze", ' '), op);
-    const Result list = moves ? sizesAt(site, 0) : std::nullopt;
+    const Result list = moves ? sizesAt(context, 0) : std::nullopt;
     if (!list)
         return std::nullopt;
-    return op == "Gather"  ? gather(site, *list)
-           : op == "Slice" ? slice(site, *list)
-           : op == "Cast"  ? cast(site, *list)
-                           : reshape(site, *list);
+    return op == "Gather"  ? gather(context, *list)
+           : op == "Slice" ? slice(context, *list)
+           : op == "Cast"  ? cast(context, *list)
+                           : reshape(context, *list);
 }
 
 } // namespace
 
-bool foldSizes(Site& site) {
-    Result result = fold(site);
+bool foldSizes(NodeContext& context) {
+    Result result = fold(context);
     if (result)
-        site.giveTerm(std::move(*result));
+        context.giveTerm(std::move(*result));
     return result.has_value();
 }
 

@@ -1,7 +1,7 @@
 #include "core/codegen/source.h"
 
-#include "core/analysis/groups.h"
-#include "core/analysis/shape_arithmetic.h"
+#include "core/analysis/groups/groups.h"
+#include "core/analysis/inference/shape_arithmetic.h"
 #include "core/base/error.h"
 #include "core/base/numbers.h"
 #include "core/edits/prune.h"

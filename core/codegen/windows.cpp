@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/numbers.h"
-#include "core/codegen/site.h"
+#include "core/codegen/node_context.h"
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
@@ -14,12 +14,12 @@ namespace netwright::codegen {
 namespace {
 
 struct Window {
-    Window(Site& site, Integers sizes) : kernel(std::move(sizes)) {
+    Window(NodeContext& context, Integers sizes) : kernel(std::move(sizes)) {
         const std::size_t axes = kernel.size();
-        strides = site.integers("strides", Integers(axes, 1));
-        dilations = site.integers("dilations", Integers(axes, 1));
-        mode = site.choice("auto_pad", "NOTSET|VALID|SAME_UPPER|SAME_LOWER");
-        const Integers pads = site.integers("pads", Integers(2 * axes));
+        strides = context.integers("strides", Integers(axes, 1));
+        dilations = context.integers("dilations", Integers(axes, 1));
+        mode = context.choice("auto_pad", "NOTSET|VALID|SAME_UPPER|SAME_LOWER");
+        const Integers pads = context.integers("pads", Integers(2 * axes));
         const auto isSane = [](std::int64_t number) { return number >= 0 && number <= INT32_MAX; };
         if (axes < 1 || axes > 3 || strides.size() != axes || dilations.size() != axes || pads.size() != 2 * axes ||
             !std::ranges::all_of(std::array{kernel, strides, dilations, pads} | std::views::join, isSane))
@@ -29,7 +29,7 @@ struct Window {
         if (mode != "NOTSET")
             before = after = Integers(axes);
         // With steps of one, the padding does not depend on the input's size.
-        if (isSame() && strides == Integers(axes, 1) && site.op() != "ConvTranspose") {
+        if (isSame() && strides == Integers(axes, 1) && context.op() != "ConvTranspose") {
             for (std::size_t axis = 0; axis < axes; ++axis)
                 share(axis, span(axis) - 1);
             mode = "NOTSET";
@@ -64,19 +64,19 @@ struct Window {
     std::string mode;
 };
 
-Integers kernelOf(Site& site) {
+Integers kernelOf(NodeContext& context) {
     Integers sizes;
-    for (std::int64_t axis = 2; axis < site.rank(1).value_or(0); ++axis)
-        sizes.push_back(site.size(1, axis).value_or(-1));
-    return site.integers("kernel_shape", sizes);
+    for (std::int64_t axis = 2; axis < context.rank(1).value_or(0); ++axis)
+        sizes.push_back(context.size(1, axis).value_or(-1));
+    return context.integers("kernel_shape", sizes);
 }
 
 /// Works out the pads that an output shape or SAME stands for, and returns the output padding.
-Integers settleTransposed(Site& site, Window& window) {
-    Integers extra = site.integers("output_padding", Integers(window.kernel.size()));
-    const Integers shape = site.integers("output_shape");
+Integers settleTransposed(NodeContext& context, Window& window) {
+    Integers extra = context.integers("output_padding", Integers(window.kernel.size()));
+    const Integers shape = context.integers("output_shape");
     for (std::size_t axis = 0; axis < window.kernel.size(); ++axis) {
-        const std::int64_t size = site.size(0, static_cast<std::int64_t>(axis) + 2).value_or(0);
+        const std::int64_t size = context.size(0, static_cast<std::int64_t>(axis) + 2).value_or(0);
         if (!shape.empty() && (size < 1 || size > INT32_MAX))
             refuse("An output shape needs an input of a fixed size.");
         const std::int64_t wanted =
@@ -96,70 +96,70 @@ Integers settleTransposed(Site& site, Window& window) {
     return extra;
 }
 
-void convolve(Site& site) {
-    const bool isTransposed = site.op() == "ConvTranspose";
-    Window window(site, kernelOf(site));
-    const Integers extra = isTransposed ? settleTransposed(site, window) : Integers{0};
-    const std::int64_t groups = site.integer("group", 1);
+void convolve(NodeContext& context) {
+    const bool isTransposed = context.op() == "ConvTranspose";
+    Window window(context, kernelOf(context));
+    const Integers extra = isTransposed ? settleTransposed(context, window) : Integers{0};
+    const std::int64_t groups = context.integer("group", 1);
     const Codes settings{keyword("stride", perAxis(window.strides), "1"),
                          window.isSymmetric() ? keyword("padding", perAxis(window.before), "0") : "",
                          keyword("output_padding", perAxis(extra), "0"),
                          keyword("dilation", perAxis(window.dilations), "1"),
                          keyword("groups", std::to_string(groups), "1")};
-    std::string x = site.x();
+    std::string x = context.x();
     if (!window.isSymmetric() && !isTransposed)
         x = call("F.pad", {x, window.padsFor(x)});
     std::string result;
-    const TensorPtr filters = site.stored(1);
-    if (filters && (!site.has(2) || site.stored(2)) && groups > 0 && groups <= filters->sizes.at(0)) {
+    const TensorPtr filters = context.stored(1);
+    if (filters && (!context.has(2) || context.stored(2)) && groups > 0 && groups <= filters->sizes.at(0)) {
         const std::int64_t grouped = cappedProduct(filters->sizes.at(1), groups);
         Codes arguments{text("{}, {}, kernel_size={}", isTransposed ? filters->sizes[0] : grouped,
                              isTransposed ? grouped : filters->sizes[0], perAxis(window.kernel))};
         arguments.append_range(settings);
-        arguments.emplace_back(site.has(2) ? "" : "bias=False");
-        std::vector<Holding> holdings{site.holding("weight", 1)};
-        if (site.has(2))
-            holdings.push_back(site.holding("bias", 2));
-        result = call(site.addModule(text("{}{}d", site.op(), window.kernel.size()), arguments, holdings), {x});
+        arguments.emplace_back(context.has(2) ? "" : "bias=False");
+        std::vector<Holding> holdings{context.holding("weight", 1)};
+        if (context.has(2))
+            holdings.push_back(context.holding("bias", 2));
+        result = call(context.addModule(text("{}{}d", context.op(), window.kernel.size()), arguments, holdings), {x});
     } else {
-        Codes arguments{x, site.x(1), site.has(2) ? site.x(2) : ""};
+        Codes arguments{x, context.x(1), context.has(2) ? context.x(2) : ""};
         arguments.append_range(settings);
         result = call(text("F.conv{}{}d", isTransposed ? "_transpose" : "", window.kernel.size()), arguments);
     }
-    site.give(isTransposed && !window.isSymmetric() ? call("F.pad", {result, window.padsFor(x, -1)}) : result);
+    context.give(isTransposed && !window.isSymmetric() ? call("F.pad", {result, window.padsFor(x, -1)}) : result);
 }
 
-void pool(Site& site) {
-    const Window window(site, site.integers("kernel_shape"));
-    const std::string x = site.x();
-    const bool isMax = site.op() == "MaxPool";
+void pool(NodeContext& context) {
+    const Window window(context, context.integers("kernel_shape"));
+    const std::string x = context.x();
+    const bool isMax = context.op() == "MaxPool";
     const std::string rounding =
-        keyword("ceil_mode", boolLiteral(site.flag("ceil_mode") && window.mode == "NOTSET"), "False");
-    const bool countsPads = !isMax && site.flag("count_include_pad");
-    site.attribute("storage_order");
-    bool isPlain = window.isSymmetric() && site.op() != "LpPool" && isFloating(site.element()) &&
+        keyword("ceil_mode", boolLiteral(context.flag("ceil_mode") && window.mode == "NOTSET"), "False");
+    const bool countsPads = !isMax && context.flag("count_include_pad");
+    context.attribute("storage_order");
+    bool isPlain = window.isSymmetric() && context.op() != "LpPool" && isFloating(context.element()) &&
                    (isMax || perAxis(window.dilations) == "1");
     for (const auto& [pad, size] : std::views::zip(window.before, window.kernel))
         isPlain = isPlain && pad <= size / 2;
     if (isPlain) {
         const std::string padding = keyword("padding", perAxis(window.before), "0");
-        return site.give(call(text("F.{}_pool{}d", isMax ? "max" : "avg", window.kernel.size()),
-                              {x, "kernel_size=" + perAxis(window.kernel), "stride=" + perAxis(window.strides), padding,
-                               keyword("dilation", perAxis(window.dilations), "1"), rounding,
-                               isMax || countsPads || padding.empty() ? "" : "count_include_pad=False"}));
+        return context.give(call(text("F.{}_pool{}d", isMax ? "max" : "avg", window.kernel.size()),
+                                 {x, "kernel_size=" + perAxis(window.kernel), "stride=" + perAxis(window.strides),
+                                  padding, keyword("dilation", perAxis(window.dilations), "1"), rounding,
+                                  isMax || countsPads || padding.empty() ? "" : "count_include_pad=False"}));
     }
     Codes arguments{x,       listOf(window.kernel), listOf(window.strides), listOf(window.dilations), window.padsFor(x),
                     rounding};
-    if (site.op() == "LpPool")
-        return site.give(
-            text("torch.linalg.vector_norm({}, {}, dim=-1)", call("onnx_windows", arguments), site.integer("p", 2)));
+    if (context.op() == "LpPool")
+        return context.give(
+            text("torch.linalg.vector_norm({}, {}, dim=-1)", call("onnx_windows", arguments), context.integer("p", 2)));
     arguments.emplace_back(countsPads ? "count_pads=True" : "");
-    site.give(call(isMax ? "onnx_max_pool" : "onnx_average_pool", arguments));
+    context.give(call(isMax ? "onnx_max_pool" : "onnx_average_pool", arguments));
 }
 
 /// Empty tensors stand for inputs that are left out.
-bool isGiven(const Site& site, std::size_t slot) {
-    return site.has(slot) && site.size(slot, 0) != 0;
+bool isGiven(const NodeContext& context, std::size_t slot) {
+    return context.has(slot) && context.size(slot, 0) != 0;
 }
 
 std::string listOfReals(const std::vector<double>& numbers) {
@@ -168,32 +168,32 @@ std::string listOfReals(const std::vector<double>& numbers) {
                                          })));
 }
 
-std::string realsOf(Site& site, std::size_t slot) {
-    return site.numbers(slot) ? listOfReals(*site.numbers(slot)) : site.x(slot) + ".tolist()";
+std::string realsOf(NodeContext& context, std::size_t slot) {
+    return context.numbers(slot) ? listOfReals(*context.numbers(slot)) : context.x(slot) + ".tolist()";
 }
 
 /// F.interpolate, where it is known to give the same.
-std::optional<std::string> interpolate(Site& site, const std::string& mode, const std::string& coordinates,
+std::optional<std::string> interpolate(NodeContext& context, const std::string& mode, const std::string& coordinates,
                                        const std::optional<std::vector<double>>& scales) {
-    const std::int64_t rank = site.rank().value_or(0);
-    if (rank < 3 || rank > 5 || !isFloating(site.element()) || site.hasAttribute("axes") || mode == "cubic" ||
-        site.flag("antialias"))
+    const std::int64_t rank = context.rank().value_or(0);
+    if (rank < 3 || rank > 5 || !isFloating(context.element()) || context.hasAttribute("axes") || mode == "cubic" ||
+        context.flag("antialias"))
         return std::nullopt;
     std::string target;
     if (scales && std::ssize(*scales) == rank && (*scales)[0] == 1 && (*scales)[1] == 1 &&
         std::ranges::all_of(*scales,
                             [](double scale) { return scale >= 1 && scale < 1e6 && scale == std::floor(scale); })) {
         target = "scale_factor=" + perAxis(Integers(scales->begin() + 2, scales->end()));
-    } else if (const std::optional<Site::List> sizes =
-                   isGiven(site, 3) && mode == "linear" ? site.list(3) : std::nullopt;
+    } else if (const std::optional<NodeContext::List> sizes =
+                   isGiven(context, 3) && mode == "linear" ? context.list(3) : std::nullopt;
                sizes && !sizes->isData) {
         const auto stays = [&](std::size_t axis) {
             const Int& size = sizes->items->at(axis);
-            return size.code == text("{}.shape[{}]", site.term(0).code, axis) ||
-                   (size.number && size.number == site.size(0, static_cast<std::int64_t>(axis)));
+            return size.code == text("{}.shape[{}]", context.term(0).code, axis) ||
+                   (size.number && size.number == context.size(0, static_cast<std::int64_t>(axis)));
         };
         if (stays(0) && stays(1) &&
-            site.choice("keep_aspect_ratio_policy", "stretch|not_larger|not_smaller") == "stretch")
+            context.choice("keep_aspect_ratio_policy", "stretch|not_larger|not_smaller") == "stretch")
             target = "size=" + listOf(Codes(std::from_range,
                                             *sizes->items | std::views::drop(2) | std::views::transform(&Int::code)));
     }
@@ -204,29 +204,30 @@ std::optional<std::string> interpolate(Site& site, const std::string& mode, cons
     if (target.empty() || !fits)
         return std::nullopt;
     const std::string name = mode == "nearest" ? mode : std::array{"linear", "bilinear", "trilinear"}.at(rank - 3);
-    return call("F.interpolate", {site.x(), target, "mode=" + stringLiteral(name),
+    return call("F.interpolate", {context.x(), target, "mode=" + stringLiteral(name),
                                   coordinates.starts_with("align_corners") ? "align_corners=True" : ""});
 }
 
-void resize(Site& site) {
-    const bool isOld = site.opset() < 11 || site.op() == "Upsample";
+void resize(NodeContext& context) {
+    const bool isOld = context.opset() < 11 || context.op() == "Upsample";
     const std::size_t scalesAt = isOld ? 1 : 2;
-    const std::string mode = site.choice("mode", "nearest|linear|cubic");
-    const std::string coordinates = isOld ? "asymmetric"
-                                          : site.choice("coordinate_transformation_mode",
-                                                        "half_pixel|half_pixel_symmetric|pytorch_half_pixel|align_"
-                                                        "corners|asymmetric|tf_half_pixel_for_nn|tf_crop_and_resize");
+    const std::string mode = context.choice("mode", "nearest|linear|cubic");
+    const std::string coordinates = isOld
+                                        ? "asymmetric"
+                                        : context.choice("coordinate_transformation_mode",
+                                                         "half_pixel|half_pixel_symmetric|pytorch_half_pixel|align_"
+                                                         "corners|asymmetric|tf_half_pixel_for_nn|tf_crop_and_resize");
     const std::string rounding =
-        isOld ? "floor" : site.choice("nearest_mode", "round_prefer_floor|round_prefer_ceil|floor|ceil");
-    const bool hasSizes = isGiven(site, 3);
-    std::optional<std::vector<double>> scales = hasSizes ? std::nullopt : site.numbers(scalesAt);
-    if (const AttributeValue* stated = site.attribute("scales"))
+        isOld ? "floor" : context.choice("nearest_mode", "round_prefer_floor|round_prefer_ceil|floor|ceil");
+    const bool hasSizes = isGiven(context, 3);
+    std::optional<std::vector<double>> scales = hasSizes ? std::nullopt : context.numbers(scalesAt);
+    if (const AttributeValue* stated = context.attribute("scales"))
         scales.emplace(std::from_range, itemsOf<double>(*stated));
-    if (site.op() == "Resize" && isOld && mode == "nearest" &&
+    if (context.op() == "Resize" && isOld && mode == "nearest" &&
         (!scales || std::ranges::any_of(*scales, [](double scale) { return scale < 1; })))
         refuse("In opset 10, the nearest element is only defined for enlarging.");
     const auto setting = [&](std::string_view name, std::string_view pattern, std::string_view fallback) {
-        return keyword(name, site.fill(pattern), fallback);
+        return keyword(name, context.fill(pattern), fallback);
     };
     const Codes settings{keyword("mode", stringLiteral(mode)),
                          keyword("coordinates", stringLiteral(coordinates), R"("half_pixel")"),
@@ -237,42 +238,42 @@ void resize(Site& site) {
                          setting("antialias", "{antialias=False}", "False"),
                          setting("outside", "{extrapolation_value=0.0}", "0.0"),
                          setting("aspect", "{keep_aspect_ratio_policy=stretch|not_larger|not_smaller}", R"("stretch")"),
-                         site.hasAttribute("axes") ? "axes=" + listOf(site.integers("axes")) : ""};
-    if (const std::optional<std::string> plain = interpolate(site, mode, coordinates + " " + rounding, scales))
-        return site.give(*plain);
-    Codes arguments{site.x()};
-    arguments.push_back(hasSizes ? "sizes=" + site.list(3)->code
-                                 : "scales=" + (scales ? listOfReals(*scales) : realsOf(site, scalesAt)));
-    arguments.push_back(coordinates == "tf_crop_and_resize" ? "roi=" + realsOf(site, 1) : "");
+                         context.hasAttribute("axes") ? "axes=" + listOf(context.integers("axes")) : ""};
+    if (const std::optional<std::string> plain = interpolate(context, mode, coordinates + " " + rounding, scales))
+        return context.give(*plain);
+    Codes arguments{context.x()};
+    arguments.push_back(hasSizes ? "sizes=" + context.list(3)->code
+                                 : "scales=" + (scales ? listOfReals(*scales) : realsOf(context, scalesAt)));
+    arguments.push_back(coordinates == "tf_crop_and_resize" ? "roi=" + realsOf(context, 1) : "");
     arguments.append_range(settings);
-    site.give(call("onnx_resize", arguments));
+    context.give(call("onnx_resize", arguments));
 }
 
-void sampleGrid(Site& site) {
-    const std::string mode = site.choice("mode", "linear|bilinear|nearest|cubic|bicubic");
-    if (site.rank() != 4 && (site.rank() != 5 || mode.ends_with("cubic")))
+void sampleGrid(NodeContext& context) {
+    const std::string mode = context.choice("mode", "linear|bilinear|nearest|cubic|bicubic");
+    if (context.rank() != 4 && (context.rank() != 5 || mode.ends_with("cubic")))
         refuse("It is written for pictures and, unless it is cubic, volumes.");
-    site.give(
-        call("F.grid_sample",
-             {site.fill("{0}, {1}"),
-              "mode=" + stringLiteral(mode == "nearest" || mode.starts_with("bi") ? mode : "bi" + mode),
-              site.fill("padding_mode={padding_mode=zeros|border|reflection}, align_corners={align_corners=False}")}));
+    context.give(call(
+        "F.grid_sample",
+        {context.fill("{0}, {1}"),
+         "mode=" + stringLiteral(mode == "nearest" || mode.starts_with("bi") ? mode : "bi" + mode),
+         context.fill("padding_mode={padding_mode=zeros|border|reflection}, align_corners={align_corners=False}")}));
 }
 
-void makeGrid(Site& site) {
-    const std::string theta = site.x();
-    site.give(call("F.affine_grid", {theta, site.list(1).value_or(Site::List()).code,
-                                     site.fill("align_corners={align_corners=False}")}));
+void makeGrid(NodeContext& context) {
+    const std::string theta = context.x();
+    context.give(call("F.affine_grid", {theta, context.list(1).value_or(NodeContext::List()).code,
+                                        context.fill("align_corners={align_corners=False}")}));
 }
 
 } // namespace
 
-bool writeWindow(Site& site) {
+bool writeWindow(NodeContext& context) {
     static const Rules rules{
         {"Conv", convolve},      {"ConvTranspose", convolve}, {"MaxPool", pool},    {"AveragePool", pool},
         {"LpPool", pool},        {"Resize", resize},          {"Upsample", resize}, {"GridSample", sampleGrid},
         {"AffineGrid", makeGrid}};
-    return applyRule(site, rules);
+    return applyRule(context, rules);
 }
 
 } // namespace netwright::codegen

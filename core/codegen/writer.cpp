@@ -1,7 +1,7 @@
 #include "core/codegen/writer.h"
 
 #include "core/base/error.h"
-#include "core/codegen/site.h"
+#include "core/codegen/node_context.h"
 #include "core/graph/dialect.h"
 
 #include <algorithm>
@@ -38,14 +38,15 @@ void writeNode(Scope& scope, NodeId id, std::size_t depth) {
             scope.bind(output, {.code = "None"});
     };
     try {
-        Site site(scope, id);
+        NodeContext site(scope, id);
         if (!node.op.domain.empty() && node.op.domain != "ai.onnx" && node.op != linearOperator())
             refuse("It has no counterpart.");
         checkTypes(source, node);
-        if (!foldSizes(site) && !writeElementwise(site) && !writeReduction(site) && !writeMovement(site) &&
-            !writeLayer(site) && !writeWindow(site) && !writeRecurrent(site) && !writeControl(site, writeBody))
+        if (!foldSizes(context) && !writeElementwise(context) && !writeReduction(context) && !writeMovement(context) &&
+            !writeLayer(context) && !writeWindow(context) && !writeRecurrent(context) &&
+            !writeControl(context, writeBody))
             refuse("It has no counterpart.");
-        site.checkDone();
+        context.checkDone();
     } catch (const Refusal& refusal) {
         giveUp(refusal.what());
     } catch (const std::out_of_range&) {

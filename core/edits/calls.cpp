@@ -1,14 +1,14 @@
 // Replaces calls with what they call.
 
-#include "core/analysis/expansion.h"
+#include "core/analysis/inference/expansion.h"
 #include "core/base/error.h"
 #include "core/edits/families.h"
-#include "core/edits/importer.h"
 #include "core/edits/opsets.h"
-#include "core/edits/surgery.h"
 #include "core/formats/open.h"
 #include "core/graph/dialect.h"
 #include "core/graph/tensor_data.h"
+#include "core/transform/importer.h"
+#include "core/transform/surgery.h"
 
 #include <algorithm>
 #include <map>

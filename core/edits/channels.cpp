@@ -1,10 +1,10 @@
 // Chooses the channels to prune.
 
 #include "core/base/error.h"
-#include "core/edits/channel_cut.h"
 #include "core/edits/families.h"
 #include "core/graph/dialect.h"
 #include "core/graph/tensor_data.h"
+#include "core/transform/channel_cut.h"
 
 #include <algorithm>
 #include <array>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/analysis/selection.h"
-#include "core/edits/step.h"
-#include "core/edits/transaction.h"
+#include "core/analysis/query/selection.h"
+#include "core/transform/step.h"
+#include "core/transform/transaction.h"
 
 namespace netwright {
 

@@ -1,11 +1,11 @@
 #include "core/base/error.h"
 #include "core/edits/families.h"
-#include "core/edits/importer.h"
 #include "core/edits/opsets.h"
-#include "core/edits/size_names.h"
-#include "core/edits/surgery.h"
 #include "core/formats/open.h"
 #include "core/graph/dialect.h"
+#include "core/transform/importer.h"
+#include "core/transform/size_names.h"
+#include "core/transform/surgery.h"
 
 #include <algorithm>
 #include <map>

@@ -1,7 +1,7 @@
 #include "core/base/error.h"
 #include "core/edits/families.h"
-#include "core/edits/surgery.h"
 #include "core/graph/dialect.h"
+#include "core/transform/surgery.h"
 
 #include <algorithm>
 

@@ -2,8 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/edits/families.h"
-#include "core/edits/importer.h"
 #include "core/graph/dialect.h"
+#include "core/transform/importer.h"
 
 #include <algorithm>
 

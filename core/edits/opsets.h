@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/edits/transaction.h"
+#include "core/transform/transaction.h"
 
 namespace netwright {
 

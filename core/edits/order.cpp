@@ -1,5 +1,5 @@
-#include "core/analysis/perimeter.h"
-#include "core/analysis/schedule.h"
+#include "core/analysis/query/perimeter.h"
+#include "core/analysis/schedule/schedule.h"
 #include "core/base/error.h"
 #include "core/edits/families.h"
 

@@ -2,10 +2,10 @@
 
 #include "core/edits/catalogue.h"
 #include "core/edits/families.h"
-#include "core/edits/importer.h"
 #include "core/edits/opsets.h"
-#include "core/edits/surgery.h"
 #include "core/formats/open.h"
+#include "core/transform/importer.h"
+#include "core/transform/surgery.h"
 
 namespace netwright {
 namespace {

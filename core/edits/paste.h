@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analysis/version.h"
-#include "core/edits/step.h"
+#include "core/transform/step.h"
 
 namespace netwright {
 

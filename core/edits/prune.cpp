@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/edits/families.h"
-#include "core/edits/surgery.h"
+#include "core/transform/surgery.h"
 
 #include <set>
 

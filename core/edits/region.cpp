@@ -1,10 +1,10 @@
-#include "core/analysis/perimeter.h"
+#include "core/analysis/query/perimeter.h"
 #include "core/base/error.h"
 #include "core/edits/families.h"
-#include "core/edits/importer.h"
 #include "core/edits/opsets.h"
-#include "core/edits/surgery.h"
 #include "core/formats/open.h"
+#include "core/transform/importer.h"
+#include "core/transform/surgery.h"
 
 #include <algorithm>
 #include <map>

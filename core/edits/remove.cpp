@@ -1,8 +1,8 @@
-#include "core/analysis/perimeter.h"
+#include "core/analysis/query/perimeter.h"
 #include "core/base/error.h"
 #include "core/edits/families.h"
-#include "core/edits/surgery.h"
 #include "core/graph/dialect.h"
+#include "core/transform/surgery.h"
 
 #include <algorithm>
 #include <unordered_set>

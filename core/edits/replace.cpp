@@ -1,7 +1,7 @@
-#include "core/analysis/rewiring.h"
+#include "core/analysis/query/rewiring.h"
 #include "core/base/error.h"
 #include "core/edits/families.h"
-#include "core/edits/surgery.h"
+#include "core/transform/surgery.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "core/base/error.h"
 #include "core/edits/families.h"
-#include "core/edits/pattern.h"
-#include "core/edits/surgery.h"
+#include "core/transform/pattern.h"
+#include "core/transform/surgery.h"
 
 #include <algorithm>
 #include <map>

@@ -1,10 +1,10 @@
 #include "core/base/error.h"
 
 #include "core/edits/families.h"
-#include "core/edits/stored.h"
-#include "core/edits/surgery.h"
-#include "core/edits/typed.h"
 #include "core/graph/dialect.h"
+#include "core/transform/stored.h"
+#include "core/transform/surgery.h"
+#include "core/transform/typed.h"
 
 #include <algorithm>
 #include <map>

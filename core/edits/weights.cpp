@@ -1,11 +1,11 @@
 #include "core/base/error.h"
 #include "core/edits/families.h"
-#include "core/edits/stored.h"
-#include "core/edits/surgery.h"
 #include "core/formats/npy.h"
 #include "core/formats/open.h"
 #include "core/graph/dialect.h"
 #include "core/graph/tensor_data.h"
+#include "core/transform/stored.h"
+#include "core/transform/surgery.h"
 
 namespace netwright {
 namespace {
@@ -44,7 +44,7 @@ void setTensor(Transaction& transaction, Arguments& arguments) {
     const TensorPtr tensor = dataFor(model.value(id), transaction.base().analysis.typeOf(id).element, arguments);
     if (const TensorPtr old = constantOf(model, id))
         followDepthwiseGroups(model, id, *old, *tensor);
-    restock(model, id, tensor);
+    replaceConstant(model, id, tensor);
 }
 
 void embedInput(Transaction& transaction, Arguments& arguments) {
@@ -102,8 +102,8 @@ void loadWeights(Transaction& transaction, Arguments& arguments) {
         if (!found->second->fault.empty())
             throw Refusal(found->second->fault);
         followDepthwiseGroups(model, id, *old, *found->second);
-        restock(model, id,
-                old->element == ElementType::Unknown ? found->second : converted(found->second, old->element));
+        replaceConstant(model, id,
+                        old->element == ElementType::Unknown ? found->second : converted(found->second, old->element));
         ++taken;
     }
     if (taken == 0)

@@ -1,10 +1,10 @@
 // Edits of one node at a time.
 
-#include "core/analysis/operators.h"
+#include "core/analysis/inference/operators.h"
 #include "core/base/error.h"
 #include "core/edits/families.h"
-#include "core/edits/surgery.h"
 #include "core/graph/dialect.h"
+#include "core/transform/surgery.h"
 
 #include <algorithm>
 

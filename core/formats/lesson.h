@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/schedule.h"
+#include "core/analysis/schedule/schedule.h"
 #include "core/files/source_file.h"
 
 namespace netwright {

@@ -72,15 +72,15 @@ Lowering::Values Lowering::addWithOutputs(std::size_t count, const std::string& 
             types.push_back(typeOf(port.value));
         return types;
     };
-    const Question question{node, node.attributes, m_model.opsets, known, outputsOf, outputsOf};
-    const Verdict verdict = m_model.dialect->infer(question);
-    for (const auto& [output, fact] : std::views::zip(node.outputs, verdict.outputs))
+    const InferenceRequest question{node, node.attributes, m_model.opsets, known, outputsOf, outputsOf};
+    const InferenceResult inferred = m_model.dialect->infer(request);
+    for (const auto& [output, fact] : std::views::zip(node.outputs, inferred.outputs))
         m_facts[output.index] = fact;
-    m_conflict = m_conflict.empty() ? verdict.shapeConflict : m_conflict;
+    m_conflict = m_conflict.empty() ? inferred.shapeConflict : m_conflict;
     const auto isSized = [](const Fact* fact) { return !fact || hasAllSizes(fact->type); };
     if (count > 0 && hasAllSizes(typeOf(node.outputs.front())) && std::ranges::all_of(known, isSized))
         m_operations = m_operations.value_or(0) +
-                       m_model.dialect->countMultiplyAccumulates(question, typeOf(node.outputs.front())).value_or(0);
+                       m_model.dialect->countMultiplyAccumulates(request, typeOf(node.outputs.front())).value_or(0);
     return m_model.node(m_model.addNode(std::move(node))).outputs;
 }
 
@@ -236,29 +236,29 @@ Model Lowering::convert(const Model& source, const Rule& rule, const std::stop_t
     return std::move(onnx.m_model);
 }
 
-Lowering::Values Lowering::lowerAlone(const Question& question, const Rule& rule) {
+Lowering::Values Lowering::lowerAlone(const InferenceRequest& request, const Rule& rule) {
     Values inputs;
-    for (const Fact* fact : question.inputs)
+    for (const Fact* fact : request.inputs)
         inputs.push_back(!fact ? ValueId{} : addValue(fact->type.element == ElementType::Unknown ? Fact{} : *fact));
     try {
-        return bodiesOf(question.node).empty() ? apply(rule, *this, question.node, inputs) : Values{};
+        return bodiesOf(request.node).empty() ? apply(rule, *this, request.node, inputs) : Values{};
     } catch (const Refusal&) {
         return {};
     }
 }
 
-Verdict Lowering::infer(const Question& question, const Rule& rule) {
+InferenceResult Lowering::infer(const InferenceRequest& request, const Rule& rule) {
     Lowering onnx;
-    Verdict verdict;
-    for (const ValueId result : onnx.lowerAlone(question, rule))
-        verdict.outputs.push_back(result ? onnx.m_facts[result.index] : Fact{});
-    verdict.shapeConflict = onnx.m_conflict;
-    return verdict;
+    InferenceResult inferred;
+    for (const ValueId result : onnx.lowerAlone(request, rule))
+        inferred.outputs.push_back(result ? onnx.m_facts[result.index] : Fact{});
+    inferred.shapeConflict = onnx.m_conflict;
+    return inferred;
 }
 
-std::optional<std::int64_t> Lowering::countMultiplyAccumulates(const Question& question, const Rule& rule) {
+std::optional<std::int64_t> Lowering::countMultiplyAccumulates(const InferenceRequest& request, const Rule& rule) {
     Lowering onnx;
-    onnx.lowerAlone(question, rule);
+    onnx.lowerAlone(request, rule);
     return onnx.m_operations;
 }
 

@@ -37,13 +37,13 @@ public:
     /// The main graph, with the same names for its values. Refuses with all that cannot be converted.
     static Model convert(const Model& source, const Rule& rule, const std::stop_token& stop);
     /// What the nodes that stand for one node give. Nothing is known of one that has none.
-    static Verdict infer(const Question& question, const Rule& rule);
-    static std::optional<std::int64_t> countMultiplyAccumulates(const Question& question, const Rule& rule);
+    static InferenceResult infer(const InferenceRequest& request, const Rule& rule);
+    static std::optional<std::int64_t> countMultiplyAccumulates(const InferenceRequest& request, const Rule& rule);
 
 private:
     Lowering();
     ValueId addValue(Fact fact);
-    Values lowerAlone(const Question& question, const Rule& rule);
+    Values lowerAlone(const InferenceRequest& request, const Rule& rule);
     /// As a value that nothing else stands for, under a name of the source.
     ValueId named(ValueId value, const std::string& name, std::size_t firstFresh);
     Port portFor(ValueId value);

@@ -57,7 +57,7 @@ OperatorTable::OperatorTable(std::span<const Row> rows) {
     for (const Row& row : rows) {
         Schema schema{.inputs = slotsIn(row.inputs), .outputs = slotsIn(row.outputs)};
         schema.fewestOutputs = std::ranges::count(schema.outputs, false, &Schema::Slot::optional);
-        Traits traits{row.kind};
+        GroupingIndex traits{row.kind};
         for (const std::string& word : split(row.outputs, ' '))
             traits.byProducts.push_back(word.ends_with('!') || word.ends_with('+'));
         for (const std::string& word : split(row.attributes, ' ')) {

@@ -33,14 +33,14 @@ public:
     std::string findMissingInput(const Node& node) const;
 
 private:
-    struct Traits {
+    struct GroupingIndex {
         OperatorKind kind;
         std::vector<bool> byProducts;
         std::map<std::string, char> letters;
     };
 
     std::vector<Schema> m_schemas;
-    std::map<Operator, Traits> m_traits;
+    std::map<Operator, GroupingIndex> m_traits;
 };
 
 /// "a.b.Conv" has the domain "a.b".

@@ -24,12 +24,13 @@ public:
     std::int64_t formatVersionFor(const Opset&) const override { return 0; }
     bool listsWeightsAsInputs(std::int64_t) const override { return false; }
 
-    Verdict infer(const Question&) const override { return {}; }
-    std::optional<std::int64_t> countMultiplyAccumulates(const Question&, const Type&) const override {
+    InferenceResult infer(const InferenceRequest&) const override { return {}; }
+    std::optional<std::int64_t> countMultiplyAccumulates(const InferenceRequest&, const Type&) const override {
         return std::nullopt;
     }
-    ChannelRule channelRuleOf(const Question&, std::span<const Type>) const override { return {}; }
-    std::vector<Adjustment> adjustToChannels(const Question&, std::span<const Type>, const CountKept&) const override {
+    ChannelRule channelRuleOf(const InferenceRequest&, std::span<const Type>) const override { return {}; }
+    std::vector<Adjustment> adjustToChannels(const InferenceRequest&, std::span<const Type>,
+                                             const CountKept&) const override {
         return {};
     }
     std::vector<std::optional<Model>> translate(std::span<const TranslationRequest>, std::int64_t,

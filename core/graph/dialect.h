@@ -76,15 +76,15 @@ public:
     virtual bool listsWeightsAsInputs(std::int64_t formatVersion) const = 0;
 
     /// Checks one node against its schema and works out its outputs.
-    virtual Verdict infer(const Question& question) const = 0;
+    virtual InferenceResult infer(const InferenceRequest& question) const = 0;
 
     /// For a node whose inputs and first output have numbers for all sizes. Nothing if it cannot be told.
-    virtual std::optional<std::int64_t> countMultiplyAccumulates(const Question& question,
+    virtual std::optional<std::int64_t> countMultiplyAccumulates(const InferenceRequest& question,
                                                                  const Type& result) const = 0;
 
-    virtual ChannelRule channelRuleOf(const Question& question, std::span<const Type> results) const = 0;
+    virtual ChannelRule channelRuleOf(const InferenceRequest& question, std::span<const Type> results) const = 0;
     /// What must change in a node, besides its weights, once channels are gone.
-    virtual std::vector<Adjustment> adjustToChannels(const Question& question, std::span<const Type> results,
+    virtual std::vector<Adjustment> adjustToChannels(const InferenceRequest& question, std::span<const Type> results,
                                                      const CountKept& kept) const = 0;
 
     /// For each request, the nodes that replace it when the default domain moves between these versions, or nothing

@@ -16,7 +16,7 @@ struct Fact {
 };
 
 /// One node, put to its format's inference.
-struct Question {
+struct InferenceRequest {
     const Node& node;
     /// The node's attributes, with those that refer to a function call's filled in.
     std::span<const Attribute> attributes;
@@ -30,7 +30,7 @@ struct Question {
     std::function<std::vector<Type>(GraphId, std::span<const Type>)> tryBody;
 };
 
-struct Verdict {
+struct InferenceResult {
     /// May be shorter than the node's outputs; the rest are unknown.
     std::vector<Fact> outputs;
     /// At most one of these is set.

@@ -1,8 +1,8 @@
 #include "core/layout/contents.h"
 
-#include "core/analysis/group_memory.h"
-#include "core/analysis/operators.h"
-#include "core/analysis/shape_arithmetic.h"
+#include "core/analysis/groups/group_memory.h"
+#include "core/analysis/inference/operators.h"
+#include "core/analysis/inference/shape_arithmetic.h"
 #include "core/base/text.h"
 #include "core/formats/blob_names.h"
 #include "core/graph/address.h"
@@ -66,7 +66,7 @@ public:
 
 private:
     /// One graph being drawn, in the whole scene or in a frame.
-    struct Sheet {
+    struct DetailsView {
         GraphId graph;
         int frame = -1;
         std::shared_ptr<const Groups> groups;
@@ -98,7 +98,7 @@ private:
     }
 
     /// The frame that a group's contents go in, or the closed group that hides them.
-    int boxOfGroup(Sheet& sheet, int index) {
+    int boxOfGroup(DetailsView& sheet, int index) {
         if (index == 0)
             return sheet.frame;
         if (sheet.boxes[index] >= 0)
@@ -155,7 +155,7 @@ private:
         return m_parts.wires[wire];
     }
 
-    void connect(const Sheet& sheet, ValueId id, Wire::Reader reader) {
+    void connect(const DetailsView& sheet, ValueId id, Wire::Reader reader) {
         if (isClosedGroup(reader.box)) {
             if (m_parts.boxOf(m_model.value(id).producer) == reader.box || m_swallowed.contains(id) ||
                 !m_linked.emplace(id, reader.box).second)
@@ -168,7 +168,7 @@ private:
     void addGraph(GraphId id, int frame) {
         const Graph& graph = m_model.graph(id);
         m_drawnGraphs.insert(id);
-        Sheet sheet{id, frame};
+        DetailsView sheet{id, frame};
         if (m_parts.grouped) {
             sheet.groups = groupsOf(m_version, id);
             sheet.boxes.assign(sheet.groups->all().size(), -1);
@@ -201,7 +201,7 @@ private:
     }
 
     /// The group that a port belongs with: the innermost around all the nodes that touch it.
-    int boxAround(Sheet& sheet, std::span<const NodeId> nodes, bool numbered) {
+    int boxAround(DetailsView& sheet, std::span<const NodeId> nodes, bool numbered) {
         std::optional<int> group;
         if (sheet.groups && numbered)
             for (const NodeId node : nodes)
@@ -211,7 +211,7 @@ private:
         return boxOfGroup(sheet, group.value_or(0));
     }
 
-    void addInputs(Sheet& sheet) {
+    void addInputs(DetailsView& sheet) {
         const std::vector<ValueId> inputs = fedInputs(m_model, sheet.graph);
         for (const auto& [input, numbered] : std::views::zip(inputs, markNumbered(m_model, inputs))) {
             std::vector<NodeId> readers;
@@ -224,7 +224,7 @@ private:
         }
     }
 
-    void addOutputs(Sheet& sheet) {
+    void addOutputs(DetailsView& sheet) {
         const bool focused = !m_focus.empty() && sheet.frame < 0;
         const std::vector<ValueId> outputs = valuesOf(m_model.graph(sheet.graph).outputs);
         for (const auto& [port, numbered] : std::views::zip(outputs, markNumbered(m_model, outputs))) {
@@ -300,7 +300,7 @@ private:
              input});
     }
 
-    void connectInputs(const Sheet& sheet, NodeId id, int box, bool showsBodies) {
+    void connectInputs(const DetailsView& sheet, NodeId id, int box, bool showsBodies) {
         const Node& node = m_model.node(id);
         int slot = -1;
         for (const ValueId input : node.inputs) {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/analysis/version.h"
-#include "core/edits/step.h"
 #include "core/files/file_stamp.h"
+#include "core/transform/step.h"
 
 namespace netwright {
 

@@ -1,7 +1,7 @@
 #include "core/recipes/plan.h"
 
-#include "core/analysis/group_memory.h"
-#include "core/analysis/operators.h"
+#include "core/analysis/groups/group_memory.h"
+#include "core/analysis/inference/operators.h"
 #include "core/edits/catalogue.h"
 #include "core/graph/dialect.h"
 

@@ -3,8 +3,8 @@
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/edits/catalogue.h"
+#include "core/edits/parameters/json_arguments.h"
 #include "core/formats/open.h"
-#include "core/recipes/json_arguments.h"
 
 namespace netwright {
 namespace {

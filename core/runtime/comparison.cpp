@@ -89,8 +89,8 @@ std::pair<Feed, Feed> feedBoth(const Runtime& runtime, const Model& first, const
     return {ours, theirs};
 }
 
-std::vector<ValueGap> compareValues(const Runtime& runtime, const VersionPtr& first, const VersionPtr& second,
-                                    const Pairs<Value>& values, const InputPlan& plan) {
+std::vector<ValueError> compareValues(const Runtime& runtime, const VersionPtr& first, const VersionPtr& second,
+                                      const Pairs<Value>& values, const InputPlan& plan) {
     const auto [ours, theirs] = feedBoth(runtime, first->model, second->model, values, plan);
     Runtime halved = runtime;
     halved.budget /= 2;
@@ -98,7 +98,7 @@ std::vector<ValueGap> compareValues(const Runtime& runtime, const VersionPtr& fi
                           [&](ValueId value) { return values.secondOf(value); }},
                      Side{"second", inModel("second", [&] { return Stages(halved, second, theirs); }),
                           [&](ValueId value) { return values.firstOf(value); }}};
-    std::unordered_map<ValueId, Gap> gaps;
+    std::unordered_map<ValueId, TensorError> errors;
     while (!sides[0].stages.isOver() || !sides[1].stages.isOver()) {
         const bool firstsTurn =
             sides[1].stages.isOver() || (!sides[0].stages.isOver() && sides[0].waitingBytes <= sides[1].waitingBytes);
@@ -111,7 +111,7 @@ std::vector<ValueGap> compareValues(const Runtime& runtime, const VersionPtr& fi
                 other.waitingBytes -= partner.mapped().bytes();
                 const ValueId value = firstsTurn ? result.value : partner.key();
                 if (isComparable(*result.datum, partner.mapped()) || !first->model.value(value).outputOf.empty())
-                    gaps.emplace(value, gapBetween(*result.datum, partner.mapped()));
+                    errors.emplace(value, errorBetween(*result.datum, partner.mapped()));
             } else if (isPaired(result.value) && !other.stages.isOver()) {
                 side.waitingBytes += result.datum->bytes();
                 side.waiting.emplace(result.value, std::move(*result.datum));
@@ -119,16 +119,16 @@ std::vector<ValueGap> compareValues(const Runtime& runtime, const VersionPtr& fi
         }
         runtime.progress((sides[0].stages.progress() + sides[1].stages.progress()) / 2);
     }
-    std::vector<ValueGap> ordered;
+    std::vector<ValueError> ordered;
     for (const NodeId node : sides[0].stages.nodes())
         for (const ValueId output : first->model.node(node).outputs)
-            if (const auto found = gaps.find(output); found != gaps.end())
+            if (const auto found = errors.find(output); found != errors.end())
                 ordered.push_back({output, found->second});
     return ordered;
 }
 
-std::vector<ValueGap> compareOutputs(const Runtime& runtime, const Model& first, const Model& second,
-                                     const Pairs<Value>& values, const InputPlan& plan) {
+std::vector<ValueError> compareOutputs(const Runtime& runtime, const Model& first, const Model& second,
+                                       const Pairs<Value>& values, const InputPlan& plan) {
     std::vector<ValueId> shared;
     for (const Port& port : second.graph(second.root).outputs)
         shared.push_back(values.firstOf(port.value));
@@ -144,25 +144,27 @@ std::vector<ValueGap> compareOutputs(const Runtime& runtime, const Model& first,
     const Feed ours = inModel("first", [&] { return runModel(runtime, first, ourFeed, shared); });
     runtime.progress(0.5);
     const Feed theirs = inModel("second", [&] { return runModel(runtime, second, theirFeed, partners); });
-    std::vector<ValueGap> gaps;
+    std::vector<ValueError> errors;
     for (const auto& [value, partner] : std::views::zip(shared, partners))
-        gaps.push_back({value, gapBetween(ours.at(value), theirs.at(partner))});
-    return gaps;
+        errors.push_back({value, errorBetween(ours.at(value), theirs.at(partner))});
+    return errors;
 }
 
-const ValueGap* firstDivergence(std::span<const ValueGap> gaps, double tolerance) {
-    const auto found = std::ranges::find_if(gaps, [&](const ValueGap& one) { return !one.gap.isWithin(tolerance); });
-    return found == gaps.end() ? nullptr : &*found;
+const ValueError* firstDivergence(std::span<const ValueError> errors, double tolerance) {
+    const auto found =
+        std::ranges::find_if(errors, [&](const ValueError& one) { return !one.error.isWithin(tolerance); });
+    return found == errors.end() ? nullptr : &*found;
 }
 
-std::string describeDivergence(const Model& first, std::span<const ValueGap> gaps, double tolerance) {
-    if (gaps.empty())
+std::string describeDivergence(const Model& first, std::span<const ValueError> errors, double tolerance) {
+    if (errors.empty())
         return "The two have no computed value in common.";
-    if (const ValueGap* found = firstDivergence(gaps, tolerance))
+    if (const ValueError* found = firstDivergence(errors, tolerance))
         return text("They first diverge at {}: {}.", Addresses(first).mention(first.value(found->value).producer),
-                    describe(found->gap));
-    const Gap widest = std::ranges::max(gaps, {}, [](const ValueGap& one) { return one.gap.relative(); }).gap;
-    return text("All {} agree{}.", countOf(gaps, "paired value"),
+                    describe(found->error));
+    const TensorError widest =
+        std::ranges::max(errors, {}, [](const ValueError& one) { return one.error.relative(); }).error;
+    return text("All {} agree{}.", countOf(errors, "paired value"),
                 widest.absolute == 0 ? " exactly" : "; the worst is " + describe(widest));
 }
 

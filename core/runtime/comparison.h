@@ -1,18 +1,18 @@
 #pragma once
 
-#include "core/analysis/diff.h"
+#include "core/analysis/diff/diff.h"
 #include "core/analysis/version.h"
-#include "core/runtime/gap.h"
 #include "core/runtime/inputs.h"
 #include "core/runtime/runtime.h"
+#include "core/runtime/tensor_error.h"
 
 /// Two models run on the same inputs.
 namespace netwright {
 
 /// A value of the first model, and how far its partner is from it.
-struct ValueGap {
+struct ValueError {
     ValueId value;
-    Gap gap;
+    TensorError error;
 };
 
 /// The inputs for both. The plan is for the first, and each input of the second gets what its partner holds there, even
@@ -23,17 +23,17 @@ std::pair<Feed, Feed> feedBoth(const Runtime& runtime, const Model& first, const
 
 /// Every computed value that has a partner, in the order of the first model's run. The two take turns, so that memory
 /// holds about a stage of each.
-std::vector<ValueGap> compareValues(const Runtime& runtime, const VersionPtr& first, const VersionPtr& second,
-                                    const Pairs<Value>& values, const InputPlan& plan);
+std::vector<ValueError> compareValues(const Runtime& runtime, const VersionPtr& first, const VersionPtr& second,
+                                      const Pairs<Value>& values, const InputPlan& plan);
 
 /// Only what is an output of either, from a plain run of each.
-std::vector<ValueGap> compareOutputs(const Runtime& runtime, const Model& first, const Model& second,
-                                     const Pairs<Value>& values, const InputPlan& plan);
+std::vector<ValueError> compareOutputs(const Runtime& runtime, const Model& first, const Model& second,
+                                       const Pairs<Value>& values, const InputPlan& plan);
 
 /// Null if all agree.
-const ValueGap* firstDivergence(std::span<const ValueGap> gaps, double tolerance);
+const ValueError* firstDivergence(std::span<const ValueError> errors, double tolerance);
 
 /// Where they first part, or how well they agree.
-std::string describeDivergence(const Model& first, std::span<const ValueGap> gaps, double tolerance);
+std::string describeDivergence(const Model& first, std::span<const ValueError> errors, double tolerance);
 
 } // namespace netwright

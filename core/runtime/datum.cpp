@@ -1,6 +1,6 @@
 #include "core/runtime/datum.h"
 
-#include "core/analysis/tensor_view.h"
+#include "core/analysis/tensors/tensor_view.h"
 #include "core/base/text.h"
 #include "core/graph/tensor_data.h"
 

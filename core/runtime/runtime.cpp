@@ -1,11 +1,11 @@
 #include "core/runtime/runtime.h"
 
-#include "core/analysis/orders.h"
+#include "core/analysis/schedule/orders.h"
 #include "core/base/numbers.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/graph/address.h"
-#include "core/runtime/complaint.h"
 #include "core/runtime/inputs.h"
+#include "core/runtime/runtime_error_text.h"
 
 #include <algorithm>
 #include <ranges>
@@ -213,7 +213,7 @@ RunAnswer runPart(const Runtime& runtime, const Model& model, std::span<const No
     RunAnswer answer = decodeAnswer(runtime.worker(encodeMessage(request), runtime.stop));
     if (!answer.error.empty()) {
         const NodeId marked = nodeMarkedIn(answer.error);
-        throw RunFailure(unmarked(model, plainComplaint(answer.error)), model.find(marked) ? marked : NodeId{});
+        throw RunFailure(unmarked(model, runtimeErrorText(answer.error)), model.find(marked) ? marked : NodeId{});
     }
     return answer;
 }

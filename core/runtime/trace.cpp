@@ -2,9 +2,9 @@
 
 #include "core/graph/dialect.h"
 #include "core/graph/tensor_data.h"
-#include "core/runtime/gap.h"
-#include "core/runtime/inner_values.h"
+#include "core/runtime/onnx/inner_values.h"
 #include "core/runtime/stages.h"
+#include "core/runtime/tensor_error.h"
 
 #include <algorithm>
 #include <ranges>
@@ -31,7 +31,8 @@ void findDisturbed(const Runtime& runtime, Trace& trace, std::span<const ValueId
     if (!runtime.optimize && std::ranges::none_of(trace.summaries | std::views::values, isHalf))
         return;
     for (const auto& [value, plain] : runPlainly(runtime, trace.version->model, trace.feed, outputs))
-        if (const Datum* probed = trace.datumOf(value); probed && !gapBetween(plain, *probed).isWithin(usualTolerance))
+        if (const Datum* probed = trace.datumOf(value);
+            probed && !errorBetween(plain, *probed).isWithin(usualTolerance))
             trace.disturbed.push_back(value);
 }
 

@@ -1,8 +1,8 @@
-#include "core/analysis/cost.h"
+#include "core/analysis/query/cost.h"
+#include "core/debug/findings.h"
 #include "core/edits/catalogue.h"
 #include "core/formats/open.h"
 #include "core/graph/dialect.h"
-#include "core/runtime/findings.h"
 #include "tests/support/random_model.h"
 #include "tests/support/running.h"
 #include "ui/document/run_worker.h"
@@ -247,7 +247,7 @@ private Q_SLOTS:
                                                   op("Log a > a|name: 'log'") + op("Abs a > y"));
         const Trace trace = traceModel(RunWorker({}).runtime(), version, feedFor(version, "0"));
         QVERIFY(!trace.failure);
-        QCOMPARE(version->model.value(findDamage(trace).culprit.value).name, "a~2");
+        QCOMPARE(version->model.value(reportNonFinite(trace).culprit.value).name, "a~2");
     }
 
     void keepsOnlyInference() {

@@ -1,4 +1,4 @@
-#include "core/analysis/summary.h"
+#include "core/analysis/query/summary.h"
 #include "core/formats/open.h"
 #include "core/graph/address.h"
 #include "core/graph/dialect.h"

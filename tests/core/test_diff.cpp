@@ -32,10 +32,10 @@ VersionPtr renamed(const VersionPtr& version) {
 
 std::string divergenceOf(const VersionPtr& first, const VersionPtr& second, double tolerance = usualTolerance,
                          RunOptions options = {}) {
-    const std::vector<ValueGap> gaps = compareValues(RunWorker(std::move(options)).runtime(), first, second,
-                                                     diffModels(first->model, second->model).values, {});
-    const ValueGap* found = firstDivergence(gaps, tolerance);
-    return found ? first->model.value(found->value).name : text("none of {}", gaps.size());
+    const std::vector<ValueError> errors = compareValues(RunWorker(std::move(options)).runtime(), first, second,
+                                                         diffModels(first->model, second->model).values, {});
+    const ValueError* found = firstDivergence(errors, tolerance);
+    return found ? first->model.value(found->value).name : text("none of {}", errors.size());
 }
 
 const std::string quantised =
@@ -105,28 +105,28 @@ private Q_SLOTS:
     }
 
     void masksAndLargeIndicesHideNothing() {
-        const auto gapOf = [](ElementType element, std::array<double, 2> a, std::array<double, 2> b) {
-            return gapBetween(Datum::of(makeTensor(element, {2}, a)), Datum::of(makeTensor(element, {2}, b)));
+        const auto errorOf = [](ElementType element, std::array<double, 2> a, std::array<double, 2> b) {
+            return errorBetween(Datum::of(makeTensor(element, {2}, a)), Datum::of(makeTensor(element, {2}, b)));
         };
-        QCOMPARE(describe(gapOf(ElementType::Float32, {-1e9, 5}, {-1e9, 10})), "off by 5 (50%)");
-        QVERIFY(!gapOf(ElementType::Int64, {0, 50001}, {0, 50004}).isWithin(usualTolerance));
-        QVERIFY(gapOf(ElementType::Float32, {NAN, INFINITY}, {NAN, INFINITY}).isWithin(0));
+        QCOMPARE(describe(errorOf(ElementType::Float32, {-1e9, 5}, {-1e9, 10})), "off by 5 (50%)");
+        QVERIFY(!errorOf(ElementType::Int64, {0, 50001}, {0, 50004}).isWithin(usualTolerance));
+        QVERIFY(errorOf(ElementType::Float32, {NAN, INFINITY}, {NAN, INFINITY}).isWithin(0));
     }
 
     void bothGetWhatStandsInForAWeight() {
-        const auto gapOf = [](const VersionPtr& a, const VersionPtr& b, const InputPlan& plan) {
+        const auto errorOf = [](const VersionPtr& a, const VersionPtr& b, const InputPlan& plan) {
             return describe(
                 compareOutputs(RunWorker({}).runtime(), a->model, b->model, diffModels(a->model, b->model).values, plan)
                     .at(0)
-                    .gap);
+                    .error);
         };
         const VersionPtr listed =
             parse("g (float[1] x, float[1] w) => (float[1] y) <float[1] w = {1}> { y = Add(x, w) }");
-        QCOMPARE(gapOf(listed, listed, {{{"w", Datum::of(makeTensor(ElementType::Float32, {1}, std::array{5.0}))}}}),
+        QCOMPARE(errorOf(listed, listed, {{{"w", Datum::of(makeTensor(ElementType::Float32, {1}, std::array{5.0}))}}}),
                  "equal");
         const VersionPtr opened = edited(parse(base), R"([{"edit": "make_input", "value": "w"}])");
-        QCOMPARE(gapOf(parse(base), opened, {}), "equal");
-        QCOMPARE(gapOf(opened, parse(base), {}), "equal");
+        QCOMPARE(errorOf(parse(base), opened, {}), "equal");
+        QCOMPARE(errorOf(opened, parse(base), {}), "equal");
     }
 
     void aStatedDefaultIsNoChange() {
@@ -164,10 +164,10 @@ private Q_SLOTS:
     void aPartIsFedWhatTheWholeComputes() {
         const VersionPtr whole = parse(base);
         const VersionPtr part = edited(whole, R"([{"edit": "extract", "inputs": ["a"], "outputs": ["c"]}])");
-        const std::vector<ValueGap> gaps = compareOutputs(RunWorker({}).runtime(), whole->model, part->model,
-                                                          diffModels(whole->model, part->model).values, {});
-        QCOMPARE(gaps.size(), 1);
-        QCOMPARE(describe(gaps.front().gap), "equal");
+        const std::vector<ValueError> errors = compareOutputs(RunWorker({}).runtime(), whole->model, part->model,
+                                                              diffModels(whole->model, part->model).values, {});
+        QCOMPARE(errors.size(), 1);
+        QCOMPARE(describe(errors.front().error), "equal");
     }
 };
 

@@ -1,4 +1,4 @@
-#include "core/analysis/feature_maps.h"
+#include "core/analysis/tensors/feature_maps.h"
 #include "core/formats/npz.h"
 #include "core/formats/open.h"
 #include "core/runtime/pictures.h"

@@ -1,4 +1,4 @@
-#include "core/analysis/cost.h"
+#include "core/analysis/query/cost.h"
 #include "core/formats/open.h"
 #include "tests/support/models.h"
 #include "tests/support/runtime.h"

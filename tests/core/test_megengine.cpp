@@ -1,5 +1,5 @@
-#include "core/analysis/schedule.h"
-#include "core/analysis/summary.h"
+#include "core/analysis/query/summary.h"
+#include "core/analysis/schedule/schedule.h"
 #include "core/formats/megengine/type_ids.h"
 #include "core/formats/npy.h"
 #include "core/formats/open.h"

@@ -1,9 +1,9 @@
-#include "core/analysis/query.h"
-#include "core/analysis/summary.h"
+#include "core/analysis/query/query.h"
+#include "core/analysis/query/summary.h"
+#include "core/debug/findings.h"
 #include "core/formats/format.h"
 #include "core/formats/open.h"
 #include "core/graph/dialect.h"
-#include "core/runtime/findings.h"
 #include "tests/support/foreign_models.h"
 #include "tests/support/running.h"
 #include "ui/document/run_worker.h"
@@ -265,7 +265,7 @@ private Q_SLOTS:
             {}, paddleProgram("x 1,2\nreshape2 X=x > Out=a XShape=s | shape:I=2\nsqrt X=a > Out=b\nrelu X=b > Out=y"));
         const Trace trace = traceModel(RunWorker({}).runtime(), version, feedOf(version, {{"x", "[[1, -1]]"}}));
         QVERIFY(!trace.failure);
-        QCOMPARE(version->model.value(findDamage(trace).culprit.value).name, "b");
+        QCOMPARE(version->model.value(reportNonFinite(trace).culprit.value).name, "b");
     }
 
     void converts_data() {

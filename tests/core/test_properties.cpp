@@ -1,5 +1,5 @@
-#include "core/analysis/group_memory.h"
-#include "core/analysis/schedule.h"
+#include "core/analysis/groups/group_memory.h"
+#include "core/analysis/schedule/schedule.h"
 #include "core/edits/catalogue.h"
 #include "core/recipes/recipe.h"
 #include "core/recipes/recipe_writer.h"

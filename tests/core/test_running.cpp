@@ -1,10 +1,10 @@
+#include "core/debug/findings.h"
+#include "core/debug/profile.h"
+#include "core/debug/reproducer.h"
 #include "core/formats/open.h"
 #include "core/graph/dialect.h"
-#include "core/runtime/findings.h"
-#include "core/runtime/gap.h"
-#include "core/runtime/profile.h"
-#include "core/runtime/reproducer.h"
 #include "core/runtime/stages.h"
+#include "core/runtime/tensor_error.h"
 #include "tests/support/random_model.h"
 #include "tests/support/running.h"
 #include "ui/document/run_worker.h"
@@ -76,7 +76,7 @@ private Q_SLOTS:
                                  "join-1-preprocess.onnx"}) {
             const VersionPtr version = makeVersion(openModel(example(name)));
             const Trace trace = traceModel(RunWorker({}).runtime(), version, feedOf(version));
-            QVERIFY2(!trace.failure && !findDamage(trace).found(), name);
+            QVERIFY2(!trace.failure && !reportNonFinite(trace).found(), name);
         }
     }
 
@@ -92,10 +92,10 @@ private Q_SLOTS:
             QCOMPARE_LT(few.kept.size(), all.kept.size());
             for (const auto& [value, datum] : all.kept) {
                 QCOMPARE(describe(*few.summaryOf(value)), describe(summaryOf(datum)));
-                QCOMPARE(gapBetween(fetch(tight.runtime(), few, value), datum).absolute, 0);
+                QCOMPARE(errorBetween(fetch(tight.runtime(), few, value), datum).absolute, 0);
             }
             for (const auto& [value, datum] : runModel(whole.runtime(), version->model, all.feed))
-                QCOMPARE(gapBetween(fetch(whole.runtime(), all, value), datum).absolute, 0);
+                QCOMPARE(errorBetween(fetch(whole.runtime(), all, value), datum).absolute, 0);
         }
     }
 
@@ -216,18 +216,19 @@ private Q_SLOTS:
         const Trace trace = traced(R"(g (float16[n] x) => (float16[n] y, float16[n] z) {
             [fine] a = Neg(x)  [square] b = Mul(a, a)  [tame] z = Tanh(b)  [move] c = Identity(b)  [nan] y = Sub(c, c) })",
                                    {{"x", "1, 300"}});
-        const Damage damage = findDamage(trace);
-        QCOMPARE(nameOf(trace, damage.firstNonFinite.node), "square");
-        QCOMPARE(nameOf(trace, damage.firstNan.node), "nan");
-        QCOMPARE(namesOf(trace.version->model, damage.path), "square move nan");
-        QCOMPARE(describe(damage, trace), "'square' (Mul) makes 1 Inf from finite inputs. float16 ends at 65,504. It "
-                                          "spreads to 2 more nodes and reaches an output.");
+        const NonFiniteReport nonFinite = reportNonFinite(trace);
+        QCOMPARE(nameOf(trace, nonFinite.firstNonFinite.node), "square");
+        QCOMPARE(nameOf(trace, nonFinite.firstNan.node), "nan");
+        QCOMPARE(namesOf(trace.version->model, nonFinite.path), "square move nan");
+        QCOMPARE(describe(nonFinite, trace),
+                 "'square' (Mul) makes 1 Inf from finite inputs. float16 ends at 65,504. It "
+                 "spreads to 2 more nodes and reaches an output.");
 
         const Folder folder;
         // A file of the user's has the usual name, and the reproducer's own is used again.
         folder.write("small.inputs.npz", "mine");
         for (int time = 0; time < 2; ++time)
-            writeFiles(planReproducer(RunWorker({}).runtime(), trace, damage.culprit.node, folder / "small.onnx"));
+            writeFiles(planReproducer(RunWorker({}).runtime(), trace, nonFinite.culprit.node, folder / "small.onnx"));
         QCOMPARE(folder.listing(), "small.inputs-2.npz small.inputs.npz small.onnx");
         QCOMPARE(contentOf(folder / "small.inputs.npz"), "mine");
         const Path inputs = folder / "small.inputs-2.npz";
@@ -239,20 +240,20 @@ private Q_SLOTS:
     void findsTheOverflowOfTheExample() {
         const VersionPtr version = makeVersion(openModel(example("fp16-overflow.onnx")));
         const Trace trace = traceModel(RunWorker({}).runtime(), version, feedOf(version));
-        QCOMPARE(nameOf(trace, findDamage(trace).culprit.node), "/model/layers.2/self_attn/v_proj/MatMul");
+        QCOMPARE(nameOf(trace, reportNonFinite(trace).culprit.node), "/model/layers.2/self_attn/v_proj/MatMul");
     }
 
     void masksAreNotToBlame() {
         const std::string masked = R"(g (float[n] x) => (float[n] y) { sizes = Shape(x)
             [mask] m = ConstantOfShape<value = float[1] {-inf}>(sizes)  [apply] a = Add(x, m)  [soften] y = Exp(a) })";
-        QVERIFY(!findDamage(traced(masked, {})).found());
+        QVERIFY(!reportNonFinite(traced(masked, {})).found());
         const Trace late = traced(
             "g (float[n] x) => (float[n] y) { [early] a = Log(x)  b = Exp(a)  [late] y = Div(b, b) }", {{"x", "0"}});
-        QCOMPARE(nameOf(late, findDamage(late).firstNonFinite.node), "early");
-        QCOMPARE(nameOf(late, findDamage(late).culprit.node), "late");
+        QCOMPARE(nameOf(late, reportNonFinite(late).firstNonFinite.node), "early");
+        QCOMPARE(nameOf(late, reportNonFinite(late).culprit.node), "late");
         const Trace given = traced(chain, {{"x", "nan"}});
-        QVERIFY(!findDamage(given).firstNonFinite);
-        QCOMPARE(findDamage(given).source, valueAt(given.version, "x"));
+        QVERIFY(!reportNonFinite(given).firstNonFinite);
+        QCOMPARE(reportNonFinite(given).source, valueAt(given.version, "x"));
     }
 
     void saysWhenLookingChangesTheResults() {

@@ -1,4 +1,4 @@
-#include "core/analysis/cost.h"
+#include "core/analysis/query/cost.h"
 #include "core/formats/open.h"
 #include "core/graph/address.h"
 #include "core/graph/dialect.h"

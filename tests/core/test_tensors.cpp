@@ -1,4 +1,4 @@
-#include "core/analysis/tensor_view.h"
+#include "core/analysis/tensors/tensor_view.h"
 #include "core/formats/npy.h"
 #include "core/graph/tensor_data.h"
 #include "tests/support/models.h"

@@ -1,5 +1,5 @@
-#include "core/analysis/narration.h"
-#include "core/analysis/parallelism.h"
+#include "core/analysis/schedule/narration.h"
+#include "core/analysis/schedule/parallelism.h"
 #include "core/base/text.h"
 #include "core/formats/lesson.h"
 #include "core/graph/address.h"

@@ -1,7 +1,7 @@
 // libFuzzer targets for the readers. NETWRIGHT_FUZZ names one. Anything but a result or a Refusal is a fault.
 
-#include "core/analysis/cost.h"
-#include "core/analysis/query.h"
+#include "core/analysis/query/cost.h"
+#include "core/analysis/query/query.h"
 #include "core/base/error.h"
 #include "core/edits/catalogue.h"
 #include "core/files/scratch_folder.h"

@@ -1,12 +1,12 @@
 #include "tests/support/foreign_models.h"
 
 #include "core/base/numbers.h"
+#include "core/debug/findings.h"
 #include "core/formats/megengine/flat.h"
 #include "core/formats/megengine/layouts.h"
 #include "core/formats/megengine/type_ids.h"
 #include "core/formats/open.h"
 #include "core/graph/tensor_data.h"
-#include "core/runtime/findings.h"
 #include "tests/support/running.h"
 #include "ui/document/run_worker.h"
 

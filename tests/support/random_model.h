@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/edits/step.h"
+#include "core/transform/step.h"
 
 #include <random>
 #include <string>

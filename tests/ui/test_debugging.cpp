@@ -4,7 +4,7 @@
 #include "ui/debug/comparison_window.h"
 #include "ui/debug/debugger.h"
 #include "ui/text.h"
-#include "ui/widgets/sheet.h"
+#include "ui/widgets/details_view.h"
 
 #include <QComboBox>
 #include <QInputDialog>
@@ -21,7 +21,7 @@ const std::string chain = R"(g (float[n] x) => (float[n] y) <float two = {2}> {
     [double] a = Mul(x, two)  [square] b = Mul(a, a)  [root] c = Log(b)  [sum] y = Add(c, a) })";
 
 QString page() {
-    return Driver::find<Sheet>("Values")->toPlainText();
+    return Driver::find<DetailsView>("Values")->toPlainText();
 }
 
 void awaitPage(const QString& part) {

@@ -1,4 +1,4 @@
-#include "core/analysis/narration.h"
+#include "core/analysis/schedule/narration.h"
 #include "core/base/text.h"
 #include "core/layout/metrics.h"
 #include "ui/canvas/geometry.h"

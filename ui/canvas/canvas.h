@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/selection.h"
+#include "core/analysis/query/selection.h"
 #include "core/layout/scene.h"
 #include "ui/canvas/frame_cache.h"
 #include "ui/canvas/overlay.h"

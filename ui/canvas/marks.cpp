@@ -41,8 +41,8 @@ Overlay overlayOf(const Document& document) {
         markAround(node, marks.breakpoints);
     if (const TracePtr trace = debugger.trace()) {
         markAround(trace->failure ? trace->failure->node : NodeId{}, marks.faulty);
-        markAround(debugger.damage().culprit.node, marks.faulty);
-        for (const NodeId node : debugger.damage().reached)
+        markAround(debugger.nonFinite().culprit.node, marks.faulty);
+        for (const NodeId node : debugger.nonFinite().reached)
             for (const ValueId output : model.node(node).outputs)
                 if (const Summary* summary = trace->summaryOf(output); summary && summary->nonFinite() > 0)
                     marks.damaged.insert(output);

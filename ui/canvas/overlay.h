@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/walkthrough.h"
+#include "core/analysis/schedule/walkthrough.h"
 
 #include <cmath>
 #include <functional>

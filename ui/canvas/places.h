@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/selection.h"
+#include "core/analysis/query/selection.h"
 #include "core/layout/view_options.h"
 #include "ui/canvas/viewport.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/rewiring.h"
+#include "core/analysis/query/rewiring.h"
 #include "ui/canvas/graph_view.h"
 
 #include <QTimer>

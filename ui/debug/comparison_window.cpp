@@ -176,10 +176,10 @@ void ComparisonWindow::annotate(int side, Overlay& overlay) const {
                                       : std::isinf(error) ? "differs"
                                                           : text("{:.3g}%", 100 * error); },
         .heat = [limit](double error, double) { return std::log(error / limit) / std::log(1 / std::min(limit, 0.5)); }};
-    for (const auto& [value, gap] : *m_gaps)
+    for (const auto& [value, error] : *m_gaps)
         if (const NodeId node = model.value(side == 0 ? value : diff.values.secondOf(value)).producer)
             overlay.shading.amounts[node.index] =
-                std::fmax(overlay.shading.amounts[node.index], gap.isWithin(limit) ? 0 : gap.relative());
+                std::fmax(overlay.shading.amounts[node.index], error.isWithin(limit) ? 0 : error.relative());
 }
 
 void ComparisonWindow::runWhenReady() {
@@ -194,8 +194,8 @@ void ComparisonWindow::runBoth() {
             return compareValues(worker.runtime(), loaded.versions[0], loaded.versions[1], loaded.diff->values,
                                  readChoices(owner->model, inputs));
         },
-        [this](const std::vector<ValueGap>& gaps) {
-            m_gaps = gaps;
+        [this](const std::vector<ValueError>& errors) {
+            m_gaps = errors;
             m_lists->setCurrentIndex(1);
             presentGaps();
             goToDivergence();
@@ -217,8 +217,8 @@ void ComparisonWindow::presentGaps() {
         toLine(describe(*m_loaded.diff) + (m_gaps ? " " + describeDivergence(first, *m_gaps, tolerance()) : "")));
     m_diverge->setEnabled(m_gaps && firstDivergence(*m_gaps, tolerance()));
     m_errors.setRows(m_gaps ? m_gaps->size() : 0, [this, &first](int row) {
-        const auto& [value, gap] = m_gaps->at(row);
-        return RowList::Row{toLine(first.value(value).name), toQt(describe(gap)), {}, gap.isWithin(tolerance())};
+        const auto& [value, error] = m_gaps->at(row);
+        return RowList::Row{toLine(first.value(value).name), toQt(describe(error)), {}, error.isWithin(tolerance())};
     });
     for (GraphView* view : m_views)
         view->refreshOverlay();
@@ -230,7 +230,7 @@ void ComparisonWindow::goTo(std::array<NodeId, 2> nodes) {
 }
 
 void ComparisonWindow::goToDivergence() {
-    if (const ValueGap* found = firstDivergence(*m_gaps, tolerance())) {
+    if (const ValueError* found = firstDivergence(*m_gaps, tolerance())) {
         goTo({m_documents[0]->model().value(found->value).producer});
         static_cast<RowView*>(m_lists->widget(1))
             ->showCurrent(m_errors.index(static_cast<int>(found - m_gaps->data())));

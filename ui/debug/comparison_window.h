@@ -65,7 +65,7 @@ private:
     std::array<GraphView*, 2> m_views{};
     std::unique_ptr<LinkedViews> m_link;
     std::vector<Entry> m_entries;
-    std::optional<std::vector<ValueGap>> m_gaps;
+    std::optional<std::vector<ValueError>> m_gaps;
     bool m_runsWhenReady = false;
 
     QHBoxLayout* m_sides = new QHBoxLayout;

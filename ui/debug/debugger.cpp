@@ -12,20 +12,21 @@ namespace {
 
 constexpr qint64 longestRepeatedMilliseconds = 3000;
 
-Debugger::Verdict judge(const Model& before, const Model& now, const Diff& diff, std::span<const ValueGap> gaps,
+Debugger::Verdict judge(const Model& before, const Model& now, const Diff& diff, std::span<const ValueError> errors,
                         std::size_t entry) {
-    const ValueGap& worst = *std::ranges::max_element(gaps, {}, [](const ValueGap& one) { return one.gap.relative(); });
+    const ValueError& worst =
+        *std::ranges::max_element(errors, {}, [](const ValueError& one) { return one.error.relative(); });
     const std::string other = entry == 0 ? "the opened file" : text("step {}", entry);
     const auto differing = [&](const Value& value, const std::string& how) {
         return Debugger::Verdict{false, toLine(text("'{}' differs from {}: {}", value.name, other, how)), entry};
     };
-    if (!worst.gap.isWithin(usualTolerance))
-        return differing(before.value(worst.value), describe(worst.gap));
+    if (!worst.error.isWithin(usualTolerance))
+        return differing(before.value(worst.value), describe(worst.error));
     for (const Port& port : now.graph(now.root).outputs)
         if (!diff.values.firstOf(port.value))
             return differing(now.value(port.value), "it is new");
     return {true,
-            toLine(text("same results as {}{}", other, worst.gap.absolute == 0 ? "" : ", " + describe(worst.gap))),
+            toLine(text("same results as {}{}", other, worst.error.absolute == 0 ? "" : ", " + describe(worst.error))),
             entry};
 }
 
@@ -63,7 +64,7 @@ void Debugger::publish() {
 void Debugger::dropResults() {
     m_trace = nullptr;
     m_profile = nullptr;
-    m_damage = {};
+    m_nonFinite = {};
     m_verdict.reset();
     m_refusal.clear();
     m_job.cancel();
@@ -82,10 +83,10 @@ void Debugger::startTrace(const Then& then, bool asked) {
     start(
         [ends = m_ends](const Runtime& runtime, const VersionPtr& version, const Feed& feed) {
             const auto made = std::make_shared<const Trace>(traceModel(runtime, version, feed, ends));
-            return std::pair(made, findDamage(*made, runtime.stop));
+            return std::pair(made, reportNonFinite(*made, runtime.stop));
         },
-        [this, then, clock, asked](const std::pair<TracePtr, Damage>& result) {
-            std::tie(m_trace, m_damage) = result;
+        [this, then, clock, asked](const std::pair<TracePtr, NonFiniteReport>& result) {
+            std::tie(m_trace, m_nonFinite) = result;
             m_followsEdits = clock.elapsed() < longestRepeatedMilliseconds;
             publish();
             if (const NodeId failed = m_trace->failure ? m_trace->failure->node : NodeId{}; failed && asked)
@@ -113,10 +114,10 @@ void Debugger::run(std::vector<ValueId> ends) {
 void Debugger::findNonFinite() {
     withTrace([this] {
         Q_EMIT m_document.valuesWanted();
-        if (!m_damage.found())
-            return Q_EMIT m_document.announced(toLine(describe(m_damage, *m_trace)));
-        m_document.reveal(m_document.model().root,
-                          m_damage.source ? Selection{.value = m_damage.source} : Selection{{m_damage.culprit.node}});
+        if (!m_nonFinite.found())
+            return Q_EMIT m_document.announced(toLine(describe(m_nonFinite, *m_trace)));
+        m_document.reveal(m_document.model().root, m_nonFinite.source ? Selection{.value = m_nonFinite.source}
+                                                                      : Selection{{m_nonFinite.culprit.node}});
     });
 }
 

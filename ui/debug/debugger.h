@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/runtime/findings.h"
-#include "core/runtime/profile.h"
+#include "core/debug/findings.h"
+#include "core/debug/profile.h"
 #include "ui/debug/input_source.h"
 #include "ui/document/document.h"
 #include "ui/document/run_worker.h"
@@ -38,7 +38,7 @@ public:
     const TracePtr& trace() const { return m_trace; }
     const ProfilePtr& profile() const { return m_profile; }
     /// Of the trace.
-    const Damage& damage() const { return m_damage; }
+    const NonFiniteReport& nonFinite() const { return m_nonFinite; }
     std::span<const ValueId> ends() const { return m_ends; }
     /// Why the last run could not start or finish, if no trace tells.
     const QString& refusal() const { return m_refusal; }
@@ -80,7 +80,7 @@ private:
     Breakpoints m_breakpoints;
 
     TracePtr m_trace;
-    Damage m_damage;
+    NonFiniteReport m_nonFinite;
     ProfilePtr m_profile;
     std::optional<Verdict> m_verdict;
     QString m_refusal;

@@ -1,7 +1,7 @@
 #include "ui/debug/run_actions.h"
 
-#include "core/edits/typed.h"
-#include "core/runtime/reproducer.h"
+#include "core/debug/reproducer.h"
+#include "core/transform/typed.h"
 #include "ui/debug/debugger.h"
 #include "ui/document/writing.h"
 #include "ui/text.h"
@@ -75,11 +75,11 @@ void chooseReproducer(QWidget* parent, Document& document, NodeId node) {
                  });
 }
 
-void showDamagePath(Document& document) {
+void showNonFinitePath(Document& document) {
     const Selection selection = document.selection();
     Q_EMIT document.aboutToReveal();
     document.enter(document.model().root);
-    document.changeView([&](ViewOptions& options) { options.focus = document.debugger().damage().path; });
+    document.changeView([&](ViewOptions& options) { options.focus = document.debugger().nonFinite().path; });
     document.select(selection);
     Q_EMIT document.revealRequested();
 }

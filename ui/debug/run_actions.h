@@ -16,6 +16,6 @@ void askForOverride(QWidget* parent, Document& document, ValueId value);
 void askForMagnitudeLimit(QWidget* parent, Document& document);
 void chooseReproducer(QWidget* parent, Document& document, NodeId node);
 /// Draws only the nodes that the first NaN or Inf takes on its shortest way.
-void showDamagePath(Document& document);
+void showNonFinitePath(Document& document);
 
 } // namespace netwright

@@ -12,24 +12,24 @@
 namespace netwright {
 namespace {
 
-using Piece = Sheet::Piece;
+using Piece = DetailsView::Piece;
 
 constexpr std::size_t mostListed = 24;
 
 class PageWriter {
 public:
-    PageWriter(Sheet& sheet, Document& document)
-        : m_sheet(sheet), m_document(document), m_debugger(document.debugger()), m_model(document.model()),
+    PageWriter(DetailsView& sheet, Document& document)
+        : m_details(sheet), m_document(document), m_debugger(document.debugger()), m_model(document.model()),
           m_trace(m_debugger.trace().get()), m_theme(Theme::current()) {}
 
     void write(const Subject& subject, const Summary* fetched) {
         if (!m_debugger.refusal().isEmpty())
-            m_sheet.addCard(m_theme.danger, {"The model did not run"}, {{m_debugger.refusal() + " "}, inputsLink()});
+            m_details.addCard(m_theme.danger, {"The model did not run"}, {{m_debugger.refusal() + " "}, inputsLink()});
         else if (!m_trace)
-            m_sheet.addNote(m_debugger.job().isRunning()
-                                ? "Running…"
-                                : "Run the model, then click an edge or a node to see what it holds. Inputs are "
-                                  "generated unless you choose some, or drop a picture or an array on the window.");
+            m_details.addNote(m_debugger.job().isRunning()
+                                  ? "Running…"
+                                  : "Run the model, then click an edge or a node to see what it holds. Inputs are "
+                                    "generated unless you choose some, or drop a picture or an array on the window.");
         if (!m_trace)
             return writeOverrides();
         const bool isOverview = !subject.node && !subject.value;
@@ -60,25 +60,27 @@ private:
     }
 
     void writeFindings(bool isOverview, const Subject& subject) {
-        const Damage& damage = m_debugger.damage();
+        const NonFiniteReport& nonFinite = m_debugger.nonFinite();
         if (const std::optional<RunFailure>& failure = m_trace->failure;
             failure && (isOverview || !failure->node || failure->node == subject.node))
-            m_sheet.addCard(m_theme.danger, {"The run failed"}, {{toQt(failure->what()) + " "}, inputsLink()});
-        const bool isAtDamage = damage.source ? subject.value == damage.source : subject.node == damage.culprit.node;
-        if (damage.found() && (isOverview || isAtDamage)) {
-            std::vector<Piece> details{{toQt(describe(damage, *m_trace)) + "\n"}};
+            m_details.addCard(m_theme.danger, {"The run failed"}, {{toQt(failure->what()) + " "}, inputsLink()});
+        const bool isAtDamage =
+            nonFinite.source ? subject.value == nonFinite.source : subject.node == nonFinite.culprit.node;
+        if (nonFinite.found() && (isOverview || isAtDamage)) {
+            std::vector<Piece> details{{toQt(describe(nonFinite, *m_trace)) + "\n"}};
             details.push_back(isOverview
                                   ? link("Go to it", [](Document& document) { document.debugger().findNonFinite(); })
-                                  : link("Show only its path", showDamagePath));
-            if (damage.culprit)
+                                  : link("Show only its path", showNonFinitePath));
+            if (nonFinite.culprit)
                 details.append_range(
-                    std::array{Piece{" · "}, link("Save a reproducer…", [sheet = &m_sheet](Document& document) {
-                                   chooseReproducer(sheet, document, document.debugger().damage().culprit.node);
+                    std::array{Piece{" · "}, link("Save a reproducer…", [sheet = &m_details](Document& document) {
+                                   chooseReproducer(sheet, document, document.debugger().nonFinite().culprit.node);
                                })});
-            m_sheet.addCard(damage.reachesOutput ? m_theme.danger : m_theme.leaving, {"First NaN or Inf"}, details);
+            m_details.addCard(nonFinite.reachesOutput ? m_theme.danger : m_theme.leaving, {"First NaN or Inf"},
+                              details);
         }
         if (const std::string note = describeDisturbance(*m_trace); !note.empty() && isOverview)
-            m_sheet.addCard(m_theme.leaving, {"Looking changes the results"}, {{toQt(note)}});
+            m_details.addCard(m_theme.leaving, {"Looking changes the results"}, {{toQt(note)}});
         writeOverrides();
     }
 
@@ -88,7 +90,7 @@ private:
             for (const ValueId value : overrides | std::views::keys | std::views::take(mostListed))
                 details.append_range(std::array{link(value), Piece{" · "}});
             details.push_back(link("Clear", [](Document& document) { document.debugger().clearOverrides(); }));
-            m_sheet.addCard(m_theme.tag, {"Overridden"}, details);
+            m_details.addCard(m_theme.tag, {"Overridden"}, details);
         }
     }
 
@@ -117,22 +119,22 @@ private:
                    const Subject& subject = {}, const Summary* fetched = nullptr) {
         std::erase(values, ValueId{});
         if (!values.empty())
-            m_sheet.addHeading(heading, colour);
+            m_details.addHeading(heading, colour);
         for (const ValueId value : values | std::views::take(mostListed)) {
             const Summary* summary = value == subject.value && fetched ? fetched : m_trace->summaryOf(value);
-            m_sheet.addCard(summary && summary->nonFinite() > 0 ? m_theme.danger : colour, link(value),
-                            {{figuresOf(value, summary)}});
+            m_details.addCard(summary && summary->nonFinite() > 0 ? m_theme.danger : colour, link(value),
+                              {{figuresOf(value, summary)}});
         }
         if (values.size() > mostListed)
-            m_sheet.addNote(toQt(text("And {} more.", values.size() - mostListed)));
+            m_details.addNote(toQt(text("And {} more.", values.size() - mostListed)));
     }
 
     void writeOverview() {
         const std::span<const ValueId> ends = m_debugger.ends();
-        m_sheet.addNote(toQt(text("{}Click an edge or a node to see what it holds.",
-                                  m_trace->failure || m_debugger.damage().found()
-                                      ? ""
-                                      : countOf(m_trace->nodes, "node") + " ran, and all stayed finite. ")));
+        m_details.addNote(toQt(text("{}Click an edge or a node to see what it holds.",
+                                    m_trace->failure || m_debugger.nonFinite().found()
+                                        ? ""
+                                        : countOf(m_trace->nodes, "node") + " ran, and all stayed finite. ")));
         writeList(ends.empty() ? "Outputs" : "Run up to", m_theme.leaving,
                   ends.empty() ? valuesOf(m_model.graph(m_model.root).outputs) : std::vector(ends.begin(), ends.end()));
         writeList("Inputs", m_theme.entering, fedInputs(m_model, m_model.root));
@@ -146,20 +148,21 @@ private:
 
     void writeValue(ValueId id, const Summary* fetched) {
         const Summary* summary = fetched ? fetched : m_trace->summaryOf(id);
-        m_sheet.addHeading(toLine(m_model.value(id).name));
-        m_sheet.addFact("type", {toQt(describe(summary ? summary->type : m_document.version()->analysis.typeOf(id)))});
+        m_details.addHeading(toLine(m_model.value(id).name));
+        m_details.addFact("type",
+                          {toQt(describe(summary ? summary->type : m_document.version()->analysis.typeOf(id)))});
         if (!summary)
             return;
         if (summary->hasRange()) {
-            m_sheet.addFact("range", {toQt(text("{:.5g} to {:.5g}", summary->lowest, summary->highest))});
-            m_sheet.addFact("mean", {toQt(text("{:.5g} ± {:.4g}", summary->mean(), summary->deviation()))});
-            m_sheet.addFact("zeros",
-                            {toQt(text("{:.3g}% of {}", 100 * summary->zeroShare(), grouped(summary->count)))});
+            m_details.addFact("range", {toQt(text("{:.5g} to {:.5g}", summary->lowest, summary->highest))});
+            m_details.addFact("mean", {toQt(text("{:.5g} ± {:.4g}", summary->mean(), summary->deviation()))});
+            m_details.addFact("zeros",
+                              {toQt(text("{:.3g}% of {}", 100 * summary->zeroShare(), grouped(summary->count)))});
         }
-        m_sheet.addFact("not finite", {summary->nonFinite() > 0 ? toQt(describeNonFinite(*summary)) : "none"});
+        m_details.addFact("not finite", {summary->nonFinite() > 0 ? toQt(describeNonFinite(*summary)) : "none"});
     }
 
-    Sheet& m_sheet;
+    DetailsView& m_details;
     Document& m_document;
     Debugger& m_debugger;
     const Model& m_model;
@@ -169,7 +172,7 @@ private:
 
 } // namespace
 
-void writeValuesPage(Sheet& sheet, Document& document, const Subject& subject, const Summary* fetched) {
+void writeValuesPage(DetailsView& sheet, Document& document, const Subject& subject, const Summary* fetched) {
     PageWriter(sheet, document).write(subject, fetched);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ui/document/document.h"
-#include "ui/widgets/sheet.h"
+#include "ui/widgets/details_view.h"
 
 namespace netwright {
 
@@ -16,6 +16,6 @@ struct Subject {
 };
 
 /// How the run went, and the figures of the subject. `fetched` stands in for a value that the trace has none of.
-void writeValuesPage(Sheet& sheet, Document& document, const Subject& subject, const Summary* fetched);
+void writeValuesPage(DetailsView& sheet, Document& document, const Subject& subject, const Summary* fetched);
 
 } // namespace netwright

@@ -30,8 +30,8 @@ Subject subjectOf(const Model& model, NodeId node) {
 
 ValuesPanel::ValuesPanel(QAction* run, QAction* inputs, QWidget* parent)
     : Panel(parent), m_remark(makeLabel({}, "muted")) {
-    m_sheet->setAccessibleName("Values");
-    m_sheet->setMinimumHeight(70);
+    m_details->setAccessibleName("Values");
+    m_details->setMinimumHeight(70);
     m_remark->setObjectName("valueRemark");
     m_remark->setContentsMargins(12, 4, 12, 4);
     m_item->setAccessibleName("Item");
@@ -59,7 +59,7 @@ ValuesPanel::ValuesPanel(QAction* run, QAction* inputs, QWidget* parent)
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(0);
-    layout->addWidget(m_sheet, 7);
+    layout->addWidget(m_details, 7);
     layout->addWidget(m_remark);
     layout->addWidget(new BusyBar(m_fetchJob, "Computing…"), 0, Qt::AlignHCenter);
     layout->addWidget(m_item, 0, Qt::AlignHCenter);
@@ -147,9 +147,9 @@ void ValuesPanel::refresh() {
 void ValuesPanel::compose() {
     m_runButtons->setVisible(!m_fetched.second);
     m_valueButtons->setVisible(static_cast<bool>(m_fetched.second));
-    m_sheet->compose([this] {
+    m_details->compose([this] {
         if (document() && isOnShow())
-            writeValuesPage(*m_sheet, *document(), m_subject, m_summary ? &*m_summary : nullptr);
+            writeValuesPage(*m_details, *document(), m_subject, m_summary ? &*m_summary : nullptr);
     });
 }
 

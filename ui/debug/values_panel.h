@@ -41,7 +41,7 @@ private:
     std::optional<Datum> m_datum;
     std::optional<Summary> m_summary;
 
-    Sheet* m_sheet = new Sheet;
+    DetailsView* m_details = new DetailsView;
     QLabel* m_remark;
     QComboBox* m_item = new QComboBox;
     Histogram* m_histogram = new Histogram;

@@ -1,6 +1,6 @@
 #include "ui/dialogs/join_dialog.h"
 
-#include "core/analysis/summary.h"
+#include "core/analysis/query/summary.h"
 #include "core/base/error.h"
 #include "core/formats/open.h"
 #include "ui/settings.h"

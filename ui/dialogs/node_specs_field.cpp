@@ -1,5 +1,5 @@
-#include "core/analysis/operators.h"
-#include "core/analysis/perimeter.h"
+#include "core/analysis/inference/operators.h"
+#include "core/analysis/query/perimeter.h"
 #include "core/base/text.h"
 #include "core/recipes/recipe.h"
 #include "ui/dialogs/field.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/operators.h"
+#include "core/analysis/inference/operators.h"
 
 #include <QString>
 

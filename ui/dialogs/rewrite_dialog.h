@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/edits/pattern.h"
+#include "core/transform/pattern.h"
 #include "ui/dialogs/form_dialog.h"
 
 #include <QCheckBox>

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "core/analysis/changes.h"
-#include "core/analysis/cost.h"
-#include "core/analysis/schedule.h"
-#include "core/analysis/selection.h"
-#include "core/analysis/walkthrough.h"
+#include "core/analysis/diff/changes.h"
+#include "core/analysis/query/cost.h"
+#include "core/analysis/query/selection.h"
+#include "core/analysis/schedule/schedule.h"
+#include "core/analysis/schedule/walkthrough.h"
 #include "core/layout/view_options.h"
 #include "core/recipes/history.h"
 #include "ui/document/hand_work_keeper.h"

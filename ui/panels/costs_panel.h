@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/runtime/profile.h"
+#include "core/debug/profile.h"
 #include "ui/panels/panel.h"
 
 #include <QAbstractTableModel>

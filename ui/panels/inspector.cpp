@@ -10,7 +10,7 @@
 namespace netwright {
 
 Inspector::Inspector(const std::vector<std::pair<QString, QAction*>>& buttons, QWidget* parent) : Panel(parent) {
-    m_sheet->setAccessibleName("Inspector");
+    m_details->setAccessibleName("Inspector");
     m_buttons->setProperty("role", "panel");
     auto* row = new QHBoxLayout(m_buttons);
     row->setContentsMargins(12, 8, 12, 10);
@@ -22,7 +22,7 @@ Inspector::Inspector(const std::vector<std::pair<QString, QAction*>>& buttons, Q
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(0);
-    layout->addWidget(m_sheet, 1);
+    layout->addWidget(m_details, 1);
     layout->addWidget(m_buttons);
     m_delay.setSingleShot(true);
     m_delay.setInterval(20);
@@ -46,7 +46,7 @@ void Inspector::refreshSoon() {
 }
 
 void Inspector::refreshCosts() {
-    if (!m_sheet->isEditing())
+    if (!m_details->isEditing())
         refresh();
 }
 
@@ -55,14 +55,14 @@ void Inspector::refresh() {
     m_buttons->setVisible(document() && !document()->selection().nodes.empty());
     // The page keeps its place for as long as it is about the same thing.
     const Selection selection = document() ? document()->selection() : Selection{};
-    const int scrolled = std::exchange(m_shown, selection) == selection ? m_sheet->verticalScrollBar()->value() : 0;
-    m_sheet->compose([this] {
+    const int scrolled = std::exchange(m_shown, selection) == selection ? m_details->verticalScrollBar()->value() : 0;
+    m_details->compose([this] {
         if (document())
-            writeInspectorPage(*m_sheet, *document());
+            writeInspectorPage(*m_details, *document());
         else
-            m_sheet->addNote("Open a model, then click a node or an edge to see its details here.");
+            m_details->addNote("Open a model, then click a node or an edge to see its details here.");
     });
-    m_sheet->verticalScrollBar()->setValue(scrolled);
+    m_details->verticalScrollBar()->setValue(scrolled);
 }
 
 } // namespace netwright

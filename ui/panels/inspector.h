@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ui/panels/panel.h"
-#include "ui/widgets/sheet.h"
+#include "ui/widgets/details_view.h"
 
 #include <QTimer>
 
@@ -24,7 +24,7 @@ private:
     void refresh();
     void refreshCosts();
 
-    Sheet* m_sheet = new Sheet;
+    DetailsView* m_details = new DetailsView;
     QWidget* m_buttons = new QWidget;
     /// A rubber band changes the selection faster than a page can be laid out.
     QTimer m_delay;

@@ -1,10 +1,10 @@
 #include "ui/panels/inspector_fields.h"
 
 #include "core/base/error.h"
-#include "core/edits/typed.h"
 #include "core/graph/address.h"
 #include "core/graph/dialect.h"
 #include "core/recipes/recipe.h"
+#include "core/transform/typed.h"
 #include "ui/dialogs/operator_text.h"
 #include "ui/text.h"
 
@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t mostFields = 100;
 
 /// `stepFor` makes the step from what was typed.
-Sheet::Commit applying(Document& document, std::function<Step(Addresses&, const std::string&)> stepFor) {
+DetailsView::Commit applying(Document& document, std::function<Step(Addresses&, const std::string&)> stepFor) {
     return [document = QPointer(&document), stepFor = std::move(stepFor)](const QString& typed) {
         if (!document)
             return;
@@ -31,7 +31,7 @@ Sheet::Commit applying(Document& document, std::function<Step(Addresses&, const 
     };
 }
 
-Sheet::Commit settingAttribute(Document& document, NodeId node, const std::string& name, AttributeKind kind) {
+DetailsView::Commit settingAttribute(Document& document, NodeId node, const std::string& name, AttributeKind kind) {
     return applying(document, [=](Addresses& addresses, const std::string& typed) {
         Step step{"set_attribute", {{"node", addresses.of(node)}, {"name", name}}};
         if (!trimmed(typed).empty())
@@ -42,7 +42,7 @@ Sheet::Commit settingAttribute(Document& document, NodeId node, const std::strin
 
 } // namespace
 
-void addNameField(Sheet& sheet, Document& document, NodeId node) {
+void addNameField(DetailsView& sheet, Document& document, NodeId node) {
     if (!document.model().dialect->storesNodeNames())
         return;
     sheet.addField("name", {toLine(document.model().node(node).name), "none"},
@@ -51,7 +51,7 @@ void addNameField(Sheet& sheet, Document& document, NodeId node) {
                    }));
 }
 
-void addValueFields(Sheet& sheet, Document& document, ValueId value) {
+void addValueFields(DetailsView& sheet, Document& document, ValueId value) {
     const Model& model = document.model();
     const Type& type = document.version()->analysis.typeOf(value);
     sheet.addField("name", {toLine(model.value(value).name)},
@@ -79,7 +79,7 @@ void addValueFields(Sheet& sheet, Document& document, ValueId value) {
         sheet.addFact("with your sizes", {toQt(describe(*bound.shape))});
 }
 
-void addAttributeFields(Sheet& sheet, Document& document, NodeId node, const Schema* schema,
+void addAttributeFields(DetailsView& sheet, Document& document, NodeId node, const Schema* schema,
                         const std::function<void(const QString&, GraphId)>& addBody) {
     const std::vector<Attribute>& attributes = document.model().node(node).attributes;
     for (const Attribute& attribute : attributes | std::views::take(mostFields)) {
@@ -105,11 +105,11 @@ void addAttributeFields(Sheet& sheet, Document& document, NodeId node, const Sch
                            settingAttribute(document, node, setting.name, setting.kind));
 }
 
-void addMetadataFields(Sheet& sheet, Document& document) {
+void addMetadataFields(DetailsView& sheet, Document& document) {
     const bool isFixed = !document.model().dialect->whyNot("set_metadata").empty();
     for (const auto& [name, value] :
          document.model().dialect->properties(document.model()) | std::views::take(mostFields)) {
-        const Sheet::Commit commit = applying(document, [name](Addresses&, const std::string& typed) {
+        const DetailsView::Commit commit = applying(document, [name](Addresses&, const std::string& typed) {
             return Step{"set_metadata", {{"name", name}, {"value", typed}}};
         });
         // A line cannot hold text of several.

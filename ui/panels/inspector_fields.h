@@ -2,16 +2,16 @@
 
 #include "core/graph/schema.h"
 #include "ui/document/document.h"
-#include "ui/widgets/sheet.h"
+#include "ui/widgets/details_view.h"
 
 /// The facts in the inspector that can be typed over. Each change is an edit like any other.
 namespace netwright {
 
-void addNameField(Sheet& sheet, Document& document, NodeId node);
-void addValueFields(Sheet& sheet, Document& document, ValueId value);
+void addNameField(DetailsView& sheet, Document& document, NodeId node);
+void addValueFields(DetailsView& sheet, Document& document, ValueId value);
 /// Those that the node has, then the others of its schema. Bodies are left to `addBody`.
-void addAttributeFields(Sheet& sheet, Document& document, NodeId node, const Schema* schema,
+void addAttributeFields(DetailsView& sheet, Document& document, NodeId node, const Schema* schema,
                         const std::function<void(const QString&, GraphId)>& addBody);
-void addMetadataFields(Sheet& sheet, Document& document);
+void addMetadataFields(DetailsView& sheet, Document& document);
 
 } // namespace netwright

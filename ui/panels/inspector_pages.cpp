@@ -1,8 +1,8 @@
 #include "ui/panels/inspector_pages.h"
 
-#include "core/analysis/operators.h"
-#include "core/analysis/perimeter.h"
-#include "core/analysis/summary.h"
+#include "core/analysis/inference/operators.h"
+#include "core/analysis/query/perimeter.h"
+#include "core/analysis/query/summary.h"
 #include "core/base/text.h"
 #include "core/graph/address.h"
 #include "ui/panels/inspector_fields.h"
@@ -16,7 +16,7 @@
 namespace netwright {
 namespace {
 
-using Piece = Sheet::Piece;
+using Piece = DetailsView::Piece;
 
 constexpr std::size_t mostListed = 100;
 
@@ -34,8 +34,8 @@ QString withoutIndent(const std::string& doc) {
 
 class PageWriter {
 public:
-    PageWriter(Sheet& sheet, Document& document)
-        : m_sheet(sheet), m_document(document), m_model(document.model()), m_analysis(document.version()->analysis),
+    PageWriter(DetailsView& sheet, Document& document)
+        : m_details(sheet), m_document(document), m_model(document.model()), m_analysis(document.version()->analysis),
           m_theme(Theme::current()), m_addresses(m_model) {}
 
     void write() {
@@ -51,7 +51,7 @@ public:
     }
 
 private:
-    Sheet::Action revealing(GraphId graph, const Selection& selection) const {
+    DetailsView::Action revealing(GraphId graph, const Selection& selection) const {
         return [document = QPointer(&m_document), graph, selection] {
             if (document)
                 document->reveal(graph, selection);
@@ -79,17 +79,17 @@ private:
             if (++count <= mostListed)
                 writeItem(item);
         if (count > mostListed)
-            m_sheet.addNote(toQt(text("And {} more.", grouped(static_cast<std::int64_t>(count - mostListed)))));
+            m_details.addNote(toQt(text("And {} more.", grouped(static_cast<std::int64_t>(count - mostListed)))));
     }
 
     void heading(std::string_view title, std::size_t count, const QColor& colour = {}) {
         if (count > 0)
-            m_sheet.addHeading(toQt(text("{} ({})", title, count)), colour);
+            m_details.addHeading(toQt(text("{} ({})", title, count)), colour);
     }
 
     void writeProblems(const std::function<bool(const Problem&)>& concerns) {
         list(m_analysis.problems | std::views::filter(concerns) | std::ranges::to<std::vector>(),
-             [&](const Problem& problem) { m_sheet.addCard(m_theme.danger, {toQt(problem.message)}, {}); });
+             [&](const Problem& problem) { m_details.addCard(m_theme.danger, {toQt(problem.message)}, {}); });
     }
 
     /// "float32 1×3 · from Conv", with links to the nodes. No node stands for the graph's own port.
@@ -125,11 +125,11 @@ private:
         const Value& value = m_model.value(id);
         const Piece title{toLine(slot + ": " + value.name), link(id).action};
         if (!isStored(m_model, id))
-            return m_sheet.addCard(m_theme.entering, title, detailsOf(id, "from", {value.producer}, originOf(id)));
+            return m_details.addCard(m_theme.entering, title, detailsOf(id, "from", {value.producer}, originOf(id)));
         const TensorPtr tensor = constantOf(m_model, id);
         const std::string content = tensor ? summarize(*tensor) : "";
         const bool showsNumbers = content.starts_with('=') || content.starts_with('[');
-        m_sheet.addCard(
+        m_details.addCard(
             m_theme.border, title,
             {{typeOf(id) + (value.weight ? " · weight " : " · constant ") + toQt(showsNumbers ? content : "")}});
     }
@@ -139,22 +139,22 @@ private:
         const Cost cost = costs ? costs->of(nodes) : Cost{};
         const QString hint = cost.estimated ? "with open sizes as 1" : "";
         if (cost.multiplyAccumulates > 0)
-            m_sheet.addFact("MACs", {toQt(grouped(cost.multiplyAccumulates))}, hint);
+            m_details.addFact("MACs", {toQt(grouped(cost.multiplyAccumulates))}, hint);
         const auto hasType = [this](NodeId node) {
             return !m_model.node(node).outputs.empty() && m_analysis.typeOf(m_model.node(node).outputs.front()).known();
         };
         if (cost.activationBytes > 0 && std::ranges::any_of(nodes, hasType))
-            m_sheet.addFact("activations", {toQt(humanBytes(cost.activationBytes))}, hint);
+            m_details.addFact("activations", {toQt(humanBytes(cost.activationBytes))}, hint);
     }
 
     void writeAttributes(NodeId id, const Schema* schema) {
         const Node& node = m_model.node(id);
         if (!node.attributes.empty() || (schema && !schema->attributes.empty()) || node.priority != 0)
-            m_sheet.addHeading("Attributes");
-        addAttributeFields(m_sheet, m_document, id, schema,
-                           [this](const QString& name, GraphId body) { m_sheet.addFact(name, link(body)); });
+            m_details.addHeading("Attributes");
+        addAttributeFields(m_details, m_document, id, schema,
+                           [this](const QString& name, GraphId body) { m_details.addFact(name, link(body)); });
         if (node.priority != 0)
-            m_sheet.addFact("priority", {QString::number(node.priority)}, "for the order");
+            m_details.addFact("priority", {QString::number(node.priority)}, "for the order");
     }
 
     void writeCandidates(NodeId id) {
@@ -162,25 +162,25 @@ private:
         heading("Undecided: click one to choose it", candidates.size());
         list(candidates, [&](const std::string& candidate) {
             const Step step{"choose", {{"node", m_addresses.of(id)}, {"candidates", std::vector{candidate}}}};
-            m_sheet.addCard(m_theme.border,
-                            {toLine(candidate),
-                             [document = QPointer(&m_document), step] {
-                                 if (document)
-                                     document->apply(step);
-                             }},
-                            {});
+            m_details.addCard(m_theme.border,
+                              {toLine(candidate),
+                               [document = QPointer(&m_document), step] {
+                                   if (document)
+                                       document->apply(step);
+                               }},
+                              {});
         });
     }
 
     void writeProperties(const std::vector<Property>& properties) {
         list(properties,
-             [&](const Property& property) { m_sheet.addFact(toLine(property.name), {toQt(property.value)}); });
+             [&](const Property& property) { m_details.addFact(toLine(property.name), {toQt(property.value)}); });
     }
 
     void writeDocumentation(const Schema& schema) {
         if (schema.doc.empty())
             return;
-        m_sheet.addHeading(toQt(text("About {}, since opset {}", schema.op.type, schema.since)));
+        m_details.addHeading(toQt(text("About {}, since opset {}", schema.op.type, schema.since)));
         QString markdown = withoutIndent(schema.doc) + "\n";
         const auto describeAll = [&](const auto& items) {
             for (const auto& item : items)
@@ -189,23 +189,23 @@ private:
         describeAll(schema.inputs);
         describeAll(schema.outputs);
         describeAll(schema.attributes);
-        m_sheet.addMarkdown(markdown);
+        m_details.addMarkdown(markdown);
     }
 
     void writeNode(NodeId id) {
         const Node& node = m_model.node(id);
         const Operators operators(m_model, node.graph);
         const Schema* schema = operators.find(node.op);
-        m_sheet.addTitle(toLine(node.op.qualified()));
-        addNameField(m_sheet, m_document, id);
-        m_sheet.addFact("position", {toQt(text("#{}", m_addresses.positionOf(id)))});
+        m_details.addTitle(toLine(node.op.qualified()));
+        addNameField(m_details, m_document, id);
+        m_details.addFact("position", {toQt(text("#{}", m_addresses.positionOf(id)))});
         if (const std::int64_t parameters = parametersOf(m_model, {&id, 1}); parameters > 0)
-            m_sheet.addFact("parameters", {toQt(grouped(parameters))});
+            m_details.addFact("parameters", {toQt(grouped(parameters))});
         writeCost({&id, 1});
         writeProblems([id](const Problem& problem) { return std::ranges::contains(problem.nodes, id); });
         for (const GraphId inner : innerGraphsOf(m_model, node))
             if (m_model.graph(inner).function)
-                m_sheet.addFact("function", link(inner));
+                m_details.addFact("function", link(inner));
         writeCandidates(id);
         writeAttributes(id, schema);
 
@@ -231,17 +231,17 @@ private:
         heading("Outputs", results.size(), m_theme.leaving);
         list(results, [&](std::size_t slot) {
             const ValueId value = node.outputs[slot];
-            m_sheet.addCard(
+            m_details.addCard(
                 m_theme.leaving,
                 {toLine(slotNameIn(*m_model.dialect, node, schema, true, slot) + ": " + m_model.value(value).name),
                  link(value).action},
                 detailsOf(value, "to", readersOf(value), "the graph's output"));
         });
         if (hidden > 0)
-            m_sheet.addNote(
+            m_details.addNote(
                 toQt(text("And {} that nothing reads.", counted(static_cast<std::int64_t>(hidden), "by-product"))));
         if (const std::vector<Property> properties = m_model.dialect->properties(node); !properties.empty()) {
-            m_sheet.addHeading("Metadata");
+            m_details.addHeading("Metadata");
             writeProperties(properties);
         }
         writeDocumentation(formal);
@@ -254,7 +254,7 @@ private:
         list(side | std::views::chunk_by(sameValue) | std::ranges::to<std::vector>(), [&](const auto& crossings) {
             const ValueId value = crossings.front().value;
             const auto nodes = crossings | std::views::transform(&Crossing::outside) | std::ranges::to<std::vector>();
-            m_sheet.addCard(
+            m_details.addCard(
                 colour, link(value),
                 detailsOf(value, entering ? "from" : "to", nodes, entering ? originOf(value) : "the graph's output"));
         });
@@ -262,8 +262,8 @@ private:
 
     void writeRegion(const std::vector<NodeId>& nodes) {
         const Perimeter perimeter = findPerimeter(m_model, m_document.topology(), nodes, Constants::AsWeights);
-        m_sheet.addTitle(toQt(countOf(nodes, "node")));
-        m_sheet.addNote(toQt(counted(parametersOf(m_model, nodes), "parameter")));
+        m_details.addTitle(toQt(countOf(nodes, "node")));
+        m_details.addNote(toQt(counted(parametersOf(m_model, nodes), "parameter")));
         writeCost(nodes);
         if (!perimeter.detours.empty()) {
             std::vector<Piece> details{{"It returns from "}};
@@ -271,7 +271,7 @@ private:
                 details.append_range(std::array{Piece{details.size() > 1 ? ", " : ""}, link(node)});
             details.push_back(
                 {", so the selection cannot run as one step. Select › Everything Between closes the gap."});
-            m_sheet.addCard(m_theme.danger, {"A path leaves the selection and comes back"}, details);
+            m_details.addCard(m_theme.danger, {"A path leaves the selection and comes back"}, details);
         }
         writeSide("Enters", perimeter.inputs, true);
         writeSide("Leaves", perimeter.outputs, false);
@@ -280,41 +280,41 @@ private:
 
     void writeOperators(const OperatorCounts& counts) {
         heading("Operators", counts.size());
-        list(counts, [&](const auto& entry) { m_sheet.addFact(toLine(entry.first), {toQt(grouped(entry.second))}); });
+        list(counts, [&](const auto& entry) { m_details.addFact(toLine(entry.first), {toQt(grouped(entry.second))}); });
     }
 
     void writeTensor(const Tensor& tensor) {
-        m_sheet.addFact("elements", {toQt(grouped(tensor.elementCount()))});
-        m_sheet.addFact("size", {toQt(humanBytes(tensor.storedBytes()))}, tensor.isSparse() ? "sparse" : "");
+        m_details.addFact("elements", {toQt(grouped(tensor.elementCount()))});
+        m_details.addFact("size", {toQt(humanBytes(tensor.storedBytes()))}, tensor.isSparse() ? "sparse" : "");
         if (tensor.external)
-            m_sheet.addFact("stored in", {toLine(tensor.external->location)});
+            m_details.addFact("stored in", {toLine(tensor.external->location)});
         if (const auto numbers = tensor.numbers(256))
-            m_sheet.addFact("values", {toQt(describe(AttributeValue(*numbers), numbers->size()))});
+            m_details.addFact("values", {toQt(describe(AttributeValue(*numbers), numbers->size()))});
         else if (!tensor.strings.empty())
-            m_sheet.addFact("values", {toQt(describe(AttributeValue(tensor.strings), 64))});
+            m_details.addFact("values", {toQt(describe(AttributeValue(tensor.strings), 64))});
     }
 
     void writeValue(ValueId id) {
         const Value& value = m_model.value(id);
-        m_sheet.addTitle(value.weight              ? "Weight"
-                         : !value.outputOf.empty() ? "Output"
-                         : value.isInput           ? "Input"
-                                                   : "Value");
+        m_details.addTitle(value.weight              ? "Weight"
+                           : !value.outputOf.empty() ? "Output"
+                           : value.isInput           ? "Input"
+                                                     : "Value");
 
         writeProblems([id](const Problem& problem) { return problem.value == id; });
-        addValueFields(m_sheet, m_document, id);
+        addValueFields(m_details, m_document, id);
         if (const TensorPtr tensor = constantOf(m_model, id)) {
             writeTensor(*tensor);
-            m_sheet.addFact("", {"View the data…", [document = QPointer(&m_document), id] {
-                                     if (document)
-                                         Q_EMIT document->tensorWanted(id);
-                                 }});
+            m_details.addFact("", {"View the data…", [document = QPointer(&m_document), id] {
+                                       if (document)
+                                           Q_EMIT document->tensorWanted(id);
+                                   }});
         }
         const auto writeCard = [&](const QColor& colour, NodeId node) {
-            m_sheet.addCard(colour, link(node), {{toLine(m_model.node(node).name)}});
+            m_details.addCard(colour, link(node), {{toLine(m_model.node(node).name)}});
         };
         if (value.producer) {
-            m_sheet.addHeading("Producer", m_theme.entering);
+            m_details.addHeading("Producer", m_theme.entering);
             writeCard(m_theme.entering, value.producer);
         }
         std::vector<NodeId> readers = readersOf(id);
@@ -325,25 +325,25 @@ private:
 
     void writePorts(std::string_view title, const std::vector<ValueId>& ports, const QColor& colour) {
         heading(title, ports.size(), colour == m_theme.border ? QColor() : colour);
-        list(ports, [&](ValueId port) { m_sheet.addCard(colour, link(port), {{typeOf(port)}}); });
+        list(ports, [&](ValueId port) { m_details.addCard(colour, link(port), {{typeOf(port)}}); });
     }
 
     void writeGraph(GraphId id) {
         const Graph& graph = m_model.graph(id);
         if (id == m_model.root) {
-            m_sheet.addTitle(m_document.name());
-            m_sheet.addNote("Click a node or an edge for its details. Shift+drag selects a region.");
-            m_sheet.addFact("format", {toQt(describeFormat(m_model))});
-            m_sheet.addFact("nodes", {toQt(grouped(std::ssize(graph.nodes)))});
-            m_sheet.addFact("parameters", {toQt(grouped(countParameters(m_model)))});
-            m_sheet.addFact("tensor data", {toQt(humanBytes(countTensorBytes(m_model)))});
+            m_details.addTitle(m_document.name());
+            m_details.addNote("Click a node or an edge for its details. Shift+drag selects a region.");
+            m_details.addFact("format", {toQt(describeFormat(m_model))});
+            m_details.addFact("nodes", {toQt(grouped(std::ssize(graph.nodes)))});
+            m_details.addFact("parameters", {toQt(grouped(countParameters(m_model)))});
+            m_details.addFact("tensor data", {toQt(humanBytes(countTensorBytes(m_model)))});
             writeCost(graph.nodes);
-            addMetadataFields(m_sheet, m_document);
+            addMetadataFields(m_details, m_document);
         } else {
-            m_sheet.addTitle(toLine(titleOf(m_model, id)));
-            m_sheet.addNote(graph.function ? "A function. The shapes shown are those of its first call."
-                                           : toLine("A body of " + m_addresses.mention(graph.owner)));
-            m_sheet.addFact("nodes", {toQt(grouped(std::ssize(graph.nodes)))});
+            m_details.addTitle(toLine(titleOf(m_model, id)));
+            m_details.addNote(graph.function ? "A function. The shapes shown are those of its first call."
+                                             : toLine("A body of " + m_addresses.mention(graph.owner)));
+            m_details.addFact("nodes", {toQt(grouped(std::ssize(graph.nodes)))});
         }
         writeOperators(countOperators(m_model, graph.nodes));
         writePorts("Inputs", fedInputs(m_model, id), m_theme.entering);
@@ -352,7 +352,7 @@ private:
         writePorts("Weights", graph.weights, m_theme.border);
     }
 
-    Sheet& m_sheet;
+    DetailsView& m_details;
     Document& m_document;
     const Model& m_model;
     const Analysis& m_analysis;
@@ -362,7 +362,7 @@ private:
 
 } // namespace
 
-void writeInspectorPage(Sheet& sheet, Document& document) {
+void writeInspectorPage(DetailsView& sheet, Document& document) {
     PageWriter(sheet, document).write();
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
 #include "ui/document/document.h"
-#include "ui/widgets/sheet.h"
+#include "ui/widgets/details_view.h"
 
 namespace netwright {
 
 /// Describes the document's selection: a node, several with their perimeter, a value, or else the graph.
-void writeInspectorPage(Sheet& sheet, Document& document);
+void writeInspectorPage(DetailsView& sheet, Document& document);
 
 } // namespace netwright

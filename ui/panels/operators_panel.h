@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/operators.h"
+#include "core/analysis/inference/operators.h"
 #include "ui/panels/panel.h"
 #include "ui/widgets/row_view.h"
 

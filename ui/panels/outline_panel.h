@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/outline.h"
+#include "core/analysis/groups/outline.h"
 #include "ui/panels/panel.h"
 #include "ui/widgets/row_view.h"
 

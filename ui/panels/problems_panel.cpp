@@ -10,10 +10,10 @@
 namespace netwright {
 
 ProblemsPanel::ProblemsPanel(QWidget* parent) : Panel(parent) {
-    m_sheet->setAccessibleName("Problems");
+    m_details->setAccessibleName("Problems");
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
-    layout->addWidget(m_sheet);
+    layout->addWidget(m_details);
 }
 
 void ProblemsPanel::attach() {
@@ -27,15 +27,15 @@ void ProblemsPanel::changeEvent(QEvent* event) {
 
 void ProblemsPanel::refresh() {
     static constexpr std::size_t mostShown = 200;
-    m_sheet->compose([this] {
+    m_details->compose([this] {
         const auto problems =
             document() ? std::span(document()->version()->analysis.problems) : std::span<const Problem>();
         if (problems.empty()) {
-            m_sheet->addHeading("No problems");
-            return m_sheet->addNote(
+            m_details->addHeading("No problems");
+            return m_details->addNote(
                 "Cycles, missing producers, schema violations, shape conflicts and missing data would be listed here.");
         }
-        m_sheet->addHeading(toQt(countOf(problems, "problem")), Theme::current().danger);
+        m_details->addHeading(toQt(countOf(problems, "problem")), Theme::current().danger);
         for (const Problem& problem : problems.first(std::min(problems.size(), mostShown))) {
             const auto reveal = [this, problem] {
                 if (document())
@@ -43,11 +43,12 @@ void ProblemsPanel::refresh() {
                                        {problem.nodes, problem.nodes.empty() ? problem.value : ValueId{}});
             };
             const QString kind = toQt(nameOf(problem.kind));
-            m_sheet->addCard(Theme::current().danger, {kind.left(1).toUpper() + kind.mid(1), reveal},
-                             {{toQt(problem.message)}});
+            m_details->addCard(Theme::current().danger, {kind.left(1).toUpper() + kind.mid(1), reveal},
+                               {{toQt(problem.message)}});
         }
         if (problems.size() > mostShown)
-            m_sheet->addNote(toQt(text("And {} more. 'netwright check' lists them all.", problems.size() - mostShown)));
+            m_details->addNote(
+                toQt(text("And {} more. 'netwright check' lists them all.", problems.size() - mostShown)));
     });
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ui/panels/panel.h"
-#include "ui/widgets/sheet.h"
+#include "ui/widgets/details_view.h"
 
 namespace netwright {
 
@@ -19,7 +19,7 @@ private:
     void attach() override;
     void refresh();
 
-    Sheet* m_sheet = new Sheet;
+    DetailsView* m_details = new DetailsView;
 };
 
 } // namespace netwright

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/tensor_view.h"
+#include "core/analysis/tensors/tensor_view.h"
 
 #include <QWidget>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/feature_maps.h"
+#include "core/analysis/tensors/feature_maps.h"
 #include "ui/document/job.h"
 
 #include <QImage>

@@ -1,6 +1,6 @@
 #include "ui/timeline/handout.h"
 
-#include "core/analysis/narration.h"
+#include "core/analysis/schedule/narration.h"
 #include "core/base/error.h"
 #include "ui/canvas/export.h"
 #include "ui/canvas/scene_painter.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/walkthrough.h"
+#include "core/analysis/schedule/walkthrough.h"
 #include "core/files/file_plan.h"
 #include "core/layout/scene.h"
 

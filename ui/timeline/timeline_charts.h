@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/analysis/parallelism.h"
-#include "core/analysis/selection.h"
+#include "core/analysis/query/selection.h"
+#include "core/analysis/schedule/parallelism.h"
 
 #include <QWidget>
 

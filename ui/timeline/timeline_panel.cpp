@@ -1,6 +1,6 @@
 #include "ui/timeline/timeline_panel.h"
 
-#include "core/analysis/narration.h"
+#include "core/analysis/schedule/narration.h"
 #include "core/base/text.h"
 #include "core/graph/dialect.h"
 #include "ui/text.h"

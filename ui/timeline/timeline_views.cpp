@@ -1,6 +1,6 @@
 #include "ui/timeline/timeline_views.h"
 
-#include "core/analysis/narration.h"
+#include "core/analysis/schedule/narration.h"
 #include "core/base/text.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"

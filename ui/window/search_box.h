@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/query.h"
+#include "core/analysis/query/query.h"
 #include "ui/panels/panel.h"
 
 #include <QLabel>

@@ -1,4 +1,4 @@
-#include "core/analysis/summary.h"
+#include "core/analysis/query/summary.h"
 #include "core/base/text.h"
 #include "core/graph/dialect.h"
 #include "ui/text.h"

@@ -1,6 +1,6 @@
 #include "ui/window/status_line.h"
 
-#include "core/analysis/summary.h"
+#include "core/analysis/query/summary.h"
 #include "core/base/text.h"
 #include "ui/debug/debugger.h"
 #include "ui/text.h"

@@ -88,10 +88,12 @@ public:
         return attributes;
     }
 
-    Verdict infer(const Question& question) const override { return Lowering::infer(question, lowerPlain); }
+    InferenceResult infer(const InferenceRequest& request) const override {
+        return Lowering::infer(request, lowerPlain);
+    }
 
-    std::optional<std::int64_t> countMultiplyAccumulates(const Question& question, const Type&) const override {
-        return Lowering::countMultiplyAccumulates(question, lowerPlain);
+    std::optional<std::int64_t> countMultiplyAccumulates(const InferenceRequest& request, const Type&) const override {
+        return Lowering::countMultiplyAccumulates(request, lowerPlain);
     }
 
     Model toOnnx(const Model& model, const std::stop_token& stop) const override {

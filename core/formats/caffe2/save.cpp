@@ -1,6 +1,6 @@
 #include "core/formats/caffe2/save.h"
 
-#include "core/analysis/fingerprints.h"
+#include "core/analysis/diff/fingerprints.h"
 #include "core/analysis/topology.h"
 #include "core/base/error.h"
 #include "core/formats/blob_names.h"

@@ -82,13 +82,13 @@ public:
         return attributes;
     }
 
-    Verdict infer(const Question& question) const override {
-        Verdict verdict = Lowering::infer(question, std::bind_front(lower, nullptr));
-        verdict.schemaViolation = table().findMissingInput(question.node);
-        return verdict;
+    InferenceResult infer(const InferenceRequest& request) const override {
+        InferenceResult inferred = Lowering::infer(request, std::bind_front(lower, nullptr));
+        inferred.schemaViolation = table().findMissingInput(request.node);
+        return inferred;
     }
-    std::optional<std::int64_t> countMultiplyAccumulates(const Question& question, const Type&) const override {
-        return Lowering::countMultiplyAccumulates(question, std::bind_front(lower, nullptr));
+    std::optional<std::int64_t> countMultiplyAccumulates(const InferenceRequest& request, const Type&) const override {
+        return Lowering::countMultiplyAccumulates(request, std::bind_front(lower, nullptr));
     }
     Model toOnnx(const Model& model, const std::stop_token& stop) const override {
         return Lowering::convert(model, std::bind_front(lower, &model), stop);

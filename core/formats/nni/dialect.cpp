@@ -90,8 +90,8 @@ public:
         return "";
     }
 
-    Verdict infer(const Question& question) const override {
-        const Node& node = question.node;
+    InferenceResult infer(const InferenceRequest& request) const override {
+        const Node& node = request.node;
         if (node.op.domain == cellDomain)
             return {.schemaViolation = text("The cell '{}' is not in the file.", node.op.type)};
         if (const auto gap = std::ranges::find(node.inputs, ValueId{}); gap != node.inputs.end())

@@ -1,4 +1,4 @@
-#include "core/analysis/orders.h"
+#include "core/analysis/schedule/orders.h"
 #include "core/base/error.h"
 #include "core/base/limits.h"
 #include "core/formats/nni/nni.h"

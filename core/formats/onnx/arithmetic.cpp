@@ -36,10 +36,10 @@ Formula countFor(const Operands& node, const Formulas& result) {
 
 } // namespace
 
-std::optional<std::int64_t> countMultiplyAccumulates(const Question& question, const Type& result) {
+std::optional<std::int64_t> countMultiplyAccumulates(const InferenceRequest& request, const Type& result) {
 
     Formula count;
-    attempt([&] { count = countFor(Operands(question), sizesOf(result.shape.value_or(Shape(1)))); });
+    attempt([&] { count = countFor(Operands(request), sizesOf(result.shape.value_or(Shape(1)))); });
     return count.number();
 }
 

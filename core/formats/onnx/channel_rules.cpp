@@ -28,8 +28,8 @@ std::optional<std::int64_t> ratioOf(const Formula& a, const Formula& b) {
 
 class RuleWriter {
 public:
-    RuleWriter(const Question& question, std::span<const Type> results)
-        : m_node(question), m_results(results), m_op(m_node.op()), m_kind(kindOfOperator(question.node.op)) {}
+    RuleWriter(const InferenceRequest& request, std::span<const Type> results)
+        : m_node(request), m_results(results), m_op(m_node.op()), m_kind(kindOfOperator(request.node.op)) {}
 
     ChannelRule write() {
         if (m_op == "Conv" || m_op == "ConvTranspose")
@@ -313,17 +313,17 @@ private:
 
 } // namespace
 
-ChannelRule channelRuleOf(const Question& question, std::span<const Type> results) {
+ChannelRule channelRuleOf(const InferenceRequest& request, std::span<const Type> results) {
     ChannelRule rule;
-    if (question.node.op.domain.empty() && !results.empty())
-        attempt([&] { rule = RuleWriter(question, results).write(); });
+    if (request.node.op.domain.empty() && !results.empty())
+        attempt([&] { rule = RuleWriter(request, results).write(); });
     return rule;
 }
 
-std::vector<Adjustment> adjustToChannels(const Question& question, std::span<const Type> results,
+std::vector<Adjustment> adjustToChannels(const InferenceRequest& request, std::span<const Type> results,
                                          const CountKept& kept) {
     std::vector<Adjustment> adjustments;
-    attempt([&] { adjustments = RuleWriter(question, results).adjust(kept); });
+    attempt([&] { adjustments = RuleWriter(request, results).adjust(kept); });
     return adjustments;
 }
 

@@ -142,19 +142,20 @@ public:
 
     bool listsWeightsAsInputs(std::int64_t formatVersion) const override { return formatVersion < 4; }
 
-    Verdict infer(const Question& question) const override { return inferNode(question); }
+    InferenceResult infer(const InferenceRequest& request) const override { return inferNode(request); }
 
-    std::optional<std::int64_t> countMultiplyAccumulates(const Question& question, const Type& result) const override {
-        return onnx_format::countMultiplyAccumulates(question, result);
+    std::optional<std::int64_t> countMultiplyAccumulates(const InferenceRequest& request,
+                                                         const Type& result) const override {
+        return onnx_format::countMultiplyAccumulates(request, result);
     }
 
-    ChannelRule channelRuleOf(const Question& question, std::span<const Type> results) const override {
-        return onnx_format::channelRuleOf(question, results);
+    ChannelRule channelRuleOf(const InferenceRequest& request, std::span<const Type> results) const override {
+        return onnx_format::channelRuleOf(request, results);
     }
 
-    std::vector<Adjustment> adjustToChannels(const Question& question, std::span<const Type> results,
+    std::vector<Adjustment> adjustToChannels(const InferenceRequest& request, std::span<const Type> results,
                                              const CountKept& kept) const override {
-        return onnx_format::adjustToChannels(question, results, kept);
+        return onnx_format::adjustToChannels(request, results, kept);
     }
 
     std::vector<std::optional<Model>> translate(std::span<const TranslationRequest> requests, std::int64_t from,

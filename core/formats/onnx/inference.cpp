@@ -23,7 +23,7 @@ const T* pointerTo(const std::optional<T>& held) {
 
 /// onnx forgets the shapes that a loop carries, since they may change. These are the ones that provably do not: a round
 /// that starts with them ends with them.
-std::vector<Type> steadyTypesOf(const Question& loop, GraphId body, std::vector<Type> types) {
+std::vector<Type> steadyTypesOf(const InferenceRequest& loop, GraphId body, std::vector<Type> types) {
     std::vector<Type> shapeless = types;
     for (std::size_t slot = 2; slot < std::min(types.size(), loop.inputs.size()); ++slot)
         if (loop.inputs[slot] && loop.inputs[slot]->type.kind == Type::Kind::Tensor)
@@ -50,7 +50,7 @@ std::vector<Type> steadyTypesOf(const Question& loop, GraphId body, std::vector<
 
 class BodyInferencer final : public onnx::GraphInferencer {
 public:
-    BodyInferencer(const Question& question, GraphId body) : m_question(question), m_body(body) {}
+    BodyInferencer(const InferenceRequest& request, GraphId body) : m_request(request), m_body(body) {}
 
     std::vector<const onnx::TypeProto*> doInferencing(const std::vector<const onnx::TypeProto*>& inputs,
                                                       const std::vector<const onnx::TensorProto*>&) override {
@@ -58,16 +58,16 @@ public:
         types.reserve(inputs.size());
         for (const onnx::TypeProto* input : inputs)
             types.push_back(input ? decodeType(*input) : Type{});
-        if (m_question.node.op.type == "Loop")
-            steady = types = steadyTypesOf(m_question, m_body, std::move(types));
+        if (m_request.node.op.type == "Loop")
+            steady = types = steadyTypesOf(m_request, m_body, std::move(types));
         std::vector<const onnx::TypeProto*> outputs;
-        for (const Type& type : m_question.inferBody(m_body, types)) {
+        for (const Type& type : m_request.inferBody(m_body, types)) {
             encodeType(type, m_outputs.emplace_back());
             outputs.push_back(&m_outputs.back());
             sawUnknownType |= !type.known();
         }
         // onnx does not look at a loop's condition.
-        if (m_question.node.op.type == "Loop" && !outputs.empty() &&
+        if (m_request.node.op.type == "Loop" && !outputs.empty() &&
             conflicts(decodeType(*outputs.front()), {Type::Kind::Tensor, ElementType::Bool}))
             throw std::runtime_error("The first output of its body is the condition, and must be bool.");
         return outputs;
@@ -78,7 +78,7 @@ public:
     std::vector<Type> steady;
 
 private:
-    const Question& m_question;
+    const InferenceRequest& m_request;
     GraphId m_body;
     std::list<onnx::TypeProto> m_outputs;
 };
@@ -86,10 +86,10 @@ private:
 /// One node as onnx's per-operator functions want to see it.
 class NodeContext final : public onnx::InferenceContext {
 public:
-    explicit NodeContext(const Question& question) : outputs(question.node.outputs.size()), m_question(question) {
-        proto.set_op_type(question.node.op.type);
-        proto.set_domain(question.node.op.domain);
-        for (const Fact* fact : question.inputs) {
+    explicit NodeContext(const InferenceRequest& request) : outputs(request.node.outputs.size()), m_request(request) {
+        proto.set_op_type(request.node.op.type);
+        proto.set_domain(request.node.op.domain);
+        for (const Fact* fact : request.inputs) {
             proto.add_input(fact ? "input" : "");
             Input& input = inputs.emplace_back();
             if (!fact)
@@ -99,10 +99,10 @@ public:
             if (fact->data)
                 input.data = encodeConstant(fact->type, *fact->data);
         }
-        for (const ValueId output : question.node.outputs)
+        for (const ValueId output : request.node.outputs)
             proto.add_output(output ? "output" : "");
         OutlineEncoder encoder;
-        for (const Attribute& attribute : question.attributes)
+        for (const Attribute& attribute : request.attributes)
             encoder.encodeAttribute(attribute, *proto.add_attribute());
     }
 
@@ -120,9 +120,9 @@ public:
     std::string getDisplayName() const override { return proto.op_type(); }
 
     onnx::GraphInferencer* getGraphAttributeInferencer(const std::string& name) override {
-        const Attribute* attribute = findAttribute(m_question.attributes, name);
+        const Attribute* attribute = findAttribute(m_request.attributes, name);
         const auto* body = attribute ? std::get_if<GraphId>(&attribute->value) : nullptr;
-        return body ? &m_bodies.emplace_back(m_question, *body) : nullptr;
+        return body ? &m_bodies.emplace_back(m_request, *body) : nullptr;
     }
 
     /// If not, a failure says nothing against this node.
@@ -131,7 +131,7 @@ public:
             return fact && (!fact->type.known() ||
                             (fact->type.kind == Type::Kind::Tensor && fact->type.element == ElementType::Unknown));
         };
-        return std::ranges::none_of(m_question.inputs, untyped) &&
+        return std::ranges::none_of(m_request.inputs, untyped) &&
                std::ranges::none_of(m_bodies, &BodyInferencer::sawUnknownType);
     }
 
@@ -145,14 +145,15 @@ public:
     std::vector<onnx::TypeProto> outputs;
 
 private:
-    const Question& m_question;
+    const InferenceRequest& m_request;
     std::list<BodyInferencer> m_bodies;
 };
 
 /// Why an operator has no usable schema, or nothing if it is simply someone else's.
-std::string whyUndefined(const Question& question, const onnx::NodeProto& proto, const onnx::OpSchema* deprecated) {
-    const Operator& op = question.node.op;
-    const auto version = versionOf(question.opsets, op.domain);
+std::string whyUndefined(const InferenceRequest& request, const onnx::NodeProto& proto,
+                         const onnx::OpSchema* deprecated) {
+    const Operator& op = request.node.op;
+    const auto version = versionOf(request.opsets, op.domain);
     if (!version)
         return text("The model imports no opset for the domain '{}'.", op.domain.empty() ? "ai.onnx" : op.domain);
     if (deprecated)
@@ -167,7 +168,7 @@ std::string whyUndefined(const Question& question, const onnx::NodeProto& proto,
 }
 
 /// Names the slots, which onnx's own message does not.
-std::string checkArity(const Question& question, const onnx::OpSchema& schema) {
+std::string checkArity(const InferenceRequest& request, const onnx::OpSchema& schema) {
     const auto check = [&](std::string_view side, std::int64_t count, int fewest, int most, const auto& slots) {
         if (count >= fewest && count <= most)
             return std::string();
@@ -183,10 +184,10 @@ std::string checkArity(const Question& question, const onnx::OpSchema& schema) {
                     names.empty() ? "" : " (" + joined(names, ", ") + ")", count);
     };
     const std::string inputs =
-        check("input", std::ssize(question.inputs), schema.min_input(), schema.max_input(), schema.inputs());
+        check("input", std::ssize(request.inputs), schema.min_input(), schema.max_input(), schema.inputs());
     return !inputs.empty() ? inputs
-                           : check("output", std::ssize(question.node.outputs), schema.min_output(),
-                                   schema.max_output(), schema.outputs());
+                           : check("output", std::ssize(request.node.outputs), schema.min_output(), schema.max_output(),
+                                   schema.outputs());
 }
 
 /// onnx 1.22 divides by these without looking, which would end the process.
@@ -219,9 +220,9 @@ void inferTypes(const onnx::OpSchema& schema, NodeContext& context) {
     std::ranges::copy(outputs | std::views::take(context.outputs.size()), context.outputs.begin());
 }
 
-std::string describeInputs(const Question& question) {
+std::string describeInputs(const InferenceRequest& request) {
     std::vector<std::string> types;
-    for (const Fact* fact : question.inputs)
+    for (const Fact* fact : request.inputs)
         if (fact)
             types.push_back(describe(fact->type));
     return types.empty() ? "" : text(" (given {})", listed(types, 6));
@@ -244,44 +245,44 @@ std::string complaintOf(Check check) {
 
 } // namespace
 
-Verdict inferNode(const Question& question) {
-    NodeContext context(question);
-    const onnx::OpSchema* schema = findOpSchema(question.node.op, question.opsets);
+InferenceResult inferNode(const InferenceRequest& request) {
+    NodeContext context(request);
+    const onnx::OpSchema* schema = findOpSchema(request.node.op, request.opsets);
     if (!schema || schema->deprecated())
-        return {.outputs = question.node.op.domain == "com.microsoft" || question.node.op.domain.empty()
-                               ? inferContrib(Operands(question))
+        return {.outputs = request.node.op.domain == "com.microsoft" || request.node.op.domain.empty()
+                               ? inferContrib(Operands(request))
                                : std::vector<Fact>(),
-                .schemaViolation = whyUndefined(question, context.proto, schema)};
+                .schemaViolation = whyUndefined(request, context.proto, schema)};
 
-    Verdict verdict{.schemaViolation = checkArity(question, *schema)};
+    InferenceResult inferred{.schemaViolation = checkArity(request, *schema)};
     // An attribute that is still a reference has no value to check or to infer from.
-    if (!verdict.schemaViolation.empty() ||
-        std::ranges::any_of(question.attributes, [](const Attribute& a) { return !a.reference.empty(); }))
-        return verdict;
-    verdict.schemaViolation = complaintOf([&] { schema->Verify(context.proto); });
-    if (!verdict.schemaViolation.empty())
-        return verdict;
+    if (!inferred.schemaViolation.empty() ||
+        std::ranges::any_of(request.attributes, [](const Attribute& a) { return !a.reference.empty(); }))
+        return inferred;
+    inferred.schemaViolation = complaintOf([&] { schema->Verify(context.proto); });
+    if (!inferred.schemaViolation.empty())
+        return inferred;
 
     if (const std::string conflict = complaintOf([&] { inferTypes(*schema, context); }); !conflict.empty()) {
         if (context.knewAllTypes())
-            verdict.shapeConflict = conflict + describeInputs(question);
-        return verdict;
+            inferred.shapeConflict = conflict + describeInputs(request);
+        return inferred;
     }
     const std::string violation = complaintOf([&] { schema->CheckInputOutputType(context); });
     if (!violation.empty() && context.knewAllTypes())
-        verdict.schemaViolation = violation + describeInputs(question);
+        inferred.schemaViolation = violation + describeInputs(request);
     for (const onnx::TypeProto& output : context.outputs) {
         Type type = decodeType(output);
         const bool empty = type.kind == Type::Kind::Tensor && type.element == ElementType::Unknown && !type.shape;
-        verdict.outputs.push_back({empty ? Type{} : std::move(type)});
+        inferred.outputs.push_back({empty ? Type{} : std::move(type)});
     }
-    for (auto&& [output, carried] : std::views::zip(verdict.outputs, context.carriedTypes()))
+    for (auto&& [output, carried] : std::views::zip(inferred.outputs, context.carriedTypes()))
         output.type = merged(output.type, carried);
-    if (violation.empty() && question.node.op.domain.empty()) {
-        inferSizes(Operands(question), verdict.outputs);
-        inferElements(Operands(question), verdict.outputs);
+    if (violation.empty() && request.node.op.domain.empty()) {
+        inferSizes(Operands(request), inferred.outputs);
+        inferElements(Operands(request), inferred.outputs);
     }
-    return verdict;
+    return inferred;
 }
 
 } // namespace netwright::onnx_format

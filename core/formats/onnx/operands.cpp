@@ -26,7 +26,7 @@ Formula positionOf(const Formula& index, const Formula& size, const Formula& low
 const Fact& Operands::fact(std::size_t slot) const {
     if (!has(slot))
         throw std::out_of_range("no such input");
-    return *m_question.inputs[slot];
+    return *m_request.inputs[slot];
 }
 
 Element elementOf(double number) {

@@ -21,13 +21,13 @@ struct Element {
 /// which ends the rule without a result.
 class Operands {
 public:
-    explicit Operands(const Question& question) : m_question(question) {}
+    explicit Operands(const InferenceRequest& request) : m_request(request) {}
 
-    const std::string& op() const { return m_question.node.op.type; }
-    std::int64_t opset() const { return versionOf(m_question.opsets, "").value_or(0); }
-    std::size_t count() const { return m_question.inputs.size(); }
-    std::size_t outputCount() const { return m_question.node.outputs.size(); }
-    bool has(std::size_t slot) const { return slot < count() && m_question.inputs[slot]; }
+    const std::string& op() const { return m_request.node.op.type; }
+    std::int64_t opset() const { return versionOf(m_request.opsets, "").value_or(0); }
+    std::size_t count() const { return m_request.inputs.size(); }
+    std::size_t outputCount() const { return m_request.node.outputs.size(); }
+    bool has(std::size_t slot) const { return slot < count() && m_request.inputs[slot]; }
     const Fact& fact(std::size_t slot) const;
     Formulas shape(std::size_t slot) const { return sizesOf(fact(slot).type.shape.value()); }
     /// Of a small input, in row-major order. Some or all may be unknown.
@@ -36,12 +36,12 @@ public:
 
     std::int64_t integer(std::string_view name, std::int64_t fallback) const;
     std::string word(std::string_view name) const;
-    const Attribute* attribute(std::string_view name) const { return findAttribute(m_question.attributes, name); }
+    const Attribute* attribute(std::string_view name) const { return findAttribute(m_request.attributes, name); }
     /// A list that older opsets give as an attribute and newer ones as an input, or else `fallback`.
     Formulas list(std::string_view name, std::size_t slot, Formulas fallback = {}) const;
 
 private:
-    const Question& m_question;
+    const InferenceRequest& m_request;
 };
 
 /// Counted from the front.

@@ -18,11 +18,11 @@ std::optional<std::int64_t> newestOpset(const std::string& domain);
 
 OperatorKind kindOfOperator(const Operator& op);
 
-Verdict inferNode(const Question& question);
-ChannelRule channelRuleOf(const Question& question, std::span<const Type> results);
-std::vector<Adjustment> adjustToChannels(const Question& question, std::span<const Type> results,
+InferenceResult inferNode(const InferenceRequest& request);
+ChannelRule channelRuleOf(const InferenceRequest& request, std::span<const Type> results);
+std::vector<Adjustment> adjustToChannels(const InferenceRequest& request, std::span<const Type> results,
                                          const CountKept& kept);
-std::optional<std::int64_t> countMultiplyAccumulates(const Question& question, const Type& result);
+std::optional<std::int64_t> countMultiplyAccumulates(const InferenceRequest& request, const Type& result);
 
 std::vector<std::optional<Model>> translateNodes(std::span<const TranslationRequest> requests, std::int64_t from,
                                                  std::int64_t to);

@@ -6,7 +6,7 @@
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/save.h"
 #include "core/formats/onnx/text_forms.h"
-#include "core/formats/proto/census.h"
+#include "core/formats/proto/size_guard.h"
 #include "core/graph/tensor_data.h"
 
 namespace netwright::onnx_format {

@@ -1,4 +1,4 @@
-#include "core/analysis/expansion.h"
+#include "core/analysis/inference/expansion.h"
 #include "core/base/error.h"
 #include "core/formats/onnx/encode.h"
 #include "core/formats/onnx/external_data.h"

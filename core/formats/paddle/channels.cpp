@@ -11,7 +11,7 @@ namespace {
 /// The ONNX node whose channels behave as a Paddle node's do, so that ONNX's rules can answer for it.
 class Twin {
 public:
-    Twin(const Operation& operation, const Question& question) : m_operation(operation), m_question(question) {
+    Twin(const Operation& operation, const InferenceRequest& request) : m_operation(operation), m_request(request) {
         const std::string& type = operation.type();
         const auto isOneOf = [&](std::string_view types) { return std::ranges::contains(split(types, ' '), type); };
         if (operation.isChannelsLast())
@@ -45,8 +45,9 @@ public:
     }
 
     ChannelRule rule(std::span<const Type> results) const {
-        ChannelRule found = ask(
-            [&](const Question& question) { return onnx_format::dialect().channelRuleOf(question, ownOf(results)); });
+        ChannelRule found = ask([&](const InferenceRequest& request) {
+            return onnx_format::dialect().channelRuleOf(request, ownOf(results));
+        });
         for (ChannelTie& tie : found.ties)
             for (ChannelTie::Member& member : tie.members)
                 member.end = original(member.end);
@@ -57,8 +58,8 @@ public:
 
     /// Only convolutions are asked, whose inputs have the same positions in both.
     std::vector<Adjustment> adjustGroups(std::span<const Type> results, const CountKept& kept) const {
-        std::vector<Adjustment> found = ask([&](const Question& question) {
-            return onnx_format::dialect().adjustToChannels(question, ownOf(results), kept);
+        std::vector<Adjustment> found = ask([&](const InferenceRequest& request) {
+            return onnx_format::dialect().adjustToChannels(request, ownOf(results), kept);
         });
         for (Adjustment& adjustment : found)
             adjustment.attribute = "groups";
@@ -71,8 +72,8 @@ private:
         for (const char* slot : slots)
             for (const std::size_t position : m_operation.inputsOf(slot)) {
                 m_positions.push_back(position);
-                m_node.inputs.push_back(m_question.node.inputs[position]);
-                m_facts.push_back(*m_question.inputs[position]);
+                m_node.inputs.push_back(m_request.node.inputs[position]);
+                m_facts.push_back(*m_request.inputs[position]);
             }
     }
 
@@ -100,29 +101,29 @@ private:
     }
 
     template <class Ask>
-    std::invoke_result_t<Ask, Question> ask(const Ask& asking) const {
+    std::invoke_result_t<Ask, InferenceRequest> ask(const Ask& asking) const {
         static const Opsets opsets{{"", 13}};
         std::vector<const Fact*> inputs;
         for (const Fact& fact : m_facts)
             inputs.push_back(&fact);
-        return inputs.empty() ? std::invoke_result_t<Ask, Question>()
+        return inputs.empty() ? std::invoke_result_t<Ask, InferenceRequest>()
                               : asking({m_node, m_node.attributes, opsets, inputs});
     }
 
     const Operation& m_operation;
-    const Question& m_question;
+    const InferenceRequest& m_request;
     Node m_node;
     std::vector<std::size_t> m_positions;
     std::vector<Fact> m_facts;
 };
 
 /// `mul` flattens X first, so each of its channels is a run of Y's rows.
-ChannelRule ruleOfFlatProduct(const Operation& operation, const Question& question) {
-    if (question.inputs.size() != 2 || !question.inputs[0] || !question.inputs[1] ||
+ChannelRule ruleOfFlatProduct(const Operation& operation, const InferenceRequest& request) {
+    if (request.inputs.size() != 2 || !request.inputs[0] || !request.inputs[1] ||
         operation.integer("x_num_col_dims", 1) != 1 || operation.integer("y_num_col_dims", 1) != 1)
         return {};
-    const Shape x = question.inputs[0]->type.shape.value_or(Shape());
-    const Shape y = question.inputs[1]->type.shape.value_or(Shape());
+    const Shape x = request.inputs[0]->type.shape.value_or(Shape());
+    const Shape y = request.inputs[1]->type.shape.value_or(Shape());
     if (x.size() < 2 || y.size() != 2 || x[1].size.value_or(0) <= 0 || !y[0].size || !y[1].size ||
         *y[0].size % *x[1].size != 0)
         return {};
@@ -177,19 +178,19 @@ std::vector<Adjustment> adjustSplit(const Operation& operation, std::span<const 
 
 } // namespace
 
-ChannelRule channelRuleOf(const Operation& operation, const Question& question, std::span<const Type> results) {
+ChannelRule channelRuleOf(const Operation& operation, const InferenceRequest& request, std::span<const Type> results) {
     if (roleOfType(operation.type()) != Role::Forward)
         return {};
-    return operation.type() == "mul" ? ruleOfFlatProduct(operation, question) : Twin(operation, question).rule(results);
+    return operation.type() == "mul" ? ruleOfFlatProduct(operation, request) : Twin(operation, request).rule(results);
 }
 
-std::vector<Adjustment> adjustToChannels(const Operation& operation, const Question& question,
+std::vector<Adjustment> adjustToChannels(const Operation& operation, const InferenceRequest& request,
                                          std::span<const Type> results, const CountKept& kept) {
     if (operation.type() == "reshape2" && !results.empty())
         return adjustReshape(operation, results.front().shape.value_or(Shape()), kept);
     if (operation.type() == "split")
         return adjustSplit(operation, results, kept);
-    return operation.type().contains("conv2d") ? Twin(operation, question).adjustGroups(results, kept)
+    return operation.type().contains("conv2d") ? Twin(operation, request).adjustGroups(results, kept)
                                                : std::vector<Adjustment>();
 }
 

@@ -15,16 +15,16 @@ namespace netwright::paddle_format {
 namespace {
 
 /// A gradient has the type of what it is the gradient of, and an update that of what it updates.
-void inferCompanions(const Operation& operation, const Question& question, Verdict& verdict) {
+void inferCompanions(const Operation& operation, const InferenceRequest& request, InferenceResult& inferred) {
     const auto typeIn = [&](std::string_view slot, std::size_t index) {
         const std::vector<std::size_t> positions = operation.inputsOf(slot);
-        return index < positions.size() && question.inputs[positions[index]] ? question.inputs[positions[index]]->type
-                                                                             : Type{};
+        return index < positions.size() && request.inputs[positions[index]] ? request.inputs[positions[index]]->type
+                                                                            : Type{};
     };
     const std::span<const std::string> slots = operation.outputSlots();
-    verdict.outputs.resize(std::max(verdict.outputs.size(), slots.size()));
+    inferred.outputs.resize(std::max(inferred.outputs.size(), slots.size()));
     for (const auto& [position, slot] : std::views::enumerate(slots)) {
-        Type& type = verdict.outputs[position].type;
+        Type& type = inferred.outputs[position].type;
         const auto index = static_cast<std::size_t>(std::ranges::count(slots.first(position), slot));
         if (type.known())
             continue;
@@ -115,26 +115,26 @@ public:
         return attributes;
     }
 
-    Verdict infer(const Question& question) const override {
+    InferenceResult infer(const InferenceRequest& request) const override {
         // The mode of a normalisation or a dropout does not change its shapes.
-        Node tested = question.node;
+        Node tested = request.node;
         tested.attributes = inTestMode(tested).value_or(tested.attributes);
-        Verdict verdict = Lowering::infer({tested, tested.attributes, question.opsets, question.inputs}, rule());
-        inferCompanions({*this, question.node}, question, verdict);
-        verdict.schemaViolation = table().findMissingInput(question.node);
-        verdict.shapeConflict = verdict.schemaViolation.empty() ? verdict.shapeConflict : "";
-        return verdict;
+        InferenceResult inferred = Lowering::infer({tested, tested.attributes, request.opsets, request.inputs}, rule());
+        inferCompanions({*this, request.node}, request, inferred);
+        inferred.schemaViolation = table().findMissingInput(request.node);
+        inferred.shapeConflict = inferred.schemaViolation.empty() ? inferred.shapeConflict : "";
+        return inferred;
     }
 
-    std::optional<std::int64_t> countMultiplyAccumulates(const Question& question, const Type&) const override {
-        return Lowering::countMultiplyAccumulates(question, rule());
+    std::optional<std::int64_t> countMultiplyAccumulates(const InferenceRequest& request, const Type&) const override {
+        return Lowering::countMultiplyAccumulates(request, rule());
     }
-    ChannelRule channelRuleOf(const Question& question, std::span<const Type> results) const override {
-        return paddle_format::channelRuleOf({*this, question.node}, question, results);
+    ChannelRule channelRuleOf(const InferenceRequest& request, std::span<const Type> results) const override {
+        return paddle_format::channelRuleOf({*this, request.node}, request, results);
     }
-    std::vector<Adjustment> adjustToChannels(const Question& question, std::span<const Type> results,
+    std::vector<Adjustment> adjustToChannels(const InferenceRequest& request, std::span<const Type> results,
                                              const CountKept& kept) const override {
-        return paddle_format::adjustToChannels({*this, question.node}, question, results, kept);
+        return paddle_format::adjustToChannels({*this, request.node}, request, results, kept);
     }
     Model toOnnx(const Model& model, const std::stop_token& stop) const override {
         return Lowering::convert(model, rule(&model), stop);

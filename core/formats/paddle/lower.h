@@ -45,8 +45,8 @@ std::optional<ValueId> lowerArithmetic(Operands& node, bool keepsOneAxis);
 Lowering::Values lower(const Dialect& dialect, const Model* model, Lowering& onnx, const Node& node,
                        const Lowering::Values& inputs);
 
-ChannelRule channelRuleOf(const Operation& operation, const Question& question, std::span<const Type> results);
-std::vector<Adjustment> adjustToChannels(const Operation& operation, const Question& question,
+ChannelRule channelRuleOf(const Operation& operation, const InferenceRequest& request, std::span<const Type> results);
+std::vector<Adjustment> adjustToChannels(const Operation& operation, const InferenceRequest& request,
                                          std::span<const Type> results, const CountKept& kept);
 
 } // namespace netwright::paddle_format

@@ -1,0 +1,368 @@
+#include "core/analysis/groups/group_memory.h"
+#include "core/analysis/inference/fact_pool.h"
+#include "core/analysis/inference/inference_worklist.h"
+#include "core/analysis/inference/stale_types.h"
+#include "core/analysis/schedule/orders.h"
+#include "core/base/error.h"
+#include "core/base/limits.h"
+#include "core/graph/address.h"
+#include "core/graph/dialect.h"
+
+#include <algorithm>
+#include <atomic>
+#include <set>
+#include <utility>
+
+namespace netwright {
+namespace {
+
+using Doubt = StaleTypes::Doubt;
+using Need = InferenceWorklist::Need;
+
+/// Each level of loops multiplies the guesses.
+constexpr int deepestGuesses = 4;
+
+/// Whether a constant's elements might be sizes, axes or scales. Others are not read, so they stay on disk and
+/// layers that differ only in their weights look the same.
+bool maySteerShapes(const Tensor& tensor) {
+    const bool integer = tensor.element == ElementType::Int64 || tensor.element == ElementType::Int32;
+    return !tensor.isSparse() && tensor.fault.empty() && tensor.elementCount() <= (integer ? 1024 : 8) &&
+           tensor.data.size() <= 16384 && bitsOf(tensor.element) >= 8 &&
+           !(tensor.data.file() && tensor.data.file()->wasRewritten());
+}
+
+/// Formulas beat the names that a file states, which exporters often make up for want of one.
+Type combined(const Type& stated, const Type& inferred) {
+    return inferred.known() ? merged(inferred, stated) : stated;
+}
+
+struct Outcome {
+    std::vector<const Fact*> outputs;
+    std::string schemaViolation;
+    std::string shapeConflict;
+};
+
+/// The function being inferred, if any, and the call that it is inferred for.
+struct Frame {
+    const Opsets* opsets = nullptr;
+    const Function* function = nullptr;
+    /// Null for a function that nothing calls.
+    const std::vector<Attribute>* arguments = nullptr;
+    /// The values of the function's inputs that the call leaves out.
+    std::vector<ValueId> omitted;
+};
+
+/// Walks the model in dependency order and asks its dialect about each node. Nodes that pose the same request, as
+/// those of repeated layers do, are answered once.
+class Inference {
+public:
+    /// `before` is the analysis of the version before, or an empty one with the stores for a new model.
+    Inference(const Model& model, const Analysis& before, InferenceWorklist worklist, StaleTypes* staleTypes,
+              const std::stop_token& stop)
+        : m_model(model), m_before(before), m_worklist(std::move(worklist)), m_staleTypes(staleTypes), m_stop(stop),
+          m_addresses(model), m_functions(model.functionsByOperator()), m_pool(*before.facts),
+          m_unknown(m_pool.intern({})), m_settled(model.valueCapacity()) {
+        static std::atomic<std::uint64_t> serials;
+        m_result.entries = m_worklist.takeEntries();
+        m_result.facts = before.facts;
+        m_result.groups = before.groups;
+        m_result.serial = ++serials;
+        m_current.reserve(model.valueCapacity());
+        for (const Analysis::Entry& entry : m_result.entries)
+            m_current.push_back(entry.known ? entry.known : m_unknown);
+    }
+
+    Analysis run(std::vector<Problem> structuralProblems) {
+        m_result.problems = std::move(structuralProblems);
+        for (const Problem& problem : m_result.problems)
+            if (isAboutOrder(problem))
+                m_orders.try_emplace(problem.graph, orderOf(problem.graph));
+        for (const ValueId input : fedInputs(m_model, m_model.root))
+            setSource(input, {m_pool.withAllSizesNamed(input, m_model.value(input).declared)});
+        inferGraph(m_model.root, {&m_model.opsets});
+        for (const GraphId function : m_model.functions)
+            if (!m_called.contains(function))
+                call(function, nullptr, {}, Doubt::None);
+        return std::move(m_result);
+    }
+
+private:
+    void report(ProblemKind kind, NodeId node, ValueId value, const std::string& message) {
+        if (m_guessing || message.empty() || !m_reported.emplace(node, value).second)
+            return;
+        m_result.problems.push_back({kind, node ? m_model.node(node).graph : m_model.value(value).graph,
+                                     node ? std::vector{node} : std::vector<NodeId>(), node ? ValueId{} : value,
+                                     node ? text("Node {}: {}", m_addresses.mention(node), message) : message});
+    }
+
+    void setSource(ValueId id, Fact fact) {
+        const Fact* interned = m_current[id.index] = m_pool.intern(std::move(fact));
+        m_result.entries[id.index] = {interned, interned};
+        if (m_staleTypes)
+            m_staleTypes->noteSource(id, *interned);
+        passOn(id);
+    }
+
+    void passOn(ValueId id) {
+        if (m_staleTypes && m_current[id.index] != &m_before.factOf(id))
+            m_worklist.askReaders(m_model.value(id), Need::Inference);
+        else if (m_staleTypes && m_staleTypes->doubtOf(id) != Doubt::None)
+            m_worklist.askReaders(m_model.value(id), Need::Review);
+    }
+
+    static Fact factOf(const Tensor& tensor) {
+        Fact fact{tensor.type()};
+        if (maySteerShapes(tensor))
+            if (std::string data = tensor.packed();
+                std::ssize(data) == packedBytes(tensor.element, tensor.elementCount()))
+                fact.data = std::move(data);
+        return fact;
+    }
+
+    /// Combines what was inferred with what the file states.
+    void settle(ValueId id, const Fact* inferred, Doubt doubt) {
+        const Value& value = m_model.value(id);
+        m_current[id.index] = inferred;
+        if (m_guessing || m_settled[id.index])
+            return; // A later call of a function, whose stated types need only fit the first.
+        m_settled[id.index] = true;
+        const Type stated = m_staleTypes ? m_staleTypes->revise(id, *inferred, doubt) : value.declared;
+        if (conflicts(stated, inferred->type))
+            report(ProblemKind::ShapeConflict, value.producer, id,
+                   text("'{}' is stated to be {}, but works out as {}.", value.name, describe(stated),
+                        describe(inferred->type)));
+        else if (stated.known())
+            m_current[id.index] = m_pool.intern({combined(stated, inferred->type), inferred->data, inferred->elements});
+        m_result.entries[id.index] = {inferred, m_current[id.index]};
+        passOn(id);
+    }
+
+    /// For a graph whose nodes are not listed in a valid order.
+    std::vector<NodeId> orderOf(GraphId graph) const {
+        const Topology topology(m_model, graph);
+        std::vector<int> order = fileOrder(topology);
+        std::vector<bool> ordered(topology.size());
+        for (const int position : order)
+            ordered[position] = true;
+        for (int position = 0; position < topology.size(); ++position)
+            if (!ordered[position])
+                order.push_back(position);
+        return topology.nodes(order);
+    }
+
+    std::vector<const Fact*> inferGraph(GraphId id, const Frame& frame) {
+        const Graph& graph = m_model.graph(id);
+        for (const ValueId weight : graph.weights) {
+            if (m_result.entries[weight.index].known)
+                continue;
+            const Value& value = m_model.value(weight);
+            if (value.declared.kind == Type::Kind::Tensor && conflicts(value.declared, value.weight->type()))
+                report(ProblemKind::ShapeConflict, {}, weight,
+                       text("The weight '{}' is stated to be {}, but is {}.", value.name, describe(value.declared),
+                            describe(value.weight->type())));
+            setSource(weight, factOf(*value.weight));
+        }
+        const auto reordered = m_orders.find(id);
+        for (const NodeId node : reordered == m_orders.end() ? graph.nodes : reordered->second)
+            if (frame.function || m_guessing || m_worklist.needOf(node) != Need::Nothing)
+                inferNode(node, frame);
+        std::vector<const Fact*> outputs;
+        outputs.reserve(graph.outputs.size());
+        for (const Port& port : graph.outputs)
+            outputs.push_back(m_current[port.value.index]);
+        return outputs;
+    }
+
+    void inferNode(NodeId id, const Frame& frame) {
+        stopIfAsked(m_stop);
+        const Node& node = m_model.node(id);
+        // A guess overwrites what is known of its outputs.
+        if (m_guessing)
+            m_worklist.ask(id);
+        std::vector<const Fact*> inputs;
+        inputs.reserve(node.inputs.size());
+        for (const ValueId input : node.inputs)
+            inputs.push_back(input && !std::ranges::contains(frame.omitted, input) ? m_current[input.index] : nullptr);
+        Doubt doubt = m_staleTypes ? m_staleTypes->doubtOf(id, inputs) : Doubt::None;
+
+        if (!frame.function && m_worklist.needOf(id) == Need::Review) {
+            for (const ValueId output : node.outputs)
+                if (output)
+                    settle(output, &m_before.inferredOf(output), doubt);
+            return;
+        }
+
+        const std::vector<Attribute> given = frame.arguments
+                                                 ? bound(node.attributes, *frame.arguments, frame.function->parameters)
+                                                 : std::vector<Attribute>();
+        const std::vector<Attribute>& attributes = frame.arguments ? given : node.attributes;
+        for (const Attribute& attribute : attributes)
+            if (!frame.function && !attribute.reference.empty())
+                report(ProblemKind::SchemaViolation, id, {},
+                       text("Its attribute '{}' refers to a function's, outside any function.", attribute.name));
+        Outcome withBodies;
+        const Outcome* outcome = &withBodies;
+        if (bodiesOf(node).empty())
+            outcome = &remembered(node, attributes, inputs, frame, doubt);
+        else
+            withBodies = answer(node, attributes, inputs, frame, doubt);
+
+        for (const GraphId inner : m_staleTypes ? innerGraphsOf(m_model, node) : std::vector<GraphId>())
+            for (const Port& port : m_model.graph(inner).outputs)
+                doubt = std::max(doubt, m_staleTypes->doubtOf(port.value));
+        report(ProblemKind::SchemaViolation, id, {}, outcome->schemaViolation);
+        report(ProblemKind::ShapeConflict, id, {}, outcome->shapeConflict);
+        for (std::size_t slot = 0; slot < node.outputs.size(); ++slot)
+            if (node.outputs[slot])
+                settle(node.outputs[slot], slot < outcome->outputs.size() ? outcome->outputs[slot] : m_unknown, doubt);
+    }
+
+    const Outcome& remembered(const Node& node, const std::vector<Attribute>& attributes,
+                              const std::vector<const Fact*>& inputs, const Frame& frame, Doubt doubt) {
+        m_key.clear();
+        appendSignature(m_key, node.op.type);
+        appendSignature(m_key, node.op.domain);
+        appendSignature(m_key, node.op.overload);
+        appendSignature(m_key, versionOf(*frame.opsets, node.op.domain).value_or(-1));
+        appendSignature(m_key, std::ssize(inputs));
+        for (const Fact* input : inputs)
+            appendSignature(m_key, reinterpret_cast<std::intptr_t>(input));
+        appendSignature(m_key, std::ssize(node.outputs));
+        for (const ValueId output : node.outputs)
+            m_key += output ? 'o' : '-';
+        for (const Attribute& attribute : attributes)
+            appendSignature(m_key, attribute);
+        for (const bool outputs : {false, true})
+            for (const std::string& name : m_model.dialect->slotNamesOf(node, outputs))
+                appendSignature(m_key, name);
+        // A call that was only guessed at has recorded nothing of its function.
+        m_key += m_guessing ? 'g' : '-';
+        if (const auto found = m_outcomes.find(m_key); found != m_outcomes.end())
+            return found->second;
+        std::string key = m_key;
+        Outcome outcome = answer(node, attributes, inputs, frame, doubt);
+        return m_outcomes.emplace(std::move(key), std::move(outcome)).first->second;
+    }
+
+    Outcome answer(const Node& node, const std::vector<Attribute>& attributes, const std::vector<const Fact*>& inputs,
+                   const Frame& frame, Doubt doubt) {
+        std::vector<GraphId> unvisited = bodiesOf(node);
+        std::string mismatch;
+        const auto inferBody = [&](GraphId body, std::span<const Type> types) {
+            const std::vector<ValueId> formals = fedInputs(m_model, body);
+            if (std::erase(unvisited, body) > 0 && formals.size() != types.size())
+                mismatch = text("Its {} has {}, and is given {}.", titleOf(m_model, body), countOf(formals, "input"),
+                                types.size());
+            for (std::size_t slot = 0; slot < formals.size(); ++slot)
+                settle(formals[slot], slot < types.size() ? m_pool.intern({types[slot]}) : m_unknown, doubt);
+            std::vector<Type> outputs;
+            for (const Fact* output : inferGraph(body, frame))
+                outputs.push_back(output->type);
+            return outputs;
+        };
+
+        const auto tryBody = [&](GraphId body, std::span<const Type> types) {
+            int depth = 0;
+            for (GraphId graph = body; graph; graph = m_model.graph(graph).parent)
+                ++depth;
+            if (depth > deepestGuesses || fedInputs(m_model, body).size() != types.size())
+                return std::vector<Type>();
+            const bool wasGuessing = std::exchange(m_guessing, true);
+            std::vector<Type> outputs = inferBody(body, types);
+            m_guessing = wasGuessing;
+            unvisited.push_back(body);
+            return outputs;
+        };
+
+        Outcome outcome;
+        if (const auto function = m_functions.find(node.op); function != m_functions.end()) {
+            outcome = call(function->second, &attributes, inputs, doubt);
+            // A call that names its own outputs may also give parts of the function's.
+            if (const Graph& callee = m_model.graph(function->second);
+                node.inputs.size() > callee.inputs.size() ||
+                (node.outputs.size() > callee.outputs.size() && m_model.dialect->slotNamesOf(node, true).empty()))
+                outcome.schemaViolation = text("The function has only {} and {}.", countOf(callee.inputs, "input"),
+                                               countOf(callee.outputs, "output"));
+        } else {
+            InferenceResult verdict =
+                m_model.dialect->infer({node, attributes, *frame.opsets, inputs, inferBody, tryBody});
+            if (m_model.dialect->isConstant(node) && !verdict.outputs.empty())
+                if (const TensorPtr tensor = m_model.dialect->constantOf({.op = node.op, .attributes = attributes}))
+                    verdict.outputs.front() = factOf(*tensor);
+            for (Fact& output : verdict.outputs)
+                outcome.outputs.push_back(m_pool.intern(std::move(output)));
+            outcome.schemaViolation = mismatch.empty() ? verdict.schemaViolation : mismatch;
+            outcome.shapeConflict = verdict.shapeConflict;
+        }
+        for (const GraphId body : std::exchange(unvisited, {}))
+            inferBody(body, {});
+        return outcome;
+    }
+
+    Outcome call(GraphId id, const std::vector<Attribute>* arguments, std::span<const Fact* const> inputs,
+                 Doubt doubt) {
+        if (std::ranges::contains(m_calls, id))
+            return {.schemaViolation = "The function calls itself, which never ends."};
+        if (m_calls.size() >= limits::callNesting)
+            return {.schemaViolation = text("Functions call each other more than {} deep.", limits::callNesting)};
+        const Graph& graph = m_model.graph(id);
+        Frame frame{&graph.function->opsets, &*graph.function, arguments};
+        for (std::size_t slot = 0; slot < graph.inputs.size(); ++slot) {
+            const Fact* given = slot < inputs.size() ? inputs[slot] : nullptr;
+            settle(graph.inputs[slot].value, given ? given : m_unknown, doubt);
+            if (!given && arguments)
+                frame.omitted.push_back(graph.inputs[slot].value);
+        }
+        if (!m_guessing)
+            m_called.insert(id);
+        m_calls.push_back(id);
+        Outcome outcome{inferGraph(id, frame)};
+        m_calls.pop_back();
+        return outcome;
+    }
+
+    const Model& m_model;
+    const Analysis& m_before;
+    InferenceWorklist m_worklist;
+    StaleTypes* m_staleTypes;
+    const std::stop_token& m_stop;
+    Addresses m_addresses;
+    std::map<Operator, GraphId> m_functions;
+
+    FactPool& m_pool;
+    const Fact* m_unknown;
+    /// By value id. In a function, what holds in the call being inferred.
+    std::vector<const Fact*> m_current;
+    std::vector<bool> m_settled;
+    bool m_guessing = false;
+    std::set<GraphId> m_called;
+    std::unordered_map<GraphId, std::vector<NodeId>> m_orders;
+    std::unordered_map<std::string, Outcome> m_outcomes;
+    std::string m_key;
+    std::vector<GraphId> m_calls;
+    std::set<std::pair<NodeId, ValueId>> m_reported;
+    Analysis m_result;
+};
+
+} // namespace
+
+Analysis analyze(const Model& model, const std::stop_token& stop) {
+    Analysis nothing;
+    nothing.facts = std::make_shared<FactPool>();
+    nothing.groups = std::make_shared<GroupMemory>();
+    return Inference(model, nothing, InferenceWorklist(model), nullptr, stop).run(findStructuralProblems(model));
+}
+
+Analysis reanalyze(Model& edited, const Model& before, const Analysis& analysisBefore, const std::stop_token& stop) {
+    StaleTypes staleTypes(edited, before, analysisBefore);
+    const Difference difference = edited.differenceFrom(before);
+    std::vector<Problem> problems = findStructuralProblems(edited, before, difference, analysisBefore.problems);
+    InferenceWorklist worklist(edited, before, analysisBefore, difference, problems);
+    Analysis analysis =
+        Inference(edited, analysisBefore, std::move(worklist), &staleTypes, stop).run(std::move(problems));
+    for (const auto& [id, type] : staleTypes.revisions())
+        edited.retype(id, type);
+    return analysis;
+}
+
+} // namespace netwright
