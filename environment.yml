@@ -19,3 +19,4 @@ dependencies:
   - libzip
   - flatbuffers
   - xxhash
+  - reproc-cpp

@@ -1,12 +1,15 @@
-// The process that Graphviz runs in. It answers each line of standard input with one line of output.
+// The process that Graphviz runs in. It answers each message on standard input with one on standard output.
 
+#include "core/base/framing.h"
 #include "core/layout/graphviz/dot.h"
 
 #include <iostream>
 
+using namespace netwright;
+
 int main() try {
-    for (std::string request; std::getline(std::cin, request);)
-        std::cout << netwright::answerWithDot(request) << '\n' << std::flush;
+    while (const std::optional<std::string> request = receiveMessage(std::cin))
+        sendMessage(std::cout, answerWithDot(*request));
     return 0;
 } catch (const std::exception&) {
     return 1;

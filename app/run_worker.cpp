@@ -1,5 +1,6 @@
 // The process that ONNX Runtime runs in. It answers each message on standard input with one on standard output.
 
+#include "core/base/framing.h"
 #include "core/base/os.h"
 #include "core/runtime/onnxruntime/session.h"
 
@@ -9,35 +10,35 @@ using namespace netwright;
 
 namespace {
 
-std::string take(std::size_t count) {
-    std::string bytes(count, '\0');
-    std::cin.read(bytes.data(), static_cast<std::streamsize>(count));
-    return bytes;
-}
-
 void reply(const RunAnswer& answer) {
-    const std::string message = encodeMessage(answer);
-    std::cout << encodeLength(message.size()) << message << std::flush;
+    sendMessage(std::cout, encodeMessage(answer));
 }
 
-void answerNext(std::size_t length) {
+/// Returns false once there are no more requests.
+bool answerNext() {
     try {
-        const RunRequest request = decodeRequest(take(length));
-        answerWithOnnxRuntime(request, reply);
+        // The message is freed before the model is loaded.
+        const std::optional<RunRequest> request = receiveMessage(std::cin).transform(decodeRequest);
+        if (request)
+            answerWithOnnxRuntime(*request, reply);
+        return request.has_value();
     } catch (const std::bad_alloc& error) {
         reply({.error = error.what()});
+        return false;
     }
 }
 
 } // namespace
 
-int main() try {
+int main(int argc, char** argv) try {
+    if (argc > 1 && argv[1] == std::string_view("--background"))
+        os::lowerPriority();
     // The process that holds the user's edits must outlast a lack of memory, and an endless Loop must not outlive it.
     os::becomeExpendable();
     prepareOnnxRuntime();
     std::ios::sync_with_stdio(false);
-    for (std::string length = take(lengthBytes); std::cin; length = take(lengthBytes))
-        answerNext(decodeLength(length));
+    while (answerNext()) {
+    }
     return 0;
 } catch (const std::exception&) {
     return 1;

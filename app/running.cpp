@@ -2,6 +2,7 @@
 
 #include "app/sizes.h"
 #include "core/base/numbers.h"
+#include "ui/debug/images.h"
 
 #include <nlohmann/json.hpp>
 
@@ -24,21 +25,24 @@ Choice choiceOf(const Invocation& given, const std::string& flag, const std::arr
 
 } // namespace
 
-std::vector<Option> withRunOptions(std::vector<Option> own) {
+std::vector<Option> inputOptions(const std::string& usualSeconds) {
     using enum Option::Takes;
-    own.append_range(std::vector<Option>{
-        {"--inputs", "Arrays by name or position: .npz, .npy, an ONNX .pb, a folder of those, or a picture", Repeated,
-         "FILE"},
-        {"--input", "One input: a file, a picture, or numbers such as 1,2,3", Repeated, "NAME=DATA"},
-        {"--seed", "Generate the inputs that are not given; with none given, the seed is 0", One, "N"},
-        {"--size", "A number for an open size of generated inputs and pictures", Repeated, "NAME=N"},
-        {"--layout", "Of pictures: auto, nchw or nhwc", One, "LAYOUT"},
-        {"--normalize", "Of pictures: auto, imagenet, 0..1, -1..1 or 0..255", One, "SCALE"},
-        {"--bgr", "Pictures have blue first", Nothing},
-        {"--optimize", "Let ONNX Runtime optimise the graph", Nothing},
-        {"--budget", "Megabytes for looking at every value; 1000 by default", One, "MB"},
-        {"--time-limit", "Seconds to wait for ONNX Runtime; 600 by default", One, "SECONDS"},
-        jsonOption()});
+    return {{"--inputs", "Arrays by name or position: .npz, .npy, an ONNX .pb, a folder of those, or a picture",
+             Repeated, "FILE"},
+            {"--input", "One input: a file, a picture, or numbers such as 1,2,3", Repeated, "NAME=DATA"},
+            {"--seed", "Generate the inputs that are not given; with none given, the seed is 0", One, "N"},
+            {"--size", "A number for an open size of generated inputs and pictures", Repeated, "NAME=N"},
+            {"--layout", "Of pictures: auto, nchw or nhwc", One, "LAYOUT"},
+            {"--normalize", "Of pictures: auto, imagenet, 0..1, -1..1 or 0..255", One, "SCALE"},
+            {"--bgr", "Pictures have blue first", Nothing},
+            {"--budget", "Megabytes for looking at every value; 1000 by default", One, "MB"},
+            {"--time-limit", "Seconds to wait for ONNX Runtime; " + usualSeconds + " by default", One, "SECONDS"}};
+}
+
+std::vector<Option> withRunOptions(std::vector<Option> own) {
+    own.append_range(inputOptions("600"));
+    own.push_back({"--optimize", "Let ONNX Runtime optimise the graph", Option::Takes::Nothing});
+    own.push_back(jsonOption());
     return own;
 }
 
@@ -77,12 +81,12 @@ InputPlan inputPlanFor(const Model& model, const Invocation& given) {
         if (const auto [name, data] = splitAssignment(word, "--input");
             !choices.sources.emplace(name, InputSource{data, choices.picture}).second)
             refuse("The input '{}' is given twice.", name);
-    return readChoices(model, choices);
+    return readChoices(model, choices, qtImages());
 }
 
-RunOptions runOptionsFor(const Invocation& given) {
+RunOptions runOptionsFor(const Invocation& given, RunOptions options) {
     constexpr double most = 1e9;
-    RunOptions options{.optimize = given.has("--optimize")};
+    options.optimize = given.has("--optimize");
     if (const std::optional<double> megabytes = numberOf(given, "--budget"))
         options.budget = static_cast<std::int64_t>(std::min(*megabytes, most) * 1e6);
     if (const std::optional<double> seconds = numberOf(given, "--time-limit"))

@@ -3,19 +3,21 @@
 #include "app/command.h"
 #include "app/output.h"
 #include "core/graph/address.h"
-#include "ui/debug/input_source.h"
-#include "ui/document/run_worker.h"
+#include "core/runtime/input_source.h"
+#include "core/workers/run_worker.h"
 
 /// What the commands that run a model share.
 namespace netwright {
 
+/// The flags that say what the inputs are, and the limits of a run.
+std::vector<Option> inputOptions(const std::string& usualSeconds);
 /// `own`, and then the flags for inputs and for the runtime.
 std::vector<Option> withRunOptions(std::vector<Option> own);
 
 /// Whether any flag says what the inputs are.
 bool namesInputs(const Invocation& given);
 InputPlan inputPlanFor(const Model& model, const Invocation& given);
-RunOptions runOptionsFor(const Invocation& given);
+RunOptions runOptionsFor(const Invocation& given, RunOptions options = {});
 
 /// Refuses what is not a number of zero or more.
 std::optional<double> numberOf(const Invocation& given, const std::string& flag);

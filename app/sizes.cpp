@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/numbers.h"
-#include "core/recipes/recipe.h"
+#include "core/edits/parameters/kinds.h"
 
 #include <algorithm>
 

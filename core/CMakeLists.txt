@@ -56,6 +56,12 @@ file(READ codegen/helpers.py helpers)
 file(CONFIGURE OUTPUT ${generated}/python_helpers.inc CONTENT "R\"python(@helpers@)python\"" @ONLY)
 target_include_directories(netwright_core PRIVATE ${generated})
 
+# The workers' client. The installed library does without it, and so without reproc.
+file(GLOB worker_sources CONFIGURE_DEPENDS workers/*.cpp)
+add_library(netwright_workers STATIC ${worker_sources})
+target_link_libraries(netwright_workers PUBLIC netwright::core PRIVATE reproc++)
+compile_by_folder(netwright_workers)
+
 # Linked into the layout worker, and never into the process that holds the user's edits.
 add_library(netwright_dot STATIC layout/graphviz/dot.cpp)
 target_include_directories(netwright_dot PUBLIC ${PROJECT_SOURCE_DIR})

@@ -2,11 +2,11 @@
 #include "app/output.h"
 #include "core/base/error.h"
 #include "core/codegen/pytorch.h"
+#include "core/edits/parameters/typed_arguments.h"
 #include "core/formats/open.h"
 #include "core/formats/saving.h"
+#include "core/graph/abilities.h"
 #include "core/graph/address.h"
-#include "core/graph/dialect.h"
-#include "core/recipes/recipe.h"
 
 namespace netwright {
 namespace {
@@ -30,7 +30,7 @@ void writeOnnx(const Invocation& given, const Path& target) {
     if (given.has("--by") || given.has("--placement") || given.has("--nodes"))
         refuse("--by, --nodes and --placement are for a .py file.");
     const Model source = openModel(given.one("FILE"));
-    const Model converted = source.dialect->toOnnx(source, {});
+    const Model converted = convertToOnnx(source, {});
     writeOutputs(given, [&] { return std::vector{planSave(converted, target)}; });
     printLine(text("Wrote {}, with {}.", target.string(), countOf(converted.graph(converted.root).nodes, "node")));
 }

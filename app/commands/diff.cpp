@@ -17,7 +17,8 @@ Json jsonOfError(const Model& first, const Model& second, const Diff& diff, cons
     return {{"value", first.value(found.value).name},
             {"second_value", second.value(diff.values.secondOf(found.value)).name},
             {"absolute", figure(found.error.absolute)},
-            {"relative", figure(found.error.relative())}};
+            {"relative", figure(found.error.relative())},
+            {"worst_share", figure(found.error.worstShare)}};
 }
 
 void printAsJson(const Model& first, const Model& second, const Diff& diff, std::span<const ValueError> errors,
@@ -97,14 +98,13 @@ ExitStatus runDiff(const Invocation& given) {
 
 Command diffCommand() {
     using enum Option::Takes;
-    return {
-        "diff", "Compare two models, and with inputs their values",
-        withRunOptions({fileOption(),
-                        {"OTHER", "The model to compare it with", One, "", true},
-                        {"--tolerance", "Values agree within this share of their largest magnitude; 1e-4 by default",
-                         One, "SHARE"},
-                        {"--stats", "List the error at every paired value", Nothing}}),
-        "The models are run if inputs or a seed are given. Exit status 1 means that they differ.", runDiff};
+    return {"diff", "Compare two models, and with inputs their values",
+            withRunOptions(
+                {fileOption(),
+                 {"OTHER", "The model to compare it with", One, "", true},
+                 {"--tolerance", "Values agree within this share of each element; 1e-4 by default", One, "SHARE"},
+                 {"--stats", "List the error at every paired value", Nothing}}),
+            "The models are run if inputs or a seed are given. Exit status 1 means that they differ.", runDiff};
 }
 
 } // namespace netwright

@@ -1,12 +1,16 @@
 #include "app/command.h"
+#include "app/offscreen.h"
 #include "app/output.h"
+#include "app/running.h"
 #include "core/analysis/diff/changes.h"
 #include "core/analysis/query/cost.h"
 #include "core/base/error.h"
 #include "core/edits/catalogue.h"
+#include "core/edits/parameters/kinds.h"
 #include "core/edits/reference.h"
 #include "core/formats/open.h"
 #include "core/formats/saving.h"
+#include "core/recipes/action.h"
 #include "core/recipes/recipe.h"
 
 #include <nlohmann/json.hpp>
@@ -17,25 +21,16 @@ namespace {
 constexpr std::string_view outputHelp =
     "The file to write: binary, or text if it ends in .textproto, .json, .onnxtxt or .pbtxt. Weights may go beside it";
 
+Option::Takes takesFor(ParameterKind::Words words) {
+    using enum Option::Takes;
+    return std::array{Nothing, One, Repeated, Several}.at(std::to_underlying(words));
+}
+
 Option optionFor(const Parameter& parameter) {
     std::string dashed = parameter.name;
     std::ranges::replace(dashed, '_', '-');
-    Option option{"--" + dashed + (dashed == parameter.name ? "" : ",--" + parameter.name), parameter.help,
-                  Option::Takes::One, placeholderFor(parameter), parameter.required};
-    switch (parameter.type) {
-    case ParameterType::Flag: option.takes = Option::Takes::Nothing; break;
-    case ParameterType::Files: option.takes = Option::Takes::Several; break;
-    case ParameterType::Nodes:
-    case ParameterType::Outputs:
-    case ParameterType::Values:
-    case ParameterType::Names:
-    case ParameterType::Integers:
-    case ParameterType::FilesByName:
-    case ParameterType::Attributes:
-    case ParameterType::Pairs: option.takes = Option::Takes::Repeated; break;
-    default: break;
-    }
-    return option;
+    return {"--" + dashed + (dashed == parameter.name ? "" : ",--" + parameter.name), parameter.help,
+            takesFor(kindOf(parameter).words), placeholderFor(parameter), parameter.required};
 }
 
 Step stepFrom(const Edit& edit, const std::map<std::string, std::vector<std::string>>& values) {
@@ -46,6 +41,23 @@ Step stepFrom(const Edit& edit, const std::map<std::string, std::vector<std::str
     return step;
 }
 
+/// Refuses a result that fails or breaks a promise.
+Outcome performVerified(const VersionPtr& before, std::span<const Step> steps, const Invocation& given) {
+    // Only images need Qt.
+    std::optional<Offscreen> application;
+    if (given.has("--inputs") || given.has("--input"))
+        application.emplace(given.program, false);
+    const RunWorker worker(runOptionsFor(given, {.timeLimit = usualVerificationLimit}));
+    ActionOptions options{.runtime = &worker.runtime()};
+    if (!given.has("--no-verify"))
+        options.verification = {.inputs = std::bind_back(inputPlanFor, std::cref(given))};
+    Outcome outcome = perform(before, {{std::from_range, steps}, true}, options);
+    if (const Verification& found = outcome.verification; found.isBad())
+        refuse("{}{}\nNothing was written. --no-verify writes it all the same.",
+               found.fails ? "" : "The results should have stayed the same. ", found.reason);
+    return outcome;
+}
+
 ExitStatus editAndSave(const Path& source, std::span<const Step> steps, const Invocation& given) {
     const bool dryRun = given.has("--dry-run");
     if (!dryRun && !given.has("--output"))
@@ -53,12 +65,13 @@ ExitStatus editAndSave(const Path& source, std::span<const Step> steps, const In
     Model model = openModel(source);
     Changes changes;
     std::vector<std::string> notes;
+    Verification verification{Verification::Status::Same, "There are no steps, so nothing has changed."};
     if (!steps.empty()) {
         const VersionPtr before = makeVersion(std::move(model));
-        const VersionPtr after =
-            applyRecipe(before, steps, {}, [&](const Step&, const VersionPtr&, std::span<const std::string> said) {
-                notes.append_range(said);
-            });
+        const Outcome outcome = performVerified(before, steps, given);
+        const VersionPtr& after = outcome.version;
+        notes = outcome.notes;
+        verification = outcome.verification;
         changes = findChanges(*before, *after);
         notes.append_range(changes.sentences);
         notes.append_range(describeSavings(before, after));
@@ -72,11 +85,14 @@ ExitStatus editAndSave(const Path& source, std::span<const Step> steps, const In
                    {"nodes", model.graph(model.root).nodes.size()},
                    {"nodes_removed", changes.removed.size()},
                    {"nodes_added", changes.added.size()},
-                   {"bytes_removed", changes.bytesRemoved}});
+                   {"bytes_removed", changes.bytesRemoved},
+                   {"verification", {{"status", nameOf(verification.status)}, {"reason", verification.reason}}}});
         return Done;
     }
     for (const std::string& sentence : notes)
         printLine(sentence);
+    constexpr std::array headings{"Same results", "Different results", "Unverified"};
+    printLine(text("{}: {}", headings.at(std::to_underlying(verification.status)), verification.reason));
     printLine(dryRun ? "Nothing was written." : text("Wrote {}.", given.one("--output")));
     return Done;
 }
@@ -109,6 +125,8 @@ ExitStatus runJoin(const Invocation& given) {
 std::vector<Option> withSaveOptions(std::vector<Option> options) {
     options.push_back({"--output,-o", std::string(outputHelp), Option::Takes::One, "OUT"});
     options.push_back({"--dry-run", "Say what would change, and write nothing", Option::Takes::Nothing});
+    options.push_back({"--no-verify", "Do not run the source and the result before writing", Option::Takes::Nothing});
+    options.append_range(inputOptions(std::to_string(usualVerificationLimit.count())));
     options.push_back(jsonOption());
     return options;
 }
@@ -124,7 +142,10 @@ Command editCommand() {
         withSaveOptions({file,
                          {"--recipe", "A JSON list of steps, applied all or not at all", Option::Takes::One, "R.json"},
                          {"--reference", "Print the reference of all edits, as Markdown", Option::Takes::Nothing}}),
-        "An edit that would add a problem is refused. 'netwright edit EDIT --help' lists its parameters.\n\n"
+        "An edit is refused if it would add a problem, if its result fails where the source ran, or if it breaks its "
+        "promise of the same results. "
+        "Flags for the inputs to verify with go before the edit's name. 'netwright edit EDIT --help' lists its "
+        "parameters.\n\n"
         "EXAMPLES:\n"
         "  netwright edit model.onnx prune --outputs logits -o small.onnx\n"
         "  netwright edit model.onnx insert --after x --op Elu --attributes alpha=0.5 -o out.onnx",

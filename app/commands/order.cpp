@@ -7,11 +7,11 @@
 #include "core/analysis/schedule/schedule.h"
 #include "core/base/text.h"
 #include "core/debug/profile.h"
+#include "core/edits/parameters/typed_arguments.h"
 #include "core/formats/open.h"
 #include "core/graph/address.h"
 #include "core/layout/diagram.h"
-#include "core/recipes/recipe.h"
-#include "ui/document/layout_workers.h"
+#include "core/workers/layout_workers.h"
 #include "ui/timeline/handout.h"
 
 #include <nlohmann/json.hpp>

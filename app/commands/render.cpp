@@ -4,8 +4,8 @@
 #include "core/formats/open.h"
 #include "core/graph/address.h"
 #include "core/layout/diagram.h"
+#include "core/workers/layout_workers.h"
 #include "ui/canvas/export.h"
-#include "ui/document/layout_workers.h"
 
 namespace netwright {
 namespace {

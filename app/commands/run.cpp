@@ -4,8 +4,9 @@
 #include "core/debug/findings.h"
 #include "core/debug/profile.h"
 #include "core/debug/reproducer.h"
+#include "core/edits/parameters/typed_arguments.h"
 #include "core/formats/open.h"
-#include "core/recipes/recipe.h"
+#include "ui/debug/images.h"
 
 #include <nlohmann/json.hpp>
 
@@ -24,6 +25,7 @@ public:
         : m_given(given), m_application(given.program, false), m_worker(runOptionsFor(given)),
           m_model(openModel(given.one("FILE"))), m_addresses(m_model),
           m_feed(makeFeed(m_model, inputPlanFor(m_model, given))) {
+        m_worker.warmUp();
         for (const std::string& name : parseList(given.all("--outputs")))
             if (const ValueId value = m_addresses.value(name); !std::ranges::contains(m_outputs, value))
                 m_outputs.push_back(value);
@@ -86,7 +88,7 @@ private:
     void overrideValue(const std::pair<std::string, std::string>& assignment) {
         const ValueId value = m_addresses.value(assignment.first);
         const Trace trace = traceModel(m_worker.runtime(), version(), m_feed, {&value, 1});
-        m_feed[value] = readOverride(trace, value, InputSource{assignment.second});
+        m_feed[value] = readOverride(trace, value, InputSource{assignment.second}, qtImages());
     }
 
     Json jsonOfValue(ValueId value, const Summary& summary) const {

@@ -3,8 +3,8 @@
 #include "core/analysis/query/perimeter.h"
 #include "core/analysis/query/query.h"
 #include "core/base/error.h"
+#include "core/edits/parameters/typed_arguments.h"
 #include "core/formats/open.h"
-#include "core/recipes/recipe.h"
 
 #include <nlohmann/json.hpp>
 

@@ -7,7 +7,9 @@
 #include <fstream>
 #include <thread>
 
+#include <cstring>
 #include <fcntl.h>
+#include <mutex>
 #include <semaphore.h>
 #include <sys/file.h>
 #include <sys/prctl.h>
@@ -21,13 +23,14 @@ namespace {
 
 constexpr const char* accessListAttribute = "system.posix_acl_access";
 
-/// Some exporters write a file per weight, and a large model has more weights than the usual limit of 1,024.
-bool allowManyOpenFiles() {
-    rlimit limit{};
-    if (::getrlimit(RLIMIT_NOFILE, &limit) != 0)
-        return false;
-    limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 1 << 16));
-    return ::setrlimit(RLIMIT_NOFILE, &limit) == 0;
+/// Some exporters write a file per weight, so a model may need more than the usual 1,024 open files. But starting a
+/// worker takes a call for each descriptor that could be open, so the limit is only kept some way above those that are.
+void keepFileLimitAbove(int descriptor, bool mayLower) {
+    const rlim_t wanted = std::max<rlim_t>(1024, static_cast<rlim_t>(descriptor) * 2);
+    if (rlimit limit{}; ::getrlimit(RLIMIT_NOFILE, &limit) == 0 && (mayLower || wanted > limit.rlim_cur)) {
+        limit.rlim_cur = std::min(wanted, limit.rlim_max);
+        ::setrlimit(RLIMIT_NOFILE, &limit);
+    }
 }
 
 FileStatus statusFrom(const struct stat& status) {
@@ -51,8 +54,10 @@ void noteInterrupt(int signal) {
 } // namespace
 
 int openForReading(const std::filesystem::path& path) {
-    [[maybe_unused]] static const bool raised = allowManyOpenFiles();
-    return ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0)
+        keepFileLimitAbove(descriptor, false);
+    return descriptor;
 }
 
 void closeDescriptor(int descriptor) {
@@ -168,6 +173,34 @@ void cleanUpOnInterrupt(std::function<void()> cleanUp) {
         // One that the parent has us ignore, as nohup does, stays ignored.
         if (std::signal(signal, noteInterrupt) == SIG_IGN)
             std::signal(signal, SIG_IGN);
+}
+
+std::filesystem::path programFolder() {
+    return std::filesystem::read_symlink("/proc/self/exe").parent_path();
+}
+
+std::int64_t physicalMemory() {
+    return std::int64_t{::sysconf(_SC_PHYS_PAGES)} * ::sysconf(_SC_PAGESIZE);
+}
+
+void prepareForWorkers() {
+    static std::once_flag once;
+    std::call_once(once, [] {
+        std::signal(SIGPIPE, SIG_IGN);
+        int highest = 0;
+        for (const auto& open : std::filesystem::directory_iterator("/proc/self/fd"))
+            highest = std::max(highest, std::stoi(open.path().filename()));
+        keepFileLimitAbove(highest, true);
+    });
+}
+
+std::string describeSignal(int signal) {
+    return ::strsignal(signal);
+}
+
+void lowerPriority() {
+    constexpr int lowest = 19;
+    ::setpriority(PRIO_PROCESS, 0, lowest);
 }
 
 void becomeExpendable() {

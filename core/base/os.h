@@ -82,7 +82,16 @@ private:
 /// process. A write past the user's limit on file size fails from now on, like one to a full disk.
 void cleanUpOnInterrupt(std::function<void()> cleanUp);
 
+std::filesystem::path programFolder();
+std::int64_t physicalMemory();
+/// Before a worker is started. A write to one that has died then fails, and does not end this process.
+void prepareForWorkers();
+/// "Aborted", "Segmentation fault".
+std::string describeSignal(int signal);
+
 /// For a worker: it ends with its parent, and goes first when memory runs out.
 void becomeExpendable();
+/// Lets whatever the user is waiting for have the processor first.
+void lowerPriority();
 
 } // namespace netwright::os

@@ -7,6 +7,7 @@
 #include "core/codegen/writer.h"
 #include "core/formats/json_file.h"
 #include "core/formats/node_settings.h"
+#include "core/graph/abilities.h"
 
 #include <algorithm>
 #include <ranges>
@@ -260,7 +261,7 @@ private:
         if (const auto module = m_modules.find(type == "shared" ? NodeSettings(node).string("reference") : node.name);
             module != m_modules.end())
             return call(module->second, arguments);
-        if (!m_model.dialect->candidatesOf(m_model, node).empty())
+        if (!candidatesIn(m_model, node).empty())
             refuse("The choice is undecided.");
         if (type == "prim::ListConstruct" || type == "prim::TupleConstruct")
             return type.contains("List") ? listOf(arguments)

@@ -6,6 +6,7 @@
 #include "core/base/numbers.h"
 #include "core/edits/prune.h"
 #include "core/formats/onnx/onnx.h"
+#include "core/graph/abilities.h"
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
@@ -31,7 +32,7 @@ std::vector<std::vector<int>> pathsOf(const Groups& groups, std::vector<Source::
 Model convertedWithOrigins(Model model, const std::stop_token& stop) {
     for (const NodeId id : model.allNodes())
         model.rename(id, text("{}_", id.index));
-    return model.dialect->toOnnx(model, stop);
+    return convertToOnnx(model, stop);
 }
 
 void noteOrigins(Source& source, const Model& original, const Devices& placement) {

@@ -38,7 +38,7 @@ void writeNode(Scope& scope, NodeId id, std::size_t depth) {
             scope.bind(output, {.code = "None"});
     };
     try {
-        NodeContext site(scope, id);
+        NodeContext context(scope, id);
         if (!node.op.domain.empty() && node.op.domain != "ai.onnx" && node.op != linearOperator())
             refuse("It has no counterpart.");
         checkTypes(source, node);

@@ -1,6 +1,7 @@
 #include "core/debug/findings.h"
 
 #include "core/analysis/query/perimeter.h"
+#include "core/graph/address.h"
 #include "core/graph/dialect.h"
 #include "core/graph/tensor_data.h"
 #include "core/graph/tensors.h"
@@ -108,7 +109,7 @@ void followSpread(const Trace& trace, ValueId start, NonFiniteReport& nonFinite)
 NonFiniteReport reportNonFinite(const Trace& trace, const std::stop_token& stop) {
     const Model& model = trace.version->model;
     Examiner examiner(trace);
-    NonFiniteReport damage{examiner.first(isNonFinite, stop), examiner.first(hasNan, stop)};
+    NonFiniteReport nonFinite{examiner.first(isNonFinite, stop), examiner.first(hasNan, stop)};
     nonFinite.culprit = nonFinite.firstNonFinite ? nonFinite.firstNonFinite : nonFinite.firstNan;
     if (nonFinite.culprit)
         followSpread(trace, nonFinite.culprit.value, nonFinite);

@@ -6,7 +6,7 @@
 #include "core/edits/catalogue.h"
 #include "core/formats/open.h"
 #include "core/formats/saving.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 #include "core/runtime/data_files.h"
 
 namespace netwright {
@@ -66,14 +66,14 @@ std::vector<FilePlan> planReproducer(const Runtime& runtime, const Trace& trace,
             outputs.push_back(addresses.of(output));
     const VersionPtr part = applyStep(makeVersion(std::move(typed), runtime.stop),
                                       {"extract", {{"inputs", inputs}, {"outputs", outputs}}}, runtime.stop);
-    Model converted = whole.dialect->toOnnx(part->model, runtime.stop);
+    Model converted = convertToOnnx(part->model, runtime.stop);
     // It is another model than its source, and so is never saved over itself.
     converted.origin = std::make_shared<const Origin>(FileStamps(), converted.origin->all());
     if (data.empty())
         return {planSave(converted, target, runtime.stop)};
     FilePlan inputsPlan = planData(inputsPathFor(target, runtime.stop), data);
     inputsPlan.sources = converted.origin->all();
-    converted.dialect->setProperty(converted, {inputsKey, digestOfContent(inputsPlan.named.content)});
+    abilityOf<HasMetadata>(converted).setProperty(converted, {inputsKey, digestOfContent(inputsPlan.named.content)});
     return {inputsPlan, planSave(converted, target, runtime.stop)};
 }
 

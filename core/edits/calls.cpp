@@ -3,11 +3,11 @@
 #include "core/analysis/inference/expansion.h"
 #include "core/base/error.h"
 #include "core/edits/families.h"
-#include "core/edits/opsets.h"
 #include "core/formats/open.h"
 #include "core/graph/dialect.h"
 #include "core/graph/tensor_data.h"
 #include "core/transform/importer.h"
+#include "core/transform/opsets.h"
 #include "core/transform/surgery.h"
 
 #include <algorithm>
@@ -256,6 +256,8 @@ void unfold(Transaction& transaction, Arguments& arguments) {
 std::vector<Edit> callEdits() {
     return {
         {"inline",
+         Promise::SameResults,
+         {need<HasOnnxOperators>},
          "Replaces the calls of local functions with their contents, and drops the functions.",
          {{"functions", ParameterType::Names, "Functions", "The functions to inline; by default all", false}},
          {{.menu = "Model", .title = "Inli&ne Functions…", .fields = {"functions"}, .startsSection = true}},
@@ -265,6 +267,8 @@ std::vector<Edit> callEdits() {
          },
          suggestFunctions},
         {"unfold",
+         Promise::OtherResults,
+         {need<HasOnnxOperators>},
          "Replaces each _ModelFunctionCall node with the model that its first input, a constant id, stands for.",
          {{"models", ParameterType::FilesByName, "Models", "The file for each id, as 7=model.onnx"},
           {"map",

@@ -2,8 +2,9 @@
 
 #include "core/base/error.h"
 #include "core/edits/families.h"
+#include "core/edits/parameters/kinds.h"
 #include "core/files/read_log.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 
 #include <algorithm>
 #include <ranges>
@@ -75,73 +76,45 @@ const Edit& editNamed(std::string_view id) {
 }
 
 VersionPtr applyStep(const VersionPtr& version, const Step& step, const std::stop_token& stop) {
-    std::vector<std::string> notes;
-    return applyStep(version, step, notes, stop);
+    return applyStep(version, step, stop, nullptr).version;
 }
 
-VersionPtr applyStep(const VersionPtr& version, const Step& step, std::vector<std::string>& notes,
-                     const std::stop_token& stop) {
+Applied applyStep(const VersionPtr& version, const Step& step, const std::stop_token& stop, const Runtime* runtime) {
     const Edit& edit = editNamed(step.edit);
-    if (const std::string reason = version->model.dialect->whyNot(edit.id); !reason.empty())
+    if (const std::string reason = whyNot(edit, *version->model.dialect); !reason.empty())
         throw Refusal(reason);
     checkArguments(edit, step);
-    Transaction transaction(version, stop);
+    Transaction transaction(version, stop, runtime);
     Arguments arguments(step, version->model);
     const ReadLog log;
     edit.apply(transaction, arguments);
     addSources(transaction.model(), log.files());
-    notes = transaction.notes();
     VersionPtr after = transaction.commit();
     after->model.dialect->checkEdited(version->model, after->model);
-    return after;
-}
-
-VersionPtr applyRecipe(const VersionPtr& version, std::span<const Step> steps, const std::stop_token& stop,
-                       const AfterStep& afterStep) {
-    VersionPtr current = version;
-    for (const Step& step : steps) {
-        try {
-            std::vector<std::string> notes;
-            current = applyStep(current, step, notes, stop);
-            if (afterStep)
-                afterStep(step, current, notes);
-        } catch (const Refusal& refusal) {
-
-            refuse("Step {} ({}): {}", &step - steps.data() + 1, step.edit, refusal.what());
-        }
-    }
-    const std::vector<Problem> added = newProblems(version->analysis.problems, current->analysis.problems);
-    if (added.empty())
-        return current;
-    constexpr std::size_t mostShown = 10;
-    std::string details;
-    for (const Problem& problem : std::span(added).first(std::min(added.size(), mostShown)))
-        details += text("\n  {}: {}", nameOf(problem.kind), problem.message);
-    refuse("The result would have {}:{}", countOf(added, "new problem"), details);
+    return {after, transaction.notes()};
 }
 
 std::vector<std::string*> pathsIn(Step& step) {
     std::vector<std::string*> paths;
     for (auto& [name, argument] : step.arguments) {
-        const ParameterType type = editNamed(step.edit).parameter(name).type;
-        if (type == ParameterType::Files)
-            for (std::string& path : std::get<std::vector<std::string>>(argument))
-                paths.push_back(&path);
-        else if (type == ParameterType::FilesByName)
-            for (std::string& path : std::get<NameMap>(argument) | std::views::values)
-                paths.push_back(&path);
-        else if (auto* path = std::get_if<std::string>(&argument);
-                 path && (type == ParameterType::File || type == ParameterType::Array))
-            paths.push_back(path);
+        if (kindOf(editNamed(step.edit).parameter(name)).refersTo == ParameterKind::Refers::Files)
+            paths.append_range(textsIn(argument));
     }
     return paths;
 }
 
+std::string whyNot(const Edit& edit, const Dialect& dialect) {
+    for (const Requirement requirement : edit.needs)
+        if (std::string reason = requirement(dialect); !reason.empty())
+            return reason;
+    return "";
+}
+
 std::string whyNot(const Edit& edit, const Entry& entry, const Model& model, const Selection& selection) {
-    if (std::string reason = model.dialect->whyNot(edit.id); !reason.empty())
+    if (std::string reason = whyNot(edit, *model.dialect); !reason.empty())
         return reason;
-    if (edit.id == "rename" && entry.selected == "node" && !model.dialect->storesNodeNames())
-        return model.dialect->whyNot("name_nodes");
+    if (edit.id == "rename" && entry.selected == "node" && !model.dialect->ability<StoresNodeNames>())
+        return need<StoresNodeNames>(*model.dialect);
     if (!entry.selected.empty() && entry.needsSelection) {
         const ParameterType type = edit.parameter(entry.selected).type;
         if (type == ParameterType::Nodes && selection.nodes.empty())

@@ -10,21 +10,23 @@ std::span<const Edit> catalogue();
 /// Refuses an id that names no edit.
 const Edit& editNamed(std::string_view id);
 
-/// The version after one step, which may have new problems. Refuses a step that does not fit.
+/// The version after one step, which may have new problems and is not verified. Refuses a step that does not fit.
+/// Whatever a user asks for goes through `perform`, in core/recipes/action.h.
 VersionPtr applyStep(const VersionPtr& version, const Step& step, const std::stop_token& stop = {});
-/// The same, with what the edit has to say.
-VersionPtr applyStep(const VersionPtr& version, const Step& step, std::vector<std::string>& notes,
-                     const std::stop_token& stop = {});
 
-using AfterStep = std::function<void(const Step&, const VersionPtr&, std::span<const std::string> notes)>;
-
-/// The version after all steps. Refuses if a step does not fit or if the result has a new problem.
-VersionPtr applyRecipe(const VersionPtr& version, std::span<const Step> steps, const std::stop_token& stop = {},
-                       const AfterStep& afterStep = {});
+struct Applied {
+    VersionPtr version;
+    /// What the edit has to say.
+    std::vector<std::string> notes;
+};
+/// The same, with a runtime for an edit that runs the model. It may be null.
+Applied applyStep(const VersionPtr& version, const Step& step, const std::stop_token& stop, const Runtime* runtime);
 
 /// The paths among a step's arguments, to read or to change.
 std::vector<std::string*> pathsIn(Step& step);
 
+/// Why a format cannot express an edit, or nothing.
+std::string whyNot(const Edit& edit, const Dialect& dialect);
 /// Why a menu entry does not apply to a selection, or nothing if it does.
 std::string whyNot(const Edit& edit, const Entry& entry, const Model& model, const Selection& selection);
 

@@ -2,7 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/edits/families.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 #include "core/graph/tensor_data.h"
 #include "core/transform/channel_cut.h"
 
@@ -44,13 +44,13 @@ std::vector<double> normsOf(const Model& model, ValueId value, std::size_t axis)
         const Node* node = model.find(model.value(value).producer);
         if (!node || node->inputs.empty())
             break;
-        const std::string& op = node->op.type;
-        if (const TensorPtr scale = op == "DequantizeLinear" && node->inputs.size() > 1 && node->inputs[1]
+        const OperatorTraits traits = model.dialect->traitsOf(node->op);
+        if (const TensorPtr scale = traits.dequantizes && node->inputs.size() > 1 && node->inputs[1]
                                         ? constantOf(model, node->inputs[1])
                                         : nullptr;
             scale && scale->sizes.size() == 1)
             scales = normsAlong(scale, 0);
-        value = op == "Identity" || op == "Cast" || op == "DequantizeLinear" ? node->inputs.front() : ValueId{};
+        value = traits.passesOn || traits.dequantizes ? node->inputs.front() : ValueId{};
     }
     return {};
 }
@@ -269,6 +269,8 @@ void pruneChannels(Transaction& transaction, Arguments& arguments) {
 
 std::vector<Edit> channelEdits() {
     return {{"prune_channels",
+             Promise::OtherResults,
+             {need<StoresWeights>, need<PrunesChannels>},
              "Removes output channels of a layer, with all that is tied to them. The model's inputs and outputs keep "
              "their shapes.",
              {{"node", ParameterType::Node, "Layer", "The layer; with a ratio, by default every layer that allows it",

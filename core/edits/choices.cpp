@@ -1,7 +1,7 @@
 #include "core/base/error.h"
 #include "core/base/numbers.h"
 #include "core/edits/families.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 
 #include <algorithm>
 
@@ -11,7 +11,7 @@ namespace {
 void choose(Transaction& transaction, Arguments& arguments) {
     Model& model = transaction.model();
     const NodeId id = arguments.node("node");
-    const std::vector<std::string> candidates = model.dialect->candidatesOf(model, model.node(id));
+    const std::vector<std::string> candidates = candidatesIn(model, model.node(id));
     if (candidates.empty())
         refuse("Node {} is not an undecided choice.", arguments.addresses().mention(id));
     std::vector<std::size_t> chosen;
@@ -25,17 +25,19 @@ void choose(Transaction& transaction, Arguments& arguments) {
     }
     if (chosen.empty())
         refuse("Name at least one candidate. They are {}.", listed(candidates));
-    model.dialect->decide(model, id, chosen);
+    abilityOf<HasChoices>(model).decide(model, id, chosen);
 }
 
 std::vector<std::string> candidatesIn(const Model& model, const Selection& selection) {
-    return model.dialect->candidatesOf(model, model.node(selection.nodes.at(0)));
+    return candidatesIn(model, model.node(selection.nodes.at(0)));
 }
 
 } // namespace
 
 std::vector<Edit> choiceEdits() {
     return {{"choose",
+             Promise::OtherResults,
+             {need<HasChoices>},
              "Decides a choice of an NNI search space, and every other choice with the same label.",
              {{"node", ParameterType::Node, "Choice", "The undecided choice"},
               {"candidates", ParameterType::Names, "Candidates",

@@ -1,57 +1,12 @@
 #pragma once
 
 #include "core/analysis/query/selection.h"
+#include "core/edits/parameters/parameter.h"
+#include "core/graph/abilities.h"
 #include "core/transform/step.h"
 #include "core/transform/transaction.h"
 
 namespace netwright {
-
-enum class ParameterType {
-    Flag,
-    Integer,
-    Text,
-    /// One of Parameter::choices.
-    Choice,
-    Node,
-    Nodes,
-    Value,
-    Values,
-    /// Values that are to be the outputs, for which a form offers the present ones.
-    Outputs,
-    Operator,
-    /// Of the operator in the same edit's `op`.
-    Attributes,
-    NodeSpecs,
-    File,
-    Files,
-    Pairs,
-    Real,
-    Integers,
-    /// Texts that are no addresses.
-    Names,
-    /// A number or a name, as text, and a list of those.
-    Size,
-    Sizes,
-    /// An attribute's value.
-    Literal,
-    /// The path of an .npy file, or a Literal tensor.
-    Array,
-    FilesByName,
-    /// A body or a function. A form fills it in with the one being looked at.
-    Graph,
-};
-
-struct Parameter {
-    std::string name;
-    ParameterType type;
-    /// For a form.
-    std::string label;
-    std::string help;
-    bool required = true;
-    std::vector<std::string> choices;
-    /// A form may leave it empty. Other optional parameters stand in for each other, and the one shown is needed.
-    bool mayStayEmpty = false;
-};
 
 /// One way to start an edit from the window: a menu entry and the form that it opens.
 struct Entry {
@@ -107,9 +62,22 @@ private:
     Addresses m_addresses;
 };
 
+/// What an edit says of a model's outputs, from the most to the least. Verification holds it to that.
+enum class Promise {
+    SameResults,
+    /// Outputs may come, go or be renamed, and each that has a counterpart holds what that did.
+    SameValues,
+    /// The outputs keep their names, types and shapes.
+    ApproximatelySame,
+    OtherResults,
+};
+
 /// The one definition of an edit, from which its menu entries, forms, flags and recipe steps all come.
 struct Edit {
     std::string id;
+    Promise promise = Promise::OtherResults;
+    /// The abilities that a format must have for it: need<HasOpsets>.
+    std::vector<Requirement> needs;
     std::string summary;
     std::vector<Parameter> parameters;
     std::vector<Entry> entries;

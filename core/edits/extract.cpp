@@ -1,10 +1,10 @@
 #include "core/analysis/query/perimeter.h"
 #include "core/base/error.h"
 #include "core/edits/families.h"
-#include "core/edits/opsets.h"
 #include "core/edits/prune.h"
 #include "core/graph/dialect.h"
 #include "core/transform/importer.h"
+#include "core/transform/opsets.h"
 #include "core/transform/surgery.h"
 
 #include <algorithm>
@@ -135,6 +135,8 @@ void extract(Transaction& transaction, Arguments& arguments) {
 std::vector<Edit> extractEdits() {
     const std::string constants(withConstants);
     return {{"extract",
+             Promise::SameValues,
+             {},
              "Keeps one part as a model of its own: what lies between given values, or given nodes with their "
              "perimeter as ports.",
              {{"inputs", ParameterType::Values, "Inputs",

@@ -1,9 +1,9 @@
 #include "core/base/error.h"
 #include "core/edits/families.h"
-#include "core/edits/opsets.h"
 #include "core/formats/open.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 #include "core/transform/importer.h"
+#include "core/transform/opsets.h"
 #include "core/transform/size_names.h"
 #include "core/transform/surgery.h"
 
@@ -44,7 +44,8 @@ Placed import(Transaction& transaction, const Model& source, const std::string& 
     for (const auto* side : {&graph.inputs, &graph.outputs})
         for (const Port& port : *side)
             placed.ports.emplace(port.value, importer.copyOf(port.value));
-    model.dialect->mergeProperties(model, source, prefix);
+    if (const auto* metadata = model.dialect->ability<HasMetadata>())
+        metadata->mergeProperties(model, source, prefix);
     return placed;
 }
 
@@ -151,6 +152,8 @@ void join(Transaction& transaction, Arguments& arguments) {
 std::vector<Edit> joinEdits() {
     return {
         {"join",
+         Promise::OtherResults,
+         {},
          "Chains models, feeding outputs to inputs. They are called g1, g2 and so on, and every name gets that prefix. "
          "Different opsets are converted to the highest.",
          {{"models", ParameterType::Files, "Models", "The other models, in order"},

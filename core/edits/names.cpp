@@ -1,6 +1,6 @@
 #include "core/base/error.h"
 #include "core/edits/families.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 #include "core/transform/surgery.h"
 
 #include <algorithm>
@@ -9,8 +9,7 @@ namespace netwright {
 namespace {
 
 void renameNode(Model& model, NodeId id, const std::string& name) {
-    if (!model.dialect->storesNodeNames())
-        throw Refusal(model.dialect->whyNot("name_nodes"));
+    abilityOf<StoresNodeNames>(model);
     for (const NodeId other : model.graph(model.node(id).graph).nodes)
         if (other != id && model.node(other).name == name)
             refuse("The name '{}' is taken by another node.", name);
@@ -76,7 +75,7 @@ void setMetadata(Transaction& transaction, Arguments& arguments) {
     const Property property{arguments.get<std::string>("name"), arguments.get<std::string>("value")};
     if (property.name.empty())
         refuse("The entry's name is empty.");
-    model.dialect->setProperty(model, property);
+    abilityOf<HasMetadata>(model).setProperty(model, property);
 }
 
 } // namespace
@@ -84,6 +83,8 @@ void setMetadata(Transaction& transaction, Arguments& arguments) {
 std::vector<Edit> nameEdits() {
     return {
         {"rename",
+         Promise::SameValues,
+         {},
          "Renames a value or a node. A name that is taken is refused.",
          {{"value", ParameterType::Value, "Value", "The value to rename", false},
           {"node", ParameterType::Node, "Node", "The node to rename", false},
@@ -99,16 +100,22 @@ std::vector<Edit> nameEdits() {
          nullptr,
          suggestName},
         {"name_nodes",
+         Promise::SameResults,
+         {need<StoresNodeNames>},
          "Gives unique names to the nodes whose names are empty or repeated.",
          {},
          {{"Graph", "Name &All Nodes…"}},
          nameNodes},
         {"prefix",
+         Promise::SameValues,
+         {},
          "Puts a prefix before the name of every node and value, ports included. Functions keep their own names.",
          {{"prefix", ParameterType::Text, "Prefix", "The text to put first"}},
          {{.menu = "Model", .title = "&Prefix All Names…", .fields = {"prefix"}, .startsSection = true}},
          prefix},
         {"set_metadata",
+         Promise::SameResults,
+         {need<HasMetadata>},
          "Sets or removes an entry of the model's metadata, or its description, producer, domain or model version.",
          {{"name", ParameterType::Text, "Name", "The entry's name"},
           {"value", ParameterType::Text, "Value", "Its text; if empty or left out, it is removed", false, {}, true}},

@@ -2,6 +2,7 @@
 #include "core/analysis/schedule/schedule.h"
 #include "core/base/error.h"
 #include "core/edits/families.h"
+#include "core/graph/abilities.h"
 
 namespace netwright {
 namespace {
@@ -49,6 +50,8 @@ void suggestPriority(const Model& model, const Selection& selection, Step& step)
 std::vector<Edit> orderEdits() {
     return {
         {"sort",
+         Promise::SameResults,
+         {},
          "Stores an execution order as the order of the model's nodes, in bodies and functions too.",
          {{"by", ParameterType::Choice, "Order", "The order to store", false, orderIds()},
           {"order", ParameterType::Nodes, "Nodes",
@@ -56,6 +59,8 @@ std::vector<Edit> orderEdits() {
          {{"Order", "&Store Order in Model…", {"by"}}},
          sort},
         {"set_priority",
+         Promise::SameResults,
+         {need<StoresPriorities>},
          "Sets the priority of nodes: in the priority order, lower runs first. With no parameters, sets each node's to "
          "its position.",
          {{"nodes", ParameterType::Nodes, "Nodes", "The nodes to change", false},

@@ -2,9 +2,9 @@
 
 #include "core/edits/catalogue.h"
 #include "core/edits/families.h"
-#include "core/edits/opsets.h"
 #include "core/formats/open.h"
 #include "core/transform/importer.h"
+#include "core/transform/opsets.h"
 #include "core/transform/surgery.h"
 
 namespace netwright {
@@ -45,6 +45,8 @@ ModelPtr copyNodes(const VersionPtr& version, std::span<const NodeId> nodes, con
 
 std::vector<Edit> pasteEdits() {
     return {{"paste",
+             Promise::OtherResults,
+             {},
              "Adds the nodes and weights of a model. Each of its inputs reads the value of the same name, or else "
              "becomes an input. Nothing reads its outputs yet.",
              {{"model", ParameterType::File, "Model", "The model to add"}, graphParameter()},

@@ -21,8 +21,8 @@ std::vector<NodeId> callersOf(const Model& model, GraphId id) {
 }
 
 /// A loop's body gives its condition first, which the node does not pass on.
-std::size_t hiddenOutputsOf(const Node& caller) {
-    return caller.op == Operator{"Loop"} ? 1 : 0;
+std::size_t hiddenOutputsOf(const Model& model, const Node& caller) {
+    return model.dialect->traitsOf(caller.op).loops ? 1 : 0;
 }
 
 void appendOutput(Model& model, GraphId graph, Port port) {
@@ -88,7 +88,7 @@ void expose(Transaction& transaction, ValueId id, const Type& type, std::set<Gra
         }
         extendScanLists(model, caller);
         std::vector<ValueId> outputs = node.outputs;
-        while (outputs.size() + hiddenOutputsOf(node) < model.graph(value.graph).outputs.size())
+        while (outputs.size() + hiddenOutputsOf(model, node) < model.graph(value.graph).outputs.size())
             outputs.push_back(model.addValue(node.graph, transaction.freshValueName(value.name)));
         model.setOutputs(caller, outputs);
         expose(transaction, outputs.back(), outer, passed);
@@ -119,10 +119,10 @@ void hide(Model& model, GraphId graph, std::size_t slot, int depth = 0) {
         const Node node = model.node(caller);
         // Past their count and condition, a loop's inputs are what it carries. A scan's states come first too.
         if (!model.graph(graph).function &&
-            (node.op == Operator{"Scan"} || slot + hiddenOutputsOf(node) < model.graph(graph).inputs.size()))
+            (node.op == Operator{"Scan"} || slot + hiddenOutputsOf(model, node) < model.graph(graph).inputs.size()))
             refuse("{} needs '{}' from its body.", Addresses(model).mention(caller), name);
         siblings.insert_range(bodiesOf(node));
-        const std::size_t own = slot - hiddenOutputsOf(node);
+        const std::size_t own = slot - hiddenOutputsOf(model, node);
         if (own >= node.outputs.size())
             continue;
         if (const ValueId outer = node.outputs[own]; outer && !model.value(outer).uses.empty())
@@ -180,6 +180,8 @@ void makeInput(Transaction& transaction, Arguments& arguments) {
 std::vector<Edit> portEdits() {
     return {
         {"add_output",
+         Promise::SameValues,
+         {},
          "Makes values outputs of the model, after those that it has.",
          {{"values", ParameterType::Values, "Values", "The values to expose"}},
          {{.menu = "Model",
@@ -192,6 +194,8 @@ std::vector<Edit> portEdits() {
              return selection.empty() ? "Select an edge or a node first." : "";
          }},
         {"remove_output",
+         Promise::SameValues,
+         {},
          "Takes values off the outputs. The nodes that compute them stay until they are pruned.",
          {{"values", ParameterType::Outputs, "Outputs", "The outputs to remove"}},
          {{.menu = "Model",
@@ -201,6 +205,8 @@ std::vector<Edit> portEdits() {
            .needsSelection = false}},
          removeOutput},
         {"make_input",
+         Promise::SameValues,
+         {},
          "Turns a value or a weight into the model's last input, and drops what only computed it.",
          {{"value", ParameterType::Value, "Value", "The value or weight"}},
          {{"Model", "Make &Input…", {"value"}, "value"}},

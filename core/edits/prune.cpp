@@ -81,6 +81,8 @@ void dropUnneeded(Model& model) {
 
 std::vector<Edit> pruneEdits() {
     return {{"prune",
+             Promise::SameValues,
+             {},
              "Drops the nodes, weights, stated shapes and functions that the outputs do not need, in bodies too.",
              {{"outputs", ParameterType::Outputs, "Outputs",
                "The values to keep as the model's outputs; by default, those that it has", false}},

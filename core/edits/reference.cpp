@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/edits/catalogue.h"
-#include "core/recipes/recipe.h"
+#include "core/edits/parameters/kinds.h"
 
 #include <algorithm>
 #include <ranges>
@@ -17,12 +17,23 @@ std::string escaped(std::string_view plain, std::string_view special) {
     return safe;
 }
 
+std::string_view sentenceFor(Promise promise) {
+    switch (promise) {
+    case Promise::SameResults: return " It promises the same results.";
+    case Promise::SameValues: return " It promises that the outputs hold the values that the source computes.";
+    case Promise::ApproximatelySame: return " It promises approximately the same results.";
+    case Promise::OtherResults: return "";
+    }
+    std::unreachable();
+}
+
 } // namespace
 
 std::string referencePage() {
-    std::string page = "# Reference of edits\n\n"
-                       "`./dev docs` makes this page from the catalogue. [Edits](edits.md) explains recipes, and gives "
-                       "the finer points.\n";
+    std::string page =
+        "# Reference of edits\n\n"
+        "`./dev docs` makes this page from the catalogue. [Edits](edits.md) explains recipes, and gives "
+        "the finer points. [Verification](verification.md) holds each edit to its promise, if it makes one.\n";
     std::vector<const Edit*> edits;
     for (const Edit& edit : catalogue())
         edits.push_back(&edit);
@@ -32,8 +43,8 @@ std::string referencePage() {
         for (const Entry& entry : edit->entries)
             places.push_back(entry.menu + " › " + plainTitleOf(entry) +
                              (entry.shortcut.empty() ? "" : " (" + entry.shortcut + ")"));
-        page += text("\n## `{}`\n\n{}\n\nIn the window: {}.\n", edit->id, escaped(edit->summary, "*_"),
-                     joined(places, "; "));
+        page += text("\n## `{}`\n\n{}{}\n\nIn the window: {}.\n", edit->id, escaped(edit->summary, "*_"),
+                     sentenceFor(edit->promise), joined(places, "; "));
         if (!edit->parameters.empty())
             page += "\n| Parameter | Takes | Meaning |\n|---|---|---|\n";
         for (const Parameter& parameter : edit->parameters)

@@ -1,9 +1,9 @@
 #include "core/analysis/query/perimeter.h"
 #include "core/base/error.h"
 #include "core/edits/families.h"
-#include "core/edits/opsets.h"
 #include "core/formats/open.h"
 #include "core/transform/importer.h"
+#include "core/transform/opsets.h"
 #include "core/transform/surgery.h"
 
 #include <algorithm>
@@ -132,6 +132,8 @@ std::vector<Edit> regionEdits() {
     const std::string constants(withConstants);
     return {
         {"replace_nodes",
+         Promise::OtherResults,
+         {},
          "Replaces a region with new nodes, which use the names on its perimeter, or with a model, whose ports pair "
          "with the perimeter in order.",
          {{"nodes", ParameterType::Nodes, "Region", "The nodes to replace"},

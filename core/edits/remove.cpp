@@ -143,17 +143,23 @@ std::vector<Edit> removeEdits() {
     const std::vector<std::string> fields{"nodes", std::string(withConstants)};
     return {
         {"delete",
+         Promise::OtherResults,
+         {},
          "Removes nodes. Values that other nodes still read become inputs of the model.",
          {{"nodes", ParameterType::Nodes, "Nodes", "The nodes to remove"}, dropConstantsParameter()},
          {{"Graph", "&Delete…", fields, "nodes", "Del"}},
          deleteNodes},
         {"bypass",
+         Promise::OtherResults,
+         {},
          "Removes nodes, and gives their readers each node's first input instead.",
          {{"nodes", ParameterType::Nodes, "Nodes", "The nodes to bypass"}, dropConstantsParameter()},
          {{"Graph", "&Bypass…", fields, "nodes", "Ctrl+B"}},
          bypass,
          whyNotBypass},
         {"skip",
+         Promise::OtherResults,
+         {},
          "Takes a layer or block out as a whole: what enters it is passed on in place of the result with the same "
          "shape. Ports that only it used or made go too.",
          {{"nodes", ParameterType::Nodes, "Nodes", "The nodes to take out"}},

@@ -105,6 +105,8 @@ void suggestPattern(const Model& model, const Selection& selection, Step& step) 
 
 std::vector<Edit> rewriteEdits() {
     return {{"rewrite",
+             Promise::OtherResults,
+             {},
              "Replaces every match of a pattern once, in bodies and functions too. Names stand for any value, and * "
              "and a|b work in operators and text attributes.",
              {{"match", ParameterType::NodeSpecs, "Find", "The nodes to look for"},

@@ -1,7 +1,7 @@
 #include "core/base/error.h"
 
 #include "core/edits/families.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 #include "core/transform/stored.h"
 #include "core/transform/surgery.h"
 #include "core/transform/typed.h"
@@ -107,7 +107,7 @@ public:
     Certainties(const Model& model, const std::stop_token& stop) : m_model(model) {
         Model bare = withoutStatedShapes(model);
         // A weight that is also an input is only a default.
-        if (!model.dialect->listsWeightsAsInputs(model.formatVersion))
+        if (!listsWeightsAsInputs(model))
             for (const Port& port : model.graph(model.root).inputs)
                 if (model.value(port.value).weight)
                     bare.removeWeights({&port.value, 1});
@@ -161,6 +161,8 @@ void foldShapes(Transaction& transaction, Arguments&) {
 std::vector<Edit> shapeEdits() {
     return {
         {"set_shape",
+         Promise::OtherResults,
+         {need<StoresInputShapes>},
          "States the shape of an input, or of any other value. The shapes after it follow.",
          {{"value", ParameterType::Value, "Value", "The value"},
           {"shape", ParameterType::Sizes, "Shape", "Its sizes: numbers, names, or ? for unknown"},
@@ -176,11 +178,15 @@ std::vector<Edit> shapeEdits() {
          nullptr,
          suggestShape},
         {"infer_shapes",
+         Promise::SameResults,
+         {need<StoresInnerShapes>},
          "Stores every known shape in the model. A size is a number, or a Python expression in the inputs' size names.",
          {},
          {{"Model", "S&tore All Shapes…"}},
          inferShapes},
         {"fold_shapes",
+         Promise::SameResults,
+         {need<HasOnnxOperators>},
          "Replaces shape arithmetic with a weight wherever its result is the same for all inputs, and drops what is "
          "left unused.",
          {},

@@ -1,7 +1,7 @@
 #include "core/analysis/topology.h"
 #include "core/base/error.h"
 #include "core/edits/families.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 #include "core/transform/surgery.h"
 
 #include <algorithm>
@@ -15,7 +15,7 @@ std::vector<NodeId> trainingNodesOf(const Model& model) {
     const Topology topology(model, model.root);
     std::vector<int> starts;
     for (int position = 0; position < topology.size(); ++position)
-        if (model.dialect->roleOf(model, model.node(topology.node(position))) != Role::Forward)
+        if (roleIn(model, model.node(topology.node(position))) != Role::Forward)
             starts.push_back(position);
     std::vector<NodeId> nodes;
     for (const auto& [position, marked] : std::views::enumerate(markDescendants(topology, starts)))
@@ -38,7 +38,7 @@ void keepInference(Transaction& transaction, Arguments&) {
     const std::vector<ValueId> wereRead = readsOf(model, training);
     model.removeNodes(training);
     for (const NodeId id : std::vector(model.graph(model.root).nodes))
-        if (auto attributes = model.dialect->inTestMode(model.node(id))) {
+        if (auto attributes = abilityOf<MarksTraining>(model).inTestMode(model.node(id))) {
             model.setOperator(id, model.node(id).op, std::move(*attributes));
             // The statistics and masks that only training has.
             std::vector<ValueId> outputs = model.node(id).outputs;
@@ -77,6 +77,8 @@ void keepInference(Transaction& transaction, Arguments&) {
 std::vector<Edit> trainingEdits() {
     return {
         {"inference_only",
+         Promise::OtherResults,
+         {need<MarksTraining>},
          "Drops gradient and optimiser operators with all that depends on them, and switches the rest to test mode.",
          {},
          {{.menu = "Model", .title = "Keep Only Inference…", .startsSection = true}},

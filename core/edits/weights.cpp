@@ -2,7 +2,7 @@
 #include "core/edits/families.h"
 #include "core/formats/npy.h"
 #include "core/formats/open.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 #include "core/graph/tensor_data.h"
 #include "core/transform/stored.h"
 #include "core/transform/surgery.h"
@@ -123,6 +123,8 @@ std::vector<Edit> weightEdits() {
     const Parameter data{"data", ParameterType::Array, "Data", "A NumPy .npy file; or a tensor written out in JSON"};
     return {
         {"set_tensor",
+         Promise::OtherResults,
+         {need<StoresWeights>},
          "Gives a weight or a constant new data, of any shape. The data takes the type that it had.",
          {{"value", ParameterType::Value, "Weight", "The weight or constant"}, data},
          {{.menu = "Model",
@@ -137,6 +139,8 @@ std::vector<Edit> weightEdits() {
                         : "Select a weight first: double-click its row in a node.";
          }},
         {"embed_input",
+         Promise::SameResults,
+         {need<StoresWeights>},
          "Turns an input into a weight.",
          {{"input", ParameterType::Value, "Input", "The input"}, data},
          {{"Model", "&Embed an Input…", {"input", "data"}, "input"}},
@@ -145,6 +149,8 @@ std::vector<Edit> weightEdits() {
              return model.value(soleValueOf(model, selection)).isInput ? "" : "Select an input first.";
          }},
         {"load_weights",
+         Promise::OtherResults,
+         {need<StoresWeights>},
          "Takes weights by name from another model, such as a pruned one. Shapes and depthwise groups follow.",
          {{"file", ParameterType::File, "Model",
            "The model to take them from; for Paddle, its combined weights file will do"}},

@@ -87,6 +87,8 @@ void changeAttribute(Transaction& transaction, Arguments& arguments) {
 std::vector<Edit> wiringEdits() {
     return {
         {"add_node",
+         Promise::OtherResults,
+         {},
          "Adds a node that nothing reads yet.",
          {{"op", ParameterType::Operator, "Operator", "The operator, such as Relu or com.microsoft.Gelu"},
           {"attributes", ParameterType::Attributes, "Attributes", "Its attributes", false},
@@ -101,6 +103,8 @@ std::vector<Edit> wiringEdits() {
            .needsSelection = false}},
          addNode},
         {"connect",
+         Promise::OtherResults,
+         {},
          "Rewires one input of a node.",
          {{"node", ParameterType::Node, "Node", "The node"},
           {"slot", ParameterType::Integer, "Input number", "Which of its inputs, counted from 0"},
@@ -114,6 +118,8 @@ std::vector<Edit> wiringEdits() {
          {{"Graph", "Connect an Inp&ut…", {"node", "slot", "value"}, "node"}},
          connect},
         {"set_attribute",
+         Promise::OtherResults,
+         {},
          "Sets or removes one attribute of a node.",
          {{"node", ParameterType::Node, "Node", "The node"},
           {"name", ParameterType::Text, "Attribute", "The attribute's name"},

@@ -49,7 +49,7 @@ public:
     }
 
     bool parse_error(std::size_t, const std::string&, const Json::exception& error) override {
-        const std::string complaint = complaintOf(error);
+        const std::string complaint = errorTextOf(error);
         const bool endsEarly = complaint.contains("end of input") || complaint.contains("missing closing quote");
         refuse("{} is {}: {}", m_subject, endsEarly ? "truncated, so not valid JSON" : "not valid JSON", complaint);
     }
@@ -113,7 +113,7 @@ Json jsonIn(const Record& record) {
     return record.empty() ? Json::object() : Json::from_msgpack(record.bytes());
 }
 
-std::string complaintOf(const Json::exception& error) {
+std::string errorTextOf(const Json::exception& error) {
     constexpr std::size_t longest = 300;
     const std::string_view message = error.what();
     return std::string(message.substr(message.find(']') + 2, longest)) + ".";

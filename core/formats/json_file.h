@@ -19,6 +19,6 @@ Record recordOf(const Json& json);
 Json jsonIn(const Record& record);
 
 /// A JSON library's message without its own codes.
-std::string complaintOf(const Json::exception& error);
+std::string errorTextOf(const Json::exception& error);
 
 } // namespace netwright

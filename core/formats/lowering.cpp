@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/formats/onnx/onnx.h"
+#include "core/graph/abilities.h"
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
@@ -44,7 +45,7 @@ Lowering::Values apply(const Lowering::Rule& rule, Lowering& onnx, const Node& n
 Lowering::Lowering() {
     m_model.dialect = &onnx_format::dialect();
     m_model.opsets = {{"", opset}};
-    m_model.formatVersion = m_model.dialect->formatVersionFor(m_model.opsets.front());
+    m_model.formatVersion = formatVersionFor(m_model, m_model.opsets.front());
     m_graph = m_model.root = m_model.addGraph({.name = "main"});
 }
 
@@ -72,15 +73,17 @@ Lowering::Values Lowering::addWithOutputs(std::size_t count, const std::string& 
             types.push_back(typeOf(port.value));
         return types;
     };
-    const InferenceRequest question{node, node.attributes, m_model.opsets, known, outputsOf, outputsOf};
+    const InferenceRequest request{node, node.attributes, m_model.opsets, known, outputsOf, outputsOf};
     const InferenceResult inferred = m_model.dialect->infer(request);
     for (const auto& [output, fact] : std::views::zip(node.outputs, inferred.outputs))
         m_facts[output.index] = fact;
-    m_conflict = m_conflict.empty() ? inferred.shapeConflict : m_conflict;
+    if (m_conflict.empty())
+        m_conflict = inferred.shapeConflict.empty() ? inferred.kernelConflict : inferred.shapeConflict;
     const auto isSized = [](const Fact* fact) { return !fact || hasAllSizes(fact->type); };
     if (count > 0 && hasAllSizes(typeOf(node.outputs.front())) && std::ranges::all_of(known, isSized))
-        m_operations = m_operations.value_or(0) +
-                       m_model.dialect->countMultiplyAccumulates(request, typeOf(node.outputs.front())).value_or(0);
+        m_operations = m_operations.value_or(0) + abilityOf<CountsOperations>(m_model)
+                                                      .countMultiplyAccumulates(request, typeOf(node.outputs.front()))
+                                                      .value_or(0);
     return m_model.node(m_model.addNode(std::move(node))).outputs;
 }
 

@@ -5,6 +5,7 @@
 #include "core/files/read_log.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/paddle/paddle.h"
+#include "core/graph/abilities.h"
 
 #include <array>
 
@@ -98,7 +99,7 @@ Model openModelAs(const Dialect& dialect, const Path& path, const std::stop_toke
     if (&dialect != &onnx_format::dialect())
         refuse("'{}' is {}, and the open model is {}. Convert the open model to ONNX first.", path.string(),
                model.dialect->name(), dialect.name());
-    return model.dialect->toOnnx(model, stop);
+    return convertToOnnx(model, stop);
 }
 
 } // namespace netwright

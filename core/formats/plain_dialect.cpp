@@ -1,7 +1,6 @@
 #include "core/formats/plain_dialect.h"
 
 #include <algorithm>
-#include <map>
 
 namespace netwright {
 
@@ -17,18 +16,6 @@ std::vector<const Schema*> PlainDialect::operators(const Opsets&) const {
     for (const Schema& one : table().schemas())
         all.push_back(&one);
     return all;
-}
-
-std::string PlainDialect::whyNot(std::string_view edit) const {
-    static const std::map<std::string_view, std::string_view> lacks{
-        {"convert_opset", "opsets"},    {"infer_shapes", "shapes"}, {"set_shape", "shapes"},
-        {"set_batch", "shapes"},        {"fold_shapes", "shapes"},  {"set_metadata", "metadata"},
-        {"set_priority", "priorities"}, {"inline", "functions"},    {"unfold", "calls of other models"}};
-    if (edit == "name_nodes" && !storesNodeNames())
-        return text("A {} file has no place for the names of nodes.", name());
-    if (edit == "prune_channels")
-        return text("Channels cannot be pruned in a {} model. Convert it to ONNX first.", name());
-    return lacks.contains(edit) ? text("A {} file has no place for {}.", name(), lacks.at(edit)) : "";
 }
 
 void PlainDialect::mend(const Model&, Model& after) const {

@@ -1,16 +1,8 @@
 #include "core/graph/dialect.h"
 
-#include "core/base/error.h"
+#include "core/base/text.h"
 
 namespace netwright {
-
-Model Dialect::toOnnx(const Model&, const std::stop_token&) const {
-    refuse("{} models cannot be converted to ONNX, or run.", name());
-}
-
-std::string_view nameOf(Role role) {
-    return role == Role::Forward ? "forward" : role == Role::Backward ? "backward" : "optimizer";
-}
 
 std::string slotNameIn(const Dialect& dialect, const Node& node, const Schema* schema, bool isOutput,
                        std::size_t slot) {

@@ -36,6 +36,10 @@ struct InferenceResult {
     /// At most one of these is set.
     std::string schemaViolation;
     std::string shapeConflict;
+    /// Sizes that do not fit, which a runtime only finds once it runs the node.
+    std::string kernelConflict;
+    /// The runtime accepts the schema violation.
+    bool isTolerated = false;
 };
 
 } // namespace netwright

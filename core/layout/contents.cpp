@@ -5,6 +5,7 @@
 #include "core/analysis/inference/shape_arithmetic.h"
 #include "core/base/text.h"
 #include "core/formats/blob_names.h"
+#include "core/graph/abilities.h"
 #include "core/graph/address.h"
 #include "core/layout/labels.h"
 #include "core/layout/measure.h"
@@ -66,7 +67,7 @@ public:
 
 private:
     /// One graph being drawn, in the whole scene or in a frame.
-    struct DetailsView {
+    struct DrawnGraph {
         GraphId graph;
         int frame = -1;
         std::shared_ptr<const Groups> groups;
@@ -88,7 +89,7 @@ private:
     }
 
     bool isHiddenTraining(NodeId id) const {
-        return m_options.hideTraining && id && m_model.dialect->roleOf(m_model, m_model.node(id)) != Role::Forward;
+        return m_options.hideTraining && id && roleIn(m_model, m_model.node(id)) != Role::Forward;
     }
 
     bool isDrawn(NodeId id) const {
@@ -98,26 +99,26 @@ private:
     }
 
     /// The frame that a group's contents go in, or the closed group that hides them.
-    int boxOfGroup(DetailsView& sheet, int index) {
+    int boxOfGroup(DrawnGraph& drawn, int index) {
         if (index == 0)
-            return sheet.frame;
-        if (sheet.boxes[index] >= 0)
-            return sheet.boxes[index];
-        const Groups::Group& group = (*sheet.groups)[index];
-        const int outer = boxOfGroup(sheet, group.parent);
+            return drawn.frame;
+        if (drawn.boxes[index] >= 0)
+            return drawn.boxes[index];
+        const Groups::Group& group = (*drawn.groups)[index];
+        const int outer = boxOfGroup(drawn, group.parent);
         if (isClosedGroup(outer))
-            return sheet.boxes[index] = outer;
-        Box box{.key = text("{}{}", sheet.graph.index, group.path),
+            return drawn.boxes[index] = outer;
+        Box box{.key = text("{}{}", drawn.graph.index, group.path),
                 .title = shortened(group.name, longestTitle),
                 .frame = outer};
-        box.members = sheet.groups->nodesIn(index);
+        box.members = drawn.groups->nodesIn(index);
         std::erase_if(box.members, [&](NodeId node) { return static_cast<bool>(m_folded[node.index]); });
-        box.kind = isOpen(box.key, sheet.groups->isBulk(index)) ? Box::Kind::Frame : Box::Kind::Group;
+        box.kind = isOpen(box.key, drawn.groups->isBulk(index)) ? Box::Kind::Frame : Box::Kind::Group;
         if (box.kind == Box::Kind::Group)
             box.detail = counted(group.size, "node");
         if (box.kind == Box::Kind::Group && group.alike > 1)
             box.rows.push_back({Row::Kind::Note, text("{} of {} alike", group.ordinal, grouped(group.alike))});
-        return sheet.boxes[index] = add(std::move(box));
+        return drawn.boxes[index] = add(std::move(box));
     }
 
     int addPort(Box::Kind kind, ValueId value, int frame) {
@@ -155,91 +156,91 @@ private:
         return m_parts.wires[wire];
     }
 
-    void connect(const DetailsView& sheet, ValueId id, Wire::Reader reader) {
+    void connect(const DrawnGraph& drawn, ValueId id, Wire::Reader reader) {
         if (isClosedGroup(reader.box)) {
             if (m_parts.boxOf(m_model.value(id).producer) == reader.box || m_swallowed.contains(id) ||
                 !m_linked.emplace(id, reader.box).second)
                 return;
             reader.slot = static_cast<int>(m_linked.size());
         }
-        wireOf(id, sheet.frame).readers.push_back(reader);
+        wireOf(id, drawn.frame).readers.push_back(reader);
     }
 
     void addGraph(GraphId id, int frame) {
         const Graph& graph = m_model.graph(id);
         m_drawnGraphs.insert(id);
-        DetailsView sheet{id, frame};
+        DrawnGraph drawn{id, frame};
         if (m_parts.grouped) {
-            sheet.groups = groupsOf(m_version, id);
-            sheet.boxes.assign(sheet.groups->all().size(), -1);
+            drawn.groups = groupsOf(m_version, id);
+            drawn.boxes.assign(drawn.groups->all().size(), -1);
         }
         for (const NodeId node : graph.nodes)
-            m_folded[node.index] = sheet.groups ? sheet.groups->isFolded(node) : isFolded(m_model, m_model.node(node));
+            m_folded[node.index] = drawn.groups ? drawn.groups->isFolded(node) : isFolded(m_model, m_model.node(node));
         for (const NodeId node : graph.nodes) {
             ++m_position;
             if (isDrawn(node))
-                addNode(node, sheet.groups ? boxOfGroup(sheet, sheet.groups->groupOf(node)) : frame);
+                addNode(node, drawn.groups ? boxOfGroup(drawn, drawn.groups->groupOf(node)) : frame);
         }
-        addInputs(sheet);
+        addInputs(drawn);
         for (const NodeId node : graph.nodes) {
             // Most nodes of a large model lie deep in a closed group, with all that they read.
-            const int hider = sheet.groups ? sheet.boxes[sheet.groups->groupAroundInputsOf(node)] : -1;
+            const int hider = drawn.groups ? drawn.boxes[drawn.groups->groupAroundInputsOf(node)] : -1;
             if (isClosedGroup(hider) && m_parts.boxOf(node) < 0)
                 m_parts.boxOfNode[node.index] = hider;
             if (isClosedGroup(hider) || !isDrawn(node))
                 continue;
             const int box = m_parts.boxOf(node);
             const bool showsBodies = m_parts.boxes[box].kind == Box::Kind::Frame;
-            connectInputs(sheet, node, box, showsBodies);
+            connectInputs(drawn, node, box, showsBodies);
             if (showsBodies)
                 for (const GraphId body : bodiesOf(m_model.node(node)))
                     addGraph(body, add({.kind = Box::Kind::Frame,
                                         .title = shortened(titleOf(m_model, body), longestTitle),
                                         .frame = box}));
         }
-        addOutputs(sheet);
+        addOutputs(drawn);
     }
 
     /// The group that a port belongs with: the innermost around all the nodes that touch it.
-    int boxAround(DetailsView& sheet, std::span<const NodeId> nodes, bool numbered) {
+    int boxAround(DrawnGraph& drawn, std::span<const NodeId> nodes, bool numbered) {
         std::optional<int> group;
-        if (sheet.groups && numbered)
+        if (drawn.groups && numbered)
             for (const NodeId node : nodes)
-                if (const NodeId holder = holderIn(m_model, sheet.graph, node); holder && isDrawn(holder))
-                    group = sheet.groups->commonGroup(group.value_or(sheet.groups->groupOf(holder)),
-                                                      sheet.groups->groupOf(holder));
-        return boxOfGroup(sheet, group.value_or(0));
+                if (const NodeId holder = holderIn(m_model, drawn.graph, node); holder && isDrawn(holder))
+                    group = drawn.groups->commonGroup(group.value_or(drawn.groups->groupOf(holder)),
+                                                      drawn.groups->groupOf(holder));
+        return boxOfGroup(drawn, group.value_or(0));
     }
 
-    void addInputs(DetailsView& sheet) {
-        const std::vector<ValueId> inputs = fedInputs(m_model, sheet.graph);
+    void addInputs(DrawnGraph& drawn) {
+        const std::vector<ValueId> inputs = fedInputs(m_model, drawn.graph);
         for (const auto& [input, numbered] : std::views::zip(inputs, markNumbered(m_model, inputs))) {
             std::vector<NodeId> readers;
             for (const Use use : m_model.value(input).uses)
                 readers.push_back(use.node);
-            if (const int around = boxAround(sheet, readers, numbered); isClosedGroup(around))
+            if (const int around = boxAround(drawn, readers, numbered); isClosedGroup(around))
                 m_swallowed.insert(input);
-            else if (m_focus.empty() || sheet.frame >= 0)
+            else if (m_focus.empty() || drawn.frame >= 0)
                 wireOf(input, around);
         }
     }
 
-    void addOutputs(DetailsView& sheet) {
-        const bool focused = !m_focus.empty() && sheet.frame < 0;
-        const std::vector<ValueId> outputs = valuesOf(m_model.graph(sheet.graph).outputs);
+    void addOutputs(DrawnGraph& drawn) {
+        const bool focused = !m_focus.empty() && drawn.frame < 0;
+        const std::vector<ValueId> outputs = valuesOf(m_model.graph(drawn.graph).outputs);
         for (const auto& [port, numbered] : std::views::zip(outputs, markNumbered(m_model, outputs))) {
             const NodeId producer = m_model.value(port).producer;
-            const int around = boxAround(sheet, {&producer, 1}, numbered);
+            const int around = boxAround(drawn, {&producer, 1}, numbered);
             if (!isClosedGroup(around) && !isHiddenTraining(producer) && (!focused || m_focus.contains(producer)))
-                connect(sheet, port, {addPort(Box::Kind::Output, port, around)});
+                connect(drawn, port, {addPort(Box::Kind::Output, port, around)});
         }
         if (!focused)
             return;
-        const auto isOutOfFocus = [&](Use use) { return !m_focus.contains(holderIn(m_model, sheet.graph, use.node)); };
+        const auto isOutOfFocus = [&](Use use) { return !m_focus.contains(holderIn(m_model, drawn.graph, use.node)); };
         for (const NodeId node : m_focus)
             for (const ValueId output : m_model.node(node).outputs)
                 if (output && isDrawn(node) && std::ranges::any_of(m_model.value(output).uses, isOutOfFocus))
-                    connect(sheet, output, {addPort(Box::Kind::Elsewhere, output, sheet.frame)});
+                    connect(drawn, output, {addPort(Box::Kind::Elsewhere, output, drawn.frame)});
     }
 
     void addNode(NodeId id, int around) {
@@ -300,14 +301,14 @@ private:
              input});
     }
 
-    void connectInputs(const DetailsView& sheet, NodeId id, int box, bool showsBodies) {
+    void connectInputs(const DrawnGraph& drawn, NodeId id, int box, bool showsBodies) {
         const Node& node = m_model.node(id);
         int slot = -1;
         for (const ValueId input : node.inputs) {
             ++slot;
 
             if (input && !foldInto(box, input))
-                connect(sheet, input, {box, slot});
+                connect(drawn, input, {box, slot});
             else if (input && m_parts.boxes[box].kind == Box::Kind::Operator)
                 addFoldedRow(box, node, slot);
         }
@@ -315,7 +316,7 @@ private:
             return;
         for (const ValueId read : readsOf(m_model, id))
             if (!foldInto(box, read) && !std::ranges::contains(node.inputs, read))
-                connect(sheet, read, {.box = box, .slot = ++slot, .captured = true});
+                connect(drawn, read, {.box = box, .slot = ++slot, .captured = true});
     }
 
     const Version& m_version;

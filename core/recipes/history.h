@@ -20,6 +20,8 @@ public:
         FileStamps files;
         /// Of a recovered entry: a folder with copies of the files that its steps read, under their absolute paths.
         Path keptFiles;
+        /// A step of a recipe that is not its last, and so need not make a model that runs.
+        bool isInnerStep = false;
     };
 
     History(std::string title, VersionPtr first, FileStamps files = {})

@@ -83,7 +83,7 @@ StoredHistory readJournal(const Path& folder) try {
     json.value("orders", Json::array()).get_to(stored.handWork.orders);
     return stored;
 } catch (const Json::exception& error) {
-    refuse("The journal in '{}' is damaged: {}", folder.string(), complaintOf(error));
+    refuse("The journal in '{}' is damaged: {}", folder.string(), errorTextOf(error));
 }
 
 } // namespace netwright

@@ -4,6 +4,7 @@
 #include "core/base/limits.h"
 #include "core/edits/catalogue.h"
 #include "core/edits/parameters/json_arguments.h"
+#include "core/edits/parameters/kinds.h"
 #include "core/formats/open.h"
 
 namespace netwright {

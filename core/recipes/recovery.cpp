@@ -11,8 +11,8 @@ namespace {
 
 class Recoverer {
 public:
-    Recoverer(const Path& folder, const std::stop_token& stop)
-        : m_folder(entryOf(journalFileIn(folder)).parent_path()), m_stop(stop), m_stored(readJournal(folder)) {
+    Recoverer(const Path& folder, const Runtime& runtime)
+        : m_folder(entryOf(journalFileIn(folder)).parent_path()), m_runtime(runtime), m_stored(readJournal(folder)) {
         for (StoredHistory::Entry& entry : m_stored.entries) {
             takeInPasted(entry.edit.step);
             for (Step& step : entry.edit.further)
@@ -49,7 +49,7 @@ private:
         const std::vector<std::string*> paths = step.edit.empty() ? std::vector<std::string*>() : pathsIn(step);
         if (step.edit == "paste" && !paths.empty() && entryOf(*paths.front()).parent_path() == m_folder &&
             isTaken(*paths.front()))
-            step.arguments["model"] = std::make_shared<const Model>(openModel(*paths.front(), m_stop));
+            step.arguments["model"] = std::make_shared<const Model>(openModel(*paths.front(), m_runtime.stop));
     }
 
     const FileStamps& sourceOf(std::size_t entry) const {
@@ -60,7 +60,7 @@ private:
     std::string expectedDigestOf(const StoredHistory::Entry& entry) {
         if (!entry.digest.empty() || !areCurrent(entry.edit.files))
             return entry.digest;
-        return m_digests.of(openModel(entry.edit.files.front().path, m_stop), m_stop);
+        return m_digests.of(openModel(entry.edit.files.front().path, m_runtime.stop), m_runtime.stop);
     }
 
     /// The files that an entry reads and that may not be what they were, in quotes.
@@ -80,12 +80,12 @@ private:
     /// With a start that has changed, no version can be what it was, so none is compared.
     Attempt replayFrom(std::size_t start, bool isStartCurrent) {
         const Path source = sourceOf(start).front().path;
-        const History opened = openHistory(source, m_stop);
+        const History opened = openHistory(source, m_runtime.stop);
         const StoredHistory::Entry& first = m_stored.entries[start];
         std::string difference;
         if (!isStartCurrent)
             difference = text("'{}' has changed since, and the edits were made on what it holds now.", source.string());
-        else if (!first.digest.empty() && m_digests.of(opened.current()->model, m_stop) != first.digest)
+        else if (!first.digest.empty() && m_digests.of(opened.current()->model, m_runtime.stop) != first.digest)
             difference = text("'{}' does not read back quite as the model that was edited.", source.string());
 
         std::vector<std::string> unchecked;
@@ -95,7 +95,7 @@ private:
             const std::string expected = difference.empty() ? expectedDigestOf(entry) : "";
             if (expected.empty())
                 unchecked.append_range(doubtful);
-            else if (m_digests.of(result, m_stop) == expected)
+            else if (m_digests.of(result, m_runtime.stop) == expected)
                 unchecked.clear();
             else if (!doubtful.empty())
                 refuse("{} has changed since, and the journal has no copy of it.", listed(doubtful, 3));
@@ -107,7 +107,7 @@ private:
                                                     std::views::transform(&StoredHistory::Entry::edit));
         const History history(start == 0 ? first.edit.title : "Opened", opened.current(),
                               isStartCurrent ? first.edit.files : opened.entries().front().files);
-        Attempt attempt{replayOnto(history, edits, m_stop, check)};
+        Attempt attempt{replayOnto(history, edits, m_runtime, check)};
         attempt.replay.history.goTo(m_stored.position - start);
         attempt.isExact = difference.empty() && attempt.replay.shortfall.empty();
         if (!difference.empty())
@@ -121,15 +121,15 @@ private:
     }
 
     Path m_folder;
-    const std::stop_token& m_stop;
+    const Runtime& m_runtime;
     StoredHistory m_stored;
     ContentDigests m_digests;
 };
 
 } // namespace
 
-Recovery recoverJournal(const Path& folder, const std::stop_token& stop) {
-    return Recoverer(folder, stop).recover();
+Recovery recoverJournal(const Path& folder, const Runtime& runtime) {
+    return Recoverer(folder, runtime).recover();
 }
 
 } // namespace netwright

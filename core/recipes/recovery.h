@@ -15,6 +15,6 @@ struct Recovery {
 
 /// Makes a journal's edits again, and checks each version against its digest. Refuses if the journal is damaged or of
 /// a later version, or if its model is gone.
-Recovery recoverJournal(const Path& folder, const std::stop_token& stop = {});
+Recovery recoverJournal(const Path& folder, const Runtime& runtime = {});
 
 } // namespace netwright

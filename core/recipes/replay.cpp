@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/edits/catalogue.h"
 #include "core/formats/open.h"
+#include "core/recipes/action.h"
 #include "core/recipes/recipe_writer.h"
 
 namespace netwright {
@@ -16,17 +17,16 @@ Path keptCopyOf(const Path& file, const Path& keptFiles) {
     return keptFiles / file.relative_path();
 }
 
-Replay replayOnto(History history, std::span<const History::Entry> edits, const std::stop_token& stop,
+Replay replayOnto(History history, std::span<const History::Entry> edits, const Runtime& runtime,
                   const ReplayCheck& check) {
     for (std::size_t index = 0; index < edits.size(); ++index) {
         History::Entry entry = edits[index];
         try {
-            entry.version = history.current();
-            for (Step& step : stepsOf(entry)) {
+            Action action{stepsOf(entry)};
+            for (Step& step : action.steps)
                 for (std::string* path : entry.keptFiles.empty() ? std::vector<std::string*>() : pathsIn(step))
                     *path = keptCopyOf(*path, entry.keptFiles);
-                entry.version = applyStep(entry.version, step, stop);
-            }
+            entry.version = perform(history.current(), action, {runtime.stop, &runtime}).version;
             if (check)
                 check(index, entry.version->model);
         } catch (const Refusal& refusal) {

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "core/recipes/history.h"
-
-#include <stop_token>
+#include "core/runtime/runtime.h"
 
 /// Histories that start from a file, and making their edits again.
 namespace netwright {
@@ -17,7 +16,7 @@ struct Replay {
 
 /// Makes the edits of other entries, as far as they fit. `check` may refuse what one of them gives.
 using ReplayCheck = std::function<void(std::size_t index, const Model& result)>;
-Replay replayOnto(History history, std::span<const History::Entry> edits, const std::stop_token& stop = {},
+Replay replayOnto(History history, std::span<const History::Entry> edits, const Runtime& runtime,
                   const ReplayCheck& check = {});
 
 /// Where the copy of a file lies in an entry's keptFiles.

@@ -127,29 +127,6 @@ std::vector<ValueError> compareValues(const Runtime& runtime, const VersionPtr& 
     return ordered;
 }
 
-std::vector<ValueError> compareOutputs(const Runtime& runtime, const Model& first, const Model& second,
-                                       const Pairs<Value>& values, const InputPlan& plan) {
-    std::vector<ValueId> shared;
-    for (const Port& port : second.graph(second.root).outputs)
-        shared.push_back(values.firstOf(port.value));
-    for (const Port& port : first.graph(first.root).outputs)
-        if (values.secondOf(port.value) && !std::ranges::contains(shared, port.value))
-            shared.push_back(port.value);
-    std::erase(shared, ValueId{});
-    if (shared.empty())
-        refuse("The two have no output in common.");
-    const std::vector partners(std::from_range,
-                               shared | std::views::transform([&](ValueId value) { return values.secondOf(value); }));
-    const auto [ourFeed, theirFeed] = feedBoth(runtime, first, second, values, plan);
-    const Feed ours = inModel("first", [&] { return runModel(runtime, first, ourFeed, shared); });
-    runtime.progress(0.5);
-    const Feed theirs = inModel("second", [&] { return runModel(runtime, second, theirFeed, partners); });
-    std::vector<ValueError> errors;
-    for (const auto& [value, partner] : std::views::zip(shared, partners))
-        errors.push_back({value, errorBetween(ours.at(value), theirs.at(partner))});
-    return errors;
-}
-
 const ValueError* firstDivergence(std::span<const ValueError> errors, double tolerance) {
     const auto found =
         std::ranges::find_if(errors, [&](const ValueError& one) { return !one.error.isWithin(tolerance); });

@@ -26,10 +26,6 @@ std::pair<Feed, Feed> feedBoth(const Runtime& runtime, const Model& first, const
 std::vector<ValueError> compareValues(const Runtime& runtime, const VersionPtr& first, const VersionPtr& second,
                                       const Pairs<Value>& values, const InputPlan& plan);
 
-/// Only what is an output of either, from a plain run of each.
-std::vector<ValueError> compareOutputs(const Runtime& runtime, const Model& first, const Model& second,
-                                       const Pairs<Value>& values, const InputPlan& plan);
-
 /// Null if all agree.
 const ValueError* firstDivergence(std::span<const ValueError> errors, double tolerance);
 

@@ -1,9 +1,10 @@
 #include "core/runtime/protocol.h"
 
+#include "core/base/framing.h"
+
 #include <nlohmann/json.hpp>
 
 #include <algorithm>
-#include <cstring>
 #include <utility>
 
 /// A message is a CBOR header and then the data of its tensors. CBOR holds any bytes and any number, which JSON does
@@ -84,28 +85,66 @@ private:
     std::string_view m_data;
 };
 
+json encodeInputs(const RunRequest::Inputs& inputs, Writer& writer) {
+    json list = json::array();
+    for (const auto& [name, datum] : inputs)
+        list.push_back(json::array({name, writer.add(datum)}));
+    return list;
+}
+
+RunRequest::Inputs decodeInputs(const json& list, const Reader& reader) {
+    RunRequest::Inputs inputs;
+    for (const json& input : list)
+        inputs.emplace_back(input[0], reader.datum(input[1]));
+    return inputs;
+}
+
+json encodeAnswer(const RunAnswer& answer, Writer& writer) {
+    json header{{"error", answer.error},    {"unsupported", answer.isUnsupported},
+                {"outputs", json::array()}, {"timings", json::array()},
+                {"runs", answer.timedRuns}, {"further", json::array()}};
+    for (const auto& [found, datum] : answer.outputs)
+        header["outputs"].push_back({datum ? writer.add(*datum) : json(), encodeType(found.type), found.count,
+                                     found.zeros, found.nans, found.infinities, found.lowest, found.highest, found.sum,
+                                     found.sumOfSquares});
+    for (const auto& [name, op, microseconds] : answer.timings)
+        header["timings"].push_back({name, op, microseconds});
+    for (const RunAnswer& next : answer.further)
+        header["further"].push_back(encodeAnswer(next, writer));
+    return header;
+}
+
+RunAnswer answerFrom(const json& header, const Reader& reader) {
+    RunAnswer answer{.error = header["error"], .isUnsupported = header["unsupported"], .timedRuns = header["runs"]};
+    for (const json& entry : header["outputs"])
+        answer.outputs.push_back(
+            {{decodeType(entry[1]), entry[2], entry[3], entry[4], entry[5], entry[6], entry[7], entry[8], entry[9]},
+             entry[0].is_null() ? std::nullopt : std::optional(reader.datum(entry[0]))});
+    for (const json& entry : header["timings"])
+        answer.timings.push_back({entry[0], entry[1], entry[2]});
+    for (const json& next : header["further"])
+        answer.further.push_back(answerFrom(next, reader));
+    return answer;
+}
+
 } // namespace
-
-std::string encodeLength(std::size_t length) {
-    const std::uint64_t wide = length;
-    return {reinterpret_cast<const char*>(&wide), lengthBytes};
-}
-
-std::size_t decodeLength(std::string_view bytes) {
-    std::uint64_t length = 0;
-    std::memcpy(&length, bytes.data(), std::min(lengthBytes, bytes.size()));
-    return length;
-}
 
 std::string encodeMessage(const RunRequest& request) {
     Writer writer;
     const Blob model(request.model);
-    json header{
-        {"model", writer.add(model)},     {"folder", request.folder},        {"inputs", json::array()},
-        {"outputs", json::array()},       {"largest", request.largestSpare}, {"spare", request.spareBytes},
-        {"summarize", request.summarize}, {"optimize", request.optimize},    {"profile", request.profileFolder}};
-    for (const auto& [name, datum] : request.inputs)
-        header["inputs"].push_back(json::array({name, writer.add(datum)}));
+    json header{{"model", writer.add(model)},
+                {"folder", request.folder},
+                {"inputs", encodeInputs(request.inputs, writer)},
+                {"further", json::array()},
+                {"outputs", json::array()},
+                {"largest", request.largestSpare},
+                {"spare", request.spareBytes},
+                {"summarize", request.summarize},
+                {"optimize", request.optimize},
+                {"profile", request.profileFolder},
+                {"lists", request.onlyListsNodes}};
+    for (const RunRequest::Inputs& inputs : request.furtherInputs)
+        header["further"].push_back(encodeInputs(inputs, writer));
     for (const auto& [name, needed] : request.outputs)
         header["outputs"].push_back(json::array({name, needed}));
     return writer.finish(header);
@@ -115,13 +154,15 @@ RunRequest decodeRequest(std::string_view message) {
     const Reader reader(message);
     RunRequest request{.model = reader.bytes(reader["model"]),
                        .folder = reader["folder"],
+                       .inputs = decodeInputs(reader["inputs"], reader),
                        .largestSpare = reader["largest"],
                        .spareBytes = reader["spare"],
                        .summarize = reader["summarize"],
                        .optimize = reader["optimize"],
-                       .profileFolder = reader["profile"]};
-    for (const json& input : reader["inputs"])
-        request.inputs.emplace_back(input[0], reader.datum(input[1]));
+                       .profileFolder = reader["profile"],
+                       .onlyListsNodes = reader["lists"]};
+    for (const json& inputs : reader["further"])
+        request.furtherInputs.push_back(decodeInputs(inputs, reader));
     for (const json& output : reader["outputs"])
         request.outputs.push_back({output[0], output[1]});
     return request;
@@ -129,27 +170,12 @@ RunRequest decodeRequest(std::string_view message) {
 
 std::string encodeMessage(const RunAnswer& answer) {
     Writer writer;
-    json header{
-        {"error", answer.error}, {"outputs", json::array()}, {"timings", json::array()}, {"runs", answer.timedRuns}};
-    for (const auto& [found, datum] : answer.outputs)
-        header["outputs"].push_back({datum ? writer.add(*datum) : json(), encodeType(found.type), found.count,
-                                     found.zeros, found.nans, found.infinities, found.lowest, found.highest, found.sum,
-                                     found.sumOfSquares});
-    for (const auto& [name, op, microseconds] : answer.timings)
-        header["timings"].push_back({name, op, microseconds});
-    return writer.finish(header);
+    return writer.finish({{"answer", encodeAnswer(answer, writer)}});
 }
 
 RunAnswer decodeAnswer(std::string_view message) {
     const Reader reader(message);
-    RunAnswer answer{.error = reader["error"], .timedRuns = reader["runs"]};
-    for (const json& entry : reader["outputs"])
-        answer.outputs.push_back(
-            {{decodeType(entry[1]), entry[2], entry[3], entry[4], entry[5], entry[6], entry[7], entry[8], entry[9]},
-             entry[0].is_null() ? std::nullopt : std::optional(reader.datum(entry[0]))});
-    for (const json& entry : reader["timings"])
-        answer.timings.push_back({entry[0], entry[1], entry[2]});
-    return answer;
+    return answerFrom(reader["answer"], reader);
 }
 
 } // namespace netwright

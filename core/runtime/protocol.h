@@ -7,6 +7,7 @@
 namespace netwright {
 
 struct RunRequest {
+    using Inputs = std::vector<std::pair<std::string, Datum>>;
     struct Output {
         std::string name;
         /// Whether its data must come back.
@@ -16,7 +17,9 @@ struct RunRequest {
     /// An ONNX model, and the folder that its external data is relative to.
     std::string model;
     std::string folder;
-    std::vector<std::pair<std::string, Datum>> inputs;
+    Inputs inputs;
+    /// For further runs in the same session, which spare loading the model again.
+    std::vector<Inputs> furtherInputs;
     std::vector<Output> outputs;
     /// Outputs that are not needed come back too, if none is larger than the first and all fit in the second.
     std::int64_t largestSpare = 0;
@@ -25,6 +28,8 @@ struct RunRequest {
     bool optimize = false;
     /// If not empty, the run is repeated under the profiler, which writes here.
     std::string profileFolder;
+    /// In place of that, the timings just list the nodes that ran.
+    bool onlyListsNodes = false;
 };
 
 struct RunAnswer {
@@ -40,20 +45,19 @@ struct RunAnswer {
     };
 
     std::string error;
+    /// The error says that the runtime has no such operator, kernel or version, and nothing against the model.
+    bool isUnsupported = false;
     std::vector<Output> outputs;
     /// In the order in which the nodes first ran.
     std::vector<Timing> timings;
     int timedRuns = 0;
+    /// For each of the further inputs, unless the model could not be loaded.
+    std::vector<RunAnswer> further;
 };
 
 std::string encodeMessage(const RunRequest& request);
 std::string encodeMessage(const RunAnswer& answer);
 RunRequest decodeRequest(std::string_view message);
 RunAnswer decodeAnswer(std::string_view message);
-
-/// On a pipe, a message follows its length, which takes this many bytes.
-constexpr std::size_t lengthBytes = 8;
-std::string encodeLength(std::size_t length);
-std::size_t decodeLength(std::string_view bytes);
 
 } // namespace netwright

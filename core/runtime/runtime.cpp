@@ -3,6 +3,7 @@
 #include "core/analysis/schedule/orders.h"
 #include "core/base/numbers.h"
 #include "core/formats/onnx/onnx.h"
+#include "core/graph/abilities.h"
 #include "core/graph/address.h"
 #include "core/runtime/inputs.h"
 #include "core/runtime/runtime_error_text.h"
@@ -51,11 +52,16 @@ public:
         m_part.outputs.push_back(port == own.end() ? Port{value} : *port);
     }
 
-    const Model& finish(RunRequest& request) {
-        request.inputs = std::move(m_inputs);
+    RunRequest::Inputs inputsIn(const Feed& feed) const {
+        RunRequest::Inputs inputs;
+        for (const ValueId input : m_inputs)
+            inputs.emplace_back(m_source.value(input).name, feed.at(input));
+        return inputs;
+    }
+
+    const Model& finish(bool withDeclaredTypes) {
         m_part.name = "part";
-        // Stated shapes help the optimiser, but one that is stale must not stop a run that would show it to be so.
-        if (request.optimize)
+        if (withDeclaredTypes)
             std::ranges::copy_if(m_source.graph(m_source.root).typeNotes, std::back_inserter(m_part.typeNotes),
                                  [this](const Port& note) {
                                      const Value* value = m_model.find(note.value);
@@ -67,7 +73,7 @@ public:
 
 private:
     void mark(NodeId id) {
-        m_model.rename(id, text("{}{}_", marker, id.index));
+        m_model.rename(id, markedNameOf(id));
         for (const GraphId body : bodiesOf(m_source.node(id)))
             for (const NodeId inner : m_source.graph(body).nodes)
                 mark(inner);
@@ -100,7 +106,7 @@ private:
                                  .graph = m_model.root}));
             return;
         }
-        m_inputs.emplace_back(value.name, datum);
+        m_inputs.push_back(id);
         if (value.isInput && value.declared.known())
             return m_part.inputs.push_back(m_ports.at(id));
         // With sizes, the runtime would find fault with branches that these inputs never take.
@@ -115,7 +121,7 @@ private:
     Model m_model;
     const Feed& m_feed;
     Graph m_part;
-    std::vector<std::pair<std::string, Datum>> m_inputs;
+    std::vector<ValueId> m_inputs;
     std::unordered_map<ValueId, Port> m_ports;
     std::unordered_set<NodeId> m_added;
     std::unordered_set<ValueId> m_supplied;
@@ -127,13 +133,57 @@ std::string unmarked(const Model& model, std::string message) {
     for (std::size_t from = 0; (from = message.find(marker, from)) != std::string::npos; from += 1)
         if (const NodeId id = nodeMarkedIn(std::string_view(message).substr(from)); model.find(id)) {
             const std::string name = model.node(id).name.empty() ? addresses.of(id) : model.node(id).name;
-            message.replace(from, text("{}{}_", marker, id.index).size(), name);
+            message.replace(from, markedNameOf(id).size(), name);
             from += name.size() - 1;
         }
     return message;
 }
 
+/// Fills in the request, and returns the worker's answer even if that is an error.
+RunAnswer askWorker(const Runtime& runtime, const Model& model, std::span<const NodeId> nodes,
+                    std::span<const Feed> feeds, std::span<const ValueId> outputs, RunRequest request,
+                    bool withDeclaredTypes) {
+    PartBuilder builder(model, feeds.front());
+    for (const NodeId node : nodes)
+        builder.addNode(node);
+    for (auto&& [value, output] : std::views::zip(outputs, request.outputs)) {
+        builder.addOutput(value);
+        output.name = model.value(value).name;
+    }
+    request.inputs = builder.inputsIn(feeds.front());
+    for (const Feed& feed : feeds.subspan(1))
+        request.furtherInputs.push_back(builder.inputsIn(feed));
+    ScratchFolder scratch;
+    request.optimize = runtime.optimize;
+    request.folder = std::filesystem::current_path().root_path().string();
+    request.model = onnx_format::encodeForRuntime(convertToOnnx(builder.finish(withDeclaredTypes), runtime.stop),
+                                                  request.folder, scratch, runtime.stop);
+    return decodeAnswer(runtime.worker(encodeMessage(request), runtime.stop));
+}
+
+RunFailure failureIn(const RunAnswer& answer, const Model& model) {
+    using enum RunFailure::Cause;
+    const NodeId marked = nodeMarkedIn(answer.error);
+    return RunFailure(unmarked(model, runtimeErrorText(answer.error)), model.find(marked) ? marked : NodeId{},
+                      answer.isUnsupported ? Unsupported : Fault);
+}
+
+std::expected<Feed, RunFailure> outputsIn(RunAnswer& answer, const Model& model, std::span<const ValueId> outputs) {
+    if (isOutOfMemory(answer.error))
+        return std::unexpected(RunFailure(runtimeErrorText(answer.error), {}, RunFailure::Cause::Exhaustion));
+    if (!answer.error.empty())
+        return std::unexpected(failureIn(answer, model));
+    Feed results;
+    for (auto&& [value, output] : std::views::zip(outputs, answer.outputs))
+        results.emplace(value, std::move(*output.datum));
+    return results;
+}
+
 } // namespace
+
+std::string markedNameOf(NodeId node) {
+    return text("{}{}_", marker, node.index);
+}
 
 NodeId nodeMarkedIn(std::string_view text) {
     const std::size_t at = text.find(marker);
@@ -198,24 +248,28 @@ std::vector<ValueId> resultsOfRun(const Model& model, std::span<const ValueId> o
 
 RunAnswer runPart(const Runtime& runtime, const Model& model, std::span<const NodeId> nodes, const Feed& feed,
                   std::span<const ValueId> outputs, RunRequest request) {
-    PartBuilder builder(model, feed);
-    for (const NodeId node : nodes)
-        builder.addNode(node);
-    for (auto&& [value, output] : std::views::zip(outputs, request.outputs)) {
-        builder.addOutput(value);
-        output.name = model.value(value).name;
-    }
-    ScratchFolder scratch;
-    request.optimize = runtime.optimize;
-    request.folder = std::filesystem::current_path().root_path().string();
-    request.model = onnx_format::encodeForRuntime(model.dialect->toOnnx(builder.finish(request), runtime.stop),
-                                                  request.folder, scratch, runtime.stop);
-    RunAnswer answer = decodeAnswer(runtime.worker(encodeMessage(request), runtime.stop));
-    if (!answer.error.empty()) {
-        const NodeId marked = nodeMarkedIn(answer.error);
-        throw RunFailure(unmarked(model, runtimeErrorText(answer.error)), model.find(marked) ? marked : NodeId{});
-    }
+    // Declared shapes help the optimiser, but one that is stale must not stop a run that would show it to be so.
+    RunAnswer answer = askWorker(runtime, model, nodes, {&feed, 1}, outputs, std::move(request), runtime.optimize);
+    if (!answer.error.empty())
+        throw failureIn(answer, model);
     return answer;
+}
+
+SeriesResults runSeries(const Runtime& runtime, const Model& model, const RunSeries& series) {
+    ScratchFolder scratch;
+    RunAnswer answer = askWorker(runtime, model, series.nodes, series.feeds, series.outputs,
+                                 {.outputs = std::vector<RunRequest::Output>(series.outputs.size()),
+                                  .profileFolder = series.watched.empty() ? "" : scratch.path().string(),
+                                  .onlyListsNodes = true},
+                                 true);
+    SeriesResults results;
+    for (std::size_t run = 0; run < series.feeds.size(); ++run)
+        results.runs.push_back(
+            outputsIn(run == 0 || answer.further.empty() ? answer : answer.further[run - 1], model, series.outputs));
+    for (const RunAnswer::Timing& timing : answer.timings)
+        if (const NodeId node = nodeMarkedIn(timing.name); series.watched.contains(node))
+            results.watchedThatRan.insert(node);
+    return results;
 }
 
 std::vector<ValueId> argumentsOf(const Model& model, NodeId node) {

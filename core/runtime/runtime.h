@@ -4,6 +4,9 @@
 #include "core/graph/model.h"
 #include "core/runtime/protocol.h"
 
+#include <expected>
+#include <set>
+
 namespace netwright {
 
 /// A run that went wrong, with the node that it went wrong at if that is known.
@@ -14,6 +17,8 @@ public:
         Fault,
         /// Time or memory ran out, which is not worth provoking again.
         Exhaustion,
+        /// The runtime lacks an operator, a kernel or a version, which another may have.
+        Unsupported,
     };
 
     explicit RunFailure(const std::string& message, NodeId at = {}, Cause why = Cause::Fault)
@@ -48,6 +53,27 @@ std::vector<ValueId> resultsOfRun(const Model& model, std::span<const ValueId> o
 /// name is filled in.
 RunAnswer runPart(const Runtime& runtime, const Model& model, std::span<const NodeId> nodes, const Feed& feed,
                   std::span<const ValueId> outputs, RunRequest request);
+
+/// Some nodes of a model to run on each of several feeds, which must feed the same values.
+struct RunSeries {
+    std::vector<NodeId> nodes;
+    std::vector<Feed> feeds;
+    std::vector<ValueId> outputs;
+    /// Nodes at any depth of which to tell whether they ran. Those in functions must have markedNameOf as their name.
+    std::set<NodeId> watched;
+};
+
+struct SeriesResults {
+    /// The outputs for each feed.
+    std::vector<std::expected<Feed, RunFailure>> runs;
+    std::set<NodeId> watchedThatRan;
+};
+
+/// Loads the nodes once, with their declared types as any other program would.
+SeriesResults runSeries(const Runtime& runtime, const Model& model, const RunSeries& series);
+
+/// The name under which the runtime is given a node.
+std::string markedNameOf(NodeId node);
 
 /// What a node reads: its inputs in order, then what its bodies capture.
 std::vector<ValueId> argumentsOf(const Model& model, NodeId node);

@@ -35,10 +35,14 @@ std::string_view reasonIn(std::string_view rest) {
 
 } // namespace
 
+bool isOutOfMemory(const std::string& message) {
+    return message.contains("bad_alloc") || message.contains("Failed to allocate memory");
+}
+
 std::string runtimeErrorText(std::string message) {
     constexpr std::string_view status = "Status Message: ";
     constexpr std::string_view inNode = "Non-zero status code returned while running ";
-    if (message.contains("bad_alloc") || message.contains("Failed to allocate memory"))
+    if (isOutOfMemory(message))
         return "There is not enough memory.";
     // The first node is the one that the caller names. Any after it lie in its bodies.
     if (message.starts_with(inNode) && message.contains(status))

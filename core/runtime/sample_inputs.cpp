@@ -149,6 +149,20 @@ std::int64_t SampleInputs::firstSize(bool (*fits)(const std::string&)) const {
     return found == m_open.end() ? 0 : found->second;
 }
 
+SizeValues SampleInputs::otherSizes(bool (*chosen)(std::int64_t)) const {
+    // Most networks for images take any multiple of this.
+    constexpr std::int64_t usualStride = 32;
+    SizeValues sizes;
+    for (const auto& [name, number] : m_open) {
+        // A total follows from the others.
+        if (isTotal(name) && firstSize(isLength) > 0)
+            continue;
+        const std::int64_t more = number <= 2 ? 2 : std::min(number / 2, usualStride);
+        sizes[name] = chosen(number) ? number + more : number;
+    }
+    return sizes;
+}
+
 std::vector<std::int64_t> SampleInputs::sizesOf(ValueId input) const {
     const Value& value = m_model.value(input);
     std::vector<std::int64_t> sizes;
@@ -185,6 +199,24 @@ SampleInputs::Content SampleInputs::contentOf(ValueId input) const {
     return {Constant, 1};
 }
 
+SampleInputs::Content SampleInputs::wildContentOf(ValueId input) const {
+    using enum Content::Kind;
+    const Content usual = contentOf(input);
+    const std::string& name = m_model.value(input).name;
+    const ElementType element = innermostOf(m_model.value(input).declared).element;
+    if (usual.kind == Below && element == ElementType::Int8 && vocabularyOf(m_model, input) == 0)
+        return {Signed, 127};
+    if (usual.kind != Constant || usual.number > 1)
+        return usual;
+    if (speaksOf(name, {"mask"}))
+        return {Padded};
+    if (element == ElementType::Bool && Tensor{.sizes = sizesOf(input)}.elementCount() == 1)
+        return {Constant, 0};
+    if (element == ElementType::Bool || usual.number == 0)
+        return {Below, 2};
+    return nameOf(element).starts_with('u') ? Content{Counting, 2} : Content{Signed, 5};
+}
+
 std::string SampleInputs::describeContent(ValueId input) const {
     const Type& type = m_model.value(input).declared;
     if (type.kind == Type::Kind::Map || innermostOf(type).element == ElementType::String)
@@ -198,7 +230,7 @@ std::string SampleInputs::describeContent(ValueId input) const {
     }
 }
 
-TensorPtr SampleInputs::generateTensor(ValueId input, std::uint64_t seed) const {
+TensorPtr SampleInputs::generateTensor(ValueId input, std::uint64_t seed, const Spread& spread) const {
     const Value& value = m_model.value(input);
     const ElementType stated = innermostOf(value.declared).element;
     Tensor tensor{stated == ElementType::Unknown ? ElementType::Float32 : stated, sizesOf(input)};
@@ -220,16 +252,25 @@ TensorPtr SampleInputs::generateTensor(ValueId input, std::uint64_t seed) const 
     }
 
     constexpr std::int64_t block = 1 << 16;
-    const auto [kind, number] = contentOf(input);
+    const auto [kind, number] = spread.isWild ? wildContentOf(input) : contentOf(input);
+    const std::int64_t row = tensor.sizes.empty() ? 1 : tensor.sizes.back();
     std::normal_distribution<double> noise;
+    const auto wholeAt = [&](std::int64_t at) -> std::int64_t {
+        switch (kind) {
+        case Content::Kind::Below: return static_cast<std::int64_t>(random() % number);
+        case Content::Kind::Counting: return number + at % row;
+        // Never 0, by which a runtime cannot divide.
+        case Content::Kind::Signed: return (1 + static_cast<std::int64_t>(random() % number)) * (at % 2 == 0 ? -1 : 1);
+        case Content::Kind::Padded: return at % row < row - (row + 2) / 4 ? 1 : 0;
+        default: return number;
+        }
+    };
     std::string bytes;
     std::vector<double> numbers;
     for (std::int64_t at = 0; at < count; ++at) {
-        const std::int64_t whole = kind == Content::Kind::Below ? static_cast<std::int64_t>(random() % number)
-                                   : kind == Content::Kind::Counting && !tensor.sizes.empty()
-                                       ? number + at % tensor.sizes.back()
-                                       : number;
-        numbers.push_back(kind == Content::Kind::Noise ? noise(random) : static_cast<double>(whole));
+        const double drawn =
+            kind == Content::Kind::Noise ? noise(random) * spread.scale : static_cast<double>(wholeAt(at));
+        numbers.push_back(spread.isPositive ? std::abs(drawn) : drawn);
         if (std::ssize(numbers) == block || at + 1 == count)
             bytes += packNumbers(tensor.element, std::exchange(numbers, {}));
     }
@@ -251,15 +292,17 @@ Datum SampleInputs::generateMap(ValueId input) const {
                                                  : Datum::of(makeTensor(element, {1}, std::array{1.0}))}};
 }
 
-Datum SampleInputs::generate(ValueId input, std::uint64_t seed) const {
+Datum SampleInputs::generate(ValueId input, std::uint64_t seed, const Spread& spread) const {
     const Type& declared = m_model.value(input).declared;
     const Type& type =
         declared.kind == Type::Kind::Optional && !declared.contents.empty() ? declared.contents.front() : declared;
     if (type.kind == Type::Kind::Map)
         return generateMap(input);
     if (type.kind == Type::Kind::Sequence)
-        return {type.kind, nullptr, {Datum::of(generateTensor(input, seed)), Datum::of(generateTensor(input, ~seed))}};
-    return Datum::of(generateTensor(input, seed));
+        return {type.kind,
+                nullptr,
+                {Datum::of(generateTensor(input, seed, spread)), Datum::of(generateTensor(input, ~seed, spread))}};
+    return Datum::of(generateTensor(input, seed, spread));
 }
 
 } // namespace netwright

@@ -8,7 +8,6 @@
 #include <algorithm>
 #include <array>
 #include <ranges>
-#include <set>
 
 namespace netwright {
 namespace {
@@ -63,8 +62,6 @@ const Type& Stages::expectedTypeOf(ValueId value) {
 }
 
 Stages::Estimate Stages::estimate(NodeId id) {
-    static const std::set<std::string> growing{"ConstantOfShape", "Expand", "Loop", "OneHot",  "Pad",
-                                               "Range",           "Resize", "Tile", "Upsample"};
     const Model& model = m_version->model;
     Estimate found;
     std::int64_t largestRead = 0;
@@ -83,7 +80,7 @@ Stages::Estimate Stages::estimate(NodeId id) {
         const bool known = hasAllSizes(expectedTypeOf(output));
         m_bytesOf[output] = std::max(estimatedBytes(expectedTypeOf(output)), known ? 0 : largestRead);
         found.made = cappedSum(found.made, m_bytesOf[output]);
-        found.isWild = found.isWild || (!known && readsKnownSizes && growing.contains(model.node(id).op.type));
+        found.isWild = found.isWild || (!known && readsKnownSizes && model.dialect->traitsOf(model.node(id).op).grows);
     }
     return found;
 }
@@ -154,7 +151,7 @@ std::vector<Stages::Result> Stages::runUpTo(std::size_t end, const std::function
 }
 
 RunFailure Stages::blame(NodeId node, const RunFailure& failure) const {
-    if (!failure.node && failure.cause == RunFailure::Cause::Fault)
+    if (!failure.node && failure.cause != RunFailure::Cause::Exhaustion)
         runWithoutNodes(m_runtime, m_model);
     std::vector<std::string> inputs;
     for (const ValueId read : argumentsOf(m_model, node)) {

@@ -32,7 +32,7 @@ void findDisturbed(const Runtime& runtime, Trace& trace, std::span<const ValueId
         return;
     for (const auto& [value, plain] : runPlainly(runtime, trace.version->model, trace.feed, outputs))
         if (const Datum* probed = trace.datumOf(value);
-            probed && !errorBetween(plain, *probed).isWithin(usualTolerance))
+            probed && errorBetween(plain, *probed).relative() > usualTolerance)
             trace.disturbed.push_back(value);
 }
 

@@ -2,8 +2,10 @@
 
 #include "core/base/error.h"
 #include "core/base/numbers.h"
+#include "core/base/text.h"
 #include "core/graph/tensor_data.h"
-#include "core/recipes/recipe.h"
+
+#include <nlohmann/json.hpp>
 
 #include <algorithm>
 #include <array>
@@ -79,12 +81,22 @@ std::string packWord(const std::string& word, ElementType element) {
     return packNumbers(element, std::array{*number});
 }
 
+/// "a,b", or a JSON list for strings that hold commas.
+Nested splitStrings(std::string_view typed) {
+    if (!trimmed(typed).starts_with("[\"") && trimmed(typed) != "[]")
+        return {split(typed, ',')};
+    try {
+        return {nlohmann::json::parse(typed).get<std::vector<std::string>>()};
+    } catch (const nlohmann::json::exception&) {
+        refuse("That is not a list of strings, such as [\"a\", \"b\"].");
+    }
+}
+
 } // namespace
 
 TensorPtr parseTensor(std::string_view typed, const Type& type, const std::vector<std::int64_t>& usual) {
     const ElementType element = type.element == ElementType::Unknown ? ElementType::Float32 : type.element;
-    const Nested found =
-        element == ElementType::String ? Nested{parseList(std::array{std::string(typed)})} : splitNested(typed);
+    const Nested found = element == ElementType::String ? splitStrings(typed) : splitNested(typed);
     if (found.words.empty() && found.sizes.empty())
         refuse("Type a number, or a list of them.");
     const bool shaped = found.sizes.size() > 1 || (found.sizes.size() == 1 && usual.size() == 1);

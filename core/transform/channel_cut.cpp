@@ -1,6 +1,6 @@
 #include "core/transform/channel_cut.h"
 
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 #include "core/graph/tensor_data.h"
 #include "core/transform/stored.h"
 #include "core/transform/surgery.h"

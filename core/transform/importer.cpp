@@ -1,7 +1,7 @@
 #include "core/transform/importer.h"
 
 #include "core/base/error.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 
 #include <set>
 
@@ -84,7 +84,7 @@ std::vector<NodeId> Importer::copyContents(GraphId from, GraphId into, const std
             m_model.addWeight(copy, m_source.value(weight).weight);
             continue;
         }
-        Node constant = m_model.dialect->constantNode(m_source.value(weight).weight);
+        Node constant = constantNodeFor(m_model, m_source.value(weight).weight);
         constant.outputs = {copy};
         constant.graph = into;
         added.push_back(m_model.addNode(std::move(constant)));

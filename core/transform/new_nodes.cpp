@@ -2,7 +2,7 @@
 
 #include "core/analysis/inference/operators.h"
 #include "core/base/numbers.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 
 #include <algorithm>
 #include <cmath>
@@ -83,8 +83,8 @@ TypedOperator makeOperator(Model& model, GraphId graph, std::string_view name, c
     TypedOperator typed{Operators(model, graph).parse(name)};
     const std::string& domain = typed.op.domain;
     if (!versionOf(model.opsets, domain)) {
-        Opset newest{domain, model.dialect->newestVersion(domain).value_or(1)};
-        while (newest.version > 1 && model.dialect->formatVersionFor(newest) > model.formatVersion)
+        Opset newest{domain, newestVersionIn(model, domain).value_or(1)};
+        while (newest.version > 1 && formatVersionFor(model, newest) > model.formatVersion)
             --newest.version;
         model.opsets.push_back(newest);
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/edits/join_plan.h"
+#include "core/transform/join_plan.h"
 
 namespace netwright {
 

@@ -1,6 +1,6 @@
 #include "core/transform/stored.h"
 
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 #include "core/transform/surgery.h"
 
 #include <algorithm>
@@ -12,9 +12,9 @@ void store(Transaction& transaction, ValueId value, TensorPtr tensor) {
     Model& model = transaction.model();
     const GraphId graph = model.value(value).graph;
     if (!model.graph(graph).function && model.value(value).outputOf.empty() &&
-        (graph == model.root || !model.dialect->listsWeightsAsInputs(model.formatVersion)))
+        (graph == model.root || !listsWeightsAsInputs(model)))
         return model.addWeight(value, std::move(tensor));
-    Node constant = model.dialect->constantNode(std::move(tensor));
+    Node constant = constantNodeFor(model, std::move(tensor));
     constant.outputs = {value};
     constant.graph = graph;
     const NodeId added = model.addNode(std::move(constant));
@@ -45,7 +45,7 @@ void replaceConstant(Model& model, ValueId value, TensorPtr tensor) {
     }
     if (!producer)
         return model.replaceWeight(value, std::move(tensor));
-    Node constant = model.dialect->constantNode(std::move(tensor));
+    Node constant = constantNodeFor(model, std::move(tensor));
     model.setOperator(producer, std::move(constant.op), std::move(constant.attributes));
 }
 

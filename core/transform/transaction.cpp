@@ -1,7 +1,7 @@
 #include "core/transform/transaction.h"
 
 #include "core/analysis/schedule/orders.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 
 #include <algorithm>
 #include <ranges>
@@ -54,8 +54,14 @@ void listWeightsAsInputs(Model& model, GraphId graph) {
 
 } // namespace
 
-Transaction::Transaction(VersionPtr base, std::stop_token stop)
-    : m_base(std::move(base)), m_stop(std::move(stop)), m_model(m_base->model) {}
+Transaction::Transaction(VersionPtr base, std::stop_token stop, const Runtime* runtime)
+    : m_base(std::move(base)), m_stop(std::move(stop)), m_runtime(runtime), m_model(m_base->model) {}
+
+const Runtime& Transaction::runtime() const {
+    if (!m_runtime)
+        refuse("This edit has to run the model, and no runtime was given.");
+    return *m_runtime;
+}
 
 template <class Element>
 std::string Transaction::NameSource::fresh(const Model& model, std::size_t capacity, const std::string& wanted) {
@@ -116,7 +122,7 @@ void Transaction::tidy() {
             std::unordered_multiset<std::string> outerNames;
             renameShadows(*this, graph, outerNames);
         }
-        if (m_model.dialect->listsWeightsAsInputs(m_model.formatVersion))
+        if (listsWeightsAsInputs(m_model))
             listWeightsAsInputs(m_model, graph);
         if (ordered || isInOrder(m_model, graph))
             continue;

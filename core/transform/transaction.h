@@ -6,15 +6,19 @@
 
 namespace netwright {
 
+struct Runtime;
+
 /// A draft of the next version. Dropping it leaves no trace, which is all that refusing an edit takes.
 class Transaction {
 public:
-    explicit Transaction(VersionPtr base, std::stop_token stop = {});
+    explicit Transaction(VersionPtr base, std::stop_token stop = {}, const Runtime* runtime = nullptr);
 
     Model& model() { return m_model; }
     /// The version that the draft started from, or was last settled as.
     const Version& base() const { return *m_base; }
     const std::stop_token& stop() const { return m_stop; }
+    /// For an edit that runs the model. Refuses if the caller gave none.
+    const Runtime& runtime() const;
 
     /// Names that nothing in the model has.
     std::string freshValueName(const std::string& wanted);
@@ -49,6 +53,7 @@ private:
 
     VersionPtr m_base;
     std::stop_token m_stop;
+    const Runtime* m_runtime;
     Model m_model;
     NameSource m_valueNames;
     NameSource m_nodeNames;

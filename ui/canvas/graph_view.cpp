@@ -1,10 +1,10 @@
 #include "ui/canvas/graph_view.h"
 
 #include "core/layout/diagram.h"
+#include "core/workers/layout_workers.h"
 #include "ui/canvas/marks.h"
 #include "ui/canvas/tool_tip.h"
 #include "ui/debug/debugger.h"
-#include "ui/document/layout_workers.h"
 
 #include <QKeyEvent>
 
@@ -18,14 +18,15 @@ GraphView::GraphView(Document& document, QWidget* parent)
     describe = [this](const Hit& hit) {
         return m_drawn ? toolTipFor(*m_drawn, hit, m_document.debugger().trace().get()) : QString();
     };
-    connect(&document, &Document::viewChanged, this, &GraphView::redraw);
-    connect(&document, &Document::aboutToReveal, this, [this] { m_places.leave(here()); });
-    connect(&document, &Document::revealRequested, this, &GraphView::revealSelection);
-    for (const auto signal : {&Document::selectionChanged, &Document::orderChanged, &Document::marksChanged})
-        connect(&document, signal, this, &GraphView::refreshOverlay);
+    connect(&document.viewState(), &ViewState::viewChanged, this, &GraphView::redraw);
+    connect(&document.viewState(), &ViewState::aboutToReveal, this, [this] { m_places.leave(here()); });
+    connect(&document.viewState(), &ViewState::revealRequested, this, &GraphView::revealSelection);
+    connect(&document.viewState(), &ViewState::selectionChanged, this, &GraphView::refreshOverlay);
+    connect(&document.viewState(), &ViewState::marksChanged, this, &GraphView::refreshOverlay);
+    connect(&document.orderState(), &OrderState::orderChanged, this, &GraphView::refreshOverlay);
 
-    connect(&document, &Document::momentChanged, this, [this](bool follow) {
-        const Moment& moment = m_document.moment();
+    connect(&document.orderState(), &OrderState::momentChanged, this, [this](bool follow) {
+        const Moment& moment = m_document.orderState().moment();
         setMoment(moment);
         if (const int box = moment && follow ? scene().boxOf(moment.walkthrough->nodeAt(moment.frame)) : -1; box >= 0)
             bringIntoView(scene().boxes()[box].rect.grown(24));
@@ -34,13 +35,13 @@ GraphView::GraphView(Document& document, QWidget* parent)
     connect(this, &Canvas::doubleClicked, this, &GraphView::open);
     connect(this, &Canvas::bandStarted, this, [this](Qt::KeyboardModifiers modifiers) {
         m_selectedBeforeBand =
-            modifiers.testFlag(Qt::ControlModifier) ? m_document.selection().nodes : std::vector<NodeId>();
+            modifiers.testFlag(Qt::ControlModifier) ? m_document.viewState().selection().nodes : std::vector<NodeId>();
     });
     connect(this, &Canvas::bandMoved, this, [this](const std::vector<int>& boxes) {
         Selection selection{m_selectedBeforeBand};
         for (const int box : boxes)
             selection.nodes.append_range(selectionOf(scene().boxes()[box]).nodes);
-        m_document.select(std::move(selection));
+        m_document.viewState().select(std::move(selection));
     });
     connect(this, &Canvas::menuRequested, this, [this](const Hit& hit, QPoint position) {
         if (hit.wire ||
@@ -54,17 +55,18 @@ GraphView::GraphView(Document& document, QWidget* parent)
 }
 
 NodeId GraphView::nodeInView() const {
-    if (m_drawnGraph != m_document.graph())
+    if (m_drawnGraph != m_document.viewState().graph())
         return {};
     const int amid = boxAmid(scene(), visibleArea());
-    const std::vector<NodeId> nodes = amid < 0 ? m_document.selection().nodes : scene().boxes()[amid].nodes();
+    const std::vector<NodeId> nodes =
+        amid < 0 ? m_document.viewState().selection().nodes : scene().boxes()[amid].nodes();
     return nodes.empty() ? NodeId{} : nodes.front();
 }
 
 void GraphView::redraw() {
     m_drawJob.start(
-        [this, job = &m_drawJob, version = m_document.version(), graph = m_document.graph(),
-         options = m_document.viewOptions(), layouter = m_layouter,
+        [this, job = &m_drawJob, version = m_document.version(), graph = m_document.viewState().graph(),
+         options = m_document.viewState().viewOptions(), layouter = m_layouter,
          inView = nodeInView()](const std::stop_token& stop) {
             const auto showDraft = [&](Scene draft) {
                 Job::post(stop, [this, shared = std::make_shared<const Scene>(std::move(draft))] { show(shared); });
@@ -73,12 +75,14 @@ void GraphView::redraw() {
                 drawGraph(*version, graph, options, *layouter, stop, {inView, showDraft, Job::reporter(job, stop)}));
         },
         [this](const std::shared_ptr<const Scene>& drawn) { show(drawn); },
-        [this](const QString& message) { Q_EMIT m_document.failed("The graph could not be drawn", message); });
+        [this](const QString& message) {
+            m_document.messenger().reportFailure("The graph could not be drawn", message);
+        });
 }
 
 void GraphView::show(std::shared_ptr<const Scene> scene) {
-    const GraphId previous = std::exchange(m_drawnGraph, m_document.graph());
-    const ViewOptions options = std::exchange(m_drawnOptions, m_document.viewOptions());
+    const GraphId previous = std::exchange(m_drawnGraph, m_document.viewState().graph());
+    const ViewOptions options = std::exchange(m_drawnOptions, m_document.viewState().viewOptions());
     m_drawn = m_document.version();
     m_viewports[previous] = viewport();
     const std::optional<Box> toggled = std::exchange(m_toggled, std::nullopt);
@@ -96,32 +100,33 @@ void GraphView::show(std::shared_ptr<const Scene> scene) {
 }
 
 Place GraphView::here() const {
-    return {m_drawnGraph, m_drawnOptions, viewport(), m_document.selection()};
+    return {m_drawnGraph, m_drawnOptions, viewport(), m_document.viewState().selection()};
 }
 
 void GraphView::travel(int direction) {
     const std::optional<Place> place = m_places.travel(direction, here());
     if (!place || !m_document.model().find(place->graph))
         return;
-    m_document.enter(place->graph);
-    m_document.changeView([&](ViewOptions& options) { options = place->options; });
-    m_document.select(place->selection);
+    m_document.viewState().enter(place->graph);
+    m_document.viewState().changeView([&](ViewOptions& options) { options = place->options; });
+    m_document.viewState().select(place->selection);
     isCurrent() ? setViewport(place->viewport) : void(m_returningTo = place->viewport);
 }
 
 void GraphView::toggle(const Box& box) {
     m_toggled = box;
-    m_document.changeView([&](ViewOptions& options) { options.open[box.key] = box.kind != Box::Kind::Frame; });
+    m_document.viewState().changeView(
+        [&](ViewOptions& options) { options.open[box.key] = box.kind != Box::Kind::Frame; });
 }
 
 void GraphView::focusOn(std::vector<NodeId> nodes) {
     m_places.leave(here());
     if (!nodes.empty()) {
-        const Selection selection = m_document.selection();
-        m_document.enter(m_document.model().node(nodes.front()).graph);
-        m_document.select(selection);
+        const Selection selection = m_document.viewState().selection();
+        m_document.viewState().enter(m_document.model().node(nodes.front()).graph);
+        m_document.viewState().select(selection);
     }
-    m_document.changeView([&](ViewOptions& options) { options.focus = std::move(nodes); });
+    m_document.viewState().changeView([&](ViewOptions& options) { options.focus = std::move(nodes); });
     m_revealPending = !isCurrent();
 }
 
@@ -151,7 +156,7 @@ void GraphView::refreshOverlay() {
 }
 
 std::vector<int> GraphView::selectedBoxes() const {
-    const Selection& selection = m_document.selection();
+    const Selection& selection = m_document.viewState().selection();
     std::set<int> boxes{scene().boxOf(selection.value)};
     if (selection.value && boxes.contains(-1))
         boxes.insert(scene().boxOf(nodeAt(m_document.model(), selection.value)));
@@ -169,10 +174,10 @@ std::optional<Rect> GraphView::selectionBounds() const {
 void GraphView::revealSelection() {
     // A group that hides part of a small selection opens, one level for each drawing.
     constexpr std::size_t mostGroupsToOpen = 4;
-    if (isCurrent() && !m_document.selection().empty()) {
+    if (isCurrent() && !m_document.viewState().selection().empty()) {
         const std::vector<int> boxes = selectedBoxes();
-        const bool valueIsDrawn = scene().wireOf(m_document.selection().value) >= 0;
-        m_document.changeView([&](ViewOptions& options) {
+        const bool valueIsDrawn = scene().wireOf(m_document.viewState().selection().value) >= 0;
+        m_document.viewState().changeView([&](ViewOptions& options) {
             if (boxes.empty())
                 options.focus.empty() ? void(options.hideShapeArithmetic = options.hideTraining = false)
                                       : options.focus.clear();
@@ -185,7 +190,8 @@ void GraphView::revealSelection() {
     }
     m_revealPending = !isCurrent();
     if (const auto bounds = selectionBounds(); bounds && !m_revealPending)
-        bringIntoView(m_document.selection().nodes.size() == 1 && !openable() ? bounds->grown(60) : *bounds);
+        bringIntoView(m_document.viewState().selection().nodes.size() == 1 && !openable() ? bounds->grown(60)
+                                                                                          : *bounds);
 }
 
 Selection GraphView::selectionOf(const Box& box) const {
@@ -197,11 +203,11 @@ void GraphView::click(const Hit& hit, Qt::KeyboardModifiers modifiers) {
     if (hit.toggle && !toggles)
         return toggle(*hit.box);
     if (hit.row && !toggles && hit.row->kind == Row::Kind::Graph)
-        return m_document.reveal(hit.row->graph, {});
+        return m_document.viewState().reveal(hit.row->graph, {});
     if (hit.row && !toggles && hit.row->kind == Row::Kind::Tag)
-        return m_document.reveal(m_document.graph(), {.value = hit.row->value});
+        return m_document.viewState().reveal(m_document.viewState().graph(), {.value = hit.row->value});
     if (!hit.box)
-        return toggles ? void() : m_document.select({.value = hit.value()});
+        return toggles ? void() : m_document.viewState().select({.value = hit.value()});
 
     m_cursor = *hit.box;
     Selection selection = selectionOf(*hit.box);
@@ -209,29 +215,29 @@ void GraphView::click(const Hit& hit, Qt::KeyboardModifiers modifiers) {
         const std::unordered_set<NodeId> own(std::from_range, selection.nodes);
         const bool wasSelected =
             std::ranges::all_of(own, [this](NodeId node) { return overlay().selected.contains(node); });
-        selection = {m_document.selection().nodes};
+        selection = {m_document.viewState().selection().nodes};
         wasSelected ? void(std::erase_if(selection.nodes, [&](NodeId node) { return own.contains(node); }))
                     : selection.nodes.append_range(own);
     }
-    m_document.select(std::move(selection));
+    m_document.viewState().select(std::move(selection));
 }
 
 void GraphView::open(const Hit& hit) {
     if (!hit.box || hit.toggle || !isCurrent())
         return;
     if (const auto row = std::ranges::find(hit.box->rows, Row::Kind::Graph, &Row::kind); row != hit.box->rows.end())
-        m_document.reveal(row->graph, {});
+        m_document.viewState().reveal(row->graph, {});
     else if (!hit.box->key.empty())
         toggle(*hit.box);
     else if (hit.row && hit.row->value) {
-        m_document.select({.value = hit.row->value});
+        m_document.viewState().select({.value = hit.row->value});
         if (constantOf(m_document.model(), hit.row->value))
-            Q_EMIT m_document.tensorWanted(hit.row->value);
+            m_document.messenger().showTensor(hit.row->value);
     }
 }
 
 void GraphView::walk(Direction direction, bool extend) {
-    const Selection& selected = m_document.selection();
+    const Selection& selected = m_document.viewState().selection();
     int from = scene().counterpartOf(m_cursor);
     if (from < 0 || !std::ranges::contains(selectedBoxes(), from))
         from = selectedBoxes().empty() ? -1 : selectedBoxes().back();
@@ -242,7 +248,7 @@ void GraphView::walk(Direction direction, bool extend) {
     Selection selection = selectionOf(m_cursor);
     if (extend)
         selection = {std::ranges::to<std::vector>(std::array{selected.nodes, selection.nodes} | std::views::join)};
-    m_document.select(std::move(selection));
+    m_document.viewState().select(std::move(selection));
     bringIntoView(m_cursor.rect);
 }
 
@@ -267,7 +273,7 @@ void GraphView::keyPressEvent(QKeyEvent* event) {
                               return box.rect.turned(turned).y;
                           })->rect);
         return;
-    case Qt::Key_Escape: return m_document.select({});
+    case Qt::Key_Escape: return m_document.viewState().select({});
     case Qt::Key_Return:
     case Qt::Key_Enter:
         if (const std::vector<int> boxes = selectedBoxes(); boxes.size() == 1)

@@ -18,8 +18,8 @@ public:
     Job& drawJob() { return m_drawJob; }
     /// Whether the scene is that of the document's version, graph and view options.
     bool isCurrent() const {
-        return m_drawn == m_document.version() && m_drawnGraph == m_document.graph() &&
-               m_drawnOptions == m_document.viewOptions();
+        return m_drawn == m_document.version() && m_drawnGraph == m_document.viewState().graph() &&
+               m_drawnOptions == m_document.viewState().viewOptions();
     }
     void redraw();
 

@@ -8,10 +8,10 @@ namespace netwright {
 
 Overlay overlayOf(const Document& document) {
     const Model& model = document.model();
-    Overlay marks{.selected = {std::from_range, document.selection().nodes},
-                  .selectedValue = document.selection().value};
+    Overlay marks{.selected = {std::from_range, document.viewState().selection().nodes},
+                  .selectedValue = document.viewState().selection().value};
     // A constant has no box, so it shows as the rows that hold its value.
-    if (const auto& nodes = document.selection().nodes;
+    if (const auto& nodes = document.viewState().selection().nodes;
         nodes.size() == 1 && model.dialect->isConstant(model.node(nodes[0])) && !model.node(nodes[0]).outputs.empty())
         marks.selectedValue = model.node(nodes[0]).outputs.front();
 
@@ -20,13 +20,13 @@ Overlay overlayOf(const Document& document) {
         for (; model.find(node); node = model.graph(model.node(node).graph).owner)
             marked.insert(node);
     };
-    for (const NodeId node : document.preview().removed) {
+    for (const NodeId node : document.viewState().preview().removed) {
         marks.removed.insert(node);
         markAround(node, marks.altered);
     }
-    for (const NodeId node : document.preview().altered)
+    for (const NodeId node : document.viewState().preview().altered)
         markAround(node, marks.altered);
-    for (const NodeId node : document.found())
+    for (const NodeId node : document.viewState().found())
         markAround(node, marks.found);
     for (const Problem& problem : document.version()->analysis.problems)
         for (const NodeId node : problem.nodes) {
@@ -34,7 +34,7 @@ Overlay overlayOf(const Document& document) {
             if (problem.kind == ProblemKind::Cycle)
                 marks.onCycle.insert(node);
         }
-    for (int step = 0; const NodeId node : document.schedule().steps)
+    for (int step = 0; const NodeId node : document.orderState().schedule().steps)
         marks.steps.emplace(node, ++step);
     const Debugger& debugger = document.debugger();
     for (const NodeId node : debugger.breakpoints().nodes)
@@ -48,7 +48,7 @@ Overlay overlayOf(const Document& document) {
                     marks.damaged.insert(output);
     }
     marks.shading = shadingOf(document);
-    marks.moment = document.moment();
+    marks.moment = document.orderState().moment();
     return marks;
 }
 

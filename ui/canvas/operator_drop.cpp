@@ -24,21 +24,21 @@ Step OperatorDrop::stepAt(QPointF position, const std::string& op) {
     const int wire = box ? -1 : scene.wireNear(point, slack / m_view.viewport().zoom);
     Addresses addresses(m_document.model());
     if (wire >= 0) {
-        m_document.select({.value = scene.wires()[wire].value});
+        m_document.viewState().select({.value = scene.wires()[wire].value});
         return {"insert", {{"after", addresses.of(scene.wires()[wire].value)}, {"op", op}}};
     }
     if (box && box->node) {
-        m_document.select({{box->node}});
+        m_document.viewState().select({{box->node}});
         return {"replace_node", {{"node", addresses.of(box->node)}, {"op", op}}};
     }
     const Rect seen = m_view.visibleArea();
     const int nearest = boxAmid(scene, Rect::around(point, std::max(seen.width, seen.height)));
-    m_document.select(nearest < 0 ? Selection{}
-                                  : Selection{scene.boxes()[nearest].nodes(), scene.boxes()[nearest].value});
+    m_document.viewState().select(
+        nearest < 0 ? Selection{} : Selection{scene.boxes()[nearest].nodes(), scene.boxes()[nearest].value});
     std::vector<std::string> inputs;
-    for (const ValueId value : resultsOf(m_document.model(), m_document.selection()) | std::views::take(1))
+    for (const ValueId value : resultsOf(m_document.model(), m_document.viewState().selection()) | std::views::take(1))
         inputs.push_back(addresses.of(value));
-    return {"add_node", {{"op", op}, {"inputs", inputs}, {"graph", addresses.of(m_document.scope())}}};
+    return {"add_node", {{"op", op}, {"inputs", inputs}, {"graph", addresses.of(m_document.viewState().scope())}}};
 }
 
 bool OperatorDrop::eventFilter(QObject*, QEvent* event) {
@@ -51,10 +51,10 @@ bool OperatorDrop::eventFilter(QObject*, QEvent* event) {
     if (event->type() == QEvent::Drop)
         m_document.applyOrAsk(step);
     else
-        Q_EMIT m_document.announced((step.edit == "insert"     ? QString("Insert %1 on this edge")
-                                     : step.edit == "add_node" ? "Add %1, reading the selection"
-                                                               : "Replace this node with %1")
-                                        .arg(toLine(op)));
+        m_document.messenger().announce((step.edit == "insert"     ? QString("Insert %1 on this edge")
+                                         : step.edit == "add_node" ? "Add %1, reading the selection"
+                                                                   : "Replace this node with %1")
+                                            .arg(toLine(op)));
     return true;
 }
 

@@ -1,6 +1,6 @@
 #include "ui/canvas/shading.h"
 
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 #include "ui/debug/debugger.h"
 
 #include <algorithm>
@@ -28,7 +28,7 @@ Shading byRole(const Model& model) {
                                                                       : "opt"; },
                     .heat = [](double amount, double) { return amount - 1; }};
     for (const NodeId node : model.allNodes())
-        shading.amounts[node.index] = std::to_underlying(model.dialect->roleOf(model, model.node(node)));
+        shading.amounts[node.index] = std::to_underlying(roleIn(model, model.node(node)));
     return shading;
 }
 
@@ -56,10 +56,10 @@ Shading byMagnitude(const Trace& trace) {
 } // namespace
 
 Shading shadingOf(const Document& document) {
-    const std::shared_ptr<const Costs> costs = document.costs();
+    const std::shared_ptr<const Costs> costs = document.costCounter().costs();
     const ProfilePtr profile = document.debugger().profile();
     const TracePtr trace = document.debugger().trace();
-    switch (document.colouring()) {
+    switch (document.viewState().colouring()) {
     case Colouring::Kind: break;
     case Colouring::Role: return byRole(document.model());
     case Colouring::MultiplyAccumulates: return costs ? byCost(*costs, &Cost::multiplyAccumulates) : Shading{};

@@ -27,7 +27,7 @@ double distance(QPointF a, QPointF b) {
 WireTool::WireTool(GraphView& view, Document& document) : QObject(&view), m_view(view), m_document(document) {
     view.installEventFilter(this);
     view.decorate = [this](QPainter& painter) { paint(painter); };
-    connect(&document, &Document::viewChanged, this, &WireTool::end);
+    connect(&document.viewState(), &ViewState::viewChanged, this, &WireTool::end);
     m_glide.setInterval(16);
     connect(&m_glide, &QTimer::timeout, this, [this] {
         const QRectF calm = QRectF(m_view.rect()).adjusted(glideMargin, glideMargin, -glideMargin, -glideMargin);
@@ -86,7 +86,7 @@ bool WireTool::eventFilter(QObject*, QEvent* event) {
         end();
         m_pointer = mouse->position();
         if (grabbed)
-            rewiring ? drop(*rewiring) : m_document.select({.value = grabbed->value});
+            rewiring ? drop(*rewiring) : m_document.viewState().select({.value = grabbed->value});
         return grabbed.has_value();
     }
     case QEvent::KeyPress:
@@ -173,15 +173,16 @@ void WireTool::drop(const Rewiring& rewiring) {
     }
     const NodeId node = inlet ? inlet->node : box ? box->node : NodeId{};
     if (!node)
-        return Q_EMIT m_document.announced(box && !box->members.empty()
-                                               ? "Open the group first, to reach an input inside it."
-                                               : "Drop the wire on a node, on one of its inputs, or on an output.");
+        return m_document.messenger().announce(box && !box->members.empty()
+                                                   ? "Open the group first, to reach an input inside it."
+                                                   : "Drop the wire on a node, on one of its inputs, or on an output.");
     std::vector<Rewiring::Socket> sockets = rewiring.socketsOf(node);
     if (inlet)
         sockets = {sockets.at(inlet->slot)};
     const auto open = std::ranges::count_if(sockets, &std::string::empty, &Rewiring::Socket::obstacle);
     if (open == 0)
-        Q_EMIT m_document.announced(sockets.empty() ? "That node has no inputs." : toLine(sockets.front().obstacle));
+        m_document.messenger().announce(sockets.empty() ? "That node has no inputs."
+                                                        : toLine(sockets.front().obstacle));
     else if (open == 1)
         plug(node, std::ranges::find_if(sockets, &std::string::empty, &Rewiring::Socket::obstacle)->slot,
              rewiring.value());

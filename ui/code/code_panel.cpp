@@ -52,7 +52,7 @@ CodePanel::CodePanel(QAction* assignDevice, QWidget* parent)
     connect(m_text, &QPlainTextEdit::cursorPositionChanged, this, &CodePanel::selectLine);
     connect(m_copy, &QPushButton::clicked, this, [this] {
         QGuiApplication::clipboard()->setText(m_text->toPlainText());
-        Q_EMIT document()->announced("Copied the code.");
+        document()->messenger().announce("Copied the code.");
     });
     connect(m_save, &QPushButton::clicked, this, [this] { exportScript(this, *document(), m_nodes); });
 }
@@ -62,15 +62,14 @@ bool CodePanel::showsSelection() const {
 }
 
 void CodePanel::attach() {
-    disconnect(m_devices);
-    m_nodes = document() && showsSelection() ? document()->selection().nodes : std::vector<NodeId>();
+    m_nodes = document() && showsSelection() ? document()->viewState().selection().nodes : std::vector<NodeId>();
     present(nullptr, {});
     if (document()) {
-        document()->disconnect(this);
-        m_devices = connect(&document()->handWork(), &HandWorkKeeper::changed, this, &CodePanel::rewrite);
-        connect(document(), &Document::orderingChanged, this, &CodePanel::rewrite);
-        connect(document(), &Document::selectionChanged, this, &CodePanel::followSelection);
-        connect(document(), &Document::momentChanged, this, [this] { markLines(true); });
+        document()->disconnectFrom(this);
+        connect(&document()->handWork(), &HandWorkKeeper::changed, this, &CodePanel::rewrite);
+        connect(&document()->orderState(), &OrderState::orderingChanged, this, &CodePanel::rewrite);
+        connect(&document()->viewState(), &ViewState::selectionChanged, this, &CodePanel::followSelection);
+        connect(&document()->orderState(), &OrderState::momentChanged, this, [this] { markLines(true); });
     }
     follow(&Document::versionChanged, &CodePanel::rewrite);
 }
@@ -123,7 +122,7 @@ void CodePanel::present(std::shared_ptr<const Script> script, const QString& not
 
 void CodePanel::followSelection() {
     if (showsSelection() && !m_isActing) {
-        m_nodes = document()->selection().nodes;
+        m_nodes = document()->viewState().selection().nodes;
         m_script = nullptr;
         rewrite();
     }
@@ -140,7 +139,7 @@ void CodePanel::markLines(bool scrolls) {
         added.format.setBackground(colour);
         added.format.setProperty(QTextFormat::FullWidthSelection, true);
     };
-    const std::vector<NodeId>& nodes = document()->selection().nodes;
+    const std::vector<NodeId>& nodes = document()->viewState().selection().nodes;
     const std::unordered_set<NodeId> selected(std::from_range, nodes == m_nodes ? std::span<const NodeId>() : nodes);
     const auto isSelected = [&](NodeId node) { return selected.contains(node); };
     for (std::size_t index = 0; !selected.empty() && index < m_script->lines.size(); ++index)
@@ -150,7 +149,7 @@ void CodePanel::markLines(bool scrolls) {
                            : std::ranges::all_of(std::span(line.nodes).first(line.ownCount), isSelected)))
             mark(index, Theme::current().accentSoft);
     std::optional<std::size_t> target = selected.empty() ? std::nullopt : m_script->lineOf(nodes.front());
-    const Moment& moment = document()->moment();
+    const Moment& moment = document()->orderState().moment();
     if (const auto running = moment ? m_script->lineOf(moment.walkthrough->nodeAt(moment.frame)) : std::nullopt) {
         mark(*running, withAlpha(Theme::current().leaving, 70));
         target = running;
@@ -186,7 +185,7 @@ void CodePanel::selectLine() {
     std::ranges::sort(nodes);
     nodes.erase(std::ranges::unique(nodes).begin(), nodes.end());
     const QScopedValueRollback acting(m_isActing, true);
-    document()->reveal(graph, {std::move(nodes)});
+    document()->viewState().reveal(graph, {std::move(nodes)});
 }
 
 } // namespace netwright

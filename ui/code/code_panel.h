@@ -44,7 +44,6 @@ private:
     std::shared_ptr<const Script> m_script;
     /// The selection that the script is of, if it is of one. Clicking its lines does not narrow it.
     std::vector<NodeId> m_nodes;
-    QMetaObject::Connection m_devices;
     /// A change that the panel itself makes is not answered.
     bool m_isActing = false;
 };

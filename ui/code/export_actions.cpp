@@ -24,13 +24,13 @@ void assignDevice(Document& document, std::span<const NodeId> nodes, const std::
             placement[node] = device;
     document.handWork().setPlacement(std::move(placement));
 } catch (const Refusal& refusal) {
-    Q_EMIT document.failed("No device was assigned", toQt(refusal.what()));
+    document.messenger().reportFailure("No device was assigned", toQt(refusal.what()));
 }
 
 } // namespace
 
 ExportRequest exportRequestFor(const Document& document, std::vector<NodeId> nodes) {
-    ExportRequest wanted{document.ordering().value_or(ScheduleRequest{}), document.handWork().placement(),
+    ExportRequest wanted{document.orderState().ordering().value_or(ScheduleRequest{}), document.handWork().placement(),
                          std::move(nodes)};
     std::erase_if(wanted.placement, [&](const auto& entry) { return !document.model().find(entry.first); });
     return wanted;
@@ -52,7 +52,7 @@ void exportScript(QWidget* parent, Document& document, const std::vector<NodeId>
 }
 
 void chooseDevice(QWidget* parent, Document& document) {
-    const std::vector<NodeId> nodes = document.selection().nodes;
+    const std::vector<NodeId> nodes = document.viewState().selection().nodes;
     const Devices& placement = document.handWork().placement();
     auto* dialog = new QInputDialog(parent);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
@@ -88,16 +88,16 @@ void savePlacement(QWidget* parent, Document& document, const std::function<void
 
 void openPlacement(QWidget* parent, Document& document) {
     const auto read = [&document](const QString& path) {
-        document.exportJob().start(
-            [version = document.version(), source = toPath(path)](const std::stop_token&) {
-                return readPlacement(version->model, source);
-            },
-            [&document](const Devices& placement) {
-                document.handWork().setPlacement(placement);
-                document.handWork().notePlacementInFile(placement);
-                Q_EMIT document.announced(toQt("Placed " + countOf(placement, "node")));
-            },
-            [&document](const QString& message) { Q_EMIT document.failed("The placement was not opened", message); });
+        document.exportJob().start([version = document.version(), source = toPath(path)](
+                                       const std::stop_token&) { return readPlacement(version->model, source); },
+                                   [&document](const Devices& placement) {
+                                       document.handWork().setPlacement(placement);
+                                       document.handWork().notePlacementInFile(placement);
+                                       document.messenger().announce(toQt("Placed " + countOf(placement, "node")));
+                                   },
+                                   [&document](const QString& message) {
+                                       document.messenger().reportFailure("The placement was not opened", message);
+                                   });
     };
     const auto choose = [parent, read] { chooseFile(parent, "Open a Device Placement", placementFilter, read); };
     if (document.handWork().hasUnsavedPlacement())

@@ -5,6 +5,7 @@
 #include "core/graph/dialect.h"
 #include "ui/canvas/minimap.h"
 #include "ui/debug/debugger.h"
+#include "ui/debug/images.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 #include "ui/widgets/busy_bar.h"
@@ -50,7 +51,8 @@ ComparisonWindow::ComparisonWindow(Document& source, const ComparedModel& first,
             [this](const QModelIndex& index) { goTo(m_entries.at(index.row()).nodes); });
     connect(addList(m_errors, "Errors", "Run both to see the error at every value that they share."), &RowView::chosen,
             this, [this](const QModelIndex& index) {
-                m_documents[0]->reveal(m_documents[0]->model().root, {.value = m_gaps->at(index.row()).value});
+                m_documents[0]->viewState().reveal(m_documents[0]->model().root,
+                                                   {.value = m_gaps->at(index.row()).value});
             });
 
     auto* drawings = new QWidget;
@@ -85,7 +87,7 @@ QLayout* ComparisonWindow::buildControls() {
     m_summary->setObjectName("comparison");
     m_tolerance->setAccessibleName("Tolerance");
     m_tolerance->setPlaceholderText(toQt(text("{}", usualTolerance)));
-    m_tolerance->setToolTip("Values agree within this share of their largest magnitude");
+    m_tolerance->setToolTip("Values agree within this share of each element");
     m_tolerance->setFixedWidth(80);
     m_run->setProperty("role", "primary");
     m_run->setToolTip("Runs both on the inputs that the Run menu has set");
@@ -179,7 +181,8 @@ void ComparisonWindow::annotate(int side, Overlay& overlay) const {
     for (const auto& [value, error] : *m_gaps)
         if (const NodeId node = model.value(side == 0 ? value : diff.values.secondOf(value)).producer)
             overlay.shading.amounts[node.index] =
-                std::fmax(overlay.shading.amounts[node.index], error.isWithin(limit) ? 0 : error.relative());
+                std::fmax(overlay.shading.amounts[node.index],
+                          error.isWithin(limit) ? 0 : std::max(error.relative(), error.worstShare));
 }
 
 void ComparisonWindow::runWhenReady() {
@@ -192,7 +195,7 @@ void ComparisonWindow::runBoth() {
          options = m_source->debugger().options()](const std::stop_token& stop) {
             const RunWorker worker(options, stop, Job::reporter(job, stop));
             return compareValues(worker.runtime(), loaded.versions[0], loaded.versions[1], loaded.diff->values,
-                                 readChoices(owner->model, inputs));
+                                 readChoices(owner->model, inputs, qtImages()));
         },
         [this](const std::vector<ValueError>& errors) {
             m_gaps = errors;
@@ -226,7 +229,7 @@ void ComparisonWindow::presentGaps() {
 
 void ComparisonWindow::goTo(std::array<NodeId, 2> nodes) {
     if (const int side = nodes[0] ? 0 : 1; nodes[side])
-        m_documents[side]->reveal(m_documents[side]->model().root, {{nodes[side]}});
+        m_documents[side]->viewState().reveal(m_documents[side]->model().root, {{nodes[side]}});
 }
 
 void ComparisonWindow::goToDivergence() {

@@ -1,6 +1,6 @@
 #include "ui/debug/debugger.h"
 
-#include "core/runtime/comparison.h"
+#include "ui/debug/images.h"
 #include "ui/text.h"
 
 #include <QElapsedTimer>
@@ -12,28 +12,10 @@ namespace {
 
 constexpr qint64 longestRepeatedMilliseconds = 3000;
 
-Debugger::Verdict judge(const Model& before, const Model& now, const Diff& diff, std::span<const ValueError> errors,
-                        std::size_t entry) {
-    const ValueError& worst =
-        *std::ranges::max_element(errors, {}, [](const ValueError& one) { return one.error.relative(); });
-    const std::string other = entry == 0 ? "the opened file" : text("step {}", entry);
-    const auto differing = [&](const Value& value, const std::string& how) {
-        return Debugger::Verdict{false, toLine(text("'{}' differs from {}: {}", value.name, other, how)), entry};
-    };
-    if (!worst.error.isWithin(usualTolerance))
-        return differing(before.value(worst.value), describe(worst.error));
-    for (const Port& port : now.graph(now.root).outputs)
-        if (!diff.values.firstOf(port.value))
-            return differing(now.value(port.value), "it is new");
-    return {true,
-            toLine(text("same results as {}{}", other, worst.error.absolute == 0 ? "" : ", " + describe(worst.error))),
-            entry};
-}
-
 } // namespace
 
 Debugger::Debugger(Document& document) : QObject(&document), m_document(document) {
-    connect(&m_job, &Job::runningChanged, &document, &Document::runChanged);
+    connect(&m_job, &Job::runningChanged, this, &Debugger::runChanged);
 }
 
 template <class Work, class Done>
@@ -44,7 +26,7 @@ void Debugger::start(const Work& work, const Done& done, bool asked) {
          overrides = m_overrides](const std::stop_token& stop) {
             const RunWorker worker(options, stop, Job::reporter(job, stop));
             Feed feed = overrides;
-            feed.merge(makeFeed(version->model, readChoices(version->model, inputs)));
+            feed.merge(makeFeed(version->model, readChoices(version->model, inputs, qtImages())));
             return work(worker.runtime(), version, feed);
         },
         done,
@@ -52,20 +34,19 @@ void Debugger::start(const Work& work, const Done& done, bool asked) {
             m_refusal = message;
             publish();
             if (asked)
-                Q_EMIT m_document.valuesWanted();
+                m_document.messenger().showPanel(PanelId::Values);
         });
 }
 
 void Debugger::publish() {
-    Q_EMIT m_document.runChanged();
-    Q_EMIT m_document.marksChanged();
+    Q_EMIT runChanged();
+    m_document.viewState().refreshMarks();
 }
 
 void Debugger::dropResults() {
     m_trace = nullptr;
     m_profile = nullptr;
     m_nonFinite = {};
-    m_verdict.reset();
     m_refusal.clear();
     m_job.cancel();
 }
@@ -75,6 +56,7 @@ void Debugger::configure(InputChoices inputs, RunOptions options) {
     m_options = std::move(options);
     dropResults();
     publish();
+    Q_EMIT inputsChanged();
 }
 
 void Debugger::startTrace(const Then& then, bool asked) {
@@ -90,10 +72,10 @@ void Debugger::startTrace(const Then& then, bool asked) {
             m_followsEdits = clock.elapsed() < longestRepeatedMilliseconds;
             publish();
             if (const NodeId failed = m_trace->failure ? m_trace->failure->node : NodeId{}; failed && asked)
-                m_document.reveal(m_document.model().root,
-                                  {{holderIn(m_document.model(), m_document.model().root, failed)}});
+                m_document.viewState().reveal(m_document.model().root,
+                                              {{holderIn(m_document.model(), m_document.model().root, failed)}});
             if (m_trace->failure && asked)
-                Q_EMIT m_document.valuesWanted();
+                m_document.messenger().showPanel(PanelId::Values);
             then();
         },
         asked);
@@ -108,16 +90,17 @@ void Debugger::withTrace(const Then& then) {
 
 void Debugger::run(std::vector<ValueId> ends) {
     m_ends = std::move(ends);
-    startTrace([this] { Q_EMIT m_document.valuesWanted(); });
+    startTrace([this] { m_document.messenger().showPanel(PanelId::Values); });
 }
 
 void Debugger::findNonFinite() {
     withTrace([this] {
-        Q_EMIT m_document.valuesWanted();
+        m_document.messenger().showPanel(PanelId::Values);
         if (!m_nonFinite.found())
-            return Q_EMIT m_document.announced(toLine(describe(m_nonFinite, *m_trace)));
-        m_document.reveal(m_document.model().root, m_nonFinite.source ? Selection{.value = m_nonFinite.source}
-                                                                      : Selection{{m_nonFinite.culprit.node}});
+            return m_document.messenger().announce(toLine(describe(m_nonFinite, *m_trace)));
+        m_document.viewState().reveal(m_document.model().root, m_nonFinite.source
+                                                                   ? Selection{.value = m_nonFinite.source}
+                                                                   : Selection{{m_nonFinite.culprit.node}});
     });
 }
 
@@ -136,21 +119,23 @@ void Debugger::withProfile(const Then& then) {
 void Debugger::measure() {
     m_profile = nullptr;
     withProfile([this] {
-        m_document.colourBy(Colouring::Time);
-        Q_EMIT m_document.timesWanted();
+        m_document.viewState().colourBy(Colouring::Time);
+        m_document.messenger().showPanel(PanelId::Costs);
     });
 }
 
 void Debugger::overrideValue(ValueId value, const std::variant<InputSource, Datum>& data) {
     withTrace([this, value, data] {
-        m_job.start(
-            [trace = m_trace, value, data](const std::stop_token&) { return readOverride(*trace, value, data); },
-            [this, value](const Datum& datum) {
-                m_overrides.insert_or_assign(value, datum);
-                m_profile = nullptr;
-                run();
-            },
-            [this](const QString& message) { Q_EMIT m_document.failed("The value was not overridden", message); });
+        m_job.start([trace = m_trace, value,
+                     data](const std::stop_token&) { return readOverride(*trace, value, data, qtImages()); },
+                    [this, value](const Datum& datum) {
+                        m_overrides.insert_or_assign(value, datum);
+                        m_profile = nullptr;
+                        run();
+                    },
+                    [this](const QString& message) {
+                        m_document.messenger().reportFailure("The value was not overridden", message);
+                    });
     });
 }
 
@@ -165,24 +150,6 @@ void Debugger::changeBreakpoints(const std::function<void(Breakpoints&)>& change
     publish();
 }
 
-void Debugger::compareWith(std::size_t entry) {
-    m_job.start(
-        [job = &m_job, ours = m_document.version(), theirs = m_document.history().entries()[entry].version, entry,
-         inputs = m_inputs, options = m_options](const std::stop_token& stop) {
-            const RunWorker worker(options, stop, Job::reporter(job, stop));
-            const Diff diff = diffModels(theirs->model, ours->model, stop);
-            return judge(theirs->model, ours->model, diff,
-                         compareOutputs(worker.runtime(), theirs->model, ours->model, diff.values,
-                                        readChoices(ours->model, inputs)),
-                         entry);
-        },
-        [this](const Verdict& made) {
-            m_verdict = made;
-            publish();
-        },
-        [this](const QString& message) { Q_EMIT m_document.failed("The results could not be compared", message); });
-}
-
 void Debugger::followVersion() {
     const Model& model = m_document.model();
     std::erase_if(m_overrides, [&](const auto& entry) { return !model.find(entry.first); });
@@ -191,7 +158,7 @@ void Debugger::followVersion() {
     dropResults();
     if (m_followsEdits)
         startTrace([] {}, false);
-    Q_EMIT m_document.runChanged();
+    Q_EMIT runChanged();
 }
 
 } // namespace netwright

@@ -2,14 +2,13 @@
 
 #include "core/debug/findings.h"
 #include "core/debug/profile.h"
-#include "ui/debug/input_source.h"
+#include "core/runtime/input_source.h"
+#include "core/workers/run_worker.h"
 #include "ui/document/document.h"
-#include "ui/document/run_worker.h"
 
 namespace netwright {
 
-/// A document's runs: what goes in, and what came out for the version that it is at. It announces every change by
-/// Document::runChanged().
+/// A document's runs: what goes in, and what came out for the version that it is at.
 class Debugger : public QObject {
     Q_OBJECT
 
@@ -51,17 +50,13 @@ public:
     const Breakpoints& breakpoints() const { return m_breakpoints; }
     void changeBreakpoints(const std::function<void(Breakpoints&)>& change);
 
-    /// Whether the outputs are those of another entry of the history.
-    struct Verdict {
-        bool same = false;
-        QString sentence;
-        std::size_t against = 0;
-    };
-    const std::optional<Verdict>& verdict() const { return m_verdict; }
-    void compareWith(std::size_t entry);
-
     /// The results of another version go. A run that was quick is made again.
     void followVersion();
+
+Q_SIGNALS:
+    /// It has other results, or other settings.
+    void runChanged();
+    void inputsChanged();
 
 private:
     /// `work` takes the runtime and the inputs, with the overrides among them.
@@ -82,7 +77,6 @@ private:
     TracePtr m_trace;
     NonFiniteReport m_nonFinite;
     ProfilePtr m_profile;
-    std::optional<Verdict> m_verdict;
     QString m_refusal;
     bool m_followsEdits = false;
 };

@@ -1,5 +1,6 @@
 #include "ui/debug/inputs_dialog.h"
 
+#include "ui/debug/images.h"
 #include "ui/debug/run_actions.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
@@ -207,7 +208,7 @@ void InputsDialog::refreshPlaceholders() {
 void InputsDialog::confirm() {
     m_job.start(
         [version = m_document.version(), inputs = choices()](const std::stop_token&) {
-            makeFeed(version->model, readChoices(version->model, inputs));
+            makeFeed(version->model, readChoices(version->model, inputs, qtImages()));
             return inputs;
         },
         [this](const InputChoices& inputs) {

@@ -10,9 +10,9 @@ LinkedViews::LinkedViews(std::array<Document*, 2> documents, std::array<GraphVie
                          std::shared_ptr<const Diff> diff)
     : m_documents(documents), m_views(views), m_diff(std::move(diff)) {
     for (const int side : {0, 1}) {
-        connect(documents[side], &Document::selectionChanged, this,
+        connect(&documents[side]->viewState(), &ViewState::selectionChanged, this,
                 [this, side] { lead(side, &LinkedViews::shareSelection); });
-        connect(documents[side], &Document::viewChanged, this, [this, side] {
+        connect(&documents[side]->viewState(), &ViewState::viewChanged, this, [this, side] {
             if (m_leader == side || m_views[side]->underMouse())
                 lead(side, &LinkedViews::shareGroups);
         });
@@ -35,18 +35,19 @@ void LinkedViews::lead(int side, void (LinkedViews::*act)(int)) {
 }
 
 void LinkedViews::shareSelection(int side) {
-    const Selection& own = m_documents[side]->selection();
+    const Selection& own = m_documents[side]->viewState().selection();
     Selection partners{.value = side == 0 ? m_diff->values.secondOf(own.value) : m_diff->values.firstOf(own.value)};
     for (const NodeId node : own.nodes)
         if (partnerOf(side, node))
             partners.nodes.push_back(partnerOf(side, node));
     Document& other = *m_documents[1 - side];
-    own.nodes.size() > 1 || partners.empty() ? other.select(partners) : other.reveal(other.model().root, partners);
+    own.nodes.size() > 1 || partners.empty() ? other.viewState().select(partners)
+                                             : other.viewState().reveal(other.model().root, partners);
 }
 
 void LinkedViews::shareGroups(int side) {
-    m_documents[1 - side]->changeView([&](ViewOptions& options) {
-        for (const auto& [key, open] : m_documents[side]->viewOptions().open)
+    m_documents[1 - side]->viewState().changeView([&](ViewOptions& options) {
+        for (const auto& [key, open] : m_documents[side]->viewState().viewOptions().open)
             options.open[key] = open;
     });
 }

@@ -56,7 +56,7 @@ void askForMagnitudeLimit(QWidget* parent, Document& document) {
                        const double limit = std::abs(parseReal(typed, "The limit"));
                        document.debugger().changeBreakpoints([limit](Breakpoints& set) { set.magnitudeAbove = limit; });
                    } catch (const Refusal& refusal) {
-                       Q_EMIT document.failed("The breakpoint was not set", toQt(refusal.what()));
+                       document.messenger().reportFailure("The breakpoint was not set", toQt(refusal.what()));
                    }
                });
 }
@@ -76,12 +76,7 @@ void chooseReproducer(QWidget* parent, Document& document, NodeId node) {
 }
 
 void showNonFinitePath(Document& document) {
-    const Selection selection = document.selection();
-    Q_EMIT document.aboutToReveal();
-    document.enter(document.model().root);
-    document.changeView([&](ViewOptions& options) { options.focus = document.debugger().nonFinite().path; });
-    document.select(selection);
-    Q_EMIT document.revealRequested();
+    document.viewState().focusOn(document.debugger().nonFinite().path);
 }
 
 } // namespace netwright

@@ -18,8 +18,8 @@ constexpr std::size_t mostListed = 24;
 
 class PageWriter {
 public:
-    PageWriter(DetailsView& sheet, Document& document)
-        : m_details(sheet), m_document(document), m_debugger(document.debugger()), m_model(document.model()),
+    PageWriter(DetailsView& details, Document& document)
+        : m_details(details), m_document(document), m_debugger(document.debugger()), m_model(document.model()),
           m_trace(m_debugger.trace().get()), m_theme(Theme::current()) {}
 
     void write(const Subject& subject, const Summary* fetched) {
@@ -51,12 +51,13 @@ private:
     }
 
     Piece link(ValueId id) const {
-        return link(toLine(m_model.value(id).name),
-                    [id, graph = m_document.graph()](Document& document) { document.reveal(graph, {.value = id}); });
+        return link(toLine(m_model.value(id).name), [id, graph = m_document.viewState().graph()](Document& document) {
+            document.viewState().reveal(graph, {.value = id});
+        });
     }
 
     Piece inputsLink() const {
-        return link("Change the inputs…", [](Document& document) { Q_EMIT document.inputsWanted(); });
+        return link("Change the inputs…", [](Document& document) { document.messenger().askForInputs(); });
     }
 
     void writeFindings(bool isOverview, const Subject& subject) {
@@ -73,8 +74,8 @@ private:
                                   : link("Show only its path", showNonFinitePath));
             if (nonFinite.culprit)
                 details.append_range(
-                    std::array{Piece{" · "}, link("Save a reproducer…", [sheet = &m_details](Document& document) {
-                                   chooseReproducer(sheet, document, document.debugger().nonFinite().culprit.node);
+                    std::array{Piece{" · "}, link("Save a reproducer…", [details = &m_details](Document& document) {
+                                   chooseReproducer(details, document, document.debugger().nonFinite().culprit.node);
                                })});
             m_details.addCard(nonFinite.reachesOutput ? m_theme.danger : m_theme.leaving, {"First NaN or Inf"},
                               details);
@@ -172,8 +173,8 @@ private:
 
 } // namespace
 
-void writeValuesPage(DetailsView& sheet, Document& document, const Subject& subject, const Summary* fetched) {
-    PageWriter(sheet, document).write(subject, fetched);
+void writeValuesPage(DetailsView& details, Document& document, const Subject& subject, const Summary* fetched) {
+    PageWriter(details, document).write(subject, fetched);
 }
 
 } // namespace netwright

@@ -16,6 +16,6 @@ struct Subject {
 };
 
 /// How the run went, and the figures of the subject. `fetched` stands in for a value that the trace has none of.
-void writeValuesPage(DetailsView& sheet, Document& document, const Subject& subject, const Summary* fetched);
+void writeValuesPage(DetailsView& details, Document& document, const Subject& subject, const Summary* fetched);
 
 } // namespace netwright

@@ -50,7 +50,7 @@ ValuesPanel::ValuesPanel(QAction* run, QAction* inputs, QWidget* parent)
         connect(button, &QPushButton::clicked, this, act);
     };
     addButton("Table", [this] {
-        Q_EMIT document()->tensorWanted(
+        document()->messenger().showTensor(
             m_fetched.second, isStored(m_fetched.first->version->model, m_fetched.second) ? nullptr : shownTensor());
     });
     addButton("Export", [this] { exportData(); });
@@ -78,11 +78,11 @@ ValuesPanel::ValuesPanel(QAction* run, QAction* inputs, QWidget* parent)
 }
 
 void ValuesPanel::attach() {
-    follow(&Document::selectionChanged, &ValuesPanel::followSelection);
-    follow(&Document::runChanged, &ValuesPanel::refreshSoon);
+    follow(&ViewState::selectionChanged, &ValuesPanel::followSelection);
+    follow(&Debugger::runChanged, &ValuesPanel::refreshSoon);
     refresh();
     if (document())
-        connect(document(), &Document::momentChanged, this, &ValuesPanel::followStep);
+        connect(&document()->orderState(), &OrderState::momentChanged, this, &ValuesPanel::followStep);
 }
 
 void ValuesPanel::changeEvent(QEvent* event) {
@@ -91,7 +91,7 @@ void ValuesPanel::changeEvent(QEvent* event) {
 }
 
 void ValuesPanel::followSelection() {
-    const Selection selection = document() ? document()->selection() : Selection{};
+    const Selection selection = document() ? document()->viewState().selection() : Selection{};
     const std::vector<ValueId> results =
         selection.empty() ? std::vector<ValueId>() : resultsOf(document()->model(), selection);
     m_subject = selection.nodes.size() == 1 ? subjectOf(document()->model(), selection.nodes.front())
@@ -100,7 +100,7 @@ void ValuesPanel::followSelection() {
 }
 
 void ValuesPanel::followStep() {
-    const auto& [walkthrough, frame] = document()->moment();
+    const auto& [walkthrough, frame] = document()->orderState().moment();
     if (const NodeId node = walkthrough ? walkthrough->nodeAt(frame) : NodeId{}; document()->model().find(node)) {
         m_subject = subjectOf(document()->model(), node);
         refreshSoon();

@@ -1,7 +1,8 @@
 #include "ui/dialogs/field.h"
 
 #include "core/base/text.h"
-#include "core/recipes/recipe.h"
+#include "core/edits/parameters/kinds.h"
+#include "core/edits/parameters/typed_arguments.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 
@@ -93,7 +94,8 @@ void offerValueNames(QLineEdit* line, const Document& document) {
     QStringList names;
     const Model& model = document.model();
     for (const ValueId id : model.allValues())
-        if (const Value& value = model.value(id); value.isDefined() && model.encloses(value.graph, document.scope()))
+        if (const Value& value = model.value(id);
+            value.isDefined() && model.encloses(value.graph, document.viewState().scope()))
             names.push_back(toQt(value.name));
     auto* completer = new QCompleter(names, line);
     completer->setCaseSensitivity(Qt::CaseInsensitive);
@@ -109,13 +111,8 @@ std::string spell(const Argument& argument) {
 }
 
 QString exampleFor(const Parameter& parameter) {
-    switch (parameter.type) {
-    case ParameterType::Integers: return "0, 3, 8-15";
-    case ParameterType::Sizes: return "batch, 3, 224, 224";
-    case ParameterType::FilesByName: return "7=model.onnx, 8=other.onnx";
-    case ParameterType::Literal: return "Leave empty to remove it";
-    default: return parameter.mayStayEmpty || parameter.type == ParameterType::Names ? "Optional" : "";
-    }
+    const std::string_view example = kindOf(parameter).example;
+    return example.empty() && parameter.mayStayEmpty ? "Optional" : toQt(example);
 }
 
 /// Whatever is typed on one line.
@@ -178,7 +175,7 @@ public:
         for (const std::string& address : start)
             itemFor(address)->setCheckState(Qt::Checked);
         Addresses addresses(document.model());
-        for (const Port& port : document.model().graph(document.scope()).outputs)
+        for (const Port& port : document.model().graph(document.viewState().scope()).outputs)
             itemFor(addresses.of(port.value));
         auto* other = new QLineEdit;
         other->setAccessibleName("Another value");

@@ -11,13 +11,13 @@ namespace netwright {
 
 FormDialog::FormDialog(Document& document, const Edit& edit, const Entry& entry, QWidget* parent, const Step& preset)
     : StepDialog(document, edit, entry, parent), m_edit(edit) {
-    Step start = stepFor(edit, entry, document.model(), document.selection());
+    Step start = stepFor(edit, entry, document.model(), document.viewState().selection());
     for (const auto& [name, argument] : preset.arguments)
         start.arguments[name] = argument;
     if (std::ranges::contains(edit.parameters, ParameterType::Graph, &Parameter::type))
-        m_graph = Addresses(document.model()).of(document.scope());
-    if (document.ordering() && std::ranges::contains(entry.fields, "by"))
-        start.arguments["by"] = std::string(orderNames()[static_cast<int>(document.ordering()->by)].id);
+        m_graph = Addresses(document.model()).of(document.viewState().scope());
+    if (document.orderState().ordering() && std::ranges::contains(entry.fields, "by"))
+        start.arguments["by"] = std::string(orderNames()[static_cast<int>(document.orderState().ordering()->by)].id);
 
     auto* form = new QFormLayout;
     body().addLayout(form);
@@ -30,8 +30,8 @@ FormDialog::FormDialog(Document& document, const Edit& edit, const Entry& entry,
         Field* field = nullptr;
         if (parameter.type == ParameterType::Operator)
             field = m_operator =
-                new OperatorField(document.version(), document.scope(),
-                                  entry.selected == "node" ? document.selection().nodes.front() : NodeId{},
+                new OperatorField(document.version(), document.viewState().scope(),
+                                  entry.selected == "node" ? document.viewState().selection().nodes.front() : NodeId{},
                                   given == start.arguments.end() ? "" : std::get<std::string>(given->second));
         else
             field = makeField(parameter, given == start.arguments.end() ? std::nullopt : std::optional(given->second),
@@ -50,7 +50,7 @@ FormDialog::FormDialog(Document& document, const Edit& edit, const Entry& entry,
     }
     if (firstToFill)
         firstToFill->setFocus(Qt::TabFocusReason);
-    connect(&document, &Document::selectionChanged, this, &FormDialog::pickSelection);
+    connect(&document.viewState(), &ViewState::selectionChanged, this, &FormDialog::pickSelection);
 }
 
 Step FormDialog::step() const {
@@ -78,7 +78,7 @@ std::optional<Argument> FormDialog::argumentOf(std::string_view name) const {
 void FormDialog::pickSelection() {
     Addresses addresses(document().model());
     std::vector<std::string> values;
-    for (const ValueId value : resultsOf(document().model(), document().selection()))
+    for (const ValueId value : resultsOf(document().model(), document().viewState().selection()))
         values.push_back(addresses.of(value));
     for (const auto& [parameter, field] : m_fields)
         if (!values.empty() && field->isAncestorOf(focusWidget()))

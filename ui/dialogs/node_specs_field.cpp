@@ -1,7 +1,8 @@
 #include "core/analysis/inference/operators.h"
 #include "core/analysis/query/perimeter.h"
 #include "core/base/text.h"
-#include "core/recipes/recipe.h"
+#include "core/edits/parameters/kinds.h"
+#include "core/edits/parameters/typed_arguments.h"
 #include "ui/dialogs/field.h"
 #include "ui/dialogs/operator_text.h"
 #include "ui/text.h"
@@ -28,7 +29,7 @@ public:
     NodeSpecsField(const Parameter& parameter, std::vector<NodeSpec> start, Document& document)
         : m_label(start.empty() ? "" : toQt(parameter.label)) {
         const Model& model = document.model();
-        const Operators operators(model, document.scope());
+        const Operators operators(model, document.viewState().scope());
         for (const Schema* schema : operatorsMatching(operators, ""))
             m_operators.push_back(toQt(schema->op.qualified()));
 
@@ -59,8 +60,8 @@ public:
         setMinimumWidth(start.empty() ? 620 : 460);
 
         if (start.empty()) {
-            const Perimeter perimeter =
-                findPerimeter(model, document.topology(), document.selection().nodes, Constants::AsWeights);
+            const Perimeter perimeter = findPerimeter(model, document.viewState().topology(),
+                                                      document.viewState().selection().nodes, Constants::AsWeights);
             start = {{"", namesOf(model, perimeter.inputs), namesOf(model, perimeter.outputs)}};
             QLabel* hint = makeLabel("Enters: " + toQt(formatList(start[0].inputs)).left(300) +
                                          "\nLeaves: " + toQt(formatList(start[0].outputs)).left(300),

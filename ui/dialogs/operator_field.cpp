@@ -1,7 +1,7 @@
 #include "ui/dialogs/operator_field.h"
 
 #include "core/base/text.h"
-#include "core/recipes/recipe.h"
+#include "core/edits/parameters/typed_arguments.h"
 #include "ui/dialogs/operator_text.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"

@@ -28,7 +28,7 @@ RewriteDialog::RewriteDialog(Document& document, const Edit& edit, const Entry& 
                 return;
             visit((m_current + direction + std::ssize(m_matches)) % std::ssize(m_matches));
             const std::vector<NodeId>& nodes = m_matches[m_current].nodes;
-            this->document().reveal(this->document().model().node(nodes.front()).graph, {nodes});
+            this->document().viewState().reveal(this->document().model().node(nodes.front()).graph, {nodes});
         });
     }
     row->addWidget(m_count, 1);
@@ -51,10 +51,11 @@ void RewriteDialog::search() {
     const std::vector<NodeSpec> replacement = specsIn("with");
     const auto adopt = [this](const std::vector<Occurrence>& matches) {
         m_matches = matches;
-        document().setFound(
+        document().viewState().setFound(
             {std::from_range, m_matches | std::views::transform(&Occurrence::nodes) | std::views::join});
         const auto isSelected = [this](const Occurrence& match) {
-            return std::ranges::find_first_of(match.nodes, document().selection().nodes) != match.nodes.end();
+            return std::ranges::find_first_of(match.nodes, document().viewState().selection().nodes) !=
+                   match.nodes.end();
         };
         const auto selected = std::ranges::find_if(m_matches, isSelected);
         visit(selected == m_matches.end() ? 0 : selected - m_matches.begin());
@@ -92,7 +93,7 @@ Step RewriteDialog::step() const {
 void RewriteDialog::done(int result) {
     m_search.cancel();
     if (hasDocument())
-        document().setFound({});
+        document().viewState().setFound({});
     FormDialog::done(result);
 }
 

@@ -2,6 +2,8 @@
 
 #include "core/base/error.h"
 #include "core/edits/catalogue.h"
+#include "core/recipes/action.h"
+#include "core/workers/run_worker.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 
@@ -78,10 +80,16 @@ void StepDialog::preview() {
     m_outcome->setText("Working out what this would do…");
     setRole(m_outcome, "muted");
     m_job.start(
-        [before = m_document->version(), plan = Plan{tried, true, m_inAllAlike->isChecked()},
-         sizes = m_document->viewOptions().sizes, title = windowTitle().toStdString()](const std::stop_token& stop) {
-            const auto [entry, notes] = carryOut(before, plan, title + detailOf(plan.step), stop);
-            Trial trial{entry, findChanges(*before, *entry.version), notes, alikeFor(*before, plan.step)};
+        [before = m_document->version(),
+         action = Action{.steps = {tried}, .convertsOpset = true, .inAllAlike = m_inAllAlike->isChecked()},
+         sizes = m_document->viewState().viewOptions().sizes,
+         title = windowTitle().toStdString()](const std::stop_token& stop) {
+            const RunWorker worker({}, stop);
+            const Outcome outcome = perform(before, action, {stop, &worker.runtime()});
+            const std::optional<Alike> alike = alikeFor(*before, action.steps.front());
+            const std::string times = alike && action.inAllAlike ? text(" ×{}", alike->count) : "";
+            const History::Entry entry = outcome.asEntry(title + detailOf(action.steps.front()) + times);
+            Trial trial{entry, findChanges(*before, *entry.version), outcome.notes, alike};
             trial.sentences.append_range(trial.changes.sentences);
             trial.sentences.append_range(describeSavings(before, entry.version, sizes, stop));
             return trial;
@@ -107,7 +115,7 @@ void StepDialog::showTrial(const Trial& trial) {
     const bool converts = trial.entry.step.edit == "convert_opset" && !trial.entry.further.empty();
     m_confirm->setText((converts ? "Convert and " : "") + m_verb + (problems.empty() ? "" : " Anyway"));
     m_confirm->setEnabled(true);
-    m_document->setPreview(trial.changes);
+    m_document->viewState().setPreview(trial.changes);
     m_ready = trial.entry;
     makeRoom();
     if (std::exchange(m_confirmWhenReady, false) && problems.empty() && !converts)
@@ -121,7 +129,7 @@ void StepDialog::showRefusal(const QString& message, const char* role) {
     m_confirm->setText(m_verb);
     m_confirm->setEnabled(false);
     m_confirmWhenReady = false;
-    m_document->setPreview({});
+    m_document->viewState().setPreview({});
     makeRoom();
 }
 
@@ -149,8 +157,8 @@ void StepDialog::done(int result) {
     m_delay.stop();
     m_job.cancel();
     if (m_document) {
-        m_document->disconnect(this);
-        m_document->setPreview({});
+        m_document->disconnectFrom(this);
+        m_document->viewState().setPreview({});
     }
     QDialog::done(result);
 }

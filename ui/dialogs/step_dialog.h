@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/edits/edit.h"
-#include "core/recipes/plan.h"
+#include "core/recipes/alike.h"
 #include "ui/document/document.h"
 
 #include <QCheckBox>

@@ -86,14 +86,13 @@ void Recorder::refresh() {
         },
         [this, carryOn](const QString& message) {
             if (!std::exchange(m_hasComplained, true))
-                Q_EMIT m_document.announced("These edits would not outlast a crash, so save soon. " + message);
+                m_document.messenger().announce("These edits would not outlast a crash, so save soon. " + message);
             carryOn();
         });
 }
 
 void Recorder::forget() {
-    disconnect(&m_document, nullptr, this, nullptr);
-    disconnect(&m_document.handWork(), nullptr, this, nullptr);
+    m_document.disconnectFrom(this);
     m_job.cancel();
     if (m_folder)
         std::exchange(m_folder, nullptr)->unwanted = true;

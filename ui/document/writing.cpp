@@ -40,7 +40,7 @@ void startWriting(Document& document, Job& job, const Writing& writing, bool ove
                 return;
             if (written.objection.isEmpty())
                 return writing.done(written.files);
-            Q_EMIT owner->objected(written.objection, [owner, runner, writing] {
+            owner->messenger().raiseObjection(written.objection, [owner, runner, writing] {
                 if (owner && runner)
                     startWriting(*owner, *runner, writing, true);
             });
@@ -48,7 +48,7 @@ void startWriting(Document& document, Job& job, const Writing& writing, bool ove
         [owner = QPointer(&document), writing](const QString& message) {
             const QString comfort = "\n\nThe earlier files are whole, and your edits are still here.";
             if (owner)
-                Q_EMIT owner->failed(writing.failure, writing.isModel ? message + comfort : message);
+                owner->messenger().reportFailure(writing.failure, writing.isModel ? message + comfort : message);
         });
 }
 
@@ -57,7 +57,7 @@ std::function<void(const FileStamps&)> announceSaved(Document& document) {
         std::vector<std::string> names{files.back().path.string()};
         for (const FileStamp& file : std::span(files).first(files.size() - 1))
             names.push_back(file.path.filename().string());
-        Q_EMIT document.announced(toLine("Saved " + listed(names)));
+        document.messenger().announce(toLine("Saved " + listed(names)));
     };
 }
 

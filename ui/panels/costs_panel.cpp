@@ -113,7 +113,7 @@ CostsPanel::CostsPanel(QWidget* parent) : Panel(parent), m_totals(makeLabel({}, 
     connect(m_grouping, &QComboBox::activated, this, &CostsPanel::refreshRows);
     connect(m_view->selectionModel(), &QItemSelectionModel::currentRowChanged, this, [this](const QModelIndex& index) {
         if (index.isValid() && m_view->hasFocus())
-            document()->reveal(document()->graph(), {m_table.rowAt(index.row()).nodes});
+            document()->viewState().reveal(document()->viewState().graph(), {m_table.rowAt(index.row()).nodes});
     });
 }
 
@@ -121,11 +121,14 @@ void CostsPanel::attach() {
     setEnabled(document() != nullptr);
     m_sizeNames = {""};
     m_table.setRows({});
-    follow(&Document::costsChanged, &CostsPanel::refreshRows);
-    follow(&Document::selectionChanged, &CostsPanel::refreshTotals);
+    follow(&CostCounter::costsChanged, &CostsPanel::refreshRows);
+    follow(&ViewState::selectionChanged, &CostsPanel::refreshTotals);
     if (document()) {
-        connect(document(), &Document::runChanged, this, &CostsPanel::refreshRows);
-        connect(document(), &Document::timesWanted, this, &CostsPanel::sortByTime);
+        connect(&document()->debugger(), &Debugger::runChanged, this, &CostsPanel::refreshRows);
+        connect(&document()->messenger(), &Messenger::panelWanted, this, [this](PanelId panel) {
+            if (panel == PanelId::Costs)
+                sortByTime();
+        });
     }
 }
 
@@ -141,7 +144,7 @@ void CostsPanel::refreshSizes() {
     while (m_sizes->rowCount() > 0)
         m_sizes->removeRow(0);
     for (const std::string& name : names | std::views::take(mostShown)) {
-        const SizeValues& bound = document()->viewOptions().sizes;
+        const SizeValues& bound = document()->viewState().viewOptions().sizes;
         auto* line = new QLineEdit(bound.contains(name) ? QString::number(bound.at(name)) : "");
         line->setAccessibleName(toLine(name));
         line->setPlaceholderText("any");
@@ -150,7 +153,7 @@ void CostsPanel::refreshSizes() {
         label->setWordWrap(false);
         m_sizes->addRow(label, line);
         connect(line, &QLineEdit::textEdited, this, [this, name](const QString& digits) {
-            document()->changeView([&](ViewOptions& options) {
+            document()->viewState().changeView([&](ViewOptions& options) {
                 digits.isEmpty() ? void(options.sizes.erase(name)) : void(options.sizes[name] = digits.toLongLong());
             });
         });
@@ -163,26 +166,27 @@ void CostsPanel::refreshRows() {
         return;
     refreshSizes();
     refreshTotals();
-    if (const std::shared_ptr<const Costs> costs = document()->costs())
-        m_job.start(
-            [costs, graph = document()->graph(), grouping = static_cast<CostGrouping>(m_grouping->currentIndex())](
-                const std::stop_token&) { return costRows(*costs, graph, grouping); },
-            [this](const std::vector<CostRow>& rows) {
-                const ProfilePtr profile = document()->debugger().profile();
-                m_table.setRows(rows, document()->costs() ? profile : nullptr);
-                // There is no room for all five.
-                m_view->setColumnHidden(3, profile && width() < 480);
-            },
-            [this](const QString& message) { m_totals->setText(message); });
+    if (const std::shared_ptr<const Costs> costs = document()->costCounter().costs())
+        m_job.start([costs, graph = document()->viewState().graph(),
+                     grouping = static_cast<CostGrouping>(m_grouping->currentIndex())](
+                        const std::stop_token&) { return costRows(*costs, graph, grouping); },
+                    [this](const std::vector<CostRow>& rows) {
+                        const ProfilePtr profile = document()->debugger().profile();
+                        m_table.setRows(rows, document()->costCounter().costs() ? profile : nullptr);
+                        // There is no room for all five.
+                        m_view->setColumnHidden(3, profile && width() < 480);
+                    },
+                    [this](const QString& message) { m_totals->setText(message); });
 }
 
 void CostsPanel::refreshTotals() {
-    const std::shared_ptr<const Costs> costs = document() && isOnShow() ? document()->costs() : nullptr;
+    const std::shared_ptr<const Costs> costs = document() && isOnShow() ? document()->costCounter().costs() : nullptr;
     if (!costs)
         return;
     const ProfilePtr profile = document()->debugger().profile();
-    const std::vector<NodeId>& selected = document()->selection().nodes;
-    const Cost cost = costs->of(selected.empty() ? document()->model().graph(document()->graph()).nodes : selected);
+    const std::vector<NodeId>& selected = document()->viewState().selection().nodes;
+    const Cost cost =
+        costs->of(selected.empty() ? document()->model().graph(document()->viewState().graph()).nodes : selected);
     m_totals->setText(toQt(summarize(selected.empty() ? "In all" : "Selected", cost) +
                            (cost.estimated ? " Sizes with no number count as 1." : "") +
                            (!profile           ? ""

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/panels/panel.h"
+#include "ui/widgets/details_view.h"
 #include "ui/widgets/row_view.h"
 
 namespace netwright {
@@ -14,10 +15,13 @@ public:
 
 private:
     void attach() override;
+    void changeEvent(QEvent* event) override;
     void refresh();
+    void explainCurrent();
 
     RowView* m_view = new RowView;
     RowList m_rows;
+    DetailsView* m_details = new DetailsView;
 };
 
 } // namespace netwright

@@ -30,9 +30,9 @@ Inspector::Inspector(const std::vector<std::pair<QString, QAction*>>& buttons, Q
 }
 
 void Inspector::attach() {
-    follow(&Document::selectionChanged, &Inspector::refreshSoon);
+    follow(&ViewState::selectionChanged, &Inspector::refreshSoon);
     follow(&Document::fileChanged, &Inspector::refresh);
-    follow(&Document::costsChanged, &Inspector::refreshCosts);
+    follow(&CostCounter::costsChanged, &Inspector::refreshCosts);
 }
 
 void Inspector::changeEvent(QEvent* event) {
@@ -52,9 +52,9 @@ void Inspector::refreshCosts() {
 
 void Inspector::refresh() {
     m_delay.stop();
-    m_buttons->setVisible(document() && !document()->selection().nodes.empty());
+    m_buttons->setVisible(document() && !document()->viewState().selection().nodes.empty());
     // The page keeps its place for as long as it is about the same thing.
-    const Selection selection = document() ? document()->selection() : Selection{};
+    const Selection selection = document() ? document()->viewState().selection() : Selection{};
     const int scrolled = std::exchange(m_shown, selection) == selection ? m_details->verticalScrollBar()->value() : 0;
     m_details->compose([this] {
         if (document())

@@ -1,9 +1,9 @@
 #include "ui/panels/inspector_fields.h"
 
 #include "core/base/error.h"
+#include "core/edits/parameters/typed_arguments.h"
+#include "core/graph/abilities.h"
 #include "core/graph/address.h"
-#include "core/graph/dialect.h"
-#include "core/recipes/recipe.h"
 #include "core/transform/typed.h"
 #include "ui/dialogs/operator_text.h"
 #include "ui/text.h"
@@ -26,7 +26,7 @@ DetailsView::Commit applying(Document& document, std::function<Step(Addresses&, 
             Addresses addresses(document->model());
             document->apply(stepFor(addresses, typed.toStdString()));
         } catch (const Refusal& refusal) {
-            Q_EMIT document->failed("The edit was refused", toQt(refusal.what()));
+            document->messenger().reportFailure("The edit was refused", toQt(refusal.what()));
         }
     };
 }
@@ -42,44 +42,44 @@ DetailsView::Commit settingAttribute(Document& document, NodeId node, const std:
 
 } // namespace
 
-void addNameField(DetailsView& sheet, Document& document, NodeId node) {
-    if (!document.model().dialect->storesNodeNames())
+void addNameField(DetailsView& details, Document& document, NodeId node) {
+    if (!document.model().dialect->ability<StoresNodeNames>())
         return;
-    sheet.addField("name", {toLine(document.model().node(node).name), "none"},
-                   applying(document, [node](Addresses& addresses, const std::string& typed) {
-                       return Step{"rename", {{"node", addresses.of(node)}, {"to", typed}}};
-                   }));
+    details.addField("name", {toLine(document.model().node(node).name), "none"},
+                     applying(document, [node](Addresses& addresses, const std::string& typed) {
+                         return Step{"rename", {{"node", addresses.of(node)}, {"to", typed}}};
+                     }));
 }
 
-void addValueFields(DetailsView& sheet, Document& document, ValueId value) {
+void addValueFields(DetailsView& details, Document& document, ValueId value) {
     const Model& model = document.model();
     const Type& type = document.version()->analysis.typeOf(value);
-    sheet.addField("name", {toLine(model.value(value).name)},
-                   applying(document, [value](Addresses& addresses, const std::string& typed) {
-                       return Step{"rename", {{"value", addresses.of(value)}, {"to", typed}}};
-                   }));
-    if (isStored(model, value) || !model.dialect->whyNot("set_shape").empty() ||
+    details.addField("name", {toLine(model.value(value).name)},
+                     applying(document, [value](Addresses& addresses, const std::string& typed) {
+                         return Step{"rename", {{"value", addresses.of(value)}, {"to", typed}}};
+                     }));
+    if (isStored(model, value) || !model.dialect->ability<StoresInputShapes>() ||
         (type.known() && type.kind != Type::Kind::Tensor))
-        return sheet.addFact("type", {toQt(describe(type))});
+        return details.addFact("type", {toQt(describe(type))});
     const std::vector<std::string> sizes = spellSizes(type.shape.value_or(Shape()));
     if (type.shape)
-        sheet.addField(
+        details.addField(
             "type", {toQt(nameOf(type.element))},
             applying(document, [value, sizes](Addresses& addresses, const std::string& typed) {
                 return Step{"set_shape",
                             {{"value", addresses.of(value)}, {"shape", sizes}, {"type", std::string(trimmed(typed))}}};
             }));
     else
-        sheet.addFact("type", {toQt(describe(type))});
-    sheet.addField("shape", {toLine(joined(sizes, ", ")), type.shape ? "scalar" : "unknown"},
-                   applying(document, [value](Addresses& addresses, const std::string& typed) {
-                       return Step{"set_shape", {{"value", addresses.of(value)}, {"shape", parseSizes(typed)}}};
-                   }));
-    if (const Type bound = withSizes(type, document.viewOptions().sizes); bound != type)
-        sheet.addFact("with your sizes", {toQt(describe(*bound.shape))});
+        details.addFact("type", {toQt(describe(type))});
+    details.addField("shape", {toLine(joined(sizes, ", ")), type.shape ? "scalar" : "unknown"},
+                     applying(document, [value](Addresses& addresses, const std::string& typed) {
+                         return Step{"set_shape", {{"value", addresses.of(value)}, {"shape", parseSizes(typed)}}};
+                     }));
+    if (const Type bound = withSizes(type, document.viewState().viewOptions().sizes); bound != type)
+        details.addFact("with your sizes", {toQt(describe(*bound.shape))});
 }
 
-void addAttributeFields(DetailsView& sheet, Document& document, NodeId node, const Schema* schema,
+void addAttributeFields(DetailsView& details, Document& document, NodeId node, const Schema* schema,
                         const std::function<void(const QString&, GraphId)>& addBody) {
     const std::vector<Attribute>& attributes = document.model().node(node).attributes;
     for (const Attribute& attribute : attributes | std::views::take(mostFields)) {
@@ -89,24 +89,24 @@ void addAttributeFields(DetailsView& sheet, Document& document, NodeId node, con
         for (const GraphId body : itemsOf<GraphId>(attribute.value))
             addBody(name, body);
         if (!attribute.reference.empty())
-            sheet.addFact(name, {toLine("@" + attribute.reference)}, "from the caller");
+            details.addFact(name, {toLine("@" + attribute.reference)}, "from the caller");
         else if (canBeTyped(kind) && kind != AttributeKind::Tensor && brief == describe(attribute.value, 65) &&
                  toLine(brief).toStdString() == brief)
-            sheet.addField(name, {toQt(brief), "empty"}, settingAttribute(document, node, attribute.name, kind));
+            details.addField(name, {toQt(brief), "empty"}, settingAttribute(document, node, attribute.name, kind));
         else if (itemsOf<GraphId>(attribute.value).empty())
-            sheet.addFact(name, {toQt(brief)});
+            details.addFact(name, {toQt(brief)});
     }
     for (const Schema::Setting& setting : schema ? schema->attributes : std::span<const Schema::Setting>())
         if (!findAttribute(attributes, setting.name) && canBeTyped(setting.kind))
-            sheet.addField(toLine(setting.name),
-                           {"", kindOf(setting.fallback) == AttributeKind::None
-                                    ? "not set"
-                                    : toLine(describe(setting.fallback)) + " by default"},
-                           settingAttribute(document, node, setting.name, setting.kind));
+            details.addField(toLine(setting.name),
+                             {"", kindOf(setting.fallback) == AttributeKind::None
+                                      ? "not set"
+                                      : toLine(describe(setting.fallback)) + " by default"},
+                             settingAttribute(document, node, setting.name, setting.kind));
 }
 
-void addMetadataFields(DetailsView& sheet, Document& document) {
-    const bool isFixed = !document.model().dialect->whyNot("set_metadata").empty();
+void addMetadataFields(DetailsView& details, Document& document) {
+    const bool isFixed = !document.model().dialect->ability<HasMetadata>();
     for (const auto& [name, value] :
          document.model().dialect->properties(document.model()) | std::views::take(mostFields)) {
         const DetailsView::Commit commit = applying(document, [name](Addresses&, const std::string& typed) {
@@ -114,15 +114,15 @@ void addMetadataFields(DetailsView& sheet, Document& document) {
         });
         // A line cannot hold text of several.
         if (isFixed || name == "IR version" || toLine(value).toStdString() != value)
-            sheet.addFact(toLine(name), {toQt(value)});
+            details.addFact(toLine(name), {toQt(value)});
         else
-            sheet.addField(toLine(name), {toQt(value)}, commit);
+            details.addField(toLine(name), {toQt(value)}, commit);
     }
     if (!isFixed)
-        sheet.addFact("", {"Add metadata…", [document = QPointer(&document)] {
-                               if (document)
-                                   Q_EMIT document->formWanted({"set_metadata"});
-                           }});
+        details.addFact("", {"Add metadata…", [document = QPointer(&document)] {
+                                 if (document)
+                                     document->messenger().openForm({"set_metadata"});
+                             }});
 }
 
 } // namespace netwright

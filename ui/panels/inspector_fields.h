@@ -7,11 +7,11 @@
 /// The facts in the inspector that can be typed over. Each change is an edit like any other.
 namespace netwright {
 
-void addNameField(DetailsView& sheet, Document& document, NodeId node);
-void addValueFields(DetailsView& sheet, Document& document, ValueId value);
+void addNameField(DetailsView& details, Document& document, NodeId node);
+void addValueFields(DetailsView& details, Document& document, ValueId value);
 /// Those that the node has, then the others of its schema. Bodies are left to `addBody`.
-void addAttributeFields(DetailsView& sheet, Document& document, NodeId node, const Schema* schema,
+void addAttributeFields(DetailsView& details, Document& document, NodeId node, const Schema* schema,
                         const std::function<void(const QString&, GraphId)>& addBody);
-void addMetadataFields(DetailsView& sheet, Document& document);
+void addMetadataFields(DetailsView& details, Document& document);
 
 } // namespace netwright

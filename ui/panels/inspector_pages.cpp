@@ -4,6 +4,7 @@
 #include "core/analysis/query/perimeter.h"
 #include "core/analysis/query/summary.h"
 #include "core/base/text.h"
+#include "core/graph/abilities.h"
 #include "core/graph/address.h"
 #include "ui/panels/inspector_fields.h"
 #include "ui/text.h"
@@ -34,12 +35,12 @@ QString withoutIndent(const std::string& doc) {
 
 class PageWriter {
 public:
-    PageWriter(DetailsView& sheet, Document& document)
-        : m_details(sheet), m_document(document), m_model(document.model()), m_analysis(document.version()->analysis),
+    PageWriter(DetailsView& details, Document& document)
+        : m_details(details), m_document(document), m_model(document.model()), m_analysis(document.version()->analysis),
           m_theme(Theme::current()), m_addresses(m_model) {}
 
     void write() {
-        const Selection& selection = m_document.selection();
+        const Selection& selection = m_document.viewState().selection();
         if (selection.nodes.size() == 1)
             writeNode(selection.nodes.front());
         else if (!selection.nodes.empty())
@@ -47,14 +48,14 @@ public:
         else if (selection.value)
             writeValue(selection.value);
         else
-            writeGraph(m_document.graph());
+            writeGraph(m_document.viewState().graph());
     }
 
 private:
     DetailsView::Action revealing(GraphId graph, const Selection& selection) const {
         return [document = QPointer(&m_document), graph, selection] {
             if (document)
-                document->reveal(graph, selection);
+                document->viewState().reveal(graph, selection);
         };
     }
 
@@ -63,7 +64,7 @@ private:
     }
     Piece link(GraphId id) const { return {toQt(countOf(m_model.graph(id).nodes, "node")), revealing(id, {})}; }
     Piece link(ValueId id) const {
-        return {toLine(m_model.value(id).name), revealing(m_document.scope(), {.value = id})};
+        return {toLine(m_model.value(id).name), revealing(m_document.viewState().scope(), {.value = id})};
     }
 
     /// A long shape may break after any of its sizes.
@@ -108,9 +109,9 @@ private:
 
     QString originOf(ValueId id) const {
         const Value& value = m_model.value(id);
-        return !value.isDefined()                  ? "nowhere"
-               : value.graph != m_document.scope() ? "an outer graph"
-                                                   : "the graph's input";
+        return !value.isDefined()                              ? "nowhere"
+               : value.graph != m_document.viewState().scope() ? "an outer graph"
+                                                               : "the graph's input";
     }
 
     std::vector<NodeId> readersOf(ValueId id) const {
@@ -135,7 +136,7 @@ private:
     }
 
     void writeCost(std::span<const NodeId> nodes) {
-        const std::shared_ptr<const Costs> costs = m_document.costs();
+        const std::shared_ptr<const Costs> costs = m_document.costCounter().costs();
         const Cost cost = costs ? costs->of(nodes) : Cost{};
         const QString hint = cost.estimated ? "with open sizes as 1" : "";
         if (cost.multiplyAccumulates > 0)
@@ -158,7 +159,7 @@ private:
     }
 
     void writeCandidates(NodeId id) {
-        const std::vector<std::string> candidates = m_model.dialect->candidatesOf(m_model, m_model.node(id));
+        const std::vector<std::string> candidates = candidatesIn(m_model, m_model.node(id));
         heading("Undecided: click one to choose it", candidates.size());
         list(candidates, [&](const std::string& candidate) {
             const Step step{"choose", {{"node", m_addresses.of(id)}, {"candidates", std::vector{candidate}}}};
@@ -261,7 +262,8 @@ private:
     }
 
     void writeRegion(const std::vector<NodeId>& nodes) {
-        const Perimeter perimeter = findPerimeter(m_model, m_document.topology(), nodes, Constants::AsWeights);
+        const Perimeter perimeter =
+            findPerimeter(m_model, m_document.viewState().topology(), nodes, Constants::AsWeights);
         m_details.addTitle(toQt(countOf(nodes, "node")));
         m_details.addNote(toQt(counted(parametersOf(m_model, nodes), "parameter")));
         writeCost(nodes);
@@ -307,7 +309,7 @@ private:
             writeTensor(*tensor);
             m_details.addFact("", {"View the data…", [document = QPointer(&m_document), id] {
                                        if (document)
-                                           Q_EMIT document->tensorWanted(id);
+                                           document->messenger().showTensor(id);
                                    }});
         }
         const auto writeCard = [&](const QColor& colour, NodeId node) {
@@ -362,8 +364,8 @@ private:
 
 } // namespace
 
-void writeInspectorPage(DetailsView& sheet, Document& document) {
-    PageWriter(sheet, document).write();
+void writeInspectorPage(DetailsView& details, Document& document) {
+    PageWriter(details, document).write();
 }
 
 } // namespace netwright

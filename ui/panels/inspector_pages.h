@@ -6,6 +6,6 @@
 namespace netwright {
 
 /// Describes the document's selection: a node, several with their perimeter, a value, or else the graph.
-void writeInspectorPage(DetailsView& sheet, Document& document);
+void writeInspectorPage(DetailsView& details, Document& document);
 
 } // namespace netwright

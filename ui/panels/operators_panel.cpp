@@ -71,7 +71,7 @@ void OperatorsPanel::refresh() {
     m_about->setText(howTo);
     if (!document() || !isOnShow())
         return;
-    const Operators operators(document()->model(), document()->graph());
+    const Operators operators(document()->model(), document()->viewState().graph());
     std::vector<RowList::Row> rows;
     for (const Schema* schema : operatorsMatching(operators, m_search->text())) {
         m_shown.push_back(*schema);
@@ -91,10 +91,10 @@ void OperatorsPanel::use(const QModelIndex& index) {
         return;
     Addresses addresses(document()->model());
     const std::string op = m_shown.at(index.row()).op.qualified();
-    const std::vector<ValueId> results = resultsOf(document()->model(), document()->selection());
-    document()->applyOrAsk(results.empty()
-                               ? Step{"add_node", {{"op", op}, {"graph", addresses.of(document()->scope())}}}
-                               : Step{"insert", {{"after", addresses.of(results.front())}, {"op", op}}});
+    const std::vector<ValueId> results = resultsOf(document()->model(), document()->viewState().selection());
+    document()->applyOrAsk(
+        results.empty() ? Step{"add_node", {{"op", op}, {"graph", addresses.of(document()->viewState().scope())}}}
+                        : Step{"insert", {{"after", addresses.of(results.front())}, {"op", op}}});
 }
 
 } // namespace netwright

@@ -52,14 +52,15 @@ OrderPanel::OrderPanel(QAction* storeOrder, QWidget* parent) : Panel(parent), m_
     connect(m_hideConstants, &QCheckBox::clicked, this, &OrderPanel::request);
     connect(m_hideShapeOperators, &QCheckBox::clicked, this, &OrderPanel::request);
     connect(m_view, &RowView::chosen, this, [this](const QModelIndex& index) {
-        document()->reveal(document()->graph(), {{document()->schedule().steps.at(index.row())}});
+        document()->viewState().reveal(document()->viewState().graph(),
+                                       {{document()->orderState().schedule().steps.at(index.row())}});
     });
 }
 
 void OrderPanel::attach() {
     setEnabled(document() != nullptr);
-    follow(&Document::orderChanged, &OrderPanel::refresh);
-    follow(&Document::selectionChanged, &OrderPanel::followSelection);
+    follow(&OrderState::orderChanged, &OrderPanel::refresh);
+    follow(&ViewState::selectionChanged, &OrderPanel::followSelection);
 }
 
 bool OrderPanel::eventFilter(QObject*, QEvent* event) {
@@ -78,42 +79,42 @@ bool OrderPanel::eventFilter(QObject*, QEvent* event) {
 }
 
 void OrderPanel::moveStep(int from, int to) {
-    const std::vector<NodeId> steps = document() ? document()->schedule().steps : std::vector<NodeId>();
-    if (from < 0 || to < 0 || from >= std::ssize(steps) || document()->ordering()->unfinished)
+    const std::vector<NodeId> steps = document() ? document()->orderState().schedule().steps : std::vector<NodeId>();
+    if (from < 0 || to < 0 || from >= std::ssize(steps) || document()->orderState().ordering()->unfinished)
         return;
-    ScheduleRequest request = *document()->ordering();
+    ScheduleRequest request = *document()->orderState().ordering();
     request.measured = false;
-    request.given = withStepMoved(Topology(document()->model(), document()->graph()), steps, from, to);
+    request.given = withStepMoved(Topology(document()->model(), document()->viewState().graph()), steps, from, to);
     if (to < std::ssize(steps) && (*request.given)[to] != steps[from])
-        Q_EMIT document()->announced(to < from ? "It cannot go before a node that it reads from."
-                                               : "It cannot go after a node that reads it.");
-    document()->select({{steps[from]}});
+        document()->messenger().announce(to < from ? "It cannot go before a node that it reads from."
+                                                   : "It cannot go after a node that reads it.");
+    document()->viewState().select({{steps[from]}});
     if (request.given != steps)
-        document()->setOrdering(request);
+        document()->orderState().setOrdering(request);
 }
 
 void OrderPanel::request() {
     if (m_order->currentIndex() == 0)
-        return document()->setOrdering(std::nullopt);
+        return document()->orderState().setOrdering(std::nullopt);
     const bool measured = m_order->currentIndex() == runtimeRow();
     const bool own = m_order->currentIndex() > runtimeRow();
-    if (const ScheduleRequest shown = document()->ordering().value_or(ScheduleRequest{});
+    if (const ScheduleRequest shown = document()->orderState().ordering().value_or(ScheduleRequest{});
         own && (!shown.given || shown.measured))
-        return document()->chooseOwnOrder();
-    if (measured && !document()->ordering().value_or(ScheduleRequest{}).measured)
-        return document()->chooseMeasuredOrder();
-    ScheduleRequest request =
-        own || measured ? *document()->ordering() : ScheduleRequest{orderNames()[m_order->currentIndex() - 1].kind};
+        return document()->orderState().chooseOwnOrder();
+    if (measured && !document()->orderState().ordering().value_or(ScheduleRequest{}).measured)
+        return document()->orderState().chooseMeasuredOrder();
+    ScheduleRequest request = own || measured ? *document()->orderState().ordering()
+                                              : ScheduleRequest{orderNames()[m_order->currentIndex() - 1].kind};
     request.hideConstants = m_hideConstants->isChecked();
     request.hideShapeOperators = m_hideShapeOperators->isChecked();
-    document()->setOrdering(request);
+    document()->orderState().setOrdering(request);
 }
 
 void OrderPanel::refresh() {
-    const std::optional<ScheduleRequest> ordering = document() ? document()->ordering() : std::nullopt;
+    const std::optional<ScheduleRequest> ordering = document() ? document()->orderState().ordering() : std::nullopt;
     m_order->removeItem(runtimeRow() + 1);
     if ((ordering && ordering->given && !ordering->measured) ||
-        (document() && document()->handWork().ownOrder(document()->graph())))
+        (document() && document()->handWork().ownOrder(document()->viewState().graph())))
         m_order->addItem("Your own");
     m_order->setCurrentIndex(!ordering            ? 0
                              : ordering->measured ? runtimeRow()
@@ -129,8 +130,8 @@ void OrderPanel::refresh() {
         return m_rows.setRows(0, {});
     }
 
-    const Schedule& schedule = document()->schedule();
-    const QString& refusal = document()->orderRefusal();
+    const Schedule& schedule = document()->orderState().schedule();
+    const QString& refusal = document()->orderState().orderRefusal();
     const std::string figures =
         text("{}, peak memory {}{}.", countOf(schedule.steps, "step"), humanBytes(schedule.peakBytes),
              schedule.lowestPeak ? ", the lowest possible" : "");
@@ -140,7 +141,7 @@ void OrderPanel::refresh() {
                                        ordering->measured ? "As ONNX Runtime ran them"
                                        : ordering->given  ? "Your own order. Store makes it the model's"
                                                           : orderNames()[static_cast<int>(ordering->by)].meaning,
-                                       document()->isOrdering() ? "Sorting…" : figures)));
+                                       document()->orderState().isOrdering() ? "Sorting…" : figures)));
     setRole(m_summary, refusal.isEmpty() ? "muted" : "danger");
     m_summary->show();
     m_view->setPlaceholder("");
@@ -156,8 +157,8 @@ void OrderPanel::refresh() {
 void OrderPanel::followSelection() {
     if (!document())
         return;
-    const std::vector<NodeId>& steps = document()->schedule().steps;
-    const std::vector<NodeId>& selected = document()->selection().nodes;
+    const std::vector<NodeId>& steps = document()->orderState().schedule().steps;
+    const std::vector<NodeId>& selected = document()->viewState().selection().nodes;
     const auto found = selected.size() == 1 ? std::ranges::find(steps, selected.front()) : steps.end();
     m_view->showCurrent(m_rows.index(static_cast<int>(found - steps.begin())));
 }

@@ -57,7 +57,7 @@ OutlinePanel::OutlinePanel(QWidget* parent) : Panel(parent) {
     connect(m_view, &RowView::chosen, this, [this](const QModelIndex& index) {
         const int entry = OutlineModel::entryOf(index);
         if (const GraphId graph = m_model.outline().entries[entry].graph)
-            document()->reveal(graph, m_model.outline().selectionOf(entry));
+            document()->viewState().reveal(graph, m_model.outline().selectionOf(entry));
     });
 }
 
@@ -66,7 +66,7 @@ void OutlinePanel::attach() {
     m_model.setOutline(std::make_shared<Outline>());
     m_view->setPlaceholder(document() ? "" : "Open a model to see its inputs, modules, nodes and weights here.");
     follow(&Document::versionChanged, &OutlinePanel::refresh);
-    follow(&Document::selectionChanged, &OutlinePanel::followSelection);
+    follow(&ViewState::selectionChanged, &OutlinePanel::followSelection);
 }
 
 void OutlinePanel::refresh() {
@@ -98,7 +98,7 @@ void OutlinePanel::expandRemembered(int entry) {
 void OutlinePanel::followSelection() {
     if (!document() || m_view->hasFocus())
         return;
-    const std::vector<NodeId>& nodes = document()->selection().nodes;
+    const std::vector<NodeId>& nodes = document()->viewState().selection().nodes;
     const auto& entries = m_model.outline().entryOfNode;
     const auto found = nodes.size() == 1 ? entries.find(nodes.front()) : entries.end();
     m_view->showCurrent(found == entries.end() ? QModelIndex() : m_model.indexOf(found->second));

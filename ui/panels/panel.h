@@ -14,7 +14,7 @@ public:
 
     void setDocument(Document* document) {
         if (m_document)
-            m_document->disconnect(this);
+            m_document->disconnectFrom(this);
         m_document = document;
         attach();
     }
@@ -35,11 +35,13 @@ protected:
     /// Follows the new document's signals.
     virtual void attach() = 0;
 
-    /// Calls `refresh` now, and whenever the document sends `signal`.
-    template <class Self>
-    void follow(void (Document::*signal)(), void (Self::*refresh)()) {
+    /// Calls `refresh` now, and whenever the document or a part of it sends `signal`.
+    template <class Part, class Self>
+    void follow(void (Part::*signal)(), void (Self::*refresh)()) {
         if (m_document)
-            connect(m_document, signal, static_cast<Self*>(this), refresh);
+            for (QObject* part : m_document->parts())
+                if (const auto* sender = qobject_cast<Part*>(part))
+                    connect(sender, signal, static_cast<Self*>(this), refresh);
         (static_cast<Self*>(this)->*refresh)();
     }
 

@@ -1,5 +1,6 @@
 #include "ui/panels/problems_panel.h"
 
+#include "core/analysis/inference/unchecked.h"
 #include "core/base/text.h"
 #include "ui/text.h"
 #include "ui/theme.h"
@@ -30,20 +31,27 @@ void ProblemsPanel::refresh() {
     m_details->compose([this] {
         const auto problems =
             document() ? std::span(document()->version()->analysis.problems) : std::span<const Problem>();
+        const auto colourOf = [](bool isError) { return isError ? Theme::current().danger : Theme::current().leaving; };
         if (problems.empty()) {
             m_details->addHeading("No problems");
-            return m_details->addNote(
+            m_details->addNote(
                 "Cycles, missing producers, schema violations, shape conflicts and missing data would be listed here.");
+        } else {
+            m_details->addHeading(toQt(describeCounts(problems)),
+                                  colourOf(std::ranges::contains(problems, Severity::Error, &Problem::severity)));
         }
-        m_details->addHeading(toQt(countOf(problems, "problem")), Theme::current().danger);
+        if (const Unchecked unchecked = document() ? findUnchecked(*document()->version()) : Unchecked{};
+            unchecked.count() > 0)
+            m_details->addNote(toQt(describe(unchecked)));
         for (const Problem& problem : problems.first(std::min(problems.size(), mostShown))) {
             const auto reveal = [this, problem] {
                 if (document())
-                    document()->reveal(problem.graph,
-                                       {problem.nodes, problem.nodes.empty() ? problem.value : ValueId{}});
+                    document()->viewState().reveal(problem.graph,
+                                                   {problem.nodes, problem.nodes.empty() ? problem.value : ValueId{}});
             };
+            const bool isError = problem.severity == Severity::Error;
             const QString kind = toQt(nameOf(problem.kind));
-            m_details->addCard(Theme::current().danger, {kind.left(1).toUpper() + kind.mid(1), reveal},
+            m_details->addCard(colourOf(isError), {(isError ? "Error: " : "Warning: ") + kind, reveal},
                                {{toQt(problem.message)}});
         }
         if (problems.size() > mostShown)

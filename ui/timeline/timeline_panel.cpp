@@ -3,6 +3,7 @@
 #include "core/analysis/schedule/narration.h"
 #include "core/base/text.h"
 #include "core/graph/dialect.h"
+#include "ui/debug/debugger.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 
@@ -34,8 +35,9 @@ TimelinePanel::TimelinePanel(QWidget* parent)
         view->layout()->setContentsMargins(0, 2, 0, 0);
         connect(view, &TimelineView::stepChosen, this,
                 [this](int step) { goTo(m_moment.walkthrough->frameOfStep(step)); });
-        connect(view, &TimelineView::selected, this,
-                [this](const Selection& selection) { document()->reveal(document()->graph(), selection); });
+        connect(view, &TimelineView::selected, this, [this](const Selection& selection) {
+            document()->viewState().reveal(document()->viewState().graph(), selection);
+        });
     }
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(12, 8, 12, 0);
@@ -88,22 +90,22 @@ QLayout* TimelinePanel::buildControls() {
             goTo(frame);
     });
     connect(m_order, &QComboBox::activated, this, [this](int index) {
-        index < std::ssize(orderNames()) ? document()->chooseOrder(orderNames()[index].kind)
-                                         : document()->chooseMeasuredOrder();
+        index < std::ssize(orderNames()) ? document()->orderState().chooseOrder(orderNames()[index].kind)
+                                         : document()->orderState().chooseMeasuredOrder();
     });
     return row;
 }
 
 void TimelinePanel::attach() {
     rest();
-    follow(&Document::orderingChanged, &TimelinePanel::record);
-    follow(&Document::selectionChanged, &TimelinePanel::pickSelected);
-    follow(&Document::runChanged, &TimelinePanel::showValues);
+    follow(&OrderState::orderingChanged, &TimelinePanel::record);
+    follow(&ViewState::selectionChanged, &TimelinePanel::pickSelected);
+    follow(&Debugger::runChanged, &TimelinePanel::showValues);
 }
 
 void TimelinePanel::catchUp() {
-    if (document() && !document()->ordering())
-        document()->setOrdering(ScheduleRequest{});
+    if (document() && !document()->orderState().ordering())
+        document()->orderState().setOrdering(ScheduleRequest{});
     else
         record();
 }
@@ -113,7 +115,7 @@ void TimelinePanel::rest() {
     setPlaying(false);
     m_moment = {};
     if (m_marked)
-        std::exchange(m_marked, nullptr)->setMoment({});
+        std::exchange(m_marked, nullptr)->orderState().setMoment({});
     for (int tab = 0; tab < m_views->count(); ++tab)
         static_cast<TimelineView*>(m_views->widget(tab))->present({});
     m_slider->setRange(0, 0);
@@ -125,14 +127,15 @@ void TimelinePanel::rest() {
 
 void TimelinePanel::record() {
     setEnabled(document() != nullptr);
-    if (!document() || !isOnShow() || !document()->ordering())
+    if (!document() || !isOnShow() || !document()->orderState().ordering())
         return rest();
-    const ScheduleRequest request = *document()->ordering();
+    const ScheduleRequest request = *document()->orderState().ordering();
     m_order->setCurrentIndex(request.measured ? m_order->count() - 1
                              : request.given  ? -1
                                               : static_cast<int>(request.by));
     m_job.start(
-        [version = document()->version(), graph = document()->graph(), request](const std::stop_token& stop) {
+        [version = document()->version(), graph = document()->viewState().graph(),
+         request](const std::stop_token& stop) {
             const auto own = std::make_shared<const Walkthrough>(version, graph, request, stop);
             const ScheduleRequest lowest{
                 .by = OrderKind::LowMemory, .outputs = request.outputs, .sizes = request.sizes};
@@ -189,7 +192,7 @@ void TimelinePanel::goTo(int frame) {
         setRole(m_sentence, role);
     m_sentence->setText(toLine(atEnd && m_best ? verdictOn(walkthrough, *m_best) : explain(walkthrough, frame)));
     static_cast<TimelineView*>(m_views->currentWidget())->present(m_moment);
-    (m_marked = document())->setMoment(m_moment, m_follow->isChecked());
+    (m_marked = document())->orderState().setMoment(m_moment, m_follow->isChecked());
     showValues();
     if (atEnd)
         setPlaying(false);
@@ -224,43 +227,44 @@ void TimelinePanel::advance() {
 void TimelinePanel::stepBy(int frames) {
     setPlaying(false);
     // In an exercise, a step back takes the last choice back.
-    if (std::optional<ScheduleRequest> request = document() ? document()->ordering() : std::nullopt;
+    if (std::optional<ScheduleRequest> request = document() ? document()->orderState().ordering() : std::nullopt;
         request && request->unfinished && frames < 0 && !request->given->empty()) {
         const Model& model = document()->model();
         do
             request->given->pop_back();
         while (!request->given->empty() && isFolded(model, model.node(request->given->back())));
-        return document()->setOrdering(request);
+        return document()->orderState().setOrdering(request);
     }
     goTo(m_moment.frame + frames);
 }
 
 void TimelinePanel::startExercise() {
     setPlaying(false);
-    document()->select({});
-    document()->setOrdering(ScheduleRequest{.outputs = document()->ordering().value_or(ScheduleRequest{}).outputs,
-                                            .given = std::vector<NodeId>(),
-                                            .unfinished = true});
+    document()->viewState().select({});
+    document()->orderState().setOrdering(
+        ScheduleRequest{.outputs = document()->orderState().ordering().value_or(ScheduleRequest{}).outputs,
+                        .given = std::vector<NodeId>(),
+                        .unfinished = true});
 }
 
 void TimelinePanel::pickSelected() {
     if (!m_moment || !document() || !m_moment.walkthrough->request().unfinished || m_moment.walkthrough->isFinished() ||
-        m_job.isRunning() || document()->selection().nodes.empty())
+        m_job.isRunning() || document()->viewState().selection().nodes.empty())
         return;
     const Walkthrough& walkthrough = *m_moment.walkthrough;
-    const std::vector<NodeId> picked = document()->selection().nodes;
+    const std::vector<NodeId> picked = document()->viewState().selection().nodes;
     const std::string obstacle = picked.size() > 1 ? "Pick one node at a time. Open a group to reach its nodes."
                                                    : whyNotNext(walkthrough, picked.front());
     // Deselected afterwards, so that the same node can be picked again.
     QMetaObject::invokeMethod(
-        this, [marked = m_marked] { marked ? marked->select({}) : void(); }, Qt::QueuedConnection);
+        this, [marked = m_marked] { marked ? marked->viewState().select({}) : void(); }, Qt::QueuedConnection);
     if (!obstacle.empty()) {
         setRole(m_sentence, "danger");
         return m_sentence->setText(toLine(obstacle));
     }
     ScheduleRequest request = walkthrough.request();
     request.given = withNext(walkthrough, picked.front());
-    document()->setOrdering(request);
+    document()->orderState().setOrdering(request);
 }
 
 void TimelinePanel::takeCue(const Lesson::Cue& cue) {
@@ -269,8 +273,8 @@ void TimelinePanel::takeCue(const Lesson::Cue& cue) {
     m_memory->compareWith(cue.compare);
     m_views->setCurrentIndex(static_cast<int>(std::ranges::find(viewNames, cue.view, lowercase) - viewNames.begin()));
     rest();
-    document()->select({cue.select});
-    document()->setOrdering(cue.order);
+    document()->viewState().select({cue.select});
+    document()->orderState().setOrdering(cue.order);
 }
 
 } // namespace netwright

@@ -38,8 +38,8 @@ void TimelinePanel::continueToBreakpoint() {
             goTo(0);
         goTo(nextStop(INT_MAX));
         if (const NodeId node = m_moment.walkthrough->nodeAt(m_moment.frame))
-            document()->reveal(document()->graph(), {{node}});
-        Q_EMIT document()->valuesWanted();
+            document()->viewState().reveal(document()->viewState().graph(), {{node}});
+        document()->messenger().showPanel(PanelId::Values);
     });
 }
 

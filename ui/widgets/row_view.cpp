@@ -26,10 +26,12 @@ public:
             option.rect.adjusted(static_cast<const QTreeView*>(parent())->rootIsDecorated() ? 2 : 12, 0, -10, 0);
         const QFontMetrics& metrics = option.fontMetrics;
         const QString label = index.data().toString();
-        const int spare = std::max(inside.width() / 4, inside.width() - metrics.horizontalAdvance(label) - 12);
+        const int spare = std::max(inside.width() / (index.data(detailColourRole).value<QColor>().isValid() ? 2 : 4),
+                                   inside.width() - metrics.horizontalAdvance(label) - 12);
         const QString detail = metrics.elidedText(index.data(detailRole).toString(), Qt::ElideRight, spare);
         const bool faded = index.data(fadedRole).toBool();
-        painter->setPen(faded ? theme.disabled : theme.muted);
+        const auto detailColour = index.data(detailColourRole).value<QColor>();
+        painter->setPen(faded ? theme.disabled : detailColour.isValid() ? detailColour : theme.muted);
         painter->drawText(inside, Qt::AlignRight | Qt::AlignVCenter, detail);
         painter->setPen(faded ? theme.disabled : theme.text);
         painter->drawText(
@@ -89,6 +91,7 @@ QVariant RowList::data(const QModelIndex& index, int role) const {
     case Qt::DisplayRole: return m_rowAt(index.row()).label;
     case Qt::ToolTipRole: return toToolTip(m_rowAt(index.row()).toolTip);
     case detailRole: return m_rowAt(index.row()).detail;
+    case detailColourRole: return m_rowAt(index.row()).detailColour;
     case fadedRole: return m_rowAt(index.row()).faded;
     default: return {};
     }

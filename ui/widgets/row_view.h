@@ -9,6 +9,8 @@ namespace netwright {
 constexpr int detailRole = Qt::UserRole;
 /// True for a row that is shown faded.
 constexpr int fadedRole = Qt::UserRole + 1;
+/// For a detail that is not to be muted.
+constexpr int detailColourRole = Qt::UserRole + 2;
 
 /// A tree or list of one-line rows, each a label with a detail at its right. It says what to do when it is empty.
 class RowView : public QTreeView {
@@ -42,6 +44,7 @@ public:
         QString detail;
         QString toolTip;
         bool faded = false;
+        QColor detailColour;
     };
 
     using QAbstractListModel::QAbstractListModel;

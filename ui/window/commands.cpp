@@ -7,8 +7,7 @@ namespace netwright {
 Commands::Commands(Workspace& workspace, QObject* parent) : QObject(parent), m_workspace(workspace) {
     connect(&workspace, &Workspace::pageChanged, this, [this] {
         if (m_followed) {
-            m_followed->document().disconnect(this);
-            m_followed->document().handWork().disconnect(this);
+            m_followed->document().disconnectFrom(this);
             m_followed->view().disconnect(this);
         }
         m_followed = m_workspace.page();

@@ -46,7 +46,7 @@ void openDialog(Workspace& workspace, Page& page, const Edit& edit, const Entry&
 
 void openForm(Workspace& workspace, Page& page, const Step& preset) {
     const Edit& edit = editNamed(preset.edit);
-    if (whyNot(edit, edit.entries.front(), page.document().model(), page.document().selection()).empty())
+    if (whyNot(edit, edit.entries.front(), page.document().model(), page.document().viewState().selection()).empty())
         openDialog(workspace, page, edit, edit.entries.front(), preset);
 }
 
@@ -66,11 +66,12 @@ void addEditEntries(QMenu* menu, Commands& commands, Workspace& workspace) {
                     menu, actionIdOf(edit.id, static_cast<std::size_t>(&entry - edit.entries.data())),
                     toQt(entry.title), QKeySequence(toQt(entry.shortcut)),
                     [&workspace, &edit, &entry](Page& page) {
-                        if (edit.id != "sort" || !page.document().storeGivenOrder())
+                        if (edit.id != "sort" || !page.document().orderState().storeGivenOrder())
                             openDialog(workspace, page, edit, entry);
                     },
                     [&edit, &entry](Page& page) {
-                        return toQt(whyNot(edit, entry, page.document().model(), page.document().selection()));
+                        return toQt(
+                            whyNot(edit, entry, page.document().model(), page.document().viewState().selection()));
                     })
                 ->setWhatsThis(toQt(entry.summary.empty() ? edit.summary : entry.summary));
         }

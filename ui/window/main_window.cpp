@@ -10,7 +10,6 @@
 #include <QGuiApplication>
 #include <QMimeData>
 #include <QScreen>
-#include <QStringEncoder>
 #include <QStyleHints>
 #include <QToolBar>
 
@@ -34,12 +33,7 @@ MainWindow::MainWindow()
     buildDebugging();
     buildFocusMenu();
     restoreState(settings::windowState());
-    // An arrangement that was saved without these would leave them stacked under the inspector.
-    auto* inspector = findChild<QDockWidget*>("Inspector dock");
-    for (const QString name : {"Values dock", "Operators dock", "Costs dock", "Code dock"})
-        if (!settings::windowState().contains(QStringEncoder(QStringEncoder::Utf16BE)(name).operator QByteArray()))
-            tabifyDockWidget(inspector, findChild<QDockWidget*>(name));
-    inspector->raise();
+    dockOf(PanelId::Inspector)->raise();
 
     connect(m_workspace, &Workspace::pageChanged, this, &MainWindow::followPage);
     connect(m_workspace, &Workspace::contextMenuWanted, this, &MainWindow::showContextMenu);
@@ -105,7 +99,7 @@ void MainWindow::refreshTitle() {
 void MainWindow::showContextMenu(QPoint globalPosition) {
     auto* menu = new QMenu(this);
     menu->setAttribute(Qt::WA_DeleteOnClose);
-    const bool selected = !m_workspace->document()->selection().empty();
+    const bool selected = !m_workspace->document()->viewState().selection().empty();
     const QStringList ids = selected ? QStringList{"openInPlace",
                                                    "closeAround",
                                                    "stepIn",

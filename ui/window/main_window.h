@@ -8,6 +8,7 @@
 
 namespace netwright {
 
+struct PanelKind;
 class SearchBox;
 class StartPage;
 class StatusLine;
@@ -21,6 +22,7 @@ public:
     ~MainWindow() override;
 
     Workspace& workspace() { return *m_workspace; }
+    QDockWidget* dockOf(PanelId panel) const { return m_docks.at(panel); }
 
 protected:
     void closeEvent(QCloseEvent* event) override;
@@ -41,8 +43,8 @@ private:
     void setPresenting(bool presenting);
     /// A lesson and a presentation need the room.
     void tuckSidePanels(bool tucked);
-    QDockWidget* addDock(const QString& title, Panel* panel, Qt::DockWidgetArea area);
-    static void bringForward(QDockWidget* dock);
+    QDockWidget* addDock(const PanelKind& kind);
+    void bringForward(PanelId panel);
     void followPage();
     void refreshTitle();
     void showPanels(bool shown);
@@ -55,12 +57,13 @@ private:
     StatusLine* m_status;
     StartPage* m_start = nullptr;
     std::vector<Panel*> m_panels;
+    std::map<PanelId, QDockWidget*> m_docks;
     /// How the docks were arranged before the start page hid them. Empty while they are shown.
     QByteArray m_hiddenDocks;
     QByteArray m_untucked;
     QDockWidget* m_timeline = nullptr;
     bool m_presenting = false;
-    std::vector<QMetaObject::Connection> m_runConnections;
+    QMetaObject::Connection m_panelRequests;
 };
 
 } // namespace netwright

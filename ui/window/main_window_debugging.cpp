@@ -2,7 +2,9 @@
 
 #include "ui/debug/comparison_window.h"
 #include "ui/debug/debugger.h"
+#include "ui/debug/images.h"
 #include "ui/debug/run_actions.h"
+#include "ui/document/verifier.h"
 #include "ui/text.h"
 #include "ui/window/main_window.h"
 #include "ui/window/status_line.h"
@@ -33,8 +35,9 @@ void MainWindow::buildDebugging() {
         const auto colouring = static_cast<Colouring>(index);
         colours->addItem("Colour: " + name);
         QAction* action = commands.add(menu, "colour " + name, "Colour by " + name, {},
-                                       [colouring](Page& page) { page.document().colourBy(colouring); });
-        commands.checkWhen(action, [colouring](Page& page) { return page.document().colouring() == colouring; });
+                                       [colouring](Page& page) { page.document().viewState().colourBy(colouring); });
+        commands.checkWhen(action,
+                           [colouring](Page& page) { return page.document().viewState().colouring() == colouring; });
         connect(action, &QAction::changed, colours, [colours, action, index] {
             colours->setEnabled(action->isEnabled());
             if (action->isChecked())
@@ -50,7 +53,7 @@ void MainWindow::buildDebugging() {
     bar->widgetForAction(commands["run"])->setProperty("role", "primary");
     connect(m_status, &StatusLine::comparisonWanted, this, [this] {
         Document& document = *m_workspace->document();
-        showComparison(m_workspace->page(), document, sideOf(document, document.debugger().verdict()->against),
+        showComparison(m_workspace->page(), document, sideOf(document, document.verifier().current()->against),
                        sideOf(document))
             ->runWhenReady();
     });
@@ -58,18 +61,14 @@ void MainWindow::buildDebugging() {
 }
 
 void MainWindow::followRuns() {
-    for (const QMetaObject::Connection& connection : std::exchange(m_runConnections, {}))
-        disconnect(connection);
-    if (const Document* document = m_workspace->document())
-        for (const auto& [signal, dock] :
-             {std::pair(&Document::valuesWanted, "Values dock"), std::pair(&Document::timesWanted, "Costs dock")})
-            m_runConnections.push_back(
-                connect(document, signal, this, [this, dock] { bringForward(findChild<QDockWidget*>(dock)); }));
+    disconnect(m_panelRequests);
+    if (Document* document = m_workspace->document())
+        m_panelRequests = connect(&document->messenger(), &Messenger::panelWanted, this, &MainWindow::bringForward);
 }
 
 bool MainWindow::runOnDropped(const QString& path) {
     const QString suffix = QFileInfo(path).suffix().toLower();
-    if (!m_workspace->document() || (suffix != "npy" && suffix != "npz" && !isPicture(toPath(path))))
+    if (!m_workspace->document() || (suffix != "npy" && suffix != "npz" && !qtImages().recognises(toPath(path))))
         return false;
     runOnFile(*m_workspace->document(), path);
     return true;

@@ -10,11 +10,9 @@
 namespace netwright {
 
 void MainWindow::buildTimeline() {
-    auto* timeline = new TimelinePanel;
-    m_timeline = addDock("Timeline", timeline, Qt::BottomDockWidgetArea);
-    m_timeline->setTitleBarWidget(new QWidget);
+    m_timeline = dockOf(PanelId::Timeline);
+    auto* timeline = static_cast<TimelinePanel*>(m_timeline->widget());
     m_timeline->hide();
-    findChild<QMenu*>("Panels")->addAction(m_timeline->toggleViewAction());
     const auto reveal = [this] {
         if (!m_timeline->isHidden())
             return;

@@ -76,7 +76,7 @@ void buildFileMenu(QMenu* menu, QMainWindow& window, Commands& commands, Workspa
         [](Page& page) {
             page.exportArea(page.view().selectionBounds().value_or(page.view().visibleArea()).grown(30));
         },
-        [](Page& page) { return page.document().selection().empty() ? "Select something first." : ""; });
+        [](Page& page) { return page.document().viewState().selection().empty() ? "Select something first." : ""; });
     menu->addSeparator();
     addRecipeEntries(menu, commands);
     menu->addSeparator();
@@ -113,35 +113,38 @@ void buildEditMenu(QMenu* menu, Commands& commands, Workspace& workspace, Search
 void buildOrderMenu(QMenu* menu, Commands& commands) {
     auto* orders = new QActionGroup(menu);
     QAction* none = commands.add(menu, "order none", "&No Order", {},
-                                 [](Page& page) { page.document().setOrdering(std::nullopt); });
-    commands.checkWhen(orders->addAction(none), [](Page& page) { return !page.document().ordering(); });
+                                 [](Page& page) { page.document().orderState().setOrdering(std::nullopt); });
+    commands.checkWhen(orders->addAction(none), [](Page& page) { return !page.document().orderState().ordering(); });
     for (const OrderName& order : orderNames()) {
         const QString id = toQt(order.id);
         const QKeySequence shortcut(QString("Alt+%1").arg(orders->actions().size()));
-        QAction* action = commands.add(menu, "order " + id, "&" + id.left(1).toUpper() + id.mid(1) + " Order", shortcut,
-                                       [kind = order.kind](Page& page) { page.document().chooseOrder(kind); });
+        QAction* action =
+            commands.add(menu, "order " + id, "&" + id.left(1).toUpper() + id.mid(1) + " Order", shortcut,
+                         [kind = order.kind](Page& page) { page.document().orderState().chooseOrder(kind); });
         action->setWhatsThis(toQt(order.meaning));
         commands.checkWhen(orders->addAction(action), [kind = order.kind](Page& page) {
-            return page.document().ordering() && page.document().ordering()->by == kind &&
-                   !page.document().ordering()->given;
+            return page.document().orderState().ordering() && page.document().orderState().ordering()->by == kind &&
+                   !page.document().orderState().ordering()->given;
         });
     }
     QAction* measured = commands.add(menu, "order runtime", "&Runtime Order", QKeySequence("Alt+6"),
-                                     [](Page& page) { page.document().chooseMeasuredOrder(); });
+                                     [](Page& page) { page.document().orderState().chooseMeasuredOrder(); });
     measured->setWhatsThis("Profiles the model, and shows the order in which ONNX Runtime ran the nodes");
-    commands.checkWhen(orders->addAction(measured),
-                       [](Page& page) { return page.document().ordering().value_or(ScheduleRequest{}).measured; });
+    commands.checkWhen(orders->addAction(measured), [](Page& page) {
+        return page.document().orderState().ordering().value_or(ScheduleRequest{}).measured;
+    });
     menu->addSeparator();
     const auto addSwitch = [&](const QString& id, const QString& title, bool ScheduleRequest::* flag) {
         const auto toggle = [flag](Page& page) {
-            ScheduleRequest request = *page.document().ordering();
+            ScheduleRequest request = *page.document().orderState().ordering();
             request.*flag = !(request.*flag);
-            page.document().setOrdering(request);
+            page.document().orderState().setOrdering(request);
         };
         commands.checkWhen(
-            commands.add(menu, id, title, {}, toggle,
-                         [](Page& page) { return page.document().ordering() ? "" : "Choose an order first."; }),
-            [flag](Page& page) { return page.document().ordering().value_or(ScheduleRequest{}).*flag; });
+            commands.add(
+                menu, id, title, {}, toggle,
+                [](Page& page) { return page.document().orderState().ordering() ? "" : "Choose an order first."; }),
+            [flag](Page& page) { return page.document().orderState().ordering().value_or(ScheduleRequest{}).*flag; });
     };
     addSwitch("hideConstants", "Hide &Constants", &ScheduleRequest::hideConstants);
     addSwitch("hideShapeOperators", "&Hide Shape-Only Operators", &ScheduleRequest::hideShapeOperators);
@@ -192,14 +195,15 @@ void buildMenus(QMainWindow& window, Commands& commands, Workspace& workspace, S
     addEditEntries(addMenu("Graph"), commands, workspace);
     QMenu* model = addMenu("Model");
     const auto tensorIn = [](Page& page) {
-        const std::vector<ValueId> values = page.document().selection().nodes.size() > 1
-                                                ? std::vector<ValueId>()
-                                                : resultsOf(page.document().model(), page.document().selection());
+        const std::vector<ValueId> values =
+            page.document().viewState().selection().nodes.size() > 1
+                ? std::vector<ValueId>()
+                : resultsOf(page.document().model(), page.document().viewState().selection());
         return !values.empty() && constantOf(page.document().model(), values.front()) ? values.front() : ValueId{};
     };
     commands.add(
         model, "viewTensor", "&View Data…", {},
-        [tensorIn](Page& page) { Q_EMIT page.document().tensorWanted(tensorIn(page)); },
+        [tensorIn](Page& page) { page.document().messenger().showTensor(tensorIn(page)); },
         [tensorIn](Page& page) { return tensorIn(page) ? "" : "Select a weight or a constant first."; });
     model->addSeparator();
     addEditEntries(model, commands, workspace);

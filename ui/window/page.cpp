@@ -3,12 +3,13 @@
 #include "core/base/text.h"
 #include "core/graph/address.h"
 #include "core/layout/diagram.h"
+#include "core/workers/layout_workers.h"
 #include "ui/canvas/export.h"
 #include "ui/canvas/operator_drop.h"
 #include "ui/canvas/wire_tool.h"
 #include "ui/debug/debugger.h"
 #include "ui/debug/inputs_dialog.h"
-#include "ui/document/layout_workers.h"
+#include "ui/document/verifier.h"
 #include "ui/document/writing.h"
 #include "ui/tensors/tensor_dialog.h"
 #include "ui/text.h"
@@ -37,6 +38,9 @@ Page::Page(History history, const QString& path, const QString& name)
     row->addWidget(drawing);
     row->addWidget(new BusyBar(m_document.editJob(), "Editing…"));
     row->addWidget(new BusyBar(m_document.debugger().job(), "Running…"));
+    auto* verifying = new BusyBar(m_document.verifier().job(), "Verifying…");
+    connect(verifying, &BusyBar::cancelled, &m_document.verifier(), &Verifier::skip);
+    row->addWidget(verifying);
     row->addWidget(new BusyBar(m_document.saveJob(), "Saving…"));
     row->addWidget(new BusyBar(m_document.exportJob(), "Exporting…"));
     redraw->hide();
@@ -52,21 +56,22 @@ Page::Page(History history, const QString& path, const QString& name)
     m_minimap = new Minimap(*m_view);
     new WireTool(*m_view, m_document);
     new OperatorDrop(*m_view, m_document);
-    connect(&m_document, &Document::tensorWanted, this, [this](ValueId value, const TensorPtr& computed) {
+    connect(&m_document.messenger(), &Messenger::tensorWanted, this, [this](ValueId value, const TensorPtr& computed) {
         (new TensorDialog(m_document, value, this, computed))->show();
     });
 
-    connect(&m_document, &Document::inputsWanted, this, [this] { (new InputsDialog(m_document, this))->open(); });
+    connect(&m_document.messenger(), &Messenger::inputsWanted, this,
+            [this] { (new InputsDialog(m_document, this))->open(); });
 
     connect(m_notice, &ChangeNotice::noticed, &m_recorder, &Recorder::refresh);
     connect(drawing, &BusyBar::cancelled, redraw, &QWidget::show);
     connect(&m_view->drawJob(), &Job::runningChanged, redraw, &QWidget::hide);
     connect(redraw, &QPushButton::clicked, m_view, &GraphView::redraw);
-    connect(&m_document, &Document::viewChanged, this, &Page::refreshTrail);
+    connect(&m_document.viewState(), &ViewState::viewChanged, this, &Page::refreshTrail);
     connect(m_view, &Canvas::contentChanged, this, &Page::refreshTrail);
-    connect(&m_document, &Document::failed, this,
+    connect(&m_document.messenger(), &Messenger::failed, this,
             [this](const QString& title, const QString& message) { showMessage(this, title, message); });
-    connect(&m_document, &Document::objected, this,
+    connect(&m_document.messenger(), &Messenger::objected, this,
             [this](const QString& objection, const std::function<void()>& goOn) {
                 confirm(this, "Replace It?", objection, "Write Anyway", goOn);
             });
@@ -84,10 +89,11 @@ Page::~Page() {
 std::vector<Page::Crumb> Page::crumbs() {
     const Model& model = m_document.model();
     std::vector<Crumb> found;
-    for (const GraphId graph : m_document.trail()) {
+    for (const GraphId graph : m_document.viewState().trail()) {
         const NodeId owner = model.graph(graph).owner;
         found.push_back({toLine((owner ? model.node(owner).op.type + " " : "") + titleOf(model, graph)), [this, graph] {
-                             graph == m_document.graph() ? m_view->showStart() : m_document.reveal(graph, {});
+                             graph == m_document.viewState().graph() ? m_view->showStart()
+                                                                     : m_document.viewState().reveal(graph, {});
                          }});
     }
     const auto firstGroup = std::ssize(found);
@@ -97,7 +103,7 @@ std::vector<Page::Crumb> Page::crumbs() {
                                                       if (const int now = m_view->scene().counterpartOf(box); now >= 0)
                                                           m_view->fit(m_view->scene().boxes()[now].rect);
                                                   }});
-    if (const std::vector<NodeId>& focus = m_document.viewOptions().focus; !focus.empty())
+    if (const std::vector<NodeId>& focus = m_document.viewState().viewOptions().focus; !focus.empty())
         found.push_back({toQt("focus on " + countOf(focus, "node") + " ×"), [this] { m_view->focusOn({}); }});
     return found;
 }
@@ -124,24 +130,24 @@ void Page::teach(std::shared_ptr<const Lesson> lesson) {
 
 void Page::exportWalkthrough() {
     const QString stem = QFileInfo(m_document.name()).completeBaseName();
-    chooseTarget(this, "Export the Walk-Through", "Web page (*.html);;PDF, a page for each step (*.pdf)",
-                 stem + ".html", [this, stem](const QString& path) {
-                     const auto plan = [version = m_document.version(), graph = m_document.graph(),
-                                        request = m_document.ordering().value_or(ScheduleRequest{}),
-                                        options = ViewOptions{.grouped = false,
-                                                              .leftToRight = m_document.viewOptions().leftToRight,
-                                                              .sizes = m_document.viewOptions().sizes},
-                                        title = stem.toStdString(),
-                                        target = toPath(path)](const std::stop_token& stop) {
-                         const auto walkthrough = std::make_shared<const Walkthrough>(version, graph, request, stop);
-                         checkHandout(*walkthrough, target);
-                         Layouter layouter(LayoutWorkers{});
-                         const Scene scene = drawGraph(*version, graph, options, layouter, stop);
-                         return std::vector{planHandout(walkthrough, scene, title, target, stop)};
-                     };
-                     startWriting(m_document, m_document.exportJob(),
-                                  {"The walk-through was not exported", plan, announceSaved(m_document)});
-                 });
+    chooseTarget(
+        this, "Export the Walk-Through", "Web page (*.html);;PDF, a page for each step (*.pdf)", stem + ".html",
+        [this, stem](const QString& path) {
+            const auto plan = [version = m_document.version(), graph = m_document.viewState().graph(),
+                               request = m_document.orderState().ordering().value_or(ScheduleRequest{}),
+                               options = ViewOptions{.grouped = false,
+                                                     .leftToRight = m_document.viewState().viewOptions().leftToRight,
+                                                     .sizes = m_document.viewState().viewOptions().sizes},
+                               title = stem.toStdString(), target = toPath(path)](const std::stop_token& stop) {
+                const auto walkthrough = std::make_shared<const Walkthrough>(version, graph, request, stop);
+                checkHandout(*walkthrough, target);
+                Layouter layouter(LayoutWorkers{});
+                const Scene scene = drawGraph(*version, graph, options, layouter, stop);
+                return std::vector{planHandout(walkthrough, scene, title, target, stop)};
+            };
+            startWriting(m_document, m_document.exportJob(),
+                         {"The walk-through was not exported", plan, announceSaved(m_document)});
+        });
 }
 
 void Page::exportArea(const Rect& area) {

@@ -24,6 +24,10 @@ public:
     Recorder& recorder() { return m_recorder; }
     ChangeNotice& notice() { return *m_notice; }
 
+    /// A save waits for the verification of its edits.
+    bool isWaitingToSave() const { return m_isWaitingToSave; }
+    void setWaitingToSave(bool waits) { m_isWaitingToSave = waits; }
+
     LessonBar* lessonBar() const { return m_lessonBar; }
     void teach(std::shared_ptr<const Lesson> lesson);
     /// Asks for a file and writes the walk-through of the order being shown to it.
@@ -49,6 +53,7 @@ private:
     QHBoxLayout* m_trail = new QHBoxLayout;
     QHBoxLayout* m_body = new QHBoxLayout;
     LessonBar* m_lessonBar = nullptr;
+    bool m_isWaitingToSave = false;
 };
 
 } // namespace netwright

@@ -2,6 +2,7 @@
 #include "ui/debug/comparison_window.h"
 #include "ui/debug/debugger.h"
 #include "ui/debug/run_actions.h"
+#include "ui/document/verifier.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 #include "ui/window/menus.h"
@@ -19,19 +20,20 @@ Debugger& debuggerOf(Page& page) {
 
 std::vector<ValueId> chosenValues(Page& page) {
     const Model& model = page.document().model();
-    std::vector<ValueId> values = resultsOf(model, page.document().selection());
+    std::vector<ValueId> values = resultsOf(model, page.document().viewState().selection());
     std::erase_if(values, [&](ValueId value) { return model.value(value).graph != model.root; });
     return values;
 }
 
 QString needsValue(Page& page) {
-    return page.document().selection().empty() || page.document().scope() != page.document().model().root
+    return page.document().viewState().selection().empty() ||
+                   page.document().viewState().scope() != page.document().model().root
                ? "Select a node or an edge of the main graph first."
                : "";
 }
 
 QString needsOneValue(Page& page) {
-    return page.document().selection().nodes.size() > 1 || chosenValues(page).empty()
+    return page.document().viewState().selection().nodes.size() > 1 || chosenValues(page).empty()
                ? "Select one node or edge of the main graph first."
                : "";
 }
@@ -47,7 +49,7 @@ void addRunning(QMenu* menu, Commands& commands) {
                    [&page](const QString& path) { runOnFile(page.document(), path); });
     });
     commands.add(menu, "inputs", "&Inputs…", QKeySequence("Ctrl+Shift+I"),
-                 [](Page& page) { Q_EMIT page.document().inputsWanted(); });
+                 [](Page& page) { page.document().messenger().askForInputs(); });
     const auto toggle = [](Page& page) {
         RunOptions options = debuggerOf(page).options();
         options.optimize = !options.optimize;
@@ -62,29 +64,33 @@ void addRunning(QMenu* menu, Commands& commands) {
         ->setWhatsThis("Runs the model, and goes to the first node that makes a NaN or an Inf");
     commands.add(
         menu, "reproducer", "Save the Node as a Repro&ducer…", {},
-        [](Page& page) { chooseReproducer(&page, page.document(), page.document().selection().nodes.front()); },
         [](Page& page) {
-            return !debuggerOf(page).trace()                       ? "Run the model first."
-                   : page.document().selection().nodes.size() != 1 ? "Select one node first."
-                                                                   : needsValue(page);
+            chooseReproducer(&page, page.document(), page.document().viewState().selection().nodes.front());
+        },
+        [](Page& page) {
+            return !debuggerOf(page).trace()                                   ? "Run the model first."
+                   : page.document().viewState().selection().nodes.size() != 1 ? "Select one node first."
+                                                                               : needsValue(page);
         });
     commands.add(menu, "profile", "&Profile", {}, [](Page& page) { debuggerOf(page).measure(); });
 }
 
 void addStepping(QMenu* menu, Commands& commands) {
     const auto isSet = [](Page& page) {
-        const std::vector<NodeId>& nodes = page.document().selection().nodes;
+        const std::vector<NodeId>& nodes = page.document().viewState().selection().nodes;
         return !nodes.empty() && debuggerOf(page).breakpoints().nodes.contains(nodes.back());
     };
     // Of a group, the last node stands for the whole.
     const auto toggle = [isSet](Page& page) {
-        const NodeId node = page.document().selection().nodes.back();
+        const NodeId node = page.document().viewState().selection().nodes.back();
         debuggerOf(page).changeBreakpoints(
             [&](Breakpoints& set) { isSet(page) ? void(set.nodes.erase(node)) : void(set.nodes.insert(node)); });
     };
     commands.checkWhen(commands.add(menu, "breakpoint", "&Breakpoint", Qt::Key_F9, toggle,
                                     [](Page& page) {
-                                        return page.document().selection().nodes.empty() ? "Select a node first." : "";
+                                        return page.document().viewState().selection().nodes.empty()
+                                                   ? "Select a node first."
+                                                   : "";
                                     }),
                        isSet);
     commands.checkWhen(commands.add(menu, "breakOnNonFinite", "Break on NaN or In&f", {},
@@ -125,7 +131,7 @@ void addComparing(QMenu* menu, Commands& commands, Workspace& workspace) {
     commands
         .add(
             menu, "checkResults", "Did My &Edits Change the Results?", QKeySequence("Ctrl+K"),
-            [](Page& page) { debuggerOf(page).compareWith(0); },
+            [](Page& page) { page.document().verifier().compareWith(0); },
             [](Page& page) { return page.document().history().canUndo() ? "" : "There are no edits."; })
         ->setWhatsThis("Runs this version and the opened file on the same inputs, and reports in the status bar");
     QMenu* results = menu->addMenu("Compare the Results Wit&h");
@@ -146,7 +152,7 @@ void addComparing(QMenu* menu, Commands& commands, Workspace& workspace) {
         results->clear();
         sideBySide->clear();
         if (Page* page = workspace.page()) {
-            listSteps(results, *page, [page](std::size_t entry) { debuggerOf(*page).compareWith(entry); });
+            listSteps(results, *page, [page](std::size_t entry) { page->document().verifier().compareWith(entry); });
             for (int index = 0; index < workspace.count(); ++index)
                 if (auto* other = qobject_cast<Page*>(workspace.widget(index)); other && other != page)
                     sideBySide->addAction(toCaption(other->document().name()), other, [page, other] {

@@ -79,7 +79,7 @@ void SearchBox::present() {
         if (match.node)
             nodes.push_back(match.node);
     if (document())
-        document()->setFound(std::move(nodes));
+        document()->viewState().setFound(std::move(nodes));
 }
 
 void SearchBox::advance(int direction) {
@@ -89,11 +89,13 @@ void SearchBox::advance(int direction) {
     m_current = m_current < 0 && direction < 0 ? count - 1 : (m_current + direction + count) % count;
     const Match match = m_matches[m_current];
     present();
-    document()->reveal(match.graph, {match.node ? std::vector{match.node} : std::vector<NodeId>(), match.value});
+    document()->viewState().reveal(match.graph,
+                                   {match.node ? std::vector{match.node} : std::vector<NodeId>(), match.value});
 }
 
 void SearchBox::selectAll() {
-    document()->reveal(document()->graph(), {{std::from_range, document()->found()}});
+    document()->viewState().reveal(document()->viewState().graph(),
+                                   {{std::from_range, document()->viewState().found()}});
 }
 
 bool SearchBox::eventFilter(QObject* watched, QEvent* event) {

@@ -1,8 +1,10 @@
 #include "ui/window/status_line.h"
 
+#include "core/analysis/inference/unchecked.h"
 #include "core/analysis/query/summary.h"
 #include "core/base/text.h"
 #include "ui/debug/debugger.h"
+#include "ui/document/verifier.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 
@@ -28,13 +30,14 @@ StatusLine::StatusLine(QWidget* parent)
 
 void StatusLine::setPage(Page* page) {
     if (m_page) {
-        m_page->document().disconnect(this);
+        m_page->document().disconnectFrom(this);
         m_page->view().disconnect(this);
     }
     m_page = page;
     if (page) {
         connect(&page->document(), &Document::versionChanged, this, &StatusLine::refresh);
-        connect(&page->document(), &Document::runChanged, this, &StatusLine::refreshVerdict);
+        connect(&page->document().debugger(), &Debugger::runChanged, this, &StatusLine::refreshValidity);
+        connect(&page->document().verifier(), &Verifier::changed, this, &StatusLine::refreshVerdict);
         connect(&page->view(), &Canvas::viewportChanged, this, &StatusLine::refreshZoom);
     }
     refresh();
@@ -43,16 +46,43 @@ void StatusLine::setPage(Page* page) {
 void StatusLine::refresh() {
     clearMessage();
     refreshZoom();
-    refreshVerdict();
     m_validity->setVisible(m_page);
+    m_unchecked = m_page ? findUnchecked(*m_page->document().version()) : Unchecked{};
+    refreshVerdict();
     if (!m_page)
         return m_summary->clear();
-    const auto& [model, analysis] = *m_page->document().version();
+    const Model& model = m_page->document().model();
     m_summary->setText(
         toLine(text("{} · {} · {}", describeFormat(model, " · "), countOf(model.graph(model.root).nodes, "node"),
                     counted(countParameters(model), "parameter"))));
-    m_validity->setText(analysis.problems.empty() ? "✓ valid" : toQt("! " + countOf(analysis.problems, "problem")));
-    setRole(m_validity, analysis.problems.empty() ? "valid" : "invalid");
+}
+
+void StatusLine::refreshValidity() {
+    if (!m_page)
+        return;
+    const Document& document = m_page->document();
+    const std::vector<Problem>& problems = document.version()->analysis.problems;
+    const Verifier::Answer* answer = document.verifier().answerFor(document.history().position());
+    const TracePtr& trace = document.debugger().trace();
+    const auto present = [this](const std::string& caption, const char* role, const std::string& details) {
+        m_validity->setText(toQt(caption));
+        m_validity->setToolTip(toToolTip(toQt(details)));
+        setRole(m_validity, role);
+    };
+    if (std::ranges::contains(problems, Severity::Error, &Problem::severity))
+        present("✗ " + describeCounts(problems), "invalid", "It would not load, or not run. Click to see why.");
+    else if (trace && trace->failure)
+        present("✗ its run failed", "invalid", trace->failure->what());
+    else if (answer && answer->verification.metError)
+        present("✗ its run failed", "invalid", answer->verification.reason);
+    else if (!problems.empty())
+        present("! " + describeCounts(problems), "uncertain",
+                "It departs from the specification, but ONNX Runtime accepts that.");
+    else if (m_unchecked.count() > 0)
+        present(text("no errors, {} unchecked", counted(m_unchecked.count(), "node")), "uncertain",
+                describe(m_unchecked));
+    else
+        present("✓ valid", "valid", "Every node fits its operator, and all sizes fit together.");
 }
 
 void StatusLine::refreshZoom() {
@@ -61,14 +91,19 @@ void StatusLine::refreshZoom() {
 }
 
 void StatusLine::refreshVerdict() {
-    const std::optional<Debugger::Verdict> verdict = m_page ? m_page->document().debugger().verdict() : std::nullopt;
-    m_verdict->setVisible(verdict.has_value());
-    if (!verdict)
+    refreshValidity();
+    const Verifier::Answer* answer = m_page ? m_page->document().verifier().current() : nullptr;
+    m_verdict->setVisible(answer);
+    if (!answer)
         return;
-    m_verdict->setText(toCaption(
-        fontMetrics().elidedText((verdict->same ? "✓ " : "≠ ") + verdict->sentence, Qt::ElideMiddle, width() / 2)));
-    m_verdict->setToolTip(toToolTip(verdict->sentence + "\nClick to see the two side by side."));
-    setRole(m_verdict, verdict->same ? "valid" : "invalid");
+    const Verification& found = answer->verification;
+    const QString other = answer->against == 0 ? "the opened file" : QString("step %1").arg(answer->against);
+    QString caption = captionOf(found) + ": " + toLine(found.reason);
+    if (found.status == Verification::Status::Same)
+        caption = "✓ same results as " + other;
+    m_verdict->setText(toCaption(fontMetrics().elidedText(caption, Qt::ElideRight, width() * 2 / 5)));
+    m_verdict->setToolTip(toToolTip(toQt(found.reason) + "\nClick to see it side by side with " + other + "."));
+    setRole(m_verdict, roleOf(found));
 }
 
 } // namespace netwright

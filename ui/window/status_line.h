@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/inference/unchecked.h"
 #include "ui/window/page.h"
 
 #include <QLabel>
@@ -25,8 +26,10 @@ private:
     void refresh();
     void refreshZoom();
     void refreshVerdict();
+    void refreshValidity();
 
     QPointer<Page> m_page;
+    Unchecked m_unchecked;
     QLabel* m_summary;
     QPushButton* m_verdict = new QPushButton;
     QPushButton* m_validity = new QPushButton;

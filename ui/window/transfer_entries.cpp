@@ -1,11 +1,13 @@
 // The menu entries that carry work from one model to another: copy and paste, and recipes.
 
 #include "core/base/text.h"
+#include "core/edits/catalogue.h"
 #include "core/edits/paste.h"
 #include "core/graph/address.h"
-#include "core/recipes/plan.h"
+#include "core/recipes/action.h"
 #include "core/recipes/recipe.h"
 #include "core/recipes/recipe_writer.h"
+#include "core/workers/run_worker.h"
 #include "ui/document/writing.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
@@ -28,13 +30,22 @@ void saveRecipe(Document& document, const QString& path) {
 void applyRecipeFile(Document& document, const QString& path) {
     document.editJob().start(
         [version = document.version(), source = toPath(path)](const std::stop_token& stop) {
-            return replay(version, readRecipe(source), stop);
+            std::vector<History::Entry> entries;
+            const auto addEntry = [&](const Step& step, const VersionPtr& result) {
+                entries.push_back({.title = titleOf(step), .step = step, .version = result, .isInnerStep = true});
+            };
+            const RunWorker worker({}, stop);
+            perform(version, {readRecipe(source), true},
+                    {.stop = stop, .runtime = &worker.runtime(), .afterStep = addEntry});
+            if (!entries.empty())
+                entries.back().isInnerStep = false;
+            return entries;
         },
         [&document](const std::vector<History::Entry>& entries) {
             document.push(entries);
-            Q_EMIT document.announced(toQt("Applied " + countOf(entries, "step")));
+            document.messenger().announce(toQt("Applied " + countOf(entries, "step")));
         },
-        [&document](const QString& message) { Q_EMIT document.failed("Nothing was applied", message); });
+        [&document](const QString& message) { document.messenger().reportFailure("Nothing was applied", message); });
 }
 
 } // namespace
@@ -60,29 +71,30 @@ void addClipboardEntries(QMenu* menu, Commands& commands) {
     job->setParent(menu);
     const auto copy = [copied, job, &commands](Page& page) {
         const QPointer document(&page.document());
-        const std::vector<NodeId> nodes = document->selection().nodes;
+        const std::vector<NodeId> nodes = document->viewState().selection().nodes;
         job->start([version = document->version(),
                     nodes](const std::stop_token& stop) { return copyNodes(version, nodes, stop); },
                    [copied, document, nodes, &commands](const ModelPtr& part) {
                        *copied = part;
                        commands.refresh();
                        if (document)
-                           Q_EMIT document->announced(toQt("Copied " + countOf(nodes, "node")));
+                           document->messenger().announce(toQt("Copied " + countOf(nodes, "node")));
                    },
                    [document](const QString& message) {
                        if (document)
-                           Q_EMIT document->failed("Nothing was copied", message);
+                           document->messenger().reportFailure("Nothing was copied", message);
                    });
     };
     commands.add(menu, "copy", "C&opy Nodes", QKeySequence::Copy, copy, [](Page& page) {
-        return page.document().selection().nodes.empty() ? "Select one or more nodes first." : "";
+        return page.document().viewState().selection().nodes.empty() ? "Select one or more nodes first." : "";
     });
     commands.add(
         menu, "pasteCopied", "Pas&te Nodes", QKeySequence::Paste,
         [copied](Page& page) {
             Document& document = page.document();
             document.apply(
-                {"paste", {{"model", *copied}, {"graph", Addresses(document.model()).of(document.scope())}}});
+                {"paste",
+                 {{"model", *copied}, {"graph", Addresses(document.model()).of(document.viewState().scope())}}});
         },
         [copied](Page&) { return *copied ? "" : "Copy some nodes first, in any tab."; });
 }

@@ -12,21 +12,21 @@ namespace netwright {
 namespace {
 
 std::vector<GraphId> graphsUnder(const Document& document) {
-    const std::vector<NodeId>& nodes = document.selection().nodes;
+    const std::vector<NodeId>& nodes = document.viewState().selection().nodes;
     return nodes.size() == 1 ? innerGraphsOf(document.model(), document.model().node(nodes.front()))
                              : std::vector<GraphId>();
 }
 
 void stepOut(Page& page) {
     Document& document = page.document();
-    const NodeId owner = document.model().graph(document.graph()).owner;
-    document.reveal(document.trail()[document.trail().size() - 2], {{owner}});
+    const NodeId owner = document.model().graph(document.viewState().graph()).owner;
+    document.viewState().reveal(document.viewState().trail()[document.viewState().trail().size() - 2], {{owner}});
 }
 
 void addDrawingSwitches(QMenu* menu, Commands& commands) {
     const auto addChoice = [&](const QString& id, const QString& title, const char* shortcut, bool grouped) {
         const auto choose = [grouped](Page& page) {
-            page.document().changeView([&](ViewOptions& options) {
+            page.document().viewState().changeView([&](ViewOptions& options) {
                 options.grouped = grouped;
                 options.focus.clear();
             });
@@ -39,10 +39,10 @@ void addDrawingSwitches(QMenu* menu, Commands& commands) {
     const auto addSwitch = [&](const QString& id, const QString& title, const char* shortcut,
                                bool ViewOptions::* flag) {
         const auto toggle = [flag](Page& page) {
-            page.document().changeView([flag](ViewOptions& options) { options.*flag = !(options.*flag); });
+            page.document().viewState().changeView([flag](ViewOptions& options) { options.*flag = !(options.*flag); });
         };
         commands.checkWhen(commands.add(menu, id, title, QKeySequence(shortcut), toggle),
-                           [flag](Page& page) { return page.document().viewOptions().*flag; });
+                           [flag](Page& page) { return page.document().viewState().viewOptions().*flag; });
     };
     addSwitch("hideShapeArithmetic", "&Hide Shape Arithmetic", "Ctrl+H", &ViewOptions::hideShapeArithmetic);
     addSwitch("hideTraining", "Hide Backward and Optimiser Operators", "", &ViewOptions::hideTraining);
@@ -65,13 +65,15 @@ void addOpening(QMenu* menu, Commands& commands) {
         [](Page& page) { return page.view().closable() ? "" : "Select something inside an open group first."; });
     commands.add(
         menu, "closeAll", "Close All Groups", {},
-        [](Page& page) { page.document().changeView([](ViewOptions& options) { options.open.clear(); }); },
-        [](Page& page) { return page.document().viewOptions().open.empty() ? "None has been opened." : ""; });
+        [](Page& page) { page.document().viewState().changeView([](ViewOptions& options) { options.open.clear(); }); },
+        [](Page& page) {
+            return page.document().viewState().viewOptions().open.empty() ? "None has been opened." : "";
+        });
 }
 
 void addFocusing(QMenu* menu, Commands& commands) {
     const auto needsSelection = [](Page& page) {
-        return page.document().selection().empty() ? "Select a node or an edge first." : "";
+        return page.document().viewState().selection().empty() ? "Select a node or an edge first." : "";
     };
     for (const int depth : {1, 2, 3, 5, 8})
         commands.add(
@@ -79,8 +81,8 @@ void addFocusing(QMenu* menu, Commands& commands) {
             QKeySequence(depth == 2 ? "Ctrl+Shift+F" : ""),
             [depth](Page& page) {
                 Document& document = page.document();
-                page.view().focusOn(
-                    neighbourhoodOf(document.model(), document.topology(), document.selection(), depth));
+                page.view().focusOn(neighbourhoodOf(document.model(), document.viewState().topology(),
+                                                    document.viewState().selection(), depth));
             },
             needsSelection);
     menu->addSeparator();
@@ -90,13 +92,16 @@ void addFocusing(QMenu* menu, Commands& commands) {
             menu, reach == Reach::Ancestors ? "traceUp" : "traceDown", title, {},
             [reach](Page& page) {
                 Document& document = page.document();
-                page.view().focusOn(grow(document.model(), document.topology(), document.selection(), reach));
+                page.view().focusOn(
+                    grow(document.model(), document.viewState().topology(), document.viewState().selection(), reach));
             },
             needsSelection);
     menu->addSeparator();
     commands.add(
         menu, "unfocus", "Show &Everything", {}, [](Page& page) { page.view().focusOn({}); },
-        [](Page& page) { return page.document().viewOptions().focus.empty() ? "Everything is shown." : ""; });
+        [](Page& page) {
+            return page.document().viewState().viewOptions().focus.empty() ? "Everything is shown." : "";
+        });
 }
 
 void addThemes(QMenu* menu, Commands& commands) {
@@ -137,18 +142,19 @@ void buildViewMenu(QMenu* menu, Commands& commands) {
     commands.add(
         menu, "fitSelection", "Fit the &Selection", QKeySequence("Ctrl+2"),
         [](Page& page) { page.view().fit(page.view().selectionBounds().value_or(page.view().visibleArea())); },
-        [](Page& page) { return page.document().selection().empty() ? "Select something first." : ""; });
+        [](Page& page) { return page.document().viewState().selection().empty() ? "Select something first." : ""; });
     menu->addSeparator();
     addOpening(menu, commands);
     commands.add(
         menu, "stepIn", "Step I&nto", {},
-        [](Page& page) { page.document().reveal(graphsUnder(page.document()).front(), {}); },
+        [](Page& page) { page.document().viewState().reveal(graphsUnder(page.document()).front(), {}); },
         [](Page& page) {
             return graphsUnder(page.document()).empty() ? "Select a node with a body, or a call of a function, first."
                                                         : "";
         });
-    commands.add(menu, "stepOut", "Step O&ut", Qt::Key_Backspace, stepOut,
-                 [](Page& page) { return page.document().trail().size() < 2 ? "This is the main graph." : ""; });
+    commands.add(menu, "stepOut", "Step O&ut", Qt::Key_Backspace, stepOut, [](Page& page) {
+        return page.document().viewState().trail().size() < 2 ? "This is the main graph." : "";
+    });
     commands.add(
         menu, "back", "Bac&k", QKeySequence("Alt+Left"), [](Page& page) { page.view().travel(-1); },
         [](Page& page) { return page.view().places().canTravel(-1) ? "" : "You have not been anywhere else."; });

@@ -1,7 +1,7 @@
 #include "ui/window/workspace.h"
 
 #include "core/base/text.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 #include "core/recipes/replay.h"
 #include "ui/settings.h"
 #include "ui/text.h"
@@ -116,13 +116,15 @@ void Workspace::convert(Page& page) {
     Document& source = page.document();
     source.editJob().start(
         [version = source.version()](const std::stop_token& stop) {
-            return makeVersion(version->model.dialect->toOnnx(version->model, stop), stop);
+            return makeVersion(convertToOnnx(version->model, stop), stop);
         },
         [this, name = source.name()](const VersionPtr& converted) {
             addUnsaved(History("Converted from " + name.toStdString(), converted),
                        QFileInfo(name).completeBaseName() + ".onnx");
         },
-        [&source](const QString& message) { Q_EMIT source.failed("The model was not converted", message); });
+        [&source](const QString& message) {
+            source.messenger().reportFailure("The model was not converted", message);
+        });
 }
 
 void Workspace::adopt(Page* page, int index) {
@@ -134,8 +136,8 @@ void Workspace::adopt(Page* page, int index) {
     };
     retitle();
     connect(&page->document(), &Document::fileChanged, this, retitle);
-    connect(&page->document(), &Document::announced, this, &Workspace::announced);
-    connect(&page->document(), &Document::formWanted, this,
+    connect(&page->document().messenger(), &Messenger::announced, this, &Workspace::announced);
+    connect(&page->document().messenger(), &Messenger::formWanted, this,
             [this, page](const Step& preset) { Q_EMIT formWanted(*page, preset); });
     connect(&page->notice(), &ChangeNotice::reloadWanted, this,
             [this, page](bool withEdits) { reload(*page, withEdits); });

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/recipes/recovery.h"
+#include "core/workers/run_worker.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 #include "ui/window/workspace.h"
@@ -28,8 +29,8 @@ QString describeJournal(const AbandonedJournal& journal) try {
 
 void restoreHandWork(Document& document, const HandWork& work) {
     document.handWork().restore(work);
-    if (document.handWork().ownOrder(document.graph()))
-        document.chooseOwnOrder();
+    if (document.handWork().ownOrder(document.viewState().graph()))
+        document.orderState().chooseOwnOrder();
 }
 
 } // namespace
@@ -62,35 +63,37 @@ void Workspace::recover(const AbandonedJournal& journal) {
     auto* job = new Job;
     QWidget* waiting = addWaitingTab(job, "Recovering", "edits");
     const QString kept = "\n\nThe edits are kept, and File › Recover Edits offers them again.";
-    job->start([folder = journal.path](const std::stop_token& stop) { return recoverJournal(folder, stop); },
-               [this, waiting, journal, kept](const Recovery& recovery) {
-                   const QString path = fromPath(recovery.label.path);
-                   // The file that was being edited is often the one that the program is started with again.
-                   for (int index = count(); index-- > 0;)
-                       if (auto* tab = qobject_cast<Page*>(widget(index));
-                           tab && !path.isEmpty() && tab->document().path() == path &&
-                           !tab->document().history().canUndo() && !tab->document().history().canRedo() &&
-                           !tab->document().hasUnsavedWork())
-                           discard(tab);
-                   auto* recovered = new Page(recovery.replay.history, path, toQt(recovery.label.name));
-                   fill(waiting, recovered);
-                   const bool isWhole = recovery.replay.shortfall.empty();
-                   restoreHandWork(recovered->document(), recovery.handWork);
-                   if (isWhole)
-                       recovered->recorder().takeOver(journal.folder);
-                   const QString caveats = toQt(joined(recovery.caveats, "\n\n"));
-                   if (!isWhole)
-                       return showMessage(recovered, "Not all edits were recovered",
-                                          (toQt(recovery.replay.shortfall) + "\n\n" + caveats).trimmed() + kept);
-                   if (!caveats.isEmpty())
-                       showMessage(recovered, "Look the recovered model over before saving it", caveats);
-                   Q_EMIT announced(toQt(
-                       "Recovered " + counted(static_cast<std::int64_t>(recovery.replay.history.position()), "edit")));
-               },
-               [this, waiting, kept](const QString& message) {
-                   discard(waiting);
-                   showMessage(window(), "The edits were not recovered", message + kept);
-               });
+    job->start(
+        [folder = journal.path](const std::stop_token& stop) {
+            return recoverJournal(folder, RunWorker({}, stop).runtime());
+        },
+        [this, waiting, journal, kept](const Recovery& recovery) {
+            const QString path = fromPath(recovery.label.path);
+            // The file that was being edited is often the one that the program is started with again.
+            for (int index = count(); index-- > 0;)
+                if (auto* tab = qobject_cast<Page*>(widget(index));
+                    tab && !path.isEmpty() && tab->document().path() == path && !tab->document().history().canUndo() &&
+                    !tab->document().history().canRedo() && !tab->document().hasUnsavedWork())
+                    discard(tab);
+            auto* recovered = new Page(recovery.replay.history, path, toQt(recovery.label.name));
+            fill(waiting, recovered);
+            const bool isWhole = recovery.replay.shortfall.empty();
+            restoreHandWork(recovered->document(), recovery.handWork);
+            if (isWhole)
+                recovered->recorder().takeOver(journal.folder);
+            const QString caveats = toQt(joined(recovery.caveats, "\n\n"));
+            if (!isWhole)
+                return showMessage(recovered, "Not all edits were recovered",
+                                   (toQt(recovery.replay.shortfall) + "\n\n" + caveats).trimmed() + kept);
+            if (!caveats.isEmpty())
+                showMessage(recovered, "Look the recovered model over before saving it", caveats);
+            Q_EMIT announced(
+                toQt("Recovered " + counted(static_cast<std::int64_t>(recovery.replay.history.position()), "edit")));
+        },
+        [this, waiting, kept](const QString& message) {
+            discard(waiting);
+            showMessage(window(), "The edits were not recovered", message + kept);
+        });
 }
 
 void Workspace::reload(Page& page, bool withEdits) {
@@ -103,7 +106,7 @@ void Workspace::reload(Page& page, bool withEdits) {
         edit.files.clear();
     stale.editJob().start(
         [source = toPath(stale.path()), edits](const std::stop_token& stop) {
-            return replayOnto(openHistory(source, stop), edits, stop);
+            return replayOnto(openHistory(source, stop), edits, RunWorker({}, stop).runtime());
         },
         [this, &page, carriesAll = edits.size() == unsaved.size()](const Replay& replay) {
             auto* fresh = new Page(replay.history, page.document().path(), page.document().name());
@@ -123,7 +126,7 @@ void Workspace::reload(Page& page, bool withEdits) {
             else if (carriesAll)
                 discard(&page);
         },
-        [&stale](const QString& message) { Q_EMIT stale.failed("The file was not reloaded", message); });
+        [&stale](const QString& message) { stale.messenger().reportFailure("The file was not reloaded", message); });
 }
 
 } // namespace netwright

@@ -2,6 +2,7 @@
 
 #include "core/formats/format.h"
 #include "ui/code/export_actions.h"
+#include "ui/document/verifier.h"
 #include "ui/settings.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
@@ -28,7 +29,7 @@ void askBeforeClosing(Page& page, const QString& question, const QString& keepTi
 } // namespace
 
 void Workspace::save(Page& page, bool askForFile, const std::function<void()>& then) {
-    if (page.document().saveJob().isRunning())
+    if (page.document().saveJob().isRunning() || page.isWaitingToSave())
         return Q_EMIT announced("Still saving.");
     const auto proceed = [this, &page, askForFile, then] {
         if (askForFile || page.document().path().isEmpty())
@@ -36,13 +37,29 @@ void Workspace::save(Page& page, bool askForFile, const std::function<void()>& t
         else
             write(page, page.document().path(), then);
     };
-    const std::vector<Problem> problems = page.document().unsavedProblems();
-    if (problems.empty())
-        return proceed();
-    confirm(&page, "Save with Problems",
-            toQt(text("Your edits have left {}, so the model may not load or run.\n\n{}", countOf(problems, "problem"),
-                      problems.front().message)),
-            "Save Anyway", proceed);
+    Verifier& verifier = page.document().verifier();
+    const auto askIfBad = [&page, &verifier, proceed] {
+        page.setWaitingToSave(false);
+        const std::vector<Problem> problems = page.document().unsavedProblems();
+        const Verification* bad = verifier.objectionToSaving();
+        if (!problems.empty())
+            confirm(&page, "Save with Problems",
+                    toQt(text("Your edits have left {}, so the model may not load or run.\n\n{}",
+                              countOf(problems, "problem"), problems.front().message)),
+                    "Save Anyway", proceed);
+        else if (bad)
+            confirm(&page, "Save a Wrong Result",
+                    (bad->fails ? "The model ran before your edits, and no longer does.\n\n"
+                                : "An edit that should keep the results has changed them.\n\n") +
+                        toQt(bad->reason),
+                    "Save Anyway", proceed);
+        else
+            proceed();
+    };
+    if (!verifier.isSettled())
+        Q_EMIT announced("Saving as soon as the edits are verified…");
+    page.setWaitingToSave(true);
+    verifier.whenSettled(&page, askIfBad);
 }
 
 void Workspace::chooseAndWrite(Page& page, const std::function<void()>& then) {
@@ -96,9 +113,9 @@ void Workspace::close(int index, const std::function<void()>& then) {
             "Save", [this, closing, closeAgain] { save(*closing, false, closeAgain); }, finish);
     } else if (const GraphId ordered = document.handWork().graphWithOwnOrder()) {
         const auto store = [&document, ordered, closeAgain] {
-            document.enter(ordered);
-            document.chooseOwnOrder();
-            document.storeGivenOrder(closeAgain);
+            document.viewState().enter(ordered);
+            document.orderState().chooseOwnOrder();
+            document.orderState().storeGivenOrder(closeAgain);
         };
         askBeforeClosing(*closing,
                          "Store your own order in " + document.name() +

@@ -14,12 +14,12 @@ using ValuePairs = std::vector<std::pair<ValueId, ValueId>>;
 /// What a value is after being quantised and restored, if that is all that happens to it.
 ValueId restoredFormOf(const Model& model, ValueId value) {
     ValueId form = value;
-    for (const char* op : {"QuantizeLinear", "DequantizeLinear"}) {
+    for (const auto trait : {&OperatorTraits::quantizes, &OperatorTraits::dequantizes}) {
         const std::vector<Use>& uses = model.value(form).uses;
         if (uses.empty() || !model.value(form).outputOf.empty() ||
             !std::ranges::all_of(uses,
                                  [&](Use use) {
-                                     return model.node(use.node).op.type == op &&
+                                     return model.dialect->traitsOf(model.node(use.node).op).*trait &&
                                             model.node(use.node).graph == model.root && use.slot == 0;
                                  }) ||
             model.node(uses.front().node).outputs.empty() || !model.node(uses.front().node).outputs.front())

@@ -40,6 +40,8 @@ struct Outcome {
     std::vector<const Fact*> outputs;
     std::string schemaViolation;
     std::string shapeConflict;
+    std::string kernelConflict;
+    bool isTolerated = false;
 };
 
 /// The function being inferred, if any, and the call that it is inferred for.
@@ -87,12 +89,30 @@ public:
     }
 
 private:
-    void report(ProblemKind kind, NodeId node, ValueId value, const std::string& message) {
+    void report(ProblemKind kind, NodeId node, ValueId value, const std::string& message,
+                Severity severity = Severity::Error) {
         if (m_guessing || message.empty() || !m_reported.emplace(node, value).second)
             return;
         m_result.problems.push_back({kind, node ? m_model.node(node).graph : m_model.value(value).graph,
                                      node ? std::vector{node} : std::vector<NodeId>(), node ? ValueId{} : value,
-                                     node ? text("Node {}: {}", m_addresses.mention(node), message) : message});
+                                     node ? text("Node {}: {}", m_addresses.mention(node), message) : message,
+                                     severity});
+    }
+
+    /// The runtime insists on a declared element type, but passes over a declared shape that does not fit.
+    static Severity severityOfDeclaring(const Type& declared, const Type& real) {
+        return conflicts(withoutShape(declared), withoutShape(real)) ? Severity::Error : Severity::Warning;
+    }
+
+    /// Whether a node lies in a branch. Exporters write branches for shapes that the inputs never have.
+    bool mayNeverRun(NodeId id) const {
+        for (GraphId graph = m_model.node(id).graph; m_model.graph(graph).owner; graph = m_model.graph(graph).parent) {
+            const Node& owner = m_model.node(m_model.graph(graph).owner);
+            const bool isGiven = !owner.inputs.empty() && owner.inputs[0] && m_model.value(owner.inputs[0]).isInput;
+            if (bodiesOf(owner).size() > 1 && !isGiven)
+                return true;
+        }
+        return false;
     }
 
     void setSource(ValueId id, Fact fact) {
@@ -130,7 +150,8 @@ private:
         if (conflicts(stated, inferred->type))
             report(ProblemKind::ShapeConflict, value.producer, id,
                    text("'{}' is stated to be {}, but works out as {}.", value.name, describe(stated),
-                        describe(inferred->type)));
+                        describe(inferred->type)),
+                   severityOfDeclaring(stated, inferred->type));
         else if (stated.known())
             m_current[id.index] = m_pool.intern({combined(stated, inferred->type), inferred->data, inferred->elements});
         m_result.entries[id.index] = {inferred, m_current[id.index]};
@@ -159,7 +180,8 @@ private:
             if (value.declared.kind == Type::Kind::Tensor && conflicts(value.declared, value.weight->type()))
                 report(ProblemKind::ShapeConflict, {}, weight,
                        text("The weight '{}' is stated to be {}, but is {}.", value.name, describe(value.declared),
-                            describe(value.weight->type())));
+                            describe(value.weight->type())),
+                       value.isInput ? Severity::Error : severityOfDeclaring(value.declared, value.weight->type()));
             setSource(weight, factOf(*value.weight));
         }
         const auto reordered = m_orders.find(id);
@@ -210,8 +232,12 @@ private:
         for (const GraphId inner : m_staleTypes ? innerGraphsOf(m_model, node) : std::vector<GraphId>())
             for (const Port& port : m_model.graph(inner).outputs)
                 doubt = std::max(doubt, m_staleTypes->doubtOf(port.value));
-        report(ProblemKind::SchemaViolation, id, {}, outcome->schemaViolation);
+        report(ProblemKind::SchemaViolation, id, {}, outcome->schemaViolation,
+               outcome->isTolerated ? Severity::Warning : Severity::Error);
         report(ProblemKind::ShapeConflict, id, {}, outcome->shapeConflict);
+        if (!outcome->kernelConflict.empty())
+            report(ProblemKind::ShapeConflict, id, {}, outcome->kernelConflict,
+                   mayNeverRun(id) ? Severity::Warning : Severity::Error);
         for (std::size_t slot = 0; slot < node.outputs.size(); ++slot)
             if (node.outputs[slot])
                 settle(node.outputs[slot], slot < outcome->outputs.size() ? outcome->outputs[slot] : m_unknown, doubt);
@@ -284,15 +310,17 @@ private:
                 outcome.schemaViolation = text("The function has only {} and {}.", countOf(callee.inputs, "input"),
                                                countOf(callee.outputs, "output"));
         } else {
-            InferenceResult verdict =
+            InferenceResult result =
                 m_model.dialect->infer({node, attributes, *frame.opsets, inputs, inferBody, tryBody});
-            if (m_model.dialect->isConstant(node) && !verdict.outputs.empty())
+            if (m_model.dialect->isConstant(node) && !result.outputs.empty())
                 if (const TensorPtr tensor = m_model.dialect->constantOf({.op = node.op, .attributes = attributes}))
-                    verdict.outputs.front() = factOf(*tensor);
-            for (Fact& output : verdict.outputs)
+                    result.outputs.front() = factOf(*tensor);
+            for (Fact& output : result.outputs)
                 outcome.outputs.push_back(m_pool.intern(std::move(output)));
-            outcome.schemaViolation = mismatch.empty() ? verdict.schemaViolation : mismatch;
-            outcome.shapeConflict = verdict.shapeConflict;
+            outcome.schemaViolation = mismatch.empty() ? result.schemaViolation : mismatch;
+            outcome.shapeConflict = result.shapeConflict;
+            outcome.kernelConflict = result.kernelConflict;
+            outcome.isTolerated = result.isTolerated;
         }
         for (const GraphId body : std::exchange(unvisited, {}))
             inferBody(body, {});

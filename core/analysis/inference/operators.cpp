@@ -1,7 +1,7 @@
 #include "core/analysis/inference/operators.h"
 
 #include "core/base/error.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 
 #include <set>
 
@@ -55,7 +55,7 @@ std::vector<const Schema*> Operators::newer() const {
     std::vector<const Schema*> schemas;
     std::set<Operator> seen;
     for (std::int64_t version = std::max<std::int64_t>(versionOf(m_opsets, "").value_or(0), 0);
-         version < m_model.dialect->newestVersion("");)
+         version < newestVersionIn(m_model, "");)
         for (const Schema* schema : m_model.dialect->operators({{"", ++version}}))
             if (!find(schema->op) && seen.insert(schema->op).second)
                 schemas.push_back(schema);
@@ -72,7 +72,7 @@ Operator Operators::parse(std::string_view name) const {
         op = {std::string(name.substr(dot + 1)), std::string(name.substr(0, dot))};
     if (op.type.empty())
         refuse("No operator is given.");
-    const auto newest = m_model.dialect->newestVersion(op.domain);
+    const auto newest = newestVersionIn(m_model, op.domain);
     const auto current = versionOf(m_opsets, op.domain);
     const auto existsIn = [&](std::int64_t version) {
         Opsets opsets;

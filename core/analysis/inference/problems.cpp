@@ -3,6 +3,7 @@
 #include "core/analysis/topology.h"
 #include "core/base/text.h"
 #include "core/graph/address.h"
+#include "core/graph/tensor_data.h"
 #include "core/graph/tensors.h"
 
 #include <algorithm>
@@ -107,17 +108,24 @@ private:
                  {},
                  text("Node {} is listed before {}, whose output it reads. Storing any order mends this.",
                       m_addresses.mention(topology.node(early)),
-                      m_addresses.mention(topology.node(topology.parents(early).back())))});
+                      m_addresses.mention(topology.node(topology.parents(early).back()))),
+                 // The runtime sorts the main graph itself, but not a subgraph or a function.
+                 graph == m_model.root ? Severity::Warning : Severity::Error});
     }
 
     void checkNames(GraphId id) {
         const Graph& graph = m_model.graph(id);
         std::unordered_set<std::string_view> nodeNames(graph.nodes.size());
-        std::unordered_set<std::string_view> valueNames(graph.nodes.size());
+        std::unordered_map<std::string_view, ValueId> valuesByName(graph.nodes.size());
         const auto define = [&](ValueId value, std::vector<NodeId> nodes) {
-            if (const std::string& name = m_model.value(value).name; !valueNames.insert(name).second)
+            const std::string& name = m_model.value(value).name;
+            const auto [first, isNew] = valuesByName.emplace(name, value);
+            // Of two constants, the runtime just takes the last.
+            if (!isNew)
                 m_problems.push_back({ProblemKind::RepeatedName, id, std::move(nodes), value,
-                                      text("The value '{}' is defined more than once.", name)});
+                                      text("The value '{}' is defined more than once.", name),
+                                      isStored(m_model, value) && isStored(m_model, first->second) ? Severity::Warning
+                                                                                                   : Severity::Error});
         };
         for (const ValueId input : fedInputs(m_model, id))
             define(input, {});
@@ -210,6 +218,18 @@ std::string_view nameOf(ProblemKind kind) {
         std::to_array<std::string_view>({"cycle", "missing producer", "schema violation", "shape conflict",
                                          "missing data", "repeated name", "out of order", "bad port"});
     return names.at(static_cast<std::size_t>(kind));
+}
+
+std::string_view nameOf(Severity severity) {
+    return severity == Severity::Error ? "error" : "warning";
+}
+
+std::string describeCounts(std::span<const Problem> problems) {
+    std::vector<std::string> parts;
+    for (const Severity severity : {Severity::Error, Severity::Warning})
+        if (const auto count = std::ranges::count(problems, severity, &Problem::severity); count > 0)
+            parts.push_back(counted(count, nameOf(severity)));
+    return listed(parts);
 }
 
 std::vector<Problem> findStructuralProblems(const Model& model) {

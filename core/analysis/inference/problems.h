@@ -18,7 +18,17 @@ enum class ProblemKind {
 /// "cycle", "missing producer" and so on.
 std::string_view nameOf(ProblemKind kind);
 
-/// Something that would stop a runtime from loading or running the model.
+enum class Severity {
+    /// ONNX Runtime would refuse the model, or fail on it.
+    Error,
+    /// It only departs from the specification.
+    Warning,
+};
+
+/// "error" or "warning".
+std::string_view nameOf(Severity severity);
+
+/// Something that is wrong with a model.
 struct Problem {
     ProblemKind kind;
     GraphId graph;
@@ -27,7 +37,11 @@ struct Problem {
     ValueId value;
     /// A sentence that names the nodes and values involved.
     std::string message;
+    Severity severity = Severity::Error;
 };
+
+/// "2 errors and 1 warning".
+std::string describeCounts(std::span<const Problem> problems);
 
 /// A cycle, or a node listed too early.
 inline bool isAboutOrder(const Problem& problem) {

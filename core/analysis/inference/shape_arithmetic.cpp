@@ -5,14 +5,13 @@
 namespace netwright {
 namespace {
 
-/// Range and Expand also work from sizes alone, but make data of them.
-bool mayBeSizes(const Type& type, const Node& node) {
+bool mayBeSizes(const Type& type, const OperatorTraits& maker) {
     const bool integer =
         type.element == ElementType::Int64 || type.element == ElementType::Int32 || type.element == ElementType::Bool;
     if (!type.shape)
-        return integer && node.op.type != "Expand";
+        return integer && !maker.broadcasts;
     return type.shape->empty() ||
-           (type.shape->size() == 1 && node.op.type != "Range" && (integer || type.shape->front().size == 1));
+           (type.shape->size() == 1 && !maker.countsUp && (integer || type.shape->front().size == 1));
 }
 
 } // namespace
@@ -27,7 +26,8 @@ std::vector<bool> markShapeArithmetic(const Version& version) {
     };
     const auto givesSizes = [&](const Node& node) {
         return std::ranges::all_of(node.outputs, [&](ValueId id) {
-            return !id || (mayBeSizes(version.analysis.typeOf(id), node) && model.value(id).outputOf.empty());
+            return !id || (mayBeSizes(version.analysis.typeOf(id), model.dialect->traitsOf(node.op)) &&
+                           model.value(id).outputOf.empty());
         });
     };
     // A graph's id is lower than those of its bodies, so what they capture is marked first.

@@ -1,6 +1,9 @@
 #include "core/analysis/inference/stale_types.h"
 
+#include "core/graph/dialect.h"
+
 #include <algorithm>
+#include <ranges>
 
 namespace netwright {
 namespace {
@@ -55,6 +58,11 @@ StaleTypes::Doubt StaleTypes::doubtOf(NodeId id, std::span<const Fact* const> in
 
 Type StaleTypes::revise(ValueId id, const Fact& inferred, Doubt doubt) {
     const Value& value = m_model.value(id);
+    // No edit outside changes a Loop's counter and condition, and the runtime insists on their shapes.
+    if (const Graph& graph = m_model.graph(value.graph);
+        value.isInput && graph.owner && m_model.dialect->traitsOf(m_model.node(graph.owner).op).loops &&
+        std::ranges::contains(graph.inputs | std::views::take(2), id, &Port::value))
+        return value.declared;
     const bool isPort = value.isInput || !value.outputOf.empty();
     // Comparing the results also catches changes inside a body or a function.
     if (visiblyDiffer(inferred, m_analysis.inferredOf(id)) || (isPort && !m_before.find(id)))

@@ -4,8 +4,8 @@
 #include "core/analysis/query/summary.h"
 #include "core/base/error.h"
 #include "core/base/numbers.h"
+#include "core/graph/abilities.h"
 #include "core/graph/address.h"
-#include "core/graph/dialect.h"
 #include "core/graph/names.h"
 
 #include <algorithm>
@@ -107,8 +107,11 @@ private:
         std::vector<const Fact*> inputs;
         for (const ValueId input : node.inputs)
             inputs.push_back(input ? &sized(input).fact : nullptr);
-        const auto count = m_model.dialect->countMultiplyAccumulates(
-            {node, node.attributes, m_model.opsetsFor(node.graph), inputs}, sized(node.outputs.front()).fact.type);
+        const auto* counter = m_model.dialect->ability<CountsOperations>();
+        const auto count =
+            !counter ? std::nullopt
+                     : counter->countMultiplyAccumulates({node, node.attributes, m_model.opsetsFor(node.graph), inputs},
+                                                         sized(node.outputs.front()).fact.type);
         addWork(cost, {count.value_or(0), 0, 0, !count});
         return cost;
     }

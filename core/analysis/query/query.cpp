@@ -1,7 +1,7 @@
 #include "core/analysis/query/query.h"
 
 #include "core/base/error.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 
 #include <algorithm>
 
@@ -111,7 +111,7 @@ bool Query::Term::acceptsNode(const Version& version, const Node& node) const {
     case Field::Value: return anyOf(node.inputs) || anyOf(node.outputs);
     case Field::Scope: return accepts("/" + joined(version.model.dialect->scopeOf(node), "/") + "/");
     case Field::Role: {
-        const Role role = version.model.dialect->roleOf(version.model, node);
+        const Role role = roleIn(version.model, node);
         return accepts(nameOf(role)) || (role == Role::Optimizer && accepts("optimiser"));
     }
     case Field::Attribute:

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/version.h"
+#include "core/graph/abilities.h"
 
 namespace netwright {
 

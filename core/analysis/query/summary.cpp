@@ -2,7 +2,7 @@
 
 #include "core/base/numbers.h"
 #include "core/base/text.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 #include "core/graph/tensors.h"
 
 #include <algorithm>
@@ -72,7 +72,7 @@ std::string describe(const Opsets& opsets) {
 
 std::string describeFormat(const Model& model, std::string_view separator) {
     const std::string name(model.dialect->name());
-    return model.dialect->newestVersion("") ? text("{}{}{}", name, separator, describe(model.opsets)) : name;
+    return newestVersionIn(model, "") ? text("{}{}{}", name, separator, describe(model.opsets)) : name;
 }
 
 } // namespace netwright

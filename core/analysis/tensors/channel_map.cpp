@@ -1,7 +1,7 @@
 #include "core/analysis/tensors/channel_map.h"
 
 #include "core/base/error.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 
 #include <algorithm>
 #include <ranges>
@@ -36,7 +36,8 @@ const ChannelRule& ChannelMap::ruleOf(NodeId node) {
     const auto [found, isNew] = m_visits.try_emplace(node);
     // An attribute that comes from a function's caller may differ from call to call.
     if (isNew && std::ranges::all_of(m_model.node(node).attributes, &std::string::empty, &Attribute::reference)) {
-        found->second.rule = askAbout(node, std::bind_front(&Dialect::channelRuleOf, m_model.dialect));
+        found->second.rule =
+            askAbout(node, std::bind_front(&PrunesChannels::channelRuleOf, &abilityOf<PrunesChannels>(m_model)));
         found->second.tied.resize(found->second.rule.ties.size());
     }
     return found->second.rule;
@@ -44,7 +45,7 @@ const ChannelRule& ChannelMap::ruleOf(NodeId node) {
 
 std::vector<Adjustment> ChannelMap::adjustmentsOf(NodeId node, const CountKept& kept) const {
     return askAbout(node, [&](const InferenceRequest& request, std::span<const Type> results) {
-        return m_model.dialect->adjustToChannels(request, results, kept);
+        return abilityOf<PrunesChannels>(m_model).adjustToChannels(request, results, kept);
     });
 }
 
@@ -66,8 +67,7 @@ void ChannelMap::findPassages() {
         };
         for (const GraphId inner : innerGraphsOf(m_model, node)) {
             const Graph& graph = m_model.graph(inner);
-            // A loop takes a count and a condition before what it carries, and its body gives a condition back.
-            const bool loops = node.op.type == "Loop";
+            const bool loops = m_model.dialect->traitsOf(node.op).loops;
             if (!graph.function && !loops && !graph.inputs.empty())
                 continue;
             const std::size_t carried = loops ? graph.inputs.size() - std::min<std::size_t>(graph.inputs.size(), 2) : 0;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/version.h"
+#include "core/graph/abilities.h"
 #include "core/graph/address.h"
 #include "core/graph/channels.h"
 

@@ -221,6 +221,8 @@ void setBatch(Transaction& transaction, Arguments& arguments) {
 
 std::vector<Edit> batchEdits() {
     return {{"set_batch",
+             Promise::SameResults,
+             {need<HasOnnxOperators>},
              "Changes the first size of the inputs, and mends the nodes that had the old one baked in.",
              {{"size", ParameterType::Size, "Batch size", "A number, or a name such as batch to leave it open"},
               {"inputs", ParameterType::Values, "Only these inputs",

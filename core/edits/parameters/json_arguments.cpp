@@ -33,9 +33,7 @@ std::optional<double> realIn(const Json& json) {
                               : std::nullopt;
 }
 
-std::string asSize(const Json& json, std::string_view name) {
-    return json.is_null() ? "?" : json.is_number() ? std::to_string(asInteger(json, name)) : asText(json, name);
-}
+} // namespace
 
 TensorPtr asTensor(const Json& json, std::string_view name) {
     expectObject(json, name, std::vector<std::string>{"type", "shape", "data"});
@@ -64,6 +62,10 @@ TensorPtr asTensor(const Json& json, std::string_view name) {
     return makeTensor(*element, std::move(sizes), numbers);
 }
 
+std::string asSize(const Json& json, std::string_view name) {
+    return json.is_null() ? "?" : json.is_number() ? std::to_string(asInteger(json, name)) : asText(json, name);
+}
+
 Literals asLiterals(const Json& json, std::string_view name) {
     Literals literals;
     if (!json.is_null())
@@ -72,8 +74,6 @@ Literals asLiterals(const Json& json, std::string_view name) {
         literals.emplace(attribute, asLiteral(value, attribute));
     return literals;
 }
-
-} // namespace
 
 std::string asText(const Json& json, std::string_view name) {
     if (!json.is_string())
@@ -125,48 +125,24 @@ std::vector<NodeSpec> asNodeSpecs(const Json& json, std::string_view name) {
     return specs;
 }
 
-Argument asArgument(const Parameter& parameter, const Json& json, const Path& folder) {
-    const std::string& name = parameter.name;
-    switch (parameter.type) {
-    case ParameterType::Flag:
-        if (!json.is_boolean())
-            refuse("'{}' must be true or false.", name);
-        return json.get<bool>();
-    case ParameterType::Integer: return asInteger(json, name);
-    case ParameterType::Nodes:
-    case ParameterType::Outputs:
-    case ParameterType::Names:
-    case ParameterType::Values: return asList(json, name, asText);
-    case ParameterType::Real:
-        if (!json.is_number())
-            refuse("'{}' must be a number, such as 0.5.", name);
-        return json.get<double>();
-    case ParameterType::Integers: return asList(json, name, asInteger);
-    case ParameterType::Size: return asSize(json, name);
-    case ParameterType::Sizes: return asList(json, name, asSize);
-    case ParameterType::Literal: return Literal{asLiteral(json, name)};
-    case ParameterType::Array:
-        return json.is_object() ? Argument(Literal{asTensor(json, name)}) : (folder / asText(json, name)).string();
-    case ParameterType::Attributes: return asLiterals(json, name);
-    case ParameterType::NodeSpecs: return asNodeSpecs(json, name);
-    case ParameterType::File: return (folder / asText(json, name)).string();
-    case ParameterType::Files: {
-        std::vector<std::string> paths = asList(json, name, asText);
-        for (std::string& path : paths)
-            path = (folder / path).string();
-        return paths;
-    }
-    case ParameterType::FilesByName:
-    case ParameterType::Pairs: {
-        expectObject(json, name);
-        NameMap map;
-        for (const auto& [key, value] : json.items())
-            map.emplace(key, parameter.type == ParameterType::Pairs ? asText(value, key)
-                                                                    : (folder / asText(value, key)).string());
-        return map;
-    }
-    default: return asText(json, name);
-    }
+bool asFlag(const Json& json, std::string_view name) {
+    if (!json.is_boolean())
+        refuse("'{}' must be true or false.", name);
+    return json.get<bool>();
+}
+
+double asReal(const Json& json, std::string_view name) {
+    if (!json.is_number())
+        refuse("'{}' must be a number, such as 0.5.", name);
+    return json.get<double>();
+}
+
+NameMap asNameMap(const Json& json, std::string_view name) {
+    expectObject(json, name);
+    NameMap map;
+    for (const auto& [key, value] : json.items())
+        map.emplace(key, asText(value, key));
+    return map;
 }
 
 } // namespace netwright

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/edits/edit.h"
 #include "core/formats/json_file.h"
+#include "core/transform/step.h"
 
 /// Arguments from JSON. Each refuses a value of another kind, by the `name` that it has.
 namespace netwright {
@@ -9,9 +9,13 @@ namespace netwright {
 std::string asText(const Json& json, std::string_view name);
 std::int64_t asInteger(const Json& json, std::string_view name);
 AttributeValue asLiteral(const Json& json, std::string_view name);
+Literals asLiterals(const Json& json, std::string_view name);
+bool asFlag(const Json& json, std::string_view name);
+double asReal(const Json& json, std::string_view name);
+std::string asSize(const Json& json, std::string_view name);
+TensorPtr asTensor(const Json& json, std::string_view name);
+NameMap asNameMap(const Json& json, std::string_view name);
 std::vector<NodeSpec> asNodeSpecs(const Json& json, std::string_view name);
-/// Paths are relative to `folder`.
-Argument asArgument(const Parameter& parameter, const Json& json, const Path& folder);
 
 /// Applies `read` to a list's items, or to the one item that stands for a list of it.
 template <class Read>

@@ -1,8 +1,7 @@
-// Arguments from command-line flags and form fields.
+#include "core/edits/parameters/typed_arguments.h"
 
 #include "core/base/error.h"
 #include "core/edits/parameters/json_arguments.h"
-#include "core/recipes/recipe.h"
 #include "core/transform/typed.h"
 
 #include <algorithm>
@@ -25,51 +24,22 @@ std::vector<std::pair<std::string, std::string>> splitPairs(std::string_view wor
 }
 
 template <class Map, class Parse>
-Map parseMap(const Parameter& parameter, std::span<const std::string> words, Parse parse) {
+Map parseMap(std::span<const std::string> words, std::string_view name, Map (*fromJson)(const Json&, std::string_view),
+             Parse parse) {
     Map map;
     for (const std::string& word : words) {
         if (trimmed(word).starts_with('{')) {
-            map.insert_range(std::get<Map>(asArgument(parameter, parseJson(word), {})));
+            map.insert_range(fromJson(parseJson(word), name));
             continue;
         }
-        for (const auto& [key, value] : splitPairs(word, parameter.name))
+        for (const auto& [key, value] : splitPairs(word, name))
             if (!map.emplace(key, parse(value)).second)
-                refuse("'{}' is given twice in '{}'.", key, parameter.name);
+                refuse("'{}' is given twice in '{}'.", key, name);
     }
     return map;
 }
 
 } // namespace
-
-std::string placeholderFor(const Parameter& parameter) {
-    switch (parameter.type) {
-    case ParameterType::Flag: return "";
-    case ParameterType::Integer: return "N";
-    case ParameterType::Text: return "TEXT";
-    case ParameterType::Choice: return joined(parameter.choices, "|");
-    case ParameterType::Node: return "NODE";
-    case ParameterType::Nodes: return "NODE,NODE";
-    case ParameterType::Value: return "VALUE";
-    case ParameterType::Outputs:
-    case ParameterType::Values: return "VALUE,VALUE";
-    case ParameterType::Operator: return "OPERATOR";
-    case ParameterType::NodeSpecs: return "JSON";
-    case ParameterType::Attributes:
-    case ParameterType::Pairs: return "NAME=VALUE";
-    case ParameterType::Real: return "X";
-    case ParameterType::Integers: return "N,N";
-    case ParameterType::Names: return "NAME,NAME";
-    case ParameterType::Size: return "SIZE";
-    case ParameterType::Sizes: return "SIZE,SIZE";
-    case ParameterType::Literal: return "LITERAL";
-    case ParameterType::FilesByName: return "ID=FILE";
-    case ParameterType::Graph: return "GRAPH";
-    case ParameterType::Array:
-    case ParameterType::File:
-    case ParameterType::Files: break;
-    }
-    return "FILE";
-}
 
 std::vector<std::string> parseList(std::span<const std::string> words) {
     std::vector<std::string> items;
@@ -80,41 +50,12 @@ std::vector<std::string> parseList(std::span<const std::string> words) {
     return items;
 }
 
-Argument parseArgument(const Parameter& parameter, std::span<const std::string> words) {
-    switch (parameter.type) {
-    case ParameterType::Nodes:
-    case ParameterType::Outputs:
-    case ParameterType::Names:
-    case ParameterType::Values: return parseList(words);
-    case ParameterType::Integers: return parseIntegers(joined(words, ","), parameter.name);
-    case ParameterType::Files: {
-        std::vector<std::string> paths;
-        for (const std::string& word : words)
-            paths.append_range(std::filesystem::exists(word) ? std::vector{word} : parseList({&word, 1}));
-        return paths;
-    }
-    case ParameterType::FilesByName:
-    case ParameterType::Pairs: return parseMap<NameMap>(parameter, words, std::identity());
-    case ParameterType::Attributes:
-        return parseMap<Literals>(parameter, words,
-                                  [](const std::string& typed) { return parseLiteral(typed, AttributeKind::None); });
-    default: break;
-    }
-    if (words.size() != 1)
-        refuse("'{}' takes one value.", parameter.name);
-    if (parameter.type == ParameterType::NodeSpecs)
-        return asNodeSpecs(parseJson(words.front()), parameter.name);
-    if (parameter.type == ParameterType::Sizes)
-        return parseSizes(words.front());
-    if (parameter.type == ParameterType::Literal)
-        return Literal{parseLiteral(words.front(), AttributeKind::None)};
-    if (parameter.type == ParameterType::Array && trimmed(words.front()).starts_with('{'))
-        return asArgument(parameter, parseJson(words.front()), {});
-    if (parameter.type == ParameterType::Real)
-        return parseReal(words.front(), parameter.name);
-    if (parameter.type == ParameterType::Flag || parameter.type == ParameterType::Integer)
-        return asArgument(parameter, Json::accept(words.front()) ? parseJson(words.front()) : Json(words.front()), {});
-    return words.front();
+NameMap parsePairs(std::span<const std::string> words, std::string_view name) {
+    return parseMap(words, name, asNameMap, std::identity());
+}
+
+Literals parseAttributes(std::span<const std::string> words, std::string_view name) {
+    return parseMap(words, name, asLiterals, std::bind_back(parseLiteral, AttributeKind::None));
 }
 
 AttributeValue parseLiteral(std::string_view typed, AttributeKind kind) {

@@ -5,6 +5,7 @@
 #include "core/formats/caffe2/save.h"
 #include "core/formats/caffe2/weights.h"
 #include "core/formats/plain_dialect.h"
+#include "core/graph/abilities.h"
 
 #include <algorithm>
 #include <array>
@@ -21,7 +22,12 @@ std::string describe(const Device& device) {
                                             std::max(device.device_id(), device.cuda_gpu_id()));
 }
 
-class Caffe2 final : public PlainDialect {
+class Caffe2 final : public PlainDialect,
+                     public CountsOperations,
+                     public MarksTraining,
+                     public ConvertsToOnnx,
+                     public StoresWeights,
+                     public StoresNodeNames {
 public:
     std::string_view name() const override { return "Caffe2"; }
 

@@ -6,6 +6,7 @@
 #include "core/formats/caffe2/save.h"
 #include "core/formats/caffe2/weights.h"
 #include "core/formats/companions.h"
+#include "core/graph/abilities.h"
 
 #include <algorithm>
 #include <map>
@@ -194,9 +195,10 @@ private:
 
     bool isReadAsData(ValueId id) const {
         const std::vector<Use>& uses = m_model.value(id).uses;
-        return !isReadAsWeight(id) && (uses.empty() || std::ranges::any_of(uses, [this](Use use) {
-                                           return dialect().roleOf(m_model, m_model.node(use.node)) == Role::Forward;
-                                       }));
+        return !isReadAsWeight(id) &&
+               (uses.empty() || std::ranges::any_of(uses, [this](Use use) {
+                    return dialect().ability<MarksTraining>()->roleOf(m_model, m_model.node(use.node)) == Role::Forward;
+                }));
     }
 
     void guessWeights(const Scope& scope) {

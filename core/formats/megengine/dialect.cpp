@@ -4,13 +4,22 @@
 #include "core/formats/megengine/save.h"
 #include "core/formats/node_settings.h"
 #include "core/formats/plain_dialect.h"
+#include "core/graph/abilities.h"
 
 #include <array>
 
 namespace netwright::megengine_format {
 namespace {
 
-class MegEngine final : public PlainDialect {
+class MegEngine final : public PlainDialect,
+                        public HasConstantNodes,
+                        public CountsOperations,
+                        public MarksTraining,
+                        public ConvertsToOnnx,
+                        public StoresWeights,
+                        public StoresNodeNames,
+                        public StoresPriorities,
+                        public StoresInputShapes {
 public:
     std::string_view name() const override { return "MegEngine"; }
 
@@ -57,12 +66,6 @@ public:
         const bool hasMode = type.starts_with("Elemwise") || type.ends_with("Pooling") || type == "Reduce";
         const Node whole = withDefaults(node);
         return NodeSettings(whole).string(hasMode ? "mode" : "dtype");
-    }
-
-    std::string whyNot(std::string_view edit) const override {
-        if (edit == "set_batch" || edit == "fold_shapes" || edit == "infer_shapes")
-            return "This needs the model in ONNX. In a MegEngine model, set the shape of the input.";
-        return edit == "set_priority" || edit == "set_shape" ? "" : PlainDialect::whyNot(edit);
     }
 
     Role roleOf(const Model&, const Node& node) const override {

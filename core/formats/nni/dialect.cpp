@@ -2,6 +2,7 @@
 #include "core/formats/nni/nodes.h"
 #include "core/formats/node_settings.h"
 #include "core/formats/plain_dialect.h"
+#include "core/graph/abilities.h"
 
 #include <algorithm>
 #include <array>
@@ -10,7 +11,7 @@
 namespace netwright::nni_format {
 namespace {
 
-class Nni final : public PlainDialect {
+class Nni final : public PlainDialect, public HasChoices, public StoresNodeNames {
 public:
     std::string_view name() const override { return "NNI"; }
 
@@ -57,13 +58,6 @@ public:
     const Schema* schema(const Operator& op, const Opsets&) const override { return table().find(withShortPath(op)); }
     Operator identity() const override { return {"noop_identity"}; }
     bool storesNameOf(const Value& value) const override { return value.isInput || !value.outputOf.empty(); }
-
-    std::string whyNot(std::string_view edit) const override {
-        if (std::ranges::contains(std::array{"set_tensor", "embed_input", "load_weights", "prune_channels"}, edit))
-            return "An NNI graph holds no weights.";
-        return edit == "inline" ? "Cells cannot be inlined: each is a module of the model."
-                                : PlainDialect::whyNot(edit);
-    }
 
     std::vector<std::string> slotNamesOf(const Node& node, bool outputs) const override {
         std::vector<std::string> names;

@@ -265,7 +265,7 @@ Model read(const SourceFile& file, const std::stop_token& stop) {
     } catch (const Refusal& refusal) {
         refuse("'{}' is not a valid NNI graph: {}.", file.path().string(), refusal.what());
     } catch (const Json::exception& error) {
-        refuse("'{}' is not a valid NNI graph: {}", file.path().string(), complaintOf(error));
+        refuse("'{}' is not a valid NNI graph: {}", file.path().string(), errorTextOf(error));
     }
 }
 

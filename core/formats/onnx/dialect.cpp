@@ -3,6 +3,7 @@
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/operators.h"
 #include "core/formats/onnx/protos.h"
+#include "core/graph/abilities.h"
 
 #include <algorithm>
 #include <array>
@@ -20,7 +21,19 @@ void addDocAndMetadata(const Message& message, std::vector<Property>& properties
     std::erase_if(properties, [](const Property& property) { return property.value.empty(); });
 }
 
-class Onnx final : public Dialect {
+class Onnx final : public Dialect,
+                   public HasOpsets,
+                   public HasMetadata,
+                   public HasConstantNodes,
+                   public PrunesChannels,
+                   public CountsOperations,
+                   public ConvertsToOnnx,
+                   public StoresWeights,
+                   public StoresNodeNames,
+                   public StoresPriorities,
+                   public StoresInputShapes,
+                   public StoresInnerShapes,
+                   public HasOnnxOperators {
 public:
     std::string_view name() const override { return "ONNX"; }
 
@@ -98,6 +111,18 @@ public:
 
     OperatorKind kindOf(const Operator& op) const override { return kindOfOperator(op); }
 
+    OperatorTraits traitsOf(const Operator& op) const override {
+        constexpr auto growing = std::to_array<std::string_view>(
+            {"ConstantOfShape", "Expand", "Loop", "OneHot", "Pad", "Range", "Resize", "Tile", "Upsample"});
+        return {.loops = op.type == "Loop",
+                .quantizes = op.type == "QuantizeLinear" || op.type == "DynamicQuantizeLinear",
+                .dequantizes = op.type == "DequantizeLinear",
+                .passesOn = op.type == "Identity" || op.type == "Cast",
+                .countsUp = op.type == "Range",
+                .broadcasts = op.type == "Expand",
+                .grows = std::ranges::contains(growing, op.type)};
+    }
+
     TensorPtr constantOf(const Node& node) const override {
         if (!isConstant(node) || node.attributes.size() != 1)
             return nullptr;
@@ -161,12 +186,6 @@ public:
     std::vector<std::optional<Model>> translate(std::span<const TranslationRequest> requests, std::int64_t from,
                                                 std::int64_t to) const override {
         return translateNodes(requests, from, to);
-    }
-
-    std::string whyNot(std::string_view edit) const override {
-        return edit == "inference_only"
-                   ? "An ONNX graph does not mark the nodes that only train. Prune it to the outputs that you need."
-                   : "";
     }
 
     Model toOnnx(const Model& model, const std::stop_token&) const override { return model; }

@@ -167,6 +167,16 @@ std::string whyUndefined(const InferenceRequest& request, const onnx::NodeProto&
     return text("ONNX has no operator '{}'.", op.type);
 }
 
+/// ONNX Runtime imports the domains that it knows by itself, and has had some operators before they were standard.
+bool isDefinedByTheRuntime(const InferenceRequest& request) {
+    const Operator& op = request.node.op;
+    if (versionOf(request.opsets, op.domain))
+        return op == Operator{"LayerNormalization"} || op == Operator{"MeanVarianceNormalization"} ||
+               op == Operator{"ThresholdedRelu"};
+    const auto newest = newestOpset(op.domain);
+    return op.domain == "com.microsoft" || (newest && findOpSchema(op, {{op.domain, *newest}}));
+}
+
 /// Names the slots, which onnx's own message does not.
 std::string checkArity(const InferenceRequest& request, const onnx::OpSchema& schema) {
     const auto check = [&](std::string_view side, std::int64_t count, int fewest, int most, const auto& slots) {
@@ -230,7 +240,7 @@ std::string describeInputs(const InferenceRequest& request) {
 
 /// Runs one of onnx's checks, and returns its complaint.
 template <class Check>
-std::string complaintOf(Check check) {
+std::string errorTextOf(Check check) {
     try {
         check();
         return "";
@@ -252,23 +262,24 @@ InferenceResult inferNode(const InferenceRequest& request) {
         return {.outputs = request.node.op.domain == "com.microsoft" || request.node.op.domain.empty()
                                ? inferContrib(Operands(request))
                                : std::vector<Fact>(),
-                .schemaViolation = whyUndefined(request, context.proto, schema)};
+                .schemaViolation = whyUndefined(request, context.proto, schema),
+                .isTolerated = isDefinedByTheRuntime(request)};
 
     InferenceResult inferred{.schemaViolation = checkArity(request, *schema)};
     // An attribute that is still a reference has no value to check or to infer from.
     if (!inferred.schemaViolation.empty() ||
         std::ranges::any_of(request.attributes, [](const Attribute& a) { return !a.reference.empty(); }))
         return inferred;
-    inferred.schemaViolation = complaintOf([&] { schema->Verify(context.proto); });
+    inferred.schemaViolation = errorTextOf([&] { schema->Verify(context.proto); });
     if (!inferred.schemaViolation.empty())
         return inferred;
 
-    if (const std::string conflict = complaintOf([&] { inferTypes(*schema, context); }); !conflict.empty()) {
+    if (const std::string conflict = errorTextOf([&] { inferTypes(*schema, context); }); !conflict.empty()) {
         if (context.knewAllTypes())
             inferred.shapeConflict = conflict + describeInputs(request);
         return inferred;
     }
-    const std::string violation = complaintOf([&] { schema->CheckInputOutputType(context); });
+    const std::string violation = errorTextOf([&] { schema->CheckInputOutputType(context); });
     if (!violation.empty() && context.knewAllTypes())
         inferred.schemaViolation = violation + describeInputs(request);
     for (const onnx::TypeProto& output : context.outputs) {
@@ -281,6 +292,8 @@ InferenceResult inferNode(const InferenceRequest& request) {
     if (violation.empty() && request.node.op.domain.empty()) {
         inferSizes(Operands(request), inferred.outputs);
         inferElements(Operands(request), inferred.outputs);
+        if (const std::string conflict = findKernelConflict(Operands(request)); !conflict.empty())
+            inferred.kernelConflict = conflict + describeInputs(request);
     }
     return inferred;
 }

@@ -64,6 +64,8 @@ Element elementOf(double number);
 /// Each adds to what onnx has worked out: the shapes that it leaves open, then the elements of small results.
 void inferSizes(const Operands& node, std::vector<Fact>& outputs);
 void inferElements(const Operands& node, std::vector<Fact>& outputs);
+/// What onnx lets pass and a kernel refuses, as a sentence, or nothing.
+std::string findKernelConflict(const Operands& node);
 /// The outputs of ONNX Runtime's commonest own operators, of which onnx knows nothing.
 std::vector<Fact> inferContrib(const Operands& node);
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 
 namespace onnx {
 class OpSchema;

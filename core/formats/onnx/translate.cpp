@@ -2,6 +2,7 @@
 #include "core/formats/onnx/decode.h"
 #include "core/formats/onnx/operators.h"
 #include "core/formats/onnx/protos.h"
+#include "core/graph/abilities.h"
 
 #include <onnx/version_converter/convert.h>
 

@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/paddle/lower.h"
+#include "core/graph/abilities.h"
 
 #include <algorithm>
 #include <ranges>
@@ -46,7 +47,7 @@ public:
 
     ChannelRule rule(std::span<const Type> results) const {
         ChannelRule found = ask([&](const InferenceRequest& request) {
-            return onnx_format::dialect().channelRuleOf(request, ownOf(results));
+            return onnx_format::dialect().ability<PrunesChannels>()->channelRuleOf(request, ownOf(results));
         });
         for (ChannelTie& tie : found.ties)
             for (ChannelTie::Member& member : tie.members)
@@ -59,7 +60,7 @@ public:
     /// Only convolutions are asked, whose inputs have the same positions in both.
     std::vector<Adjustment> adjustGroups(std::span<const Type> results, const CountKept& kept) const {
         std::vector<Adjustment> found = ask([&](const InferenceRequest& request) {
-            return onnx_format::dialect().adjustToChannels(request, ownOf(results), kept);
+            return onnx_format::dialect().ability<PrunesChannels>()->adjustToChannels(request, ownOf(results), kept);
         });
         for (Adjustment& adjustment : found)
             adjustment.attribute = "groups";

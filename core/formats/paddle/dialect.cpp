@@ -6,6 +6,7 @@
 #include "core/formats/paddle/slots.h"
 #include "core/formats/paddle/types.h"
 #include "core/formats/plain_dialect.h"
+#include "core/graph/abilities.h"
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
@@ -70,10 +71,17 @@ Model withPictureSizesOpen(Model model) {
 }
 
 /// What both kinds of program have in common.
-class Paddle : public PlainDialect {
+class Paddle : public PlainDialect,
+               public HasConstantNodes,
+               public PrunesChannels,
+               public CountsOperations,
+               public MarksTraining,
+               public ConvertsToOnnx,
+               public StoresWeights,
+               public StoresInputShapes,
+               public StoresInnerShapes {
 public:
     std::string_view name() const override { return "Paddle"; }
-    bool storesNodeNames() const override { return false; }
     Operator identity() const override { return {"assign"}; }
 
     OperatorKind kindOf(const Operator& op) const override {
@@ -95,13 +103,6 @@ public:
         return table().isByProduct(node.op, slot) ||
                (slot < names.size() &&
                 (names[slot] == "XShape" || names[slot] == "StepScopes" || names[slot] == "Scope"));
-    }
-
-    std::string whyNot(std::string_view edit) const override {
-        if (edit == "set_batch" || edit == "fold_shapes")
-            return "This needs the model in ONNX. In a Paddle program, set the shape of the input.";
-        return edit == "prune_channels" || edit == "set_shape" || edit == "infer_shapes" ? ""
-                                                                                         : PlainDialect::whyNot(edit);
     }
 
     std::optional<std::vector<Attribute>> inTestMode(const Node& node) const override {

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/formats/paddle/slots.h"
+#include "core/graph/abilities.h"
 
 #include <algorithm>
 
@@ -48,7 +49,7 @@ void Operands::refuseOtherSlots() const {
 
 Lowering::Values lower(const Dialect& dialect, const Model* model, Lowering& onnx, const Node& node,
                        const Lowering::Values& inputs) {
-    if (dialect.roleOf({}, node) != Role::Forward && !dialect.schema(node.op, {}))
+    if (dialect.ability<MarksTraining>()->roleOf({}, node) != Role::Forward && !dialect.schema(node.op, {}))
         refuse("It is only for training. Keep only inference first.");
     if (!dialect.schema(node.op, {}))
         refuse("It has no counterpart.");

@@ -2,6 +2,7 @@
 
 #include "core/formats/idioms.h"
 #include "core/formats/paddle/operators.h"
+#include "core/graph/abilities.h"
 
 #include <set>
 

@@ -4,6 +4,7 @@
 #include "core/base/numbers.h"
 #include "core/formats/paddle/paddle.h"
 #include "core/formats/paddle/types.h"
+#include "core/graph/abilities.h"
 
 #include <algorithm>
 #include <array>

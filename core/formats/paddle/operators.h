@@ -2,6 +2,7 @@
 
 #include "core/formats/node_settings.h"
 #include "core/formats/operator_table.h"
+#include "core/graph/abilities.h"
 
 /// What Paddle's operators take.
 namespace netwright::paddle_format {

@@ -157,7 +157,7 @@ bool recognisesPir(std::string_view start) {
 Model readPir(const SourceFile& file, const std::stop_token& stop) try {
     return PirReader(file.path(), stop).read(readJson(file));
 } catch (const Json::exception& error) {
-    refuse("'{}' is damaged, or not a Paddle program: {}", file.path().string(), complaintOf(error));
+    refuse("'{}' is damaged, or not a Paddle program: {}", file.path().string(), errorTextOf(error));
 }
 
 } // namespace netwright::paddle_format

@@ -252,7 +252,7 @@ FilePlan planPir(const SaveRequest& request) try {
     const PirWriter writer(request.model, request.stop);
     return planWithWeights(request, writer.bytes(), writer.weights(), {});
 } catch (const Json::exception& error) {
-    refuse("The program cannot be written: {}", complaintOf(error));
+    refuse("The program cannot be written: {}", errorTextOf(error));
 }
 
 void checkPir(const Model& before, const Model& after) try {
@@ -270,7 +270,7 @@ void checkPir(const Model& before, const Model& after) try {
     if (std::ranges::all_of(after.allGraphs(), [&](GraphId graph) { return isInOrder(after, graph); }))
         std::ignore = PirWriter(after, {});
 } catch (const Json::exception& error) {
-    refuse("The program could not be written: {}", complaintOf(error));
+    refuse("The program could not be written: {}", errorTextOf(error));
 }
 
 std::vector<Listed> listPir(const Model& model) {

@@ -2,7 +2,7 @@
 
 #include "core/analysis/schedule/orders.h"
 #include "core/base/error.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
@@ -49,7 +49,7 @@ ValueId InnerProbe::add(GraphId graph, Node node) {
 }
 
 ValueId InnerProbe::flattened(GraphId graph, ValueId value) {
-    const ValueId target = add(graph, m_model.dialect->constantNode(makeTensor({1}, std::array<std::int64_t, 1>{-1})));
+    const ValueId target = add(graph, constantNodeFor(m_model, makeTensor({1}, std::array<std::int64_t, 1>{-1})));
     return add(graph, {.op = {"Reshape"}, .inputs = {value, target}});
 }
 
@@ -60,7 +60,7 @@ ValueId InnerProbe::concatenated(GraphId graph, ValueId first, ValueId second) {
 InnerProbe::Lists InnerProbe::emptyLists(GraphId graph) {
     Lists lists;
     for (auto&& [list, element] : std::views::zip(lists, m_elements))
-        list = add(graph, m_model.dialect->constantNode(std::make_shared<const Tensor>(Tensor{element, {0}})));
+        list = add(graph, constantNodeFor(m_model, std::make_shared<const Tensor>(Tensor{element, {0}})));
     return lists;
 }
 

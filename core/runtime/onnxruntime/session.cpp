@@ -1,5 +1,7 @@
 #include "core/runtime/onnxruntime/session.h"
 
+#include "core/base/text.h"
+
 #include <nlohmann/json.hpp>
 #include <onnxruntime/core/session/onnxruntime_cxx_api.h>
 #include <onnxruntime/core/session/onnxruntime_session_options_config_keys.h>
@@ -99,7 +101,7 @@ Ort::SessionOptions optionsFor(const RunRequest& request) {
     return options;
 }
 
-/// Leaves out the first run, which pays for allocations and cold caches.
+/// The first run pays for allocations and cold caches, so it only counts if there are no timed ones.
 void readTimings(const Path& file, RunAnswer& answer) {
     constexpr std::string_view suffix = "_kernel_time";
     std::unordered_map<std::string, std::size_t> places;
@@ -109,21 +111,34 @@ void readTimings(const Path& file, RunAnswer& answer) {
             return true;
         const std::string name = parsed.value("name", "");
         runsOver += name == "model_run" ? 1 : 0;
-        if (runsOver > 0 && name.ends_with(suffix)) {
+        if ((runsOver > 0 || answer.timedRuns == 0) && name.ends_with(suffix)) {
             const auto [place, isNew] = places.emplace(name, places.size());
             if (isNew)
                 answer.timings.push_back({name.substr(0, name.size() - suffix.size()), parsed["args"]["op_name"]});
-            answer.timings[place->second].microseconds += parsed["dur"].get<double>() / answer.timedRuns;
+            answer.timings[place->second].microseconds += parsed["dur"].get<double>() / std::max(answer.timedRuns, 1);
         }
         return false;
     };
     std::ignore = nlohmann::json::parse(std::ifstream(file), take);
 }
 
-RunAnswer run(Ort::Session& session, const RunRequest& request) {
+RunAnswer failureOf(const std::exception& error) {
+    // ONNX Runtime has a code for this, but gives it only for a missing kernel.
+    constexpr std::array signs{
+        "not a registered function", "under development", "unsupported",      "not supported",
+        "not implemented",           "only support",      "is supported",     "are supported",
+        "does not support",          "not yet supported", "no op registered", "kernel not found"};
+    const auto* own = dynamic_cast<const Ort::Exception*>(&error);
+    const std::string message = lowercase(error.what());
+    return {.error = error.what(),
+            .isUnsupported = (own && own->GetOrtErrorCode() == ORT_NOT_IMPLEMENTED) ||
+                             std::ranges::any_of(signs, [&](const char* sign) { return message.contains(sign); })};
+}
+
+RunAnswer run(Ort::Session& session, const RunRequest& request, const RunRequest::Inputs& given) try {
     std::vector<const char*> inputNames;
     std::vector<Ort::Value> inputs;
-    for (const auto& [name, datum] : request.inputs)
+    for (const auto& [name, datum] : given)
         if (datum.kind != Type::Kind::Optional) {
             inputNames.push_back(name.c_str());
             inputs.push_back(toRuntime(datum));
@@ -141,15 +156,16 @@ RunAnswer run(Ort::Session& session, const RunRequest& request) {
     std::int64_t spare = request.spareBytes;
     for (auto&& [value, output] : std::views::zip(outputs, request.outputs))
         answer.outputs.push_back(report(std::exchange(value, Ort::Value(nullptr)), request, output.needed, spare));
-    if (!request.profileFolder.empty()) {
+    if (!request.profileFolder.empty() && !request.onlyListsNodes) {
         constexpr int mostRuns = 10;
         const auto enough = std::chrono::steady_clock::now() + std::chrono::milliseconds(300);
         do
             runOnce();
         while (++answer.timedRuns < mostRuns && std::chrono::steady_clock::now() < enough);
-        readTimings(session.EndProfilingAllocated(Ort::AllocatorWithDefaultOptions()).get(), answer);
     }
     return answer;
+} catch (const std::exception& error) {
+    return failureOf(error);
 }
 
 } // namespace
@@ -163,9 +179,13 @@ void answerWithOnnxRuntime(const RunRequest& request, const std::function<void(c
     RunAnswer answer;
     try {
         session = Ort::Session(environment(), request.model.data(), request.model.size(), optionsFor(request));
-        answer = run(session, request);
+        answer = run(session, request, request.inputs);
+        for (const RunRequest::Inputs& inputs : request.furtherInputs)
+            answer.further.push_back(run(session, request, inputs));
+        if (!request.profileFolder.empty())
+            readTimings(session.EndProfilingAllocated(Ort::AllocatorWithDefaultOptions()).get(), answer);
     } catch (const std::exception& error) {
-        answer.error = error.what();
+        answer = failureOf(error);
     }
     reply(answer);
 }

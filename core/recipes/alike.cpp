@@ -1,4 +1,4 @@
-#include "core/recipes/plan.h"
+#include "core/recipes/alike.h"
 
 #include "core/analysis/groups/group_memory.h"
 #include "core/analysis/inference/operators.h"
@@ -126,58 +126,30 @@ std::optional<Alike> alikeFor(const Version& version, const Step& step) {
     return group == 0 ? std::nullopt : std::optional(Alike{(*groups)[group].name, (*groups)[group].alike});
 }
 
-Outcome carryOut(const VersionPtr& version, const Plan& plan, std::string title, const std::stop_token& stop) {
-    const Model& model = version->model;
-    const std::vector<NodeId> subjects = subjectsOf(model, plan.step);
-    const GraphId scope = subjects.empty() ? model.root : model.node(subjects.front()).graph;
-    Outcome outcome{{std::move(title), {}, version}};
-    History::Entry& entry = outcome.entry;
-    const auto take = [&](const Step& step) {
-        std::vector<std::string> notes;
-        entry.version = applyStep(entry.version, step, notes, stop);
-        entry.step.edit.empty() ? void(entry.step = step) : entry.further.push_back(step);
-        if (outcome.notes.empty())
-            outcome.notes = std::move(notes);
-    };
-    try {
-        take(plan.step);
-    } catch (const NeedsOpset& need) {
-        if (!plan.convertsOpset)
-            throw;
-        take({"convert_opset", {{"to", need.version}}});
-        take(readdressed(plan.step, model, entry.version->model, {}, scope));
-        outcome.notes.insert(outcome.notes.begin(),
-                             text("That needs opset {}, so the model is converted first.", need.version));
-    }
-    if (!plan.inAllAlike || subjects.empty())
-        return outcome;
+Step readdressedFor(const Model& now, const Version& version, const Step& step) {
+    const std::vector<NodeId> subjects = subjectsOf(version.model, step);
+    const GraphId scope = subjects.empty() ? version.model.root : version.model.node(subjects.front()).graph;
+    return readdressed(step, version.model, now, {}, scope);
+}
 
-    const std::shared_ptr<const Groups> groups = groupsOf(*version, scope);
+void repeatInAlike(const Version& version, const Step& step, const std::function<const Model&()>& current,
+                   const std::function<void(const Step&)>& take) {
+    const Model& model = version.model;
+    const std::vector<NodeId> subjects = subjectsOf(model, step);
+    if (subjects.empty())
+        return;
+    const GraphId scope = model.node(subjects.front()).graph;
+    const std::shared_ptr<const Groups> groups = groupsOf(version, scope);
     const int own = repeatedGroupAround(*groups, subjects);
     for (int other = 1; own > 0 && other < std::ssize(groups->all()); ++other) {
         if (other == own || (*groups)[other].likeness != (*groups)[own].likeness)
             continue;
         try {
-            take(readdressed(plan.step, model, entry.version->model, pairUp(model, *groups, own, other), scope));
+            take(readdressed(step, model, current(), pairUp(model, *groups, own, other), scope));
         } catch (const Refusal& refusal) {
             refuse("In '{}': {}", (*groups)[other].path, refusal.what());
         }
     }
-    if (own > 0) {
-        outcome.notes.push_back(
-            text("Does this in {} like '{}'.", counted((*groups)[own].alike, "group"), (*groups)[own].name));
-        entry.title += text(" ×{}", (*groups)[own].alike);
-    }
-    return outcome;
-}
-
-std::vector<History::Entry> replay(const VersionPtr& version, std::span<const Step> steps,
-                                   const std::stop_token& stop) {
-    std::vector<History::Entry> entries;
-    applyRecipe(version, steps, stop, [&](const Step& step, const VersionPtr& result, std::span<const std::string>) {
-        entries.push_back({titleOf(step), step, result});
-    });
-    return entries;
 }
 
 } // namespace netwright

@@ -1,7 +1,7 @@
-#include "core/edits/join_plan.h"
+#include "core/transform/join_plan.h"
 
 #include "core/base/error.h"
-#include "core/edits/opsets.h"
+#include "core/transform/opsets.h"
 
 #include <algorithm>
 

@@ -1,12 +1,8 @@
-#include "ui/debug/input_source.h"
+#include "core/runtime/input_source.h"
 
 #include "core/base/error.h"
-#include "core/base/limits.h"
 #include "core/files/read_log.h"
 #include "core/runtime/typed_data.h"
-#include "ui/text.h"
-
-#include <QImageReader>
 
 #include <algorithm>
 #include <ranges>
@@ -14,25 +10,9 @@
 namespace netwright {
 namespace {
 
-TensorPtr readPicture(const Path& path, const PictureInput& input) {
+TensorPtr readPicture(const Path& path, const PictureInput& input, const ImageDecoder& images) {
     ReadLog::note(path, os::statusOf(path));
-    QImageReader reader(fromPath(path));
-    reader.setDecideFormatFromContent(true);
-    reader.setAutoTransform(true);
-    if (const QSize size = reader.size(); std::int64_t{size.width()} * size.height() > limits::picturePixels)
-        refuse("The picture '{}' is {} by {}, and the limit is {} pixels.", path.string(), size.width(), size.height(),
-               grouped(limits::picturePixels));
-    const QImage image = reader.read();
-    if (image.isNull())
-        refuse("The picture '{}' cannot be read: {}.", path.string(), reader.errorString().toStdString());
-    const QSize wanted(static_cast<int>(input.width()), static_cast<int>(input.height()));
-    QRect middle({}, wanted.scaled(image.size(), Qt::KeepAspectRatio).expandedTo({1, 1}));
-    middle.moveCenter(image.rect().center());
-    const QImage fitted = image.copy(middle.intersected(image.rect()))
-                              .scaled(wanted, Qt::IgnoreAspectRatio, Qt::SmoothTransformation)
-                              .convertToFormat(QImage::Format_RGBA8888);
-    return input.tensorOf(
-        {reinterpret_cast<const char*>(fitted.constBits()), static_cast<std::size_t>(fitted.sizeInBytes())});
+    return input.tensorOf(images.decode(path, input.width(), input.height()));
 }
 
 /// Numbers have no letters after a dot, and no slash.
@@ -47,12 +27,8 @@ bool isMeantAsPath(const std::string& typed, const Type& type) {
 
 } // namespace
 
-bool isPicture(const Path& path) {
-    return std::filesystem::is_regular_file(path) && !QImageReader::imageFormat(fromPath(path)).isEmpty();
-}
-
 Datum readSource(const InputSource& source, const std::string& name, const Type& type,
-                 const std::vector<std::int64_t>& usual) {
+                 const std::vector<std::int64_t>& usual, const ImageDecoder& images) {
     const std::string typed(trimmed(source.typed));
     if (!isMeantAsPath(typed, type)) {
         try {
@@ -61,8 +37,8 @@ Datum readSource(const InputSource& source, const std::string& name, const Type&
             refuse("For '{}': {}", name, refusal.what());
         }
     }
-    if (isPicture(typed))
-        return Datum::of(readPicture(typed, PictureInput(type, usual, source.picture)));
+    if (images.recognises(typed))
+        return Datum::of(readPicture(typed, PictureInput(type, usual, source.picture), images));
     NamedData data = readData(typed);
     if (const std::optional<Datum> whole = assemble(data, name, type))
         return *whole;
@@ -73,7 +49,8 @@ Datum readSource(const InputSource& source, const std::string& name, const Type&
     return (named == data.end() ? data.front() : *named).second;
 }
 
-Datum readOverride(const Trace& trace, ValueId value, const std::variant<InputSource, Datum>& data) {
+Datum readOverride(const Trace& trace, ValueId value, const std::variant<InputSource, Datum>& data,
+                   const ImageDecoder& images) {
     const std::string& name = trace.version->model.value(value).name;
     const Summary* summary = trace.summaryOf(value);
     const Type type =
@@ -83,16 +60,16 @@ Datum readOverride(const Trace& trace, ValueId value, const std::variant<InputSo
     for (const Dim& dim : type.shape.value_or(Shape{}))
         sizes.push_back(dim.size.value_or(1));
     const auto* source = std::get_if<InputSource>(&data);
-    return fitted(source ? readSource(*source, name, withoutSizes(type), sizes) : std::get<Datum>(data),
+    return fitted(source ? readSource(*source, name, withoutSizes(type), sizes, images) : std::get<Datum>(data),
                   withoutSizes(type), name);
 }
 
-InputPlan readChoices(const Model& model, const InputChoices& choices) {
+InputPlan readChoices(const Model& model, const InputChoices& choices, const ImageDecoder& images) {
     InputPlan plan{{}, choices.generatesRest, choices.sizes, choices.seed};
     std::map<std::string, InputSource> sources = choices.sources;
     const std::vector<ValueId> inputs = fedInputs(model, model.root);
     for (const std::string& file : choices.files) {
-        if (!isPicture(file)) {
+        if (!images.recognises(file)) {
             plan.given.append_range(readData(file));
             continue;
         }
@@ -110,9 +87,9 @@ InputPlan readChoices(const Model& model, const InputChoices& choices) {
     for (const auto& [name, source] : sources) {
         const auto port = std::ranges::find(ports, name, [&](ValueId value) { return model.value(value).name; });
         // A name that is no input's is explained along with the rest.
-        plan.given.emplace_back(
-            name, port == ports.end() ? Datum{}
-                                      : readSource(source, name, model.value(*port).declared, samples.sizesOf(*port)));
+        plan.given.emplace_back(name, port == ports.end() ? Datum{}
+                                                          : readSource(source, name, model.value(*port).declared,
+                                                                       samples.sizesOf(*port), images));
     }
     return plan;
 }

@@ -14,16 +14,22 @@ struct InputSource {
     bool operator==(const InputSource&) const = default;
 };
 
-/// Whether the content of a file is a picture that Qt can read.
-bool isPicture(const Path& path);
+/// The core reads no image formats itself.
+struct ImageDecoder {
+    /// By the file's content.
+    bool (*recognises)(const Path& path) = nullptr;
+    /// Rows of red, green, blue and alpha bytes. The image is scaled to cover that size, and its middle is kept.
+    std::string (*decode)(const Path& path, std::int64_t width, std::int64_t height) = nullptr;
+};
 
 /// The data for a value of this name and type. A picture is scaled to cover the `usual` sizes, and its middle is kept.
 Datum readSource(const InputSource& source, const std::string& name, const Type& type,
-                 const std::vector<std::int64_t>& usual);
+                 const std::vector<std::int64_t>& usual, const ImageDecoder& images);
 
 /// What is to take the place of a value. Its type and sizes come from the trace or, if that did not get there, from
 /// inference.
-Datum readOverride(const Trace& trace, ValueId value, const std::variant<InputSource, Datum>& data);
+Datum readOverride(const Trace& trace, ValueId value, const std::variant<InputSource, Datum>& data,
+                   const ImageDecoder& images);
 
 /// All that the user has said about the inputs, before any file is read.
 struct InputChoices {
@@ -39,6 +45,6 @@ struct InputChoices {
     bool operator==(const InputChoices&) const = default;
 };
 
-InputPlan readChoices(const Model& model, const InputChoices& choices);
+InputPlan readChoices(const Model& model, const InputChoices& choices, const ImageDecoder& images);
 
 } // namespace netwright

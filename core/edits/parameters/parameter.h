@@ -1,0 +1,55 @@
+#pragma once
+
+#include "core/transform/step.h"
+
+namespace netwright {
+
+/// Each has a row in kinds.cpp, which says how it is written and read.
+enum class ParameterType {
+    Flag,
+    Integer,
+    Text,
+    /// One of Parameter::choices.
+    Choice,
+    Node,
+    Nodes,
+    Value,
+    Values,
+    /// Values that are to be the outputs, for which a form offers the present ones.
+    Outputs,
+    Operator,
+    /// Of the operator in the same edit's `op`.
+    Attributes,
+    NodeSpecs,
+    File,
+    Files,
+    Pairs,
+    Real,
+    Integers,
+    /// Texts that are no addresses.
+    Names,
+    /// A number or a name, as text, and a list of those.
+    Size,
+    Sizes,
+    /// An attribute's value.
+    Literal,
+    /// The path of an .npy file, or a Literal tensor.
+    Array,
+    FilesByName,
+    /// A body or a function. A form fills it in with the one being looked at.
+    Graph,
+};
+
+struct Parameter {
+    std::string name;
+    ParameterType type;
+    /// For a form.
+    std::string label;
+    std::string help;
+    bool required = true;
+    std::vector<std::string> choices;
+    /// A form may leave it empty. Other optional parameters stand in for each other, and the one shown is needed.
+    bool mayStayEmpty = false;
+};
+
+} // namespace netwright

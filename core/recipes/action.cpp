@@ -1,0 +1,69 @@
+#include "core/recipes/action.h"
+
+#include "core/analysis/inference/operators.h"
+#include "core/edits/catalogue.h"
+#include "core/recipes/alike.h"
+
+namespace netwright {
+namespace {
+
+void refuseNewProblems(const Version& before, const Version& after) {
+    constexpr std::size_t mostShown = 10;
+    const std::vector<Problem> added = newProblems(before.analysis.problems, after.analysis.problems);
+    std::string details;
+    for (const Problem& problem : std::span(added).first(std::min(added.size(), mostShown)))
+        details += text("\n  {}: {}", nameOf(problem.kind), problem.message);
+    if (!added.empty())
+        refuse("The result would have {}:{}", countOf(added, "new problem"), details);
+}
+
+void carryOut(const Step& step, const Action& action, const ActionOptions& options, Outcome& outcome) {
+    const VersionPtr start = outcome.version;
+    const auto take = [&](const Step& one) {
+        Applied applied = applyStep(outcome.version, one, options.stop, options.runtime);
+        outcome.version = std::move(applied.version);
+        outcome.steps.push_back(one);
+        if (options.afterStep)
+            options.afterStep(one, outcome.version);
+        return std::move(applied.notes);
+    };
+    try {
+        outcome.notes.append_range(take(step));
+    } catch (const NeedsOpset& need) {
+        if (!action.convertsOpset)
+            throw;
+        outcome.notes.push_back(text("That needs opset {}, so the model is converted first.", need.version));
+        outcome.notes.append_range(take({"convert_opset", {{"to", need.version}}}));
+        outcome.notes.append_range(take(readdressedFor(outcome.version->model, *start, step)));
+    }
+    if (const std::optional<Alike> alike = action.inAllAlike ? alikeFor(*start, step) : std::nullopt) {
+        repeatInAlike(*start, step, [&]() -> const Model& { return outcome.version->model; }, take);
+        outcome.notes.push_back(text("Does this in {} like '{}'.", counted(alike->count, "group"), alike->name));
+    }
+}
+
+} // namespace
+
+History::Entry Outcome::asEntry(std::string title) const {
+    return {std::move(title), steps.front(), version, {steps.begin() + 1, steps.end()}};
+}
+
+Outcome perform(const VersionPtr& version, const Action& action, const ActionOptions& options) {
+    Outcome outcome{.version = version, .verification = {.reason = "Verification was turned off."}};
+    for (const Step& step : action.steps) {
+        try {
+            carryOut(step, action, options, outcome);
+        } catch (const Refusal& refusal) {
+            if (!action.isRecipe)
+                throw;
+            refuse("Step {} ({}): {}", &step - action.steps.data() + 1, step.edit, refusal.what());
+        }
+    }
+    if (action.isRecipe)
+        refuseNewProblems(*version, *outcome.version);
+    if (options.verification && options.runtime)
+        outcome.verification = verify(version, outcome.version, outcome.steps, *options.runtime, *options.verification);
+    return outcome;
+}
+
+} // namespace netwright

@@ -1,0 +1,152 @@
+#include "ui/document/verifier.h"
+
+#include "core/recipes/recipe_writer.h"
+#include "ui/debug/debugger.h"
+#include "ui/debug/images.h"
+
+namespace netwright {
+
+Verifier::Verifier(Document& document) : QObject(&document), m_document(document) {
+    m_delay.setSingleShot(true);
+    m_delay.setInterval(300);
+    connect(&m_delay, &QTimer::timeout, this, &Verifier::verifyNext);
+    connect(&document, &Document::versionChanged, this, &Verifier::followVersion);
+    connect(&document.debugger(), &Debugger::inputsChanged, this, [this] {
+        m_answers.clear();
+        m_job.cancel();
+        followVersion();
+    });
+    m_delay.start();
+}
+
+const Verifier::Answer* Verifier::answerFor(std::size_t entry) const {
+    const auto found = m_answers.find(m_document.history().entries()[entry].version);
+    return found == m_answers.end() ? nullptr : &found->second;
+}
+
+bool Verifier::isPending(std::size_t entry) const {
+    const History& history = m_document.history();
+    return entry > 0 && !answerFor(entry) &&
+           (entry == history.position() || (entry < history.position() && !history.entries()[entry].isInnerStep));
+}
+
+const Verifier::Answer* Verifier::current() const {
+    return m_asked ? &*m_asked : answerFor(m_document.history().position());
+}
+
+std::optional<std::size_t> Verifier::nextEntry() const {
+    for (std::size_t entry = 1; entry <= m_document.history().position(); ++entry)
+        if (isPending(entry))
+            return entry;
+    return std::nullopt;
+}
+
+std::size_t Verifier::baselineFor(std::size_t entry) const {
+    const auto isPassedOver = [this](std::size_t earlier) {
+        const Answer* answer = answerFor(earlier);
+        return m_document.history().entries()[earlier].isInnerStep || (answer && answer->verification.fails);
+    };
+    std::size_t baseline = entry - 1;
+    while (baseline > 0 && isPassedOver(baseline))
+        --baseline;
+    return baseline;
+}
+
+void Verifier::followVersion() {
+    m_askedJob.cancel();
+    m_asked.reset();
+    const std::optional<std::size_t> next = nextEntry();
+    if (!next || m_document.history().entries()[*next].version != m_subject.lock())
+        m_job.cancel();
+    m_delay.start();
+    Q_EMIT changed();
+}
+
+void Verifier::start(Job& job, std::size_t from, std::size_t to, std::vector<Step> steps,
+                     const std::function<void(const Verification&)>& done) {
+    const auto entries = m_document.history().entries();
+    RunOptions options = m_document.debugger().options();
+    options.optimize = false;
+    options.timeLimit = std::min<std::chrono::milliseconds>(options.timeLimit, usualVerificationLimit);
+    options.arguments.emplace_back("--background");
+    job.start(
+        [source = entries[from].version, result = entries[to].version, steps = std::move(steps), options,
+         choices = m_document.debugger().inputs()](const std::stop_token& stop) {
+            const auto inputs = [&](const Model& model) { return readChoices(model, choices, qtImages()); };
+            return verify(source, result, steps, RunWorker(options, stop).runtime(), {inputs, true});
+        },
+        done, [done](const QString& message) { done({.reason = message.toStdString()}); });
+}
+
+void Verifier::verifyNext() {
+    const std::optional<std::size_t> entry = nextEntry();
+    if (!entry)
+        return Q_EMIT settled();
+    if (m_job.isRunning())
+        return;
+    const auto entries = m_document.history().entries();
+    const std::size_t baseline = baselineFor(*entry);
+    std::vector<Step> steps;
+    for (const History::Entry& each : entries.subspan(baseline + 1, *entry - baseline))
+        steps.append_range(stepsOf(each));
+    m_subject = entries[*entry].version;
+    start(m_job, baseline, *entry, std::move(steps),
+          [this, version = entries[*entry].version, baseline](const Verification& found) {
+              record(version, {found, baseline});
+          });
+}
+
+void Verifier::record(const VersionPtr& version, Answer answer) {
+    Verification& found = answer.verification;
+    if (const Answer* earlier = answerFor(answer.against); earlier && found.isByStructure)
+        found.metError = earlier->verification.metError;
+    m_answers.insert_or_assign(version, answer);
+    if (found.isBad() && found.node && version == m_document.version())
+        m_document.viewState().reveal(version->model.node(found.node).graph, {{found.node}});
+    Q_EMIT changed();
+    verifyNext();
+}
+
+void Verifier::compareWith(std::size_t entry) {
+    start(m_askedJob, entry, m_document.history().position(), {}, [this, entry](const Verification& found) {
+        m_asked = {found, entry};
+        Q_EMIT changed();
+    });
+}
+
+void Verifier::skip() {
+    m_job.cancel();
+    if (const std::optional<std::size_t> entry = nextEntry())
+        record(m_document.history().entries()[*entry].version,
+               {{.reason = "You stopped its verification."}, baselineFor(*entry)});
+}
+
+void Verifier::whenSettled(QObject* receiver, const std::function<void()>& then) {
+    if (isSettled())
+        return then();
+    connect(this, &Verifier::settled, receiver, then, Qt::SingleShotConnection);
+    verifyNext();
+}
+
+const Verification* Verifier::objectionToSaving() const {
+    const History& history = m_document.history();
+    for (std::size_t entry = history.position();
+         entry > 0 && history.entries()[entry].version != m_document.savedVersion(); --entry)
+        if (const Answer* answer = answerFor(entry);
+            answer &&
+            (answer->verification.breaksPromise || (answer->verification.fails && entry == history.position())))
+            return &answer->verification;
+    return nullptr;
+}
+
+QString captionOf(const Verification& verification) {
+    if (verification.isBad())
+        return verification.fails ? "✗ fails" : "✗ broken promise";
+    return std::array{"✓ same", "≠ different", "? unverified"}.at(std::to_underlying(verification.status));
+}
+
+const char* roleOf(const Verification& verification) {
+    return verification.isBad() ? "invalid" : verification.status == Verification::Status::Same ? "valid" : "uncertain";
+}
+
+} // namespace netwright
