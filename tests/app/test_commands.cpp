@@ -1,3 +1,4 @@
+#include "core/formats/format.h"
 #include "core/formats/npy.h"
 #include "core/formats/npz.h"
 #include "core/formats/open.h"
@@ -63,7 +64,45 @@ private Q_SLOTS:
         QCOMPARE(call("check m.onnx").status, 0);
         const Result found = call("check broken.txt --json");
         QCOMPARE(found.status, 1);
+        QCOMPARE(found["problems"][0]["severity"].toString(), "error");
         QCOMPARE(compact(found.json()["problems"].toArray().first()["nodes"]), "['mix','squash','feed_back']");
+    }
+
+    void anEditIsVerifiedBeforeItIsWritten() {
+        const auto statusOf = [this](const QString& arguments) {
+            return call("edit m.onnx -o verified.onnx --json " + arguments)["verification"]["status"].toString();
+        };
+        QCOMPARE(statusOf("insert --after a --op Identity"), "same");
+        QCOMPARE(statusOf("--size n=4 insert --after a --op Neg"), "different");
+        QCOMPARE(statusOf("--no-verify insert --after a --op Identity"), "unverified");
+        QCOMPARE(statusOf("extract --inputs a --outputs y"), "same");
+
+        m_folder.save("lookup.onnx",
+                      parse("g (float[3] x) => (float[1] y) <int64[1] at = {2}> { [pick] y = Gather(x, at) }")->model);
+        m_folder.write("far.json",
+                       R"([{"edit": "set_tensor", "value": "at", "data": {"type": "int64", "data": [7]}}])");
+        const Result refused = call("edit lookup.onnx --recipe far.json -o failing.onnx");
+        QCOMPARE(refused.status, 2);
+        QVERIFY_CONTAINS(refused.errors, "The result fails at 'pick'");
+        QVERIFY(!std::filesystem::exists(m_folder / "failing.onnx"));
+        QCOMPARE(call("edit lookup.onnx --recipe far.json --no-verify -o failing.onnx").status, 0);
+    }
+
+    void theDesktopKnowsOnlyExtensionsThatAFormatHas() {
+        QXmlStreamReader types(QByteArray::fromStdString(contentOf(Path(SOURCE_FOLDER) / "packaging/netwright.xml")));
+        std::set<std::string> listed;
+        while (types.readNext() != QXmlStreamReader::Invalid)
+            if (types.isStartElement() && types.name() == u"glob")
+                listed.insert(types.attributes().value("pattern").toString().toStdString());
+        std::set<std::string> known;
+        for (const Format& format : formats())
+            for (const FileKind& kind : format.kinds)
+                known.insert_range(kind.patterns);
+        QVERIFY(std::ranges::includes(known, listed));
+        // These belong to many programs.
+        const std::set<std::string> common{".pb", ".json"};
+        for (const Format& format : formats())
+            QVERIFY(listed.contains("*" + format.usualExtension()) != common.contains(format.usualExtension()));
     }
 
     void order() {

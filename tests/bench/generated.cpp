@@ -1,8 +1,8 @@
 #include "core/base/text.h"
-#include "core/edits/catalogue.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/open.h"
 #include "core/graph/address.h"
+#include "core/recipes/action.h"
 #include "core/runtime/inputs.h"
 #include "tests/bench/bench.h"
 
@@ -57,9 +57,9 @@ void writeEditedCopy(const Path& model, const Path& target) {
     const std::vector<NodeId>& nodes = version->model.graph(version->model.root).nodes;
     const std::string middle =
         Addresses(version->model).of(version->model.node(nodes[nodes.size() / 2]).outputs.front());
-    const std::array steps{Step{"insert", {{"after", middle}, {"op", std::string("Identity")}}},
-                           Step{"prefix", {{"prefix", std::string("other_")}}}};
-    onnx_format::dialect().save(applyRecipe(version, steps)->model, target, {});
+    const std::vector steps{Step{"insert", {{"after", middle}, {"op", std::string("Identity")}}},
+                            Step{"prefix", {{"prefix", std::string("other_")}}}};
+    onnx_format::dialect().save(perform(version, {steps}).version->model, target, {});
 }
 
 } // namespace netwright::bench

@@ -1,9 +1,9 @@
 #include "core/edits/catalogue.h"
 #include "core/formats/open.h"
 #include "core/layout/diagram.h"
+#include "core/workers/layout_workers.h"
 #include "tests/bench/bench.h"
 #include "ui/canvas/canvas.h"
-#include "ui/document/layout_workers.h"
 #include "ui/timeline/timeline_panel.h"
 #include "ui/window/main_window.h"
 
@@ -97,7 +97,7 @@ EditTimes timeAnEdit(const Path& model, bool flat) {
     waitUntil([&] { return workspace.page(); });
     Document& document = *workspace.document();
     if (flat)
-        document.changeView([](ViewOptions& options) { options.grouped = false; });
+        document.viewState().changeView([](ViewOptions& options) { options.grouped = false; });
     waitUntilDrawn();
     const double firstDrawing = lap(timer);
 
@@ -108,7 +108,7 @@ EditTimes timeAnEdit(const Path& model, bool flat) {
     for (std::size_t edit = 1; edit <= count; ++edit) {
         const ValueId value = first.node(nodes[nodes.size() * edit / (count + 1)]).outputs.at(0);
         const Step step{"insert", {{"after", first.value(value).name}, {"op", std::string("Identity")}}};
-        document.select({.value = value});
+        document.viewState().select({.value = value});
         QEventLoop pause;
         QTimer::singleShot(300, &pause, &QEventLoop::quit);
         pause.exec();
@@ -129,7 +129,7 @@ double slowPlaybackFrame(const Path& model) {
     workspace.open(QString::fromStdString(model.string()));
     waitUntil([&] { return workspace.page() && workspace.page()->view().isCurrent(); });
     Q_EMIT workspace.cued({.view = "algorithm"});
-    waitUntil([&] { return static_cast<bool>(workspace.document()->moment()); });
+    waitUntil([&] { return static_cast<bool>(workspace.document()->orderState().moment()); });
     auto* slider = window->findChild<TimelinePanel*>()->findChild<QSlider*>();
     constexpr int places = 150;
     std::vector<double> times;

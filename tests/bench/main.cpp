@@ -74,6 +74,23 @@ public:
         }
     }
 
+    void verifying(const Path& heavy) const {
+        const auto edit = [&](std::vector<std::string> words) {
+            words.insert_range(words.begin(),
+                               std::array<std::string, 5>{m_program, "edit", heavy, "-o", file("edited.onnx")});
+            return onWarmFiles(words);
+        };
+        compare("A verified rename, 1.6 GB", edit({"rename", "--value", "v50", "--to", "middle"}), "with `--no-verify`",
+                edit({"--no-verify", "rename", "--value", "v50", "--to", "middle"}));
+        // Nothing is written, so that the difference is the verification alone.
+        const Usage verified = edit({"--dry-run", "insert", "--after", "v1", "--op", "Identity"});
+        const Usage unverified = edit({"--dry-run", "--no-verify", "insert", "--after", "v1", "--op", "Identity"});
+        measure({m_self, "--inputs", heavy, file("in.npz")}, limit);
+        compare("Verifying a node inserted after the first, 1.6 GB",
+                {verified.seconds - unverified.seconds, verified.megabytes}, "`run`",
+                onWarmFiles({m_program, "run", heavy, "--inputs", file("in.npz"), "-o", file("out.npz")}));
+    }
+
     Path generate(const std::string& kind) const {
         measure({m_self, "--generate", kind, file(kind + ".onnx")}, 10 * limit);
         return file(kind + ".onnx");
@@ -181,6 +198,9 @@ int main(int argc, char** argv) try {
         const Bench bench(argv[0]);
         bench.running(std::span(words).subspan(1));
         bench.running(std::array{bench.generate("heavy").string()});
+    } else if (task == "--verifying") {
+        const Bench bench(argv[0]);
+        bench.verifying(bench.generate("heavy"));
     } else if (task == "--tools") {
         Bench(argv[0]).againstOtherTools(words.at(1));
     } else if (task == "--interaction") {
@@ -195,6 +215,7 @@ int main(int argc, char** argv) try {
             inOwnProcess("--tools", {&model, 1});
         inOwnProcess("--interaction", words);
         inOwnProcess("--running", words);
+        inOwnProcess("--verifying", {});
     }
     return 0;
 } catch (const std::exception& error) {

@@ -2,10 +2,10 @@
 #include "core/debug/findings.h"
 #include "core/edits/catalogue.h"
 #include "core/formats/open.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
+#include "core/workers/run_worker.h"
 #include "tests/support/random_model.h"
 #include "tests/support/running.h"
-#include "ui/document/run_worker.h"
 
 using namespace netwright;
 using namespace netwright::test;
@@ -237,7 +237,7 @@ private Q_SLOTS:
     void conversionListsAllThatItLacks() {
         const Model model =
             opened({}, ports + op("RoIAlign x > a") + op("Dropout a > b") + op("BBoxTransform b > y"))->model;
-        const QString refusal = refusalOf([&] { model.dialect->toOnnx(model, {}); });
+        const QString refusal = refusalOf([&] { convertToOnnx(model, {}); });
         QVERIFY_CONTAINS(refusal, "BBoxTransform and RoIAlign: There is no counterpart.");
         QVERIFY_CONTAINS(refusal, "Dropout: It is in training mode.");
     }

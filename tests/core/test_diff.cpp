@@ -1,8 +1,8 @@
 #include "core/formats/open.h"
 #include "core/runtime/comparison.h"
+#include "core/workers/run_worker.h"
 #include "tests/support/random_model.h"
 #include "tests/support/running.h"
-#include "ui/document/run_worker.h"
 
 using namespace netwright;
 using namespace netwright::test;
@@ -113,12 +113,24 @@ private Q_SLOTS:
         QVERIFY(errorOf(ElementType::Float32, {NAN, INFINITY}, {NAN, INFINITY}).isWithin(0));
     }
 
+    void aLargeNeighbourHidesNoErrorAndRoundingNearZeroIsNone() {
+        const auto agree = [](const std::vector<double>& a, const std::vector<double>& b) {
+            const auto datumOf = [](const std::vector<double>& numbers) {
+                return Datum::of(makeTensor(ElementType::Float32, {std::ssize(numbers)}, numbers));
+            };
+            return errorBetween(datumOf(a), datumOf(b)).isWithin(usualTolerance);
+        };
+        QVERIFY(!agree({640, 480, 320, 200, 0.25}, {640, 480, 320, 200, 0.28}));
+        QVERIFY(!agree({640, 480, 320, 200, 0.002}, {640, 480, 320, 200, 0.0021}));
+        QVERIFY(!agree({1e-8, 2e-8}, {2e-8, 2e-8}));
+        QVERIFY(agree({3, -5, 2e-7}, {3, -5, -1e-7}));
+        QVERIFY(agree({300, -500, 400, 0.001}, {300.0001, -500, 400, 0.0011}));
+    }
+
     void bothGetWhatStandsInForAWeight() {
         const auto errorOf = [](const VersionPtr& a, const VersionPtr& b, const InputPlan& plan) {
             return describe(
-                compareOutputs(RunWorker({}).runtime(), a->model, b->model, diffModels(a->model, b->model).values, plan)
-                    .at(0)
-                    .error);
+                compareValues(RunWorker({}).runtime(), a, b, diffModels(a->model, b->model).values, plan).back().error);
         };
         const VersionPtr listed =
             parse("g (float[1] x, float[1] w) => (float[1] y) <float[1] w = {1}> { y = Add(x, w) }");
@@ -164,10 +176,10 @@ private Q_SLOTS:
     void aPartIsFedWhatTheWholeComputes() {
         const VersionPtr whole = parse(base);
         const VersionPtr part = edited(whole, R"([{"edit": "extract", "inputs": ["a"], "outputs": ["c"]}])");
-        const std::vector<ValueError> errors = compareOutputs(RunWorker({}).runtime(), whole->model, part->model,
-                                                              diffModels(whole->model, part->model).values, {});
-        QCOMPARE(errors.size(), 1);
-        QCOMPARE(describe(errors.front().error), "equal");
+        const std::vector<ValueError> errors =
+            compareValues(RunWorker({}).runtime(), whole, part, diffModels(whole->model, part->model).values, {});
+        QCOMPARE(whole->model.value(errors.back().value).name, "c");
+        QCOMPARE(describe(errors.back().error), "equal");
     }
 };
 

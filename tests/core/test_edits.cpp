@@ -1,6 +1,7 @@
 #include "core/edits/catalogue.h"
+#include "core/edits/parameters/kinds.h"
+#include "core/edits/parameters/typed_arguments.h"
 #include "core/edits/reference.h"
-#include "core/recipes/recipe.h"
 #include "tests/support/models.h"
 #include "tests/support/runtime.h"
 

@@ -5,10 +5,10 @@
 #include "core/layout/navigation.h"
 #include "core/layout/scene_text.h"
 #include "core/layout/untangle.h"
+#include "core/workers/layout_workers.h"
 #include "tests/support/models.h"
 #include "tests/support/random_model.h"
 #include "ui/canvas/geometry.h"
-#include "ui/document/layout_workers.h"
 
 using namespace netwright;
 using namespace netwright::test;

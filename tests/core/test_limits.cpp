@@ -5,8 +5,8 @@
 #include "core/formats/npz.h"
 #include "core/formats/open.h"
 #include "core/recipes/recipe.h"
+#include "core/workers/run_worker.h"
 #include "tests/support/running.h"
-#include "ui/document/run_worker.h"
 #include "ui/text.h"
 
 #include <QProcess>

@@ -3,7 +3,7 @@
 #include "core/formats/megengine/type_ids.h"
 #include "core/formats/npy.h"
 #include "core/formats/open.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 #include "tests/support/foreign_models.h"
 #include "tests/support/running.h"
 
@@ -119,8 +119,7 @@ private Q_SLOTS:
         const Node& node = version->model.node(version->model.allNodes().front());
         QCOMPARE(node.op.type, "Operator_0000000000003039");
         QCOMPARE(describe(node.attributes.at(0).value), "4, 1, 2, 3, -4");
-        QVERIFY_CONTAINS(refusalOf([&] { version->model.dialect->toOnnx(version->model, {}); }),
-                         "3039: It has no counterpart");
+        QVERIFY_CONTAINS(refusalOf([&] { convertToOnnx(version->model, {}); }), "3039: It has no counterpart");
     }
 
     void converts_data() {

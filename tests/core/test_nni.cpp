@@ -1,5 +1,5 @@
 #include "core/formats/open.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
 #include "tests/support/foreign_models.h"
 #include "tests/support/running.h"
 
@@ -41,7 +41,7 @@ private Q_SLOTS:
         QCOMPARE(model.dialect->captionOf(model.node(addresses.node("both"))), "2 outputs");
         QCOMPARE(model.dialect->captionOf(model.node(addresses.node("again"))), "shares encode");
         QCOMPARE(model.dialect->captionOf(model.node(addresses.node("act"))), "undecided: kind");
-        QCOMPARE(joined(model.dialect->candidatesOf(model, model.node(addresses.node("pick"))), " "), "encode act");
+        QCOMPARE(joined(candidatesIn(model, model.node(addresses.node("pick"))), " "), "encode act");
     }
 
     void comesBackWithItsOrdersAndTypes() {

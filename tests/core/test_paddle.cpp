@@ -3,10 +3,10 @@
 #include "core/debug/findings.h"
 #include "core/formats/format.h"
 #include "core/formats/open.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
+#include "core/workers/run_worker.h"
 #include "tests/support/foreign_models.h"
 #include "tests/support/running.h"
-#include "ui/document/run_worker.h"
 
 using namespace netwright;
 using namespace netwright::test;
@@ -38,37 +38,7 @@ const std::string loop =
     paddleBlock("twice 1\nscale X=y > Out=twice | scale:f=2\nassign X=twice > Out=y\nless_than X=y Y=limit > Out=go",
                 1);
 
-std::string pirResult(int number, const char* dims) {
-    return text("{{'%':{},'TT':{{'#':'0.t_dtensor','D':[{{'#':'0.t_f32'}},[{}],'NCHW',[],0]}}}}", number, dims);
-}
-
-/// w + x, set beside x.
-const std::string pir = replaced(
-    "{'base_code':{'magic':'pir','trainable':false,'version':1},'program':{'regions':[{'#':'region_0','blocks':[{'#':'"
-    "block_0','args':[],'ops':["
-    "{'#':'p','A':[0,1,1,'w'],'O':" +
-        pirResult(1, "2") +
-        "},"
-        "{'#':'1.data','A':[{'AT':{'#':'0.a_str','D':'x'},'N':'name'}],'I':[],'O':[" +
-        pirResult(2, "2") +
-        "]},"
-        "{'#':'1.add','A':[{'AT':{'#':'0.a_str','D':'/Net/Block/'},'N':'struct_name'}],'I':[{'%':1},{'%':2}],'O':[" +
-        pirResult(3, "2") +
-        "]},"
-        "{'#':'1.full','A':[{'AT':{'#':'1.a_intarray','D':[1]},'N':'shape'},{'AT':{'#':'0.a_f64','D':0.0},'N':'value'}]"
-        ",'I':[],'O':[" +
-        pirResult(4, "1") +
-        "]},"
-        "{'#':'0.combine','A':[],'I':[{'%':3},{'%':2}],'O':[{'%':5,'TT':{'#':'0.t_vec','D':[{'#':'0.t_dtensor','D':[{'#"
-        "':'0.t_f32'},[2],'NCHW',[],0]},"
-        "{'#':'0.t_dtensor','D':[{'#':'0.t_f32'},[2],'NCHW',[],0]}]}}]},"
-        "{'#':'1.concat','A':[],'I':[{'%':5},{'%':4}],'O':[" +
-        pirResult(6, "4") +
-        "]},"
-        "{'#':'1.fetch','A':[{'AT':{'#':'0.a_str','D':'y'},'N':'name'},{'AT':{'#':'0.a_i32','D':0},'N':'col'}],'I':[{'%"
-        "':6}],'O':[" +
-        pirResult(7, "4") + "]}]}]}]}}",
-    "'", "\"");
+const std::string pir = pirProgram();
 
 VersionPtr opened(const Folder& folder, const std::string& program, const std::string& weights = {}) {
     if (!weights.empty())
@@ -350,7 +320,7 @@ private Q_SLOTS:
             const Model model =
                 opened({}, paddleProgram(text("x 1,1,1,2\npool2d X=x > Out=y | ksize:I=2,2 pooling_type:s={}", kind)))
                     ->model;
-            Model converted = model.dialect->toOnnx(model, {});
+            Model converted = convertToOnnx(model, {});
             const ValueId x = fedInputs(converted, converted.root).front();
             QCOMPARE(describe(converted.value(x).declared), "float32 1×1×x_height×x_width");
             converted.retype(x, Type::tensor(ElementType::Float32, {1, 1, 1, 2}));
@@ -363,7 +333,7 @@ private Q_SLOTS:
     void conversionListsAllThatItLacks() {
         const Model model =
             opened({}, paddleProgram("x 1\ngap X=x > Out=a\ndropout X=a > Out=b\nrelu X=b Extra=x > Out=y"))->model;
-        const QString refusal = refusalOf([&] { model.dialect->toOnnx(model, {}); });
+        const QString refusal = refusalOf([&] { convertToOnnx(model, {}); });
         for (const char* part :
              {"gap: It has no counterpart", "dropout: It is in training mode", "relu: Its input Extra"})
             QVERIFY_CONTAINS(refusal, part);

@@ -4,9 +4,12 @@
 #include "core/recipes/recipe.h"
 #include "core/recipes/recipe_writer.h"
 
+#include "core/edits/verification/verification.h"
 #include "core/formats/open.h"
+#include "core/workers/run_worker.h"
 #include "tests/support/models.h"
 #include "tests/support/random_model.h"
+#include "tests/support/random_network.h"
 #include "tests/support/runtime.h"
 
 using namespace netwright;
@@ -42,7 +45,8 @@ private Q_SLOTS:
                 {{"edit": "rename", "value": "v{}", "to": "other"}}, {{"edit": "prune"}}, {{"edit": "convert_opset", "to": 21}},
                         {{"edit": "fold_shapes"}}, {{"edit": "prefix", "prefix": "p"}}, {{"edit": "infer_shapes"}}])",
                      orderIds()[seed % 5], random() % 25, random() % 25);
-            QVERIFY2(computeTheSame(edited(version, recipe)->model, version->model), qPrintable(QString::number(seed)));
+            QVERIFY2(computeTheSame(edited(version, recipe)->model, version->model, OutputNames::Any),
+                     qPrintable(QString::number(seed)));
         }
     }
 
@@ -56,7 +60,7 @@ private Q_SLOTS:
             for (int attempt = 0; attempt < 8; ++attempt) {
                 const Step step = randomStep(random, 16);
                 const VersionPtr before = history.current();
-                if (refusalOf([&] { history.push({"", step, applyRecipe(before, {&step, 1})}); }) != "not refused")
+                if (refusalOf([&] { history.push({"", step, edited(before, std::vector{step})}); }) != "not refused")
                     continue;
                 accepted.insert(step.edit);
                 files.push_back(bytesOf(history.current()->model));
@@ -72,7 +76,7 @@ private Q_SLOTS:
 
             writeFiles(planRecipe(folder / "recipe.json", stepsOf(history)));
             const VersionPtr fresh = makeVersion(openModel(folder.write("source.onnx", files.front())));
-            QVERIFY2(bytesOf(applyRecipe(fresh, readRecipe(folder / "recipe.json"))->model) == files.back(),
+            QVERIFY2(bytesOf(edited(fresh, readRecipe(folder / "recipe.json"))->model) == files.back(),
                      qPrintable(QString::number(seed)));
             for (std::size_t position = files.size(); position-- > 0;) {
                 history.goTo(position);
@@ -100,6 +104,51 @@ private Q_SLOTS:
             }
         }
         QVERIFY(broken > 50 && broken < 430);
+    }
+
+    void verificationNeverObjectsToAnEditThatKeepsItsPromise() {
+        const RunWorker worker({});
+        std::set<std::string> proven;
+        for (unsigned seed = 0; seed < 80; ++seed) {
+            std::mt19937 random(seed);
+            const VersionPtr source = parse(randomNetwork(random, 6));
+            QCOMPARE(runtimeErrorOf(source->model), "");
+            QCOMPARE(describeCounts(source->analysis.problems), "");
+            const std::vector steps{randomHarmlessStep(random, 6)};
+            VersionPtr result;
+            if (refusalOf([&] { result = edited(source, steps); }) != "not refused")
+                continue;
+            const Verification found = verify(source, result, steps, worker.runtime());
+            QVERIFY2(!found.isBad(), text("Seed {}, {}: {}", seed, steps.front().edit, found.reason).c_str());
+            if (found.status != Verification::Status::Unverified)
+                proven.insert(steps.front().edit);
+        }
+        QCOMPARE(proven.size(), 8U);
+    }
+
+    void verificationAndTheProblemsAgreeWithTheOracle() {
+        const RunWorker worker({});
+        std::map<std::string, int> answers;
+        for (unsigned seed = 0; seed < 120; ++seed) {
+            std::mt19937 random(seed);
+            const VersionPtr source = parse(randomNetwork(random, 6));
+            const std::vector steps{randomRiskyStep(random, 6)};
+            VersionPtr result;
+            if (refusalOf([&] { result = applyStep(source, steps.front()); }) != "not refused")
+                continue;
+            const Verification found = verify(source, result, steps, worker.runtime());
+            const std::string context = text("Seed {}, {}: {}", seed, steps.front().edit, found.reason);
+            const bool runs =
+                runtimeErrorOf(result->model, true).empty() && runtimeErrorOf(result->model, false).empty();
+            QVERIFY2(found.fails != runs, context.c_str());
+            QVERIFY2(!runs || !std::ranges::contains(result->analysis.problems, Severity::Error, &Problem::severity),
+                     context.c_str());
+            QVERIFY2(found.status != Verification::Status::Same || computeTheSame(source->model, result->model),
+                     context.c_str());
+            ++answers[found.fails ? "fails" : std::string(nameOf(found.status))];
+        }
+        QVERIFY(answers["fails"] >= 10 && answers["same"] >= 10 && answers["different"] >= 10);
+        QCOMPARE(answers["unverified"], 0);
     }
 
     void everyOrderIsValidAndLowMemoryIsLowest() {

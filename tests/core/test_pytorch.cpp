@@ -1,7 +1,7 @@
 #include "core/codegen/pytorch.h"
 #include "core/formats/open.h"
+#include "core/graph/abilities.h"
 #include "core/graph/address.h"
-#include "core/graph/dialect.h"
 #include "tests/support/foreign_models.h"
 #include "tests/support/runtime.h"
 
@@ -68,7 +68,7 @@ class TestPyTorch : public QObject {
     QString differenceOf(const VersionPtr& version, const SizeValues& sizes = {}, const ExportRequest& request = {}) {
         const Script script = exportToPyTorch(version, request);
         for (const bool flag : {false, true}) {
-            const Exchange expected = exchangeWith(version->model.dialect->toOnnx(version->model, {}), flag, sizes);
+            const Exchange expected = exchangeWith(convertToOnnx(version->model, {}), flag, sizes);
             const NamedTensors outputs = ask(script, expected.inputs).outputs;
             if (outputs.size() != expected.outputs.size())
                 return "another number of outputs";

@@ -5,9 +5,9 @@
 #include "core/graph/dialect.h"
 #include "core/runtime/stages.h"
 #include "core/runtime/tensor_error.h"
+#include "core/workers/run_worker.h"
 #include "tests/support/random_model.h"
 #include "tests/support/running.h"
-#include "ui/document/run_worker.h"
 
 #include <thread>
 

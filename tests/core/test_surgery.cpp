@@ -1,8 +1,10 @@
 #include "core/edits/catalogue.h"
+#include "core/edits/parameters/kinds.h"
 #include "core/edits/paste.h"
 #include "core/formats/open.h"
 #include "core/graph/dialect.h"
-#include "core/recipes/plan.h"
+#include "core/recipes/action.h"
+#include "core/recipes/alike.h"
 #include "core/recipes/recipe.h"
 #include "core/recipes/recipe_writer.h"
 #include "tests/support/models.h"
@@ -101,7 +103,7 @@ private Q_SLOTS:
         for (const NodeId node : llama->model.allNodes())
             if (llama->model.node(node).name.starts_with("/model/layers.5/"))
                 nodes.push_back(addresses.of(node));
-        const Model model = applyRecipe(llama, std::array{Step{"skip", {{"nodes", nodes}}}})->model;
+        const Model model = edited(llama, std::vector{Step{"skip", {{"nodes", nodes}}}})->model;
         QVERIFY(!dump(model).contains("layers.5") && !dump(model).contains("past_key_values.5."));
         QCOMPARE(outputShapes(model, {{"total_sequence_length", 4}}).size(), 63U);
         QCOMPARE(after(chain, R"("skip", "nodes": ["second", "third"])"), "x → y: y=Relu(x)");
@@ -188,16 +190,16 @@ private Q_SLOTS:
         const VersionPtr version = layers();
         const Step step{"replace_node", {{"node", std::string("/layer1/act")}, {"op", std::string("Gelu")}}};
         QCOMPARE(alikeFor(*version, step)->count, 3);
-        QVERIFY_CONTAINS(refusalOf([&] { carryOut(version, {step}, ""); }), "needs opset 20");
+        QVERIFY_CONTAINS(refusalOf([&] { perform(version, {{step}}); }), "needs opset 20");
         History history("", version);
-        history.push(carryOut(version, {step, true, true}, "").entry);
+        history.push(perform(version, {.steps = {step}, .convertsOpset = true, .inAllAlike = true}).asEntry(""));
         QCOMPARE(dump(history.current()->model),
                  "v0 → v3: a0=Gelu(v0) v1=Add(a0,v0) a1=Gelu(v1) v2=Add(a1,v1) a2=Gelu(v2) v3=Add(a2,v2)");
-        QVERIFY(bytesOf(applyRecipe(version, stepsOf(history))->model) == bytesOf(history.current()->model));
+        QVERIFY(bytesOf(edited(version, stepsOf(history))->model) == bytesOf(history.current()->model));
         const Step rewire{
             "connect", {{"node", std::string("/layer0/sum")}, {"slot", std::int64_t{1}}, {"value", std::string("a0")}}};
         QVERIFY_CONTAINS(
-            QString::fromStdString(dump(carryOut(version, {rewire, false, true}, "").entry.version->model)),
+            QString::fromStdString(dump(perform(version, {.steps = {rewire}, .inAllAlike = true}).version->model)),
             "v3=Add(a2,a2)");
     }
 
@@ -211,7 +213,7 @@ private Q_SLOTS:
         writeFiles(planRecipe(folder / "r.json", {&paste, 1}));
         QCOMPARE(folder.listing(), "r-pasted.onnx r.json");
         QVERIFY(contentOf(folder / "r.json").contains("\"r-pasted.onnx\""));
-        QVERIFY(bytesOf(applyRecipe(parse(chain), readRecipe(folder / "r.json"))->model) == bytesOf(pasted->model));
+        QVERIFY(bytesOf(edited(parse(chain), readRecipe(folder / "r.json"))->model) == bytesOf(pasted->model));
     }
 
     void metadataIsSetAndRemoved() {

@@ -1,6 +1,7 @@
 // Writes the inputs that a fuzz target starts from: fuzz-seeds TARGET FOLDER
 
 #include "core/files/file_plan.h"
+#include "core/formats/format.h"
 #include "core/formats/npy.h"
 #include "core/formats/npz.h"
 #include "core/formats/open.h"
@@ -43,6 +44,8 @@ std::vector<std::string> modelSeeds(std::string_view target) {
         const Path binary = folder.save("m.pdmodel", openModel(folder.write("m.pbtxt", program)));
         return {program + mark + weights, contentOf(binary) + mark + weights};
     }
+    if (target == "pir")
+        return {pirProgram() + mark + paddleRecord({2}, {1, 2})};
     if (target == "nni")
         return {nniSearchSpace()};
     std::vector<std::string> seeds;
@@ -97,7 +100,8 @@ std::vector<std::string> recipeSeeds() {
 
 int main(int argc, char** argv) try {
     const std::string_view target = argc == 3 ? argv[1] : "";
-    if (!std::ranges::contains(split("onnx caffe2 paddle megengine nni npy npz recipe query", ' '), target))
+    if (!std::ranges::contains(formats(), target, &Format::id) &&
+        !std::ranges::contains(split("npy npz recipe query", ' '), target))
         refuse("There is no fuzz target '{}'. See ./dev help.", target);
     const std::vector<std::string> seeds =
         target == "query"

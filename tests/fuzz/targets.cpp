@@ -4,13 +4,15 @@
 #include "core/analysis/query/query.h"
 #include "core/base/error.h"
 #include "core/edits/catalogue.h"
+#include "core/edits/parameters/kinds.h"
 #include "core/files/scratch_folder.h"
 #include "core/formats/neighbours.h"
 #include "core/formats/npy.h"
 #include "core/formats/npz.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/open.h"
-#include "core/graph/dialect.h"
+#include "core/graph/abilities.h"
+#include "core/recipes/action.h"
 #include "core/recipes/recipe.h"
 #include "tests/fuzz/companion.h"
 
@@ -53,7 +55,7 @@ void useModel(const Format& format, std::string_view bytes) {
     } catch (const Refusal&) {
         return;
     }
-    model.dialect->toOnnx(model, {});
+    convertToOnnx(model, {});
 }
 
 const VersionPtr& sample() {
@@ -80,7 +82,7 @@ void useRecipe(std::string_view bytes) {
                                                                         placeholderFor(parameter).ends_with("FILE") &&
                                                                         !std::holds_alternative<Literal>(given->second))
                 return;
-    applyRecipe(sample(), steps);
+    perform(sample(), {steps, true});
 }
 
 const std::map<std::string, void (*)(std::string_view)> targets{

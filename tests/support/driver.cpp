@@ -56,7 +56,7 @@ void Driver::click(QWidget* widget) {
 void Driver::settle() {
     waitFor(
         [this] {
-            return workspace().page() && view().isCurrent() && !document().isOrdering() &&
+            return workspace().page() && view().isCurrent() && !document().orderState().isOrdering() &&
                    !document().saveJob().isRunning();
         },
         "the drawing");

@@ -26,7 +26,7 @@ public:
     Document& document() { return *workspace().document(); }
     GraphView& view() { return workspace().page()->view(); }
     const Model& model() { return document().model(); }
-    std::string selected() { return namesOf(model(), document().selection().nodes); }
+    std::string selected() { return namesOf(model(), document().viewState().selection().nodes); }
 
     /// Through File › Open and its dialog.
     void open(const Path& path);

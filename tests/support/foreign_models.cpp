@@ -7,8 +7,8 @@
 #include "core/formats/megengine/type_ids.h"
 #include "core/formats/open.h"
 #include "core/graph/tensor_data.h"
+#include "core/workers/run_worker.h"
 #include "tests/support/running.h"
-#include "ui/document/run_worker.h"
 
 namespace netwright::test {
 namespace {
@@ -160,6 +160,33 @@ std::string megEngineFile(const std::string& container, const std::string& lines
     graph["outputs"] = {variables - 1, 77};
     return container + std::string(kind == Container::Mgbs ? 4 : 12, '\0') + bytesOfAll(std::vector{std::ssize(area)}) +
            area + encodeFlat(graph, "Graph1", "mgb1");
+}
+
+std::string pirProgram() {
+    const auto tensor = [](int size) {
+        return text("{{'#':'0.t_dtensor','D':[{{'#':'0.t_f32'}},[{}],'NCHW',[],0]}}", size);
+    };
+    const auto result = [&](int number, int size) { return text("{{'%':{},'TT':{}}}", number, tensor(size)); };
+    const auto attribute = [](const char* name, const char* type, const char* data) {
+        return text("{{'AT':{{'#':'{}','D':{}}},'N':'{}'}}", type, data, name);
+    };
+    const auto op = [](const char* type, const std::string& attributes, const char* inputs, const std::string& output) {
+        return text("{{'#':'{}','A':[{}],'I':[{}],'O':[{}]}}", type, attributes, inputs, output);
+    };
+    const std::vector<std::string> ops{
+        "{'#':'p','A':[0,1,1,'w'],'O':" + result(1, 2) + "}",
+        op("1.data", attribute("name", "0.a_str", "'x'"), "", result(2, 2)),
+        op("1.add", attribute("struct_name", "0.a_str", "'/Net/Block/'"), "{'%':1},{'%':2}", result(3, 2)),
+        op("1.full", attribute("shape", "1.a_intarray", "[1]") + "," + attribute("value", "0.a_f64", "0.0"), "",
+           result(4, 1)),
+        op("0.combine", "", "{'%':3},{'%':2}", text("{{'%':5,'TT':{{'#':'0.t_vec','D':[{0},{0}]}}}}", tensor(2))),
+        op("1.concat", "", "{'%':5},{'%':4}", result(6, 4)),
+        op("1.fetch", attribute("name", "0.a_str", "'y'") + "," + attribute("col", "0.a_i32", "0"), "{'%':6}",
+           result(7, 4))};
+    return replaced("{'base_code':{'magic':'pir','trainable':false,'version':1},'program':{'regions':[{'#':'region_0',"
+                    "'blocks':[{'#':'block_0','args':[],'ops':[" +
+                        joined(ops, ",") + "]}]}]}}",
+                    "'", "\"");
 }
 
 std::string nniSearchSpace() {

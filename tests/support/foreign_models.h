@@ -22,6 +22,9 @@ std::string paddleProgram(const std::string& lines);
 /// A record of a weights file, of float32.
 std::string paddleRecord(const std::vector<int>& sizes, const std::vector<float>& numbers);
 
+/// A program in the JSON of Paddle 3: w + x, set beside x.
+std::string pirProgram();
+
 /// A MegEngine file, in the container "MGBS", "MGBC" or "mgv2". Each line is an operator, and the last gives the
 /// output:
 ///

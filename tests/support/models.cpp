@@ -1,7 +1,7 @@
 #include "tests/support/models.h"
 
-#include "core/edits/catalogue.h"
 #include "core/formats/onnx/onnx.h"
+#include "core/recipes/action.h"
 #include "core/recipes/recipe.h"
 
 namespace netwright::test {
@@ -21,8 +21,12 @@ VersionPtr parse(const std::string& syntax) {
     return makeVersion(onnx_format::parse(trimmed(syntax).starts_with('<') ? syntax : header + syntax));
 }
 
+VersionPtr edited(const VersionPtr& version, std::vector<Step> steps) {
+    return perform(version, {std::move(steps), true}).version;
+}
+
 VersionPtr edited(const VersionPtr& version, std::string_view recipe, const Path& folder) {
-    return applyRecipe(version, parseRecipe(recipe, folder));
+    return edited(version, parseRecipe(recipe, folder));
 }
 
 std::string dump(const Model& model, GraphId graph) {

@@ -3,6 +3,7 @@
 #include "core/analysis/version.h"
 #include "core/base/error.h"
 #include "core/files/file_plan.h"
+#include "core/transform/step.h"
 
 #include <QTemporaryDir>
 #include <QTest>
@@ -12,7 +13,9 @@ namespace netwright::test {
 /// A model from ONNX's text syntax. Without a header, it has IR version 9 and opset 18, and imports "local".
 VersionPtr parse(const std::string& syntax);
 
-/// The version after a recipe in JSON. Paths are relative to `folder`.
+/// The version after some steps, unverified.
+VersionPtr edited(const VersionPtr& version, std::vector<Step> steps);
+/// The same for a recipe in JSON. Paths are relative to `folder`.
 VersionPtr edited(const VersionPtr& version, std::string_view recipe, const Path& folder = {});
 
 /// A graph on one line: "x → y: a=Relu(x) y=Neg(a)". Weights follow a "|", and bodies are in braces.

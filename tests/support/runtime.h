@@ -20,7 +20,13 @@ Exchange exchangeWith(const Model& model, bool flag = true, const SizeValues& si
 
 std::vector<std::vector<std::int64_t>> outputShapes(const Model& model, const SizeValues& sizes = {});
 
-/// Whether two models give the same outputs, with either flag. Their ports may have different names.
-bool computeTheSame(const Model& a, const Model& b);
+enum class OutputNames { Same, Any };
+
+/// Whether two models give outputs of the same names, types, shapes and elements: with either flag, and with named
+/// sizes at 2 and at 3. Inputs go by position.
+bool computeTheSame(const Model& a, const Model& b, OutputNames names = OutputNames::Same);
+
+/// What ONNX Runtime says against loading and running a model, or nothing.
+std::string runtimeErrorOf(const Model& model, bool flag = true);
 
 } // namespace netwright::test

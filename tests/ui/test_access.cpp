@@ -1,6 +1,6 @@
 // The window on a small screen, by keyboard alone, through a screen reader and in another locale.
 
-#include "core/recipes/recipe.h"
+#include "core/edits/parameters/typed_arguments.h"
 #include "tests/support/driver.h"
 #include "ui/settings.h"
 
@@ -75,7 +75,7 @@ private Q_SLOTS:
         int forms = 0;
         for (const char* menu : {"Edit", "Graph", "Model", "Order", "Run"})
             for (QAction* action : user.window().findChild<QMenu*>(menu)->actions()) {
-                user.document().select({{user.model().allNodes().front()}});
+                user.document().viewState().select({{user.model().allNodes().front()}});
                 if (!action->isEnabled() || !action->text().endsWith(u'…'))
                     continue;
                 action->trigger();
@@ -119,7 +119,7 @@ private Q_SLOTS:
         user.openText(chain);
         user.press(QKeySequence::Find);
         QTest::keyClicks(QApplication::focusWidget(), "second");
-        QTRY_COMPARE(user.document().found().size(), 1);
+        QTRY_COMPARE(user.document().viewState().found().size(), 1);
         QTest::keyClick(QApplication::focusWidget(), Qt::Key_Return);
         user.press(QKeySequence("Ctrl+Shift+P"));
         QTest::keyClicks(QApplication::focusWidget(), "bypass");
@@ -142,8 +142,8 @@ private Q_SLOTS:
         QCOMPARE(settings::recentFiles(), QStringList{path});
         later.workspace().open(path);
         QTRY_VERIFY(later.workspace().page());
-        QVERIFY(later.findChild<QDockWidget*>("Costs dock")->isHidden());
-        QVERIFY(!later.findChild<QDockWidget*>("Inspector dock")->isHidden());
+        QVERIFY(later.dockOf(PanelId::Costs)->isHidden());
+        QVERIFY(!later.dockOf(PanelId::Inspector)->isHidden());
     }
 
     void aDecimalCommaIsUnderstoodOrQuestioned() {

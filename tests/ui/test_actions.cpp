@@ -50,7 +50,8 @@ private Q_SLOTS:
         user.confirm();
         user.menu({"Order", "Priority Order"});
         user.settle();
-        QCOMPARE(namesOf(user.model(), user.document().schedule().steps), "right two left squash sum extra dead");
+        QCOMPARE(namesOf(user.model(), user.document().orderState().schedule().steps),
+                 "right two left squash sum extra dead");
         Driver::click(Driver::find<QCheckBox>("hideConstants"));
         user.settle();
         QCOMPARE(user.view().overlay().steps.at(Addresses(user.model()).node("left")), 2);
@@ -76,7 +77,7 @@ private Q_SLOTS:
         user.settle();
         QCOMPARE(user.selected(), "mix squash feed_back");
         QCOMPARE(user.view().overlay().onCycle.size(), 3U);
-        QVERIFY_CONTAINS(user.document().orderRefusal(), "cycle");
+        QVERIFY_CONTAINS(user.document().orderState().orderRefusal(), "cycle");
     }
 
     void pruning() {

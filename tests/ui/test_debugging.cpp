@@ -185,9 +185,9 @@ private Q_SLOTS:
         user.menu({"Run", "Profile"});
         const QAbstractItemModel* table = Driver::find<QTreeView>("Costs")->model();
         QTRY_VERIFY(table->index(0, 4).data().toString().endsWith('s'));
-        QCOMPARE(user.document().colouring(), Colouring::Time);
+        QCOMPARE(user.document().viewState().colouring(), Colouring::Time);
         user.menu({"Order", "Runtime Order"});
-        QTRY_COMPARE(user.document().schedule().steps, user.document().debugger().profile()->order);
+        QTRY_COMPARE(user.document().orderState().schedule().steps, user.document().debugger().profile()->order);
         user.menu({"Order", "Timeline"});
         QTRY_COMPARE(Driver::find<QComboBox>("Order to play")->currentText(), "runtime");
     }
@@ -203,7 +203,7 @@ private Q_SLOTS:
         QTRY_COMPARE(user.document().history().position(), 2);
         user.menu(
             {"Run", "Compare the Results With", "Step 1: " + toLine(user.document().history().entries()[1].title)});
-        QVERIFY_CONTAINS(Driver::find<QPushButton>("verdict")->text(), "'y' differs from step 1");
+        QTRY_VERIFY(Driver::find<QPushButton>("verdict")->text().contains("different: 'y' is"));
         push("verdict");
         QTRY_VERIFY(Driver::find<QLabel>("comparison")->text().contains("They first diverge at 'root'"));
     }

@@ -52,7 +52,8 @@ void drop(Driver& user, const char* op, QPointF position) {
 /// Clicks a value in the inspector, and types over it.
 void typeOver(Driver& user, const QString& shown, const QString& field, const QString& keys) {
     auto* sheet = Driver::find<QTextBrowser>("Inspector");
-    Driver::waitFor([&] { return user.document().costs() && sheet->toPlainText().contains(shown); }, "the page");
+    Driver::waitFor([&] { return user.document().costCounter().costs() && sheet->toPlainText().contains(shown); },
+                    "the page");
     QTextCursor found = sheet->document()->find(shown);
     found.setPosition(found.selectionStart() + 1);
     QTest::mouseClick(sheet->viewport(), Qt::LeftButton, {}, sheet->cursorRect(found).center());
@@ -188,8 +189,8 @@ private Q_SLOTS:
     void anEditIsAppliedToAllAlikeAndReplayedAsARecipe() {
         Driver user;
         user.open(example("llama-32l.onnx"));
-        user.document().reveal(user.model().root,
-                               {{Addresses(user.model()).node("/model/layers.3/mlp/act_fn/Sigmoid")}});
+        user.document().viewState().reveal(user.model().root,
+                                           {{Addresses(user.model()).node("/model/layers.3/mlp/act_fn/Sigmoid")}});
         user.menu({"Graph", "Replace Operator"});
         user.type("op", "HardSigmoid");
         user.dialog();
@@ -258,7 +259,7 @@ private Q_SLOTS:
         for (const Edit& one : catalogue())
             for (const Entry& entry : one.entries) {
                 const QString title = QString::fromStdString(plainTitleOf(entry));
-                if (!user.model().dialect->whyNot(one.id).empty() || one.id == "choose") {
+                if (!whyNot(one, *user.model().dialect).empty()) {
                     QVERIFY(!user.entry(entry.menu.c_str(), title)->isEnabled());
                     continue;
                 }
@@ -266,7 +267,7 @@ private Q_SLOTS:
                      {Selection{{addresses.node("scale")}}, Selection{.value = addresses.value("w")},
                       Selection{.value = addresses.value("x")}})
                     if (!user.entry(entry.menu.c_str(), title)->isEnabled())
-                        user.document().select(selection);
+                        user.document().viewState().select(selection);
                 user.menu({entry.menu.c_str(), title});
                 QVERIFY2(!user.outcome().isEmpty(), qPrintable(title));
                 user.dialog().reject();

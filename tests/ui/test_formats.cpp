@@ -1,3 +1,4 @@
+#include "core/graph/abilities.h"
 #include "core/graph/address.h"
 #include "tests/support/driver.h"
 #include "tests/support/foreign_models.h"
@@ -33,7 +34,7 @@ private Q_SLOTS:
         user.settle();
         QVERIFY(user.view().scene().boxOf(gradient) < 0);
         user.menu({"Select", "By Training Role", "Backward Operators"});
-        QCOMPARE(user.document().selection().nodes, std::vector{gradient});
+        QCOMPARE(user.document().viewState().selection().nodes, std::vector{gradient});
         QVERIFY_CONTAINS(user.entry("Graph", "Rename Node")->toolTip(), "no place for the names of nodes");
     }
 

@@ -71,7 +71,7 @@ void orderByHand(Driver& user) {
 
 std::string orderShown(Driver& user) {
     user.settle();
-    return namesOf(user.model(), user.document().schedule().steps);
+    return namesOf(user.model(), user.document().orderState().schedule().steps);
 }
 
 void placeOnDevice(Driver& user, const char* node) {

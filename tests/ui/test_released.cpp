@@ -4,7 +4,6 @@
 #include "core/formats/lesson.h"
 #include "core/formats/open.h"
 #include "core/graph/address.h"
-#include "core/recipes/recipe.h"
 #include "core/recipes/recovery.h"
 #include "tests/support/driver.h"
 #include "ui/settings.h"
@@ -88,7 +87,7 @@ private Q_SLOTS:
         // Qt restores a geometry only on a screen of about the same size.
         QCOMPARE(settings::windowGeometry().size(), 66);
         QVERIFY(user.window().restoreState(settings::windowState()));
-        QCOMPARE(user.window().tabifiedDockWidgets(user.window().findChild<QDockWidget*>("Inspector dock")).size(), 4);
+        QCOMPARE(user.window().tabifiedDockWidgets(user.window().dockOf(PanelId::Inspector)).size(), 4);
     }
 };
 

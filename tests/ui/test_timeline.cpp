@@ -38,9 +38,9 @@ void chooseView(int index) {
 
 void pick(Driver& user, std::initializer_list<const char*> nodes) {
     for (const char* node : nodes) {
-        const WalkthroughPtr before = user.document().moment().walkthrough;
+        const WalkthroughPtr before = user.document().orderState().moment().walkthrough;
         user.clickNode(node);
-        Driver::waitFor([&] { return user.document().moment().walkthrough != before; }, node);
+        Driver::waitFor([&] { return user.document().orderState().moment().walkthrough != before; }, node);
     }
 }
 
@@ -77,8 +77,8 @@ private Q_SLOTS:
         openTimeline(user);
         chooseView(1);
         QTest::mouseClick(Driver::find<QWidget>("Memory plot"), Qt::LeftButton);
-        QVERIFY(user.document().moment().walkthrough->nodeAt(user.document().moment().frame) ==
-                Addresses(user.model()).node("shrinkA"));
+        QVERIFY(user.document().orderState().moment().walkthrough->nodeAt(
+                    user.document().orderState().moment().frame) == Addresses(user.model()).node("shrinkA"));
         QCOMPARE(textOf("Alive title"), "Alive: 131.1 kB");
 
         chooseView(3);
@@ -126,7 +126,7 @@ private Q_SLOTS:
         QTest::mouseRelease(list->viewport(), Qt::LeftButton, {}, row(0));
         user.settle();
         const std::string wished = "growA shrinkA growB shrinkB join";
-        QCOMPARE(namesOf(user.model(), user.document().schedule().steps), wished);
+        QCOMPARE(namesOf(user.model(), user.document().orderState().schedule().steps), wished);
 
         user.menu({"Order", "Store Order in Model"});
         QTRY_VERIFY(user.document().isModified());
@@ -150,9 +150,9 @@ private Q_SLOTS:
             push(lesson.title);
             auto* next = Driver::find<QPushButton>("lessonNext");
             for (const Lesson::Cue& cue : readLesson(lesson.path.toStdString()).cues) {
-                QTRY_VERIFY(user.document().moment());
+                QTRY_VERIFY(user.document().orderState().moment());
                 QCOMPARE(textOf("lessonText").toStdString(), cue.text);
-                QCOMPARE_GE(user.document().moment().frame, cue.frame);
+                QCOMPARE_GE(user.document().orderState().moment().frame, cue.frame);
                 Driver::click(next);
             }
             QVERIFY(!next->isEnabled());

@@ -148,8 +148,9 @@ private Q_SLOTS:
         QTest::keyClicks(QApplication::focusWidget(), "op:softmax scope:layers.20");
         QTRY_COMPARE(user.selected(), "/model/layers.20/self_attn/Softmax");
         user.settle();
-        const Box& box =
-            user.view().scene().boxes()[user.view().scene().boxOf(user.document().selection().nodes.front())];
+        const Box& box = user.view()
+                             .scene()
+                             .boxes()[user.view().scene().boxOf(user.document().viewState().selection().nodes.front())];
         QCOMPARE(box.title, "Softmax");
         QVERIFY(box.rect.touches(user.view().visibleArea()));
 
@@ -167,7 +168,7 @@ private Q_SLOTS:
         user.clickNode("choice");
         user.menu({"View", "Open in Place"});
         bypass(user, "inner");
-        QCOMPARE(user.document().graph(), user.model().root);
+        QCOMPARE(user.document().viewState().graph(), user.model().root);
         QCOMPARE(dump(user.model()), "x,c → y: y=If(c){→ u: u=Neg(x)}{→ v: v=Abs(x)}");
     }
 
@@ -183,7 +184,7 @@ private Q_SLOTS:
         user.type("Command", "trace up");
         QTest::keyClick(Driver::find<QLineEdit>("Command"), Qt::Key_Return);
         user.settle();
-        QCOMPARE(namesOf(user.model(), user.document().viewOptions().focus),
+        QCOMPARE(namesOf(user.model(), user.document().viewState().viewOptions().focus),
                  "/conv1/Conv /bn1/BatchNormalization /relu/Relu /maxpool/MaxPool");
     }
 
@@ -206,13 +207,13 @@ private Q_SLOTS:
         QTest::keyClicks(QApplication::focusWidget(), "needle");
         QTRY_COMPARE(user.selected(), "needle");
         QCOMPARE(Driver::find<QLabel>("matchCount")->text(), "1 of 2");
-        QCOMPARE(titleOf(user.model(), user.document().graph()), "then_branch");
+        QCOMPARE(titleOf(user.model(), user.document().viewState().graph()), "then_branch");
         user.menu({"View", "Step Out"});
         QCOMPARE(user.selected(), "choice");
 
         QTest::mouseDClick(&user.view(), Qt::LeftButton, {}, user.placeOf("call"));
         user.settle();
-        QCOMPARE(titleOf(user.model(), user.document().graph()), "Block");
+        QCOMPARE(titleOf(user.model(), user.document().viewState().graph()), "Block");
         QCOMPARE(user.view().scene().boxes().size(), 3U);
     }
 
@@ -228,7 +229,7 @@ private Q_SLOTS:
         bypass(user, "second");
         QTRY_COMPARE(outline->model()->rowCount(), 4);
 
-        user.window().findChild<QDockWidget*>("History dock")->raise();
+        user.window().dockOf(PanelId::History)->raise();
         auto* history = Driver::find<RowView>("History");
         QCOMPARE(history->model()->index(1, 0).data().toString(), "Bypass: second");
         QTest::mouseClick(history->viewport(), Qt::LeftButton, {},
