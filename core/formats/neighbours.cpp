@@ -60,7 +60,7 @@ std::string Neighbours::objectionTo(const Path& companion) {
         return "";
     const std::string name = companion.filename().string();
     if (const Path reader = otherReaderOf(companion); !reader.empty())
-        return text("The weights must be written to '{}', where '{}' looks for its own.", name,
+        return text("The weights must be written to '{}', where '{}' looks for its own, which it would lose.", name,
                     reader.filename().string());
     if (isTaken(companion))
         return text("The weights must be written to '{}', which is there already and is no part of '{}'.", name,

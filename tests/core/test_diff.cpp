@@ -124,7 +124,7 @@ private Q_SLOTS:
         QVERIFY(!agree({640, 480, 320, 200, 0.002}, {640, 480, 320, 200, 0.0021}));
         QVERIFY(!agree({1e-8, 2e-8}, {2e-8, 2e-8}));
         QVERIFY(agree({3, -5, 2e-7}, {3, -5, -1e-7}));
-        QVERIFY(agree({300, -500, 400, 0.001}, {300.0001, -500, 400, 0.0011}));
+        QVERIFY(agree({300, -500, 400, 0.001}, {300, -500, 400.0001, 0.0011}));
     }
 
     void bothGetWhatStandsInForAWeight() {

@@ -160,7 +160,7 @@ private Q_SLOTS:
         const QString leaky = R"(g (float[2] x) => (float[2] y) { y = local.Leak<slope = 3.0>(x) }
             <domain: "local", opset_import: ["" : 18]> Leak <slope> (p) => (q) { [inner] q = LeakyRelu<alpha: float = @slope>(p) })";
         QVERIFY(computeTheSame(after(leaky, "{'edit': 'extract', 'nodes': ['inner']}")->model,
-                               parse(leaky.toStdString())->model));
+                               parse(leaky.toStdString())->model, OutputNames::Any));
     }
 
     void aNewDomainGetsAnOpsetThatSuitsTheFile() {

@@ -70,7 +70,8 @@ private Q_SLOTS:
                    op + "(p) }";
         };
         QVERIFY(computeTheSame(join(block("Exp"), block("Neg"))->model,
-                               parse("g (float[2] x) => (float[2] y) { e = Exp(x)  y = Neg(e) }")->model));
+                               parse("g (float[2] x) => (float[2] y) { e = Exp(x)  y = Neg(e) }")->model,
+                               OutputNames::Any));
     }
 
     void threeExportedModelsRunAsOne() {

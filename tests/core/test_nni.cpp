@@ -102,7 +102,7 @@ private Q_SLOTS:
                          "'inputs':['both_1_'],'outputs':['act']");
         QVERIFY_CONTAINS(refusalOf([] { after("{'edit': 'rename', 'node': 'list', 'to': 'a b'}"); }),
                          "Python variable");
-        QVERIFY_CONTAINS(refusalOf([] { after("{'edit': 'load_weights', 'file': 'm.json'}"); }), "holds no weights");
+        QVERIFY_CONTAINS(refusalOf([] { after("{'edit': 'load_weights', 'file': 'm.json'}"); }), "hold no weights");
     }
 };
 

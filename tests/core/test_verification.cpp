@@ -122,7 +122,7 @@ private Q_SLOTS:
         QVERIFY_CONTAINS(verified(single, R"("set_batch", "size": 3)"), "same: Each sample gets what it gets alone");
         const Verification mixed = verifiedAs("set_batch", replaced(single, "axis = 1", "axis = 0"),
                                               R"("set_shape", "value": "x", "shape": ["n", 2])");
-        QVERIFY2(mixed.breaksPromise && mixed.reason.contains("The two part at 'mix'"), mixed.reason.c_str());
+        QVERIFY2(mixed.breaksPromise && mixed.reason.contains("They first differ at 'mix'"), mixed.reason.c_str());
     }
 
     void aResultThatOnlyRunsAtTheOldBatchFails() {
@@ -189,7 +189,7 @@ private Q_SLOTS:
         const RunWorker worker({});
         const VersionPtr version = parse(chain);
         const Transaction transaction(version, {}, &worker.runtime());
-        const Feed outputs = runModel(transaction.runtime(), version->model, feedOf(version, {{"x", "1, -1"}}));
+        const Feed outputs = runModel(transaction.runtime(), version->model, feedOf(version, {{"x", "[[1, -1]]"}}));
         QCOMPARE(spell(outputs.at(valueAt(version, "z"))), "2, 3");
         QVERIFY(refusalOf([&] { Transaction(version).runtime(); }) != "not refused");
     }

@@ -1,6 +1,9 @@
 #include "tests/support/driver.h"
 #include "ui/document/verifier.h"
+#include "ui/widgets/details_view.h"
 #include "ui/widgets/row_view.h"
+
+#include <QDockWidget>
 
 using namespace netwright;
 using namespace netwright::test;
@@ -60,6 +63,8 @@ private Q_SLOTS:
         QCOMPARE(answersInHistory(user), "✗ fails");
         QCOMPARE(user.selected(), "pick");
         QCOMPARE(textOn("validity"), "✗ its run failed");
+        Driver::click(Driver::find<QPushButton>("validity"));
+        QVERIFY_CONTAINS(Driver::find<DetailsView>("Problems")->toPlainText(), "The result fails at 'pick'");
         user.press(QKeySequence::Undo);
         QTRY_COMPARE(textOn("validity"), "✓ valid");
     }
@@ -86,6 +91,18 @@ private Q_SLOTS:
         user.press(QKeySequence::Save);
         Driver::waitFor([&] { return !user.document().isModified(); }, "the save");
         QCOMPARE(answersInHistory(user), "✗ fails, ✓ same");
+    }
+
+    void aWrongResultStaysInSight() {
+        Driver user;
+        user.open(user.folder.save("m.onnx", parse(R"(g (float[1,4] x) => (float[1,4] y) {
+            a = Exp(x)  [mix] m = ReduceMax(a)  y = Sub(a, m) })")
+                                                 ->model));
+        user.applyRecipe(R"([{"edit": "set_batch", "size": 3}])");
+        user.applyRecipe(R"([{"edit": "insert", "after": "a", "op": "Identity"}])");
+        QCOMPARE(answersInHistory(user), "✗ wrong result, ≠ different");
+        user.press(QKeySequence::Save);
+        QVERIFY_CONTAINS(user.answer("Cancel"), "should have stayed the same at step 1");
     }
 
     void theTickTellsErrorsFromWarnings() {

@@ -3,6 +3,7 @@
 #include "core/recipes/recipe_writer.h"
 #include "ui/debug/debugger.h"
 #include "ui/debug/images.h"
+#include "ui/text.h"
 
 namespace netwright {
 
@@ -44,7 +45,7 @@ std::optional<std::size_t> Verifier::nextEntry() const {
 std::size_t Verifier::baselineFor(std::size_t entry) const {
     const auto isPassedOver = [this](std::size_t earlier) {
         const Answer* answer = answerFor(earlier);
-        return m_document.history().entries()[earlier].isInnerStep || (answer && answer->verification.fails);
+        return m_document.history().entries()[earlier].isInnerStep || (answer && answer->verification.isBad());
     };
     std::size_t baseline = entry - 1;
     while (baseline > 0 && isPassedOver(baseline))
@@ -128,20 +129,36 @@ void Verifier::whenSettled(QObject* receiver, const std::function<void()>& then)
     verifyNext();
 }
 
-const Verification* Verifier::objectionToSaving() const {
+QString Verifier::objectionToSaving() const {
     const History& history = m_document.history();
-    for (std::size_t entry = history.position();
-         entry > 0 && history.entries()[entry].version != m_document.savedVersion(); --entry)
-        if (const Answer* answer = answerFor(entry);
-            answer &&
-            (answer->verification.breaksPromise || (answer->verification.fails && entry == history.position())))
-            return &answer->verification;
-    return nullptr;
+    std::size_t entry = history.position();
+    while (entry > 0 && history.entries()[entry].version != m_document.savedVersion()) {
+        const Answer* answer = answerFor(entry);
+        if (answer && answer->verification.fails && entry == history.position())
+            return "Your edits make the model fail where it should run.\n\n" + toQt(answer->verification.reason);
+        if (answer && answer->verification.breaksPromise)
+            return QString("The results should have stayed the same at %1, and did not.\n\n%2")
+                .arg(mentionEntry(history, entry), toQt(answer->verification.reason));
+        entry = answer && answer->verification.status == Verification::Status::Same ? answer->against : entry - 1;
+    }
+    return {};
+}
+
+std::optional<RunFailure> Verifier::knownFailure() const {
+    if (const TracePtr& trace = m_document.debugger().trace(); trace && trace->failure)
+        return trace->failure;
+    if (const Answer* answer = answerFor(m_document.history().position()); answer && answer->verification.metError)
+        return RunFailure(answer->verification.reason, answer->verification.node);
+    return std::nullopt;
+}
+
+QString mentionEntry(const History& history, std::size_t entry) {
+    return entry == 0 ? "the opened file" : toLine(text("step {} ({})", entry, history.entries()[entry].title));
 }
 
 QString captionOf(const Verification& verification) {
     if (verification.isBad())
-        return verification.fails ? "✗ fails" : "✗ broken promise";
+        return verification.fails ? "✗ fails" : "✗ wrong result";
     return std::array{"✓ same", "≠ different", "? unverified"}.at(std::to_underlying(verification.status));
 }
 

@@ -15,7 +15,7 @@ class Verifier : public QObject {
 public:
     struct Answer {
         Verification verification;
-        /// The entry that it was compared with: the last before its action that is not known to fail.
+        /// The entry that it was compared with: the last before its action that is not known to be wrong.
         std::size_t against = 0;
     };
 
@@ -37,8 +37,11 @@ public:
     bool isSettled() const { return !nextEntry(); }
     /// Calls back, at once if it can, when all entries up to the current one have their answers.
     void whenSettled(QObject* receiver, const std::function<void()>& then);
-    /// What speaks against saving: the current version fails, or an unsaved edit has broken its promise.
-    const Verification* objectionToSaving() const;
+    /// What speaks against saving, if anything: the current version fails, or an unsaved edit has broken its promise
+    /// and no later one has been shown to put that right.
+    QString objectionToSaving() const;
+    /// What the current version has met when it was run, by the user or for its verification.
+    std::optional<RunFailure> knownFailure() const;
 
 Q_SIGNALS:
     void changed();
@@ -64,8 +67,10 @@ private:
     std::optional<Answer> m_asked;
 };
 
-/// "✓ same", "≠ different", "? unverified", "✗ fails" or "✗ broken promise".
+/// "✓ same", "≠ different", "? unverified", "✗ fails" or "✗ wrong result".
 QString captionOf(const Verification& verification);
+/// "the opened file", or "step 2 (Bypass: act)".
+QString mentionEntry(const History& history, std::size_t entry);
 /// The role in the style sheet that colours it: "valid", "invalid" or "uncertain".
 const char* roleOf(const Verification& verification);
 

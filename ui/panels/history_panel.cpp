@@ -73,8 +73,10 @@ void HistoryPanel::explainCurrent() {
     m_details->setVisible(answer);
     if (!answer)
         return;
-    m_details->compose([this, found = answer->verification, against = answer->against] {
-        const QString other = against == 0 ? "the opened file" : QString("step %1").arg(against);
+    m_details->compose([this, found = answer->verification,
+                        other = mentionEntry(document()->history(), answer->against),
+                        title = toLine(document()->history().entries()[document()->history().position()].title)] {
+        m_details->addNote(title);
         m_details->addCard(colourOf(found), {captionOf(found) + ", against " + other}, {{toQt(found.reason)}});
         if (!document() || !document()->model().find(found.node))
             return;

@@ -2,6 +2,8 @@
 
 #include "core/analysis/inference/unchecked.h"
 #include "core/base/text.h"
+#include "ui/debug/debugger.h"
+#include "ui/document/verifier.h"
 #include "ui/text.h"
 #include "ui/theme.h"
 
@@ -18,7 +20,8 @@ ProblemsPanel::ProblemsPanel(QWidget* parent) : Panel(parent) {
 }
 
 void ProblemsPanel::attach() {
-    follow(&Document::versionChanged, &ProblemsPanel::refresh);
+    follow(&Verifier::changed, &ProblemsPanel::refresh);
+    follow(&Debugger::runChanged, &ProblemsPanel::refresh);
 }
 
 void ProblemsPanel::changeEvent(QEvent* event) {
@@ -31,14 +34,21 @@ void ProblemsPanel::refresh() {
     m_details->compose([this] {
         const auto problems =
             document() ? std::span(document()->version()->analysis.problems) : std::span<const Problem>();
+        const bool hasErrors = std::ranges::contains(problems, Severity::Error, &Problem::severity);
         const auto colourOf = [](bool isError) { return isError ? Theme::current().danger : Theme::current().leaving; };
-        if (problems.empty()) {
+        if (const auto failure = document() && !hasErrors ? document()->verifier().knownFailure() : std::nullopt) {
+            const auto reveal = [this, node = failure->node] {
+                if (document() && document()->model().find(node))
+                    document()->viewState().reveal(document()->model().node(node).graph, {{node}});
+            };
+            m_details->addHeading("Its run failed", colourOf(true));
+            m_details->addCard(colourOf(true), {"Error: found by running it", reveal}, {{toQt(failure->what())}});
+        } else if (problems.empty()) {
             m_details->addHeading("No problems");
             m_details->addNote(
                 "Cycles, missing producers, schema violations, shape conflicts and missing data would be listed here.");
         } else {
-            m_details->addHeading(toQt(describeCounts(problems)),
-                                  colourOf(std::ranges::contains(problems, Severity::Error, &Problem::severity)));
+            m_details->addHeading(toQt(describeCounts(problems)), colourOf(hasErrors));
         }
         if (const Unchecked unchecked = document() ? findUnchecked(*document()->version()) : Unchecked{};
             unchecked.count() > 0)

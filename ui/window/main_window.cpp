@@ -99,7 +99,9 @@ void MainWindow::refreshTitle() {
 void MainWindow::showContextMenu(QPoint globalPosition) {
     auto* menu = new QMenu(this);
     menu->setAttribute(Qt::WA_DeleteOnClose);
-    const bool selected = !m_workspace->document()->viewState().selection().empty();
+    const Selection& selection = m_workspace->document()->viewState().selection();
+    const bool selected = !selection.empty();
+    const bool isOutput = selection.value && !m_workspace->document()->model().value(selection.value).outputOf.empty();
     const QStringList ids = selected ? QStringList{"openInPlace",
                                                    "closeAround",
                                                    "stepIn",
@@ -121,7 +123,7 @@ void MainWindow::showContextMenu(QPoint globalPosition) {
                                                    "rename",
                                                    "rename 2",
                                                    "set_shape",
-                                                   "add_output",
+                                                   isOutput ? "remove_output" : "add_output",
                                                    "make_input",
                                                    "",
                                                    "bypass",

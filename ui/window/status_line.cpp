@@ -19,6 +19,9 @@ StatusLine::StatusLine(QWidget* parent)
     m_zoom->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
     m_zoom->setFixedWidth(fontMetrics().horizontalAdvance("0.000%"));
     addWidget(m_summary, 1);
+    // Qt's own hiding is undone when the bar is laid out again, and the two are then drawn over each other.
+    connect(this, &QStatusBar::messageChanged, this,
+            [this](const QString& message) { m_summary->setVisible(message.isEmpty()); });
     m_verdict->setObjectName("verdict");
     addPermanentWidget(m_verdict);
     addPermanentWidget(m_validity);
@@ -62,8 +65,6 @@ void StatusLine::refreshValidity() {
         return;
     const Document& document = m_page->document();
     const std::vector<Problem>& problems = document.version()->analysis.problems;
-    const Verifier::Answer* answer = document.verifier().answerFor(document.history().position());
-    const TracePtr& trace = document.debugger().trace();
     const auto present = [this](const std::string& caption, const char* role, const std::string& details) {
         m_validity->setText(toQt(caption));
         m_validity->setToolTip(toToolTip(toQt(details)));
@@ -71,10 +72,8 @@ void StatusLine::refreshValidity() {
     };
     if (std::ranges::contains(problems, Severity::Error, &Problem::severity))
         present("✗ " + describeCounts(problems), "invalid", "It would not load, or not run. Click to see why.");
-    else if (trace && trace->failure)
-        present("✗ its run failed", "invalid", trace->failure->what());
-    else if (answer && answer->verification.metError)
-        present("✗ its run failed", "invalid", answer->verification.reason);
+    else if (const std::optional<RunFailure> failure = document.verifier().knownFailure())
+        present("✗ its run failed", "invalid", failure->what());
     else if (!problems.empty())
         present("! " + describeCounts(problems), "uncertain",
                 "It departs from the specification, but ONNX Runtime accepts that.");
@@ -97,11 +96,13 @@ void StatusLine::refreshVerdict() {
     if (!answer)
         return;
     const Verification& found = answer->verification;
-    const QString other = answer->against == 0 ? "the opened file" : QString("step %1").arg(answer->against);
-    QString caption = captionOf(found) + ": " + toLine(found.reason);
+    const History& history = m_page->document().history();
+    const QString other = mentionEntry(history, answer->against);
+    QString caption = (found.fails ? "✗ " : captionOf(found) + ": ") + toLine(found.reason);
     if (found.status == Verification::Status::Same)
-        caption = "✓ same results as " + other;
-    m_verdict->setText(toCaption(fontMetrics().elidedText(caption, Qt::ElideRight, width() * 2 / 5)));
+        caption = "✓ same results as " +
+                  (answer->against > 0 && answer->against + 1 == history.position() ? "before this edit" : other);
+    m_verdict->setText(toCaption(fontMetrics().elidedText(caption, Qt::ElideRight, width() * 11 / 20)));
     m_verdict->setToolTip(toToolTip(toQt(found.reason) + "\nClick to see it side by side with " + other + "."));
     setRole(m_verdict, roleOf(found));
 }

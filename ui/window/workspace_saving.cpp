@@ -41,18 +41,14 @@ void Workspace::save(Page& page, bool askForFile, const std::function<void()>& t
     const auto askIfBad = [&page, &verifier, proceed] {
         page.setWaitingToSave(false);
         const std::vector<Problem> problems = page.document().unsavedProblems();
-        const Verification* bad = verifier.objectionToSaving();
+        const QString objection = verifier.objectionToSaving();
         if (!problems.empty())
             confirm(&page, "Save with Problems",
                     toQt(text("Your edits have left {}, so the model may not load or run.\n\n{}",
                               countOf(problems, "problem"), problems.front().message)),
                     "Save Anyway", proceed);
-        else if (bad)
-            confirm(&page, "Save a Wrong Result",
-                    (bad->fails ? "The model ran before your edits, and no longer does.\n\n"
-                                : "An edit that should keep the results has changed them.\n\n") +
-                        toQt(bad->reason),
-                    "Save Anyway", proceed);
+        else if (!objection.isEmpty())
+            confirm(&page, "Save a Wrong Result", objection, "Save Anyway", proceed);
         else
             proceed();
     };

@@ -314,7 +314,7 @@ private:
                                    : findParting(m_runtime, m_source, m_result, run.trial, run.resultFeed, m_tolerance);
         m_found.node = parting ? innermostChangeIn(model, m_reach, parting) : firstChangeBehind(pair.result);
         if (m_found.node && (parting || isObvious))
-            m_difference += text(" The two part at {}.", Addresses(model).mention(m_found.node));
+            m_difference += text(" They first differ at {}.", Addresses(model).mention(m_found.node));
     }
 
     void describeAgreement(std::span<const Trial> trials) {
