@@ -48,9 +48,13 @@ bool isStoredOrder(const Model& model, GraphId graph, std::span<const NodeId> or
         return true;
     const std::vector<NodeId>& stored = model.graph(graph).nodes;
     auto next = stored.begin();
-    for (const NodeId node : order)
-        if (model.find(node) && (next = std::find(next, stored.end(), node)) == stored.end())
+    for (const NodeId node : order) {
+        if (!model.find(node))
+            continue;
+        next = std::find(next, stored.end(), node);
+        if (next == stored.end())
             return false;
+    }
     return true;
 }
 

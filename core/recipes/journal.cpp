@@ -58,7 +58,7 @@ Path Journal::keep(const FileStamps& read, const Path& keptBefore, const std::st
     }
     if (read.empty() || bytes > limits::journalCopyBytes)
         return {};
-    const Path kept = m_folder / text("read-{:016x}", key);
+    Path kept = m_folder / text("read-{:016x}", key);
     try {
         for (const FileStamp& file : read) {
             const Path copy =

@@ -88,7 +88,7 @@ Nested splitStrings(std::string_view typed) {
     try {
         return {nlohmann::json::parse(typed).get<std::vector<std::string>>()};
     } catch (const nlohmann::json::exception&) {
-        refuse("That is not a list of strings, such as [\"a\", \"b\"].");
+        refuse(R"(That is not a list of strings, such as ["a", "b"].)");
     }
 }
 

@@ -31,9 +31,9 @@ VersionPtr renamed(const VersionPtr& version) {
 }
 
 std::string divergenceOf(const VersionPtr& first, const VersionPtr& second, double tolerance = usualTolerance,
-                         RunOptions options = {}) {
-    const std::vector<ValueError> errors = compareValues(RunWorker(std::move(options)).runtime(), first, second,
-                                                         diffModels(first->model, second->model).values, {});
+                         const RunOptions& options = {}) {
+    const std::vector<ValueError> errors =
+        compareValues(RunWorker(options).runtime(), first, second, diffModels(first->model, second->model).values, {});
     const ValueError* found = firstDivergence(errors, tolerance);
     return found ? first->model.value(found->value).name : text("none of {}", errors.size());
 }

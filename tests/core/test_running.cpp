@@ -35,13 +35,14 @@ const std::string called = R"(g (float[n] x) => (float[n] y) { [one] a = local.F
 const std::string endless = R"(g (bool go) => (bool y) {
     y = Loop<body = b (int64 i, bool c, bool s) => (bool d, bool t) { d = Identity(c)  t = Identity(s) }>(, go, go) })";
 
-std::string resultOf(const VersionPtr& version, const Feed& feed, RunOptions options = {}) {
-    return spell(runModel(RunWorker(std::move(options)).runtime(), version->model, feed).begin()->second);
+std::string resultOf(const VersionPtr& version, const Feed& feed, const RunOptions& options = {}) {
+    return spell(runModel(RunWorker(options).runtime(), version->model, feed).begin()->second);
 }
 
-Trace traced(const std::string& syntax, const std::map<std::string, std::string>& typed, RunOptions options = {}) {
+Trace traced(const std::string& syntax, const std::map<std::string, std::string>& typed,
+             const RunOptions& options = {}) {
     const VersionPtr version = parse(syntax);
-    return traceModel(RunWorker(std::move(options)).runtime(), version, feedOf(version, typed));
+    return traceModel(RunWorker(options).runtime(), version, feedOf(version, typed));
 }
 
 std::string fetched(const Trace& trace, std::string_view address) {

@@ -59,14 +59,14 @@ private Q_SLOTS:
     }
 
     void whatOnlyDepartsFromTheSpecificationIsAWarning() {
-        for (
-            const std::string graph :
-            {"g (float[2] x) => (float[2] y) { y = Neg(a)  a = Relu(x) }",
-             "g (float[2] x) => (float[2] y) { y = com.microsoft.Gelu(x) }",
-             "g (float[2] x) => (float[2] y) { k = Constant<value_float = 1.0>()  k = Constant<value_float = 1.0>()  y "
-             "= Add(x, k) }",
-             R"(<ir_version: 8, opset_import: ["" : 12]> g (float[2] x, float[2] s) => (float[2] y) { y = LayerNormalization(x, s) })",
-             "g (float[2] x) => (float[2] y) <float[5] a> { a = Relu(x)  y = Neg(a) }"}) {
+        const std::string ports = "g (float[2] x) => (float[2] y) ";
+        const std::string constant = "k = Constant<value_float = 1.0>() ";
+        const std::string inOpset12 = R"(<ir_version: 8, opset_import: ["" : 12]> )";
+        const std::array graphs{ports + "{ y = Neg(a)  a = Relu(x) }", ports + "{ y = com.microsoft.Gelu(x) }",
+                                ports + "{ " + constant + constant + "y = Add(x, k) }",
+                                inOpset12 + ports + "{ y = LayerNormalization(x, x) }",
+                                ports + "<float[5] a> { a = Relu(x)  y = Neg(a) }"};
+        for (const std::string& graph : graphs) {
             QCOMPARE(runtimeErrorOf(parse(graph)->model), "");
             QCOMPARE(describeCounts(parse(graph)->analysis.problems), "1 warning");
         }

@@ -37,7 +37,7 @@ std::optional<std::vector<NodeId>> HandWorkKeeper::ownOrder(GraphId graph) const
     return order;
 }
 
-void HandWorkKeeper::setOwnOrder(GraphId graph, std::vector<NodeId> order) {
+void HandWorkKeeper::setOwnOrder(GraphId graph, const std::vector<NodeId>& order) {
     if (std::exchange(m_work.orders[graph], order) != order)
         Q_EMIT changed();
 }

@@ -27,7 +27,7 @@ public:
 
     /// Of the nodes that the model has now. Nothing if there is none, or if it is the model's order by now.
     std::optional<std::vector<NodeId>> ownOrder(GraphId graph) const;
-    void setOwnOrder(GraphId graph, std::vector<NodeId> order);
+    void setOwnOrder(GraphId graph, const std::vector<NodeId>& order);
     /// A graph that has an order of the user's own, if any does.
     GraphId graphWithOwnOrder() const;
 

@@ -44,7 +44,7 @@ private:
     /// A lesson and a presentation need the room.
     void tuckSidePanels(bool tucked);
     QDockWidget* addDock(const PanelKind& kind);
-    void bringForward(PanelId panel);
+    void bringForward(PanelId panel) const;
     void followPage();
     void refreshTitle();
     void showPanels(bool shown);

@@ -44,7 +44,7 @@ QDockWidget* MainWindow::addDock(const PanelKind& kind) {
     return m_docks[kind.id] = dock;
 }
 
-void MainWindow::bringForward(PanelId panel) {
+void MainWindow::bringForward(PanelId panel) const {
     dockOf(panel)->show();
     dockOf(panel)->raise();
 }
