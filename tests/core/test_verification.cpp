@@ -163,6 +163,12 @@ private Q_SLOTS:
             "unverified: The source does not run");
     }
 
+    void aSourceThatDefinesANameTwiceIsUnverified() {
+        const std::string twice = R"(g (float[2] x) => (float[2] y) {
+            k = Constant<value_float = 1.0>()  k = Constant<value_float = 2.0>()  y = Add(x, k) })";
+        QVERIFY_CONTAINS(verified(twice, R"("prune")"), "unverified: What the source computes is ambiguous");
+    }
+
     void aModelBeyondTheBudgetIsUnverified() {
         QVERIFY_CONTAINS(verified(replaced(chain, "n,2", "100000,2"), R"("insert", "after": "b", "op": "Identity")",
                                   {{.budget = 1'000'000}}),

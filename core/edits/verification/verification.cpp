@@ -90,6 +90,10 @@ public:
           m_outputs(pairOutputs(source->model, result->model, m_promise <= Promise::SameValues)) {}
 
     Verification run() {
+        // Another program may take another of the definitions than the graph does, and an edit may have dropped that.
+        for (const Problem& problem : m_source->analysis.problems)
+            if (problem.kind == ProblemKind::RepeatedName && problem.value)
+                doubt("What the source computes is ambiguous. " + problem.message);
         const auto isItself = [](const OutputPair& pair) { return pair.source == pair.result; };
         m_found.isByStructure = m_reach.isEmpty() && std::ranges::all_of(m_outputs, isItself) &&
                                 newProblems(m_source->analysis.problems, m_result->analysis.problems).empty();
