@@ -9,7 +9,8 @@ namespace netwright {
 
 Verifier::Verifier(Document& document) : QObject(&document), m_document(document) {
     m_delay.setSingleShot(true);
-    m_delay.setInterval(300);
+    // A large model takes longer to draw.
+    m_delay.setInterval(300 + static_cast<int>(document.model().nodeCapacity() / 40));
     connect(&m_delay, &QTimer::timeout, this, &Verifier::verifyNext);
     connect(&document, &Document::versionChanged, this, &Verifier::followVersion);
     connect(&document.debugger(), &Debugger::inputsChanged, this, [this] {

@@ -31,6 +31,8 @@ void ProblemsPanel::changeEvent(QEvent* event) {
 
 void ProblemsPanel::refresh() {
     static constexpr std::size_t mostShown = 200;
+    if (!isOnShow())
+        return;
     m_details->compose([this] {
         const auto problems =
             document() ? std::span(document()->version()->analysis.problems) : std::span<const Problem>();

@@ -17,6 +17,7 @@ protected:
 
 private:
     void attach() override;
+    void catchUp() override { refresh(); }
     void refresh();
 
     DetailsView* m_details = new DetailsView;

@@ -50,7 +50,7 @@ void StatusLine::refresh() {
     clearMessage();
     refreshZoom();
     m_validity->setVisible(m_page);
-    m_unchecked = m_page ? findUnchecked(*m_page->document().version()) : Unchecked{};
+    countUnchecked();
     refreshVerdict();
     if (!m_page)
         return m_summary->clear();
@@ -58,6 +58,26 @@ void StatusLine::refresh() {
     m_summary->setText(
         toLine(text("{} · {} · {}", describeFormat(model, " · "), countOf(model.graph(model.root).nodes, "node"),
                     counted(countParameters(model), "parameter"))));
+}
+
+void StatusLine::countUnchecked() {
+    // Below this, counting takes less than a frame, and the tick need not flicker.
+    constexpr std::size_t mostCountedAtOnce = 10'000;
+    m_counting.cancel();
+    m_unchecked.reset();
+    if (!m_page)
+        return;
+    const VersionPtr version = m_page->document().version();
+    if (version->model.nodeCapacity() <= mostCountedAtOnce) {
+        m_unchecked = findUnchecked(*version);
+        return;
+    }
+    m_counting.start([version](const std::stop_token&) { return findUnchecked(*version); },
+                     [this](const Unchecked& found) {
+                         m_unchecked = found;
+                         refreshValidity();
+                     },
+                     [this](const QString& message) { showMessage(message); });
 }
 
 void StatusLine::refreshValidity() {
@@ -77,9 +97,11 @@ void StatusLine::refreshValidity() {
     else if (!problems.empty())
         present("! " + describeCounts(problems), "uncertain",
                 "It departs from the specification, but ONNX Runtime accepts that.");
-    else if (m_unchecked.count() > 0)
-        present(text("no errors, {} unchecked", counted(m_unchecked.count(), "node")), "uncertain",
-                describe(m_unchecked));
+    else if (!m_unchecked)
+        present("checking…", "uncertain", "No errors so far.");
+    else if (m_unchecked->count() > 0)
+        present(text("no errors, {} unchecked", counted(m_unchecked->count(), "node")), "uncertain",
+                describe(*m_unchecked));
     else
         present("✓ valid", "valid", "Every node fits its operator, and all sizes fit together.");
 }

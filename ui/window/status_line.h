@@ -27,9 +27,12 @@ private:
     void refreshZoom();
     void refreshVerdict();
     void refreshValidity();
+    void countUnchecked();
 
     QPointer<Page> m_page;
-    Unchecked m_unchecked;
+    /// Nothing while they are being counted.
+    std::optional<Unchecked> m_unchecked;
+    Job m_counting;
     QLabel* m_summary;
     QPushButton* m_verdict = new QPushButton;
     QPushButton* m_validity = new QPushButton;
