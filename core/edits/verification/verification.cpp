@@ -1,12 +1,11 @@
 #include "core/edits/verification/verification.h"
 
-#include "core/base/numbers.h"
+#include "core/analysis/query/summary.h"
 #include "core/edits/catalogue.h"
 #include "core/edits/verification/paired_runs.h"
 #include "core/edits/verification/parting.h"
 #include "core/formats/open.h"
 #include "core/graph/tensor_data.h"
-#include "core/graph/tensors.h"
 #include "core/runtime/trace.h"
 
 #include <ranges>
@@ -29,13 +28,6 @@ Promise promiseOf(std::span<const Step> steps) {
     for (const Step& step : steps)
         weakest = std::max(weakest, editNamed(step.edit).promise);
     return weakest;
-}
-
-std::int64_t weightBytesOf(const Model& model) {
-    std::int64_t bytes = 0;
-    for (const Tensor* tensor : allTensors(model))
-        bytes = cappedSum(bytes, tensor->storedBytes());
-    return bytes;
 }
 
 bool computesInHalves(const Version& version) {
@@ -170,7 +162,7 @@ private:
     std::optional<bool> fitIntoMemory(PairedRuns& runs) {
         constexpr std::size_t fewestRuns = 2;
         constexpr std::size_t mostRuns = 6;
-        const std::int64_t weights = std::max(weightBytesOf(m_source->model), weightBytesOf(m_result->model));
+        const std::int64_t weights = std::max(countTensorBytes(m_source->model), countTensorBytes(m_result->model));
         if (weights > os::physicalMemory() / 2) {
             doubt(text("The model's {} of weights are too much to run on this machine.", humanBytes(weights)));
             return std::nullopt;
