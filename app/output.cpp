@@ -7,9 +7,15 @@
 #include <algorithm>
 #include <cerrno>
 #include <iostream>
+#include <ranges>
 
 namespace netwright {
 namespace {
+
+/// U+0080 to U+009F, which terminals obey as they do escape sequences.
+bool startsWideControl(std::string_view utf8, std::size_t at) {
+    return utf8[at] == '\xc2' && at + 1 < utf8.size() && (utf8[at + 1] & 0xe0) == 0x80;
+}
 
 std::string printable(std::string_view raw, bool keepLines) {
     std::string safe(raw);
@@ -17,6 +23,9 @@ std::string printable(std::string_view raw, bool keepLines) {
         return (byte < ' ' || byte == 0x7f) && !(keepLines && byte == '\n');
     };
     std::ranges::replace_if(safe, isControl, ' ');
+    for (std::size_t at = 0; at < safe.size(); ++at)
+        if (startsWideControl(safe, at))
+            safe.replace(at, 2, " ");
     return safe;
 }
 
@@ -35,7 +44,10 @@ void printError(std::string_view message) {
 }
 
 void printJson(const Json& json) {
-    std::cout << json.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
+    const std::string plain = json.dump(2, ' ', false, Json::error_handler_t::replace);
+    const bool needsEscapes = std::ranges::any_of(std::views::iota(0UZ, plain.size()),
+                                                  [&](std::size_t at) { return startsWideControl(plain, at); });
+    std::cout << (needsEscapes ? json.dump(2, ' ', true, Json::error_handler_t::replace) : plain) << '\n';
 }
 
 void finishOutput() {

@@ -23,6 +23,13 @@ Choice choiceOf(const Invocation& given, const std::string& flag, const std::arr
     return static_cast<Choice>(found - names.begin());
 }
 
+std::optional<std::uint64_t> seedOf(const Invocation& given) {
+    const std::optional<std::uint64_t> seed = parseNumber<std::uint64_t>(given.one("--seed"));
+    if (given.has("--seed") && !seed)
+        refuse("--seed must be a whole number of zero or more, not '{}'.", given.one("--seed"));
+    return seed;
+}
+
 } // namespace
 
 std::vector<Option> inputOptions(const std::string& usualSeconds) {
@@ -30,7 +37,7 @@ std::vector<Option> inputOptions(const std::string& usualSeconds) {
     return {{"--inputs", "Arrays by name or position: .npz, .npy, an ONNX .pb, a folder of those, or a picture",
              Repeated, "FILE"},
             {"--input", "One input: a file, a picture, or numbers such as 1,2,3", Repeated, "NAME=DATA"},
-            {"--seed", "Generate the inputs that are not given; with none given, the seed is 0", One, "N"},
+            {"--seed", "Generate the inputs that are not given, and seed random operators; 0 by default", One, "N"},
             {"--size", "A number for an open size of generated inputs and pictures", Repeated, "NAME=N"},
             {"--layout", "Of pictures: auto, nchw or nhwc", One, "LAYOUT"},
             {"--normalize", "Of pictures: auto, imagenet, 0..1, -1..1 or 0..255", One, "SCALE"},
@@ -66,9 +73,7 @@ std::pair<std::string, std::string> splitAssignment(const std::string& word, con
 }
 
 InputPlan inputPlanFor(const Model& model, const Invocation& given) {
-    const std::optional<std::uint64_t> seed = parseNumber<std::uint64_t>(given.one("--seed"));
-    if (given.has("--seed") && !seed)
-        refuse("--seed must be a whole number of zero or more, not '{}'.", given.one("--seed"));
+    const std::optional<std::uint64_t> seed = seedOf(given);
     const SampleInputs samples(model, {});
     InputChoices choices{
         .files = given.all("--inputs"),
@@ -87,6 +92,7 @@ InputPlan inputPlanFor(const Model& model, const Invocation& given) {
 RunOptions runOptionsFor(const Invocation& given, RunOptions options) {
     constexpr double most = 1e9;
     options.optimize = given.has("--optimize");
+    options.seed = seedOf(given).value_or(0);
     if (const std::optional<double> megabytes = numberOf(given, "--budget"))
         options.budget = static_cast<std::int64_t>(std::min(*megabytes, most) * 1e6);
     if (const std::optional<double> seconds = numberOf(given, "--time-limit"))

@@ -52,7 +52,7 @@ ExitStatus runCost(const Invocation& given) {
                          humanBytes(cost.activationBytes)});
     printTable("", table);
     if (total.estimated)
-        printLine("Formulas that are unknown, or that --size gives no number, count as 1.");
+        printLine("Dimensions and trip counts that are unknown, or that --size gives no number, count as 1.");
     return Done;
 }
 

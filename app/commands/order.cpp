@@ -76,8 +76,10 @@ ExitStatus runOrder(const Invocation& given) {
                 {{"index", addresses.positionOf(id)}, {"name", model.node(id).name}, {"op", model.node(id).op.type}});
         for (std::size_t step = 0; step < reasons.size(); ++step)
             steps[step]["why"] = reasons[step];
-        printJson(
-            {{"order", std::move(steps)}, {"peak_bytes", schedule.peakBytes}, {"lowest_peak", schedule.lowestPeak}});
+        printJson({{"order", std::move(steps)},
+                   {"peak_bytes", schedule.peakBytes},
+                   {"lowest_peak", schedule.lowestPeak},
+                   {"estimated", schedule.guesses.hasUnknown || !schedule.guesses.dimensions.empty()}});
         return Done;
     }
     Rows rows{{"Step", "Node", "Operator", "Name"}};
@@ -90,7 +92,7 @@ ExitStatus runOrder(const Invocation& given) {
         rows.front().emplace_back("Why");
     printTable("", rows);
     printLine("");
-    printLine(text("Peak memory: {}, with unknown sizes counted as 1.", humanBytes(schedule.peakBytes)));
+    printLine(text("Peak memory: {}.", schedule.guesses.qualify(schedule.peakBytes)));
     if (request.by == OrderKind::LowMemory)
         printLine(schedule.lowestPeak ? "No order has a lower one." : "A search found it; a lower one may exist.");
     return Done;

@@ -5,11 +5,25 @@
 
 #include <memory>
 #include <stop_token>
+#include <unordered_map>
 
 namespace netwright {
 
 class FactPool;
 class GroupMemory;
+
+struct CallFacts;
+using Calls = std::unordered_map<NodeId, std::shared_ptr<const CallFacts>>;
+
+/// What holds inside a function during one call. CallScope looks things up in it.
+struct CallFacts {
+    GraphId function;
+    std::vector<Attribute> arguments;
+    /// The function's inputs that the call leaves out.
+    std::vector<ValueId> omitted;
+    std::unordered_map<ValueId, const Fact*> facts;
+    Calls calls;
+};
 
 /// The types, shapes and problems of one version of a model.
 struct Analysis {
@@ -25,6 +39,8 @@ struct Analysis {
     const Type& typeOf(ValueId id) const { return factOf(id).type; }
 
     std::vector<Problem> problems;
+    /// The calls that lie outside all functions.
+    Calls calls;
     /// By value id. They point into `facts`, where equal facts are stored once.
     std::vector<Entry> entries;
     /// These two are shared by all versions of a model.

@@ -6,6 +6,7 @@
 #include "core/files/read_log.h"
 #include "core/graph/abilities.h"
 
+#include "core/edits/port_ranks.h"
 #include <algorithm>
 #include <ranges>
 
@@ -79,19 +80,28 @@ VersionPtr applyStep(const VersionPtr& version, const Step& step, const std::sto
     return applyStep(version, step, stop, nullptr).version;
 }
 
-Applied applyStep(const VersionPtr& version, const Step& step, const std::stop_token& stop, const Runtime* runtime) {
+void applyToDraft(Transaction& transaction, const Step& step, const std::shared_ptr<Addresses>& addresses) {
+    const Model& base = transaction.base().model;
     const Edit& edit = editNamed(step.edit);
-    if (const std::string reason = whyNot(edit, *version->model.dialect); !reason.empty())
+    if (const std::string reason = whyNot(edit, *base.dialect); !reason.empty())
         throw Refusal(reason);
     checkArguments(edit, step);
-    Transaction transaction(version, stop, runtime);
-    Arguments arguments(step, version->model);
+    Arguments arguments(step, base, addresses);
     const ReadLog log;
     edit.apply(transaction, arguments);
     addSources(transaction.model(), log.files());
-    VersionPtr after = transaction.commit();
-    after->model.dialect->checkEdited(version->model, after->model);
-    return {after, transaction.notes()};
+}
+
+Applied finishDraft(Transaction& transaction, const Version& before, const Runtime* runtime) {
+    const VersionPtr after = transaction.commit();
+    after->model.dialect->checkEdited(before.model, after->model);
+    return {runtime ? withRanksOfPorts(before, after, *runtime) : after, transaction.notes()};
+}
+
+Applied applyStep(const VersionPtr& version, const Step& step, const std::stop_token& stop, const Runtime* runtime) {
+    Transaction transaction(version, stop, runtime);
+    applyToDraft(transaction, step, std::make_shared<Addresses>(version->model));
+    return finishDraft(transaction, *version, runtime);
 }
 
 std::vector<std::string*> pathsIn(Step& step) {

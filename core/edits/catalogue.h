@@ -22,6 +22,10 @@ struct Applied {
 /// The same, with a runtime for an edit that runs the model. It may be null.
 Applied applyStep(const VersionPtr& version, const Step& step, const std::stop_token& stop, const Runtime* runtime);
 
+/// The two halves of that. `addresses` are of the draft's base.
+void applyToDraft(Transaction& transaction, const Step& step, const std::shared_ptr<Addresses>& addresses);
+Applied finishDraft(Transaction& transaction, const Version& before, const Runtime* runtime);
+
 /// The paths among a step's arguments, to read or to change.
 std::vector<std::string*> pathsIn(Step& step);
 

@@ -18,25 +18,29 @@ namespace {
 
 using Track = ChannelMap::Track;
 
-/// The sum of the magnitudes at each position of an axis.
-std::vector<double> normsAlong(const TensorPtr& tensor, std::size_t axis) {
+/// The sum of the magnitudes at each position of an axis. There is one zero point for all, or one for each position.
+std::vector<double> normsAlong(const TensorPtr& tensor, std::size_t axis, std::span<const double> zeroPoints = {}) {
     const TensorPtr plain = plainForm(tensor);
     std::vector<double> norms(plain->sizes.at(axis));
     const std::int64_t run =
         Tensor{.sizes = {std::from_range, plain->sizes | std::views::drop(axis + 1)}}.elementCount();
     constexpr std::int64_t block = 1 << 20;
     for (std::int64_t at = 0; at < plain->elementCount();)
-        for (const double number : readNumbers(*plain, at, std::min(block, plain->elementCount() - at)))
-            norms[at++ / run % std::ssize(norms)] += std::isnan(number) ? 0 : std::abs(number);
+        for (const double number : readNumbers(*plain, at, std::min(block, plain->elementCount() - at))) {
+            const std::size_t position = at++ / run % std::ssize(norms);
+            const double zero = zeroPoints.empty() ? 0 : zeroPoints[position % zeroPoints.size()];
+            norms[position] += std::isnan(number) ? 0 : std::abs(number - zero);
+        }
     return norms;
 }
 
 /// The same for weights that pass through a copy, a cast or a dequantisation. Empty for what is really computed.
 std::vector<double> normsOf(const Model& model, ValueId value, std::size_t axis) {
     std::vector<double> scales;
+    std::vector<double> zeroPoints;
     for (int depth = 0; value && depth < 8; ++depth) {
         if (const TensorPtr tensor = constantOf(model, value)) {
-            std::vector<double> norms = normsAlong(tensor, axis);
+            std::vector<double> norms = normsAlong(tensor, axis, zeroPoints);
             if (scales.size() == norms.size())
                 std::ranges::transform(norms, scales, norms.begin(), std::multiplies());
             return norms;
@@ -50,6 +54,10 @@ std::vector<double> normsOf(const Model& model, ValueId value, std::size_t axis)
                                         : nullptr;
             scale && scale->sizes.size() == 1)
             scales = normsAlong(scale, 0);
+        if (const TensorPtr zero = traits.dequantizes && node->inputs.size() > 2 && node->inputs[2]
+                                       ? constantOf(model, node->inputs[2])
+                                       : nullptr)
+            zeroPoints = readNumbers(*plainForm(zero), 0, zero->elementCount());
         value = traits.passesOn || traits.dequantizes ? node->inputs.front() : ValueId{};
     }
     return {};

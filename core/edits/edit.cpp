@@ -21,11 +21,12 @@ auto resolveEach(const std::vector<std::string>& addresses, Resolve resolve) {
 } // namespace
 
 std::vector<NodeId> Arguments::nodes(std::string_view name) {
-    return resolveEach(get<std::vector<std::string>>(name), [&](const std::string& a) { return m_addresses.node(a); });
+    return resolveEach(get<std::vector<std::string>>(name), [&](const std::string& a) { return m_addresses->node(a); });
 }
 
 std::vector<ValueId> Arguments::values(std::string_view name) {
-    return resolveEach(get<std::vector<std::string>>(name), [&](const std::string& a) { return m_addresses.value(a); });
+    return resolveEach(get<std::vector<std::string>>(name),
+                       [&](const std::string& a) { return m_addresses->value(a); });
 }
 
 const Parameter& Edit::parameter(std::string_view name) const {
@@ -39,8 +40,8 @@ const Parameter& Edit::parameter(std::string_view name) const {
 }
 
 ValueId Arguments::valueSeenFrom(GraphId graph, const std::string& address) {
-    const ValueId visible = m_addresses.visibleValue(graph, address);
-    const ValueId found = visible || address.empty() ? visible : m_addresses.value(address);
+    const ValueId visible = m_addresses->visibleValue(graph, address);
+    const ValueId found = visible || address.empty() ? visible : m_addresses->value(address);
     if (found && !m_model.encloses(m_model.value(found).graph, graph))
         refuse("'{}' lies in another graph, and cannot be read from here.", address);
     return found;

@@ -31,7 +31,10 @@ std::string plainTitleOf(const Entry& entry);
 /// A step's arguments, checked against its edit and resolved in the version that it starts from.
 class Arguments {
 public:
-    Arguments(const Step& step, const Model& model) : m_step(step), m_model(model), m_addresses(model) {}
+    Arguments(const Step& step, const Model& model) : Arguments(step, model, std::make_shared<Addresses>(model)) {}
+    /// For several steps that are resolved in one version.
+    Arguments(const Step& step, const Model& model, std::shared_ptr<Addresses> addresses)
+        : m_step(step), m_model(model), m_addresses(std::move(addresses)) {}
 
     bool has(std::string_view name) const { return m_step.arguments.contains(name); }
 
@@ -46,20 +49,20 @@ public:
         return found == m_step.arguments.end() ? T{} : std::get<T>(found->second);
     }
 
-    NodeId node(std::string_view name) { return m_addresses.node(get<std::string>(name)); }
-    ValueId value(std::string_view name) { return m_addresses.value(get<std::string>(name)); }
+    NodeId node(std::string_view name) { return m_addresses->node(get<std::string>(name)); }
+    ValueId value(std::string_view name) { return m_addresses->value(get<std::string>(name)); }
     /// In the order given, without repeats.
     std::vector<NodeId> nodes(std::string_view name);
     std::vector<ValueId> values(std::string_view name);
 
     /// What a node of `graph` would read under a name or an address; nothing for an empty one.
     ValueId valueSeenFrom(GraphId graph, const std::string& address);
-    Addresses& addresses() { return m_addresses; }
+    Addresses& addresses() { return *m_addresses; }
 
 private:
     const Step& m_step;
     const Model& m_model;
-    Addresses m_addresses;
+    std::shared_ptr<Addresses> m_addresses;
 };
 
 /// What an edit says of a model's outputs, from the most to the least. Verification holds it to that.
@@ -88,6 +91,10 @@ struct Edit {
 
     /// Fills in what a form starts with, beyond the selection. May be null.
     void (*suggest)(const Model&, const Selection&, Step&) = nullptr;
+
+    /// It looks only at the elements that its arguments name, and at those as the draft has them. Many such steps can
+    /// share one draft.
+    bool isLocal = false;
 
     /// Refuses a name that it does not have.
     const Parameter& parameter(std::string_view name) const;

@@ -7,6 +7,7 @@
 #include "core/transform/opsets.h"
 #include "core/transform/surgery.h"
 
+#include "core/graph/abilities.h"
 #include <algorithm>
 #include <utility>
 
@@ -98,6 +99,9 @@ void keep(Transaction& transaction, const Boundary& cut) {
     }
     model.removeWeights(weights);
     model.setOutputs(model.root, std::move(outputs));
+    if (const auto* training = model.dialect->ability<HasTrainingGraphs>();
+        training && training->dropTrainingGraphs(model))
+        transaction.note("Drops the training graph, which was for the whole model.");
     dropUnneeded(model);
 
     const std::unordered_set<ValueId> named(cut.inputs.begin(), cut.inputs.end());
@@ -105,6 +109,7 @@ void keep(Transaction& transaction, const Boundary& cut) {
         if (!named.contains(port.value) && model.value(port.value).isRead())
             inputs.push_back(port);
     model.setInputs(model.root, std::move(inputs));
+    dropUnreadConstants(model, valuesOf(old.inputs));
 }
 
 void extract(Transaction& transaction, Arguments& arguments) {

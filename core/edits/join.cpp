@@ -37,6 +37,11 @@ Placed prefixInPlace(Model& model, const std::string& prefix) {
 Placed import(Transaction& transaction, const Model& source, const std::string& prefix) {
     Model& model = transaction.model();
     const Graph& graph = source.graph(source.root);
+    Model untrained = source;
+    if (const auto* training = source.dialect->ability<HasTrainingGraphs>();
+        training && training->dropTrainingGraphs(untrained))
+        refuse("Only the first model of a join can keep its training graph. Extract the whole of the other, which "
+               "drops that.");
     Importer importer(transaction, source, prefix);
     importer.copyFunctions();
     Placed placed{importer.copyContents(source.root, model.root), importer.copyOf(graph.inputs),
@@ -47,6 +52,16 @@ Placed import(Transaction& transaction, const Model& source, const std::string& 
     if (const auto* metadata = model.dialect->ability<HasMetadata>())
         metadata->mergeProperties(model, source, prefix);
     return placed;
+}
+
+/// After an operator that is not known, the declared type is the only one that there is.
+void keepTypesOfFormerOutputs(Model& model, std::span<const Placed> placed) {
+    std::unordered_set<ValueId> noted(std::from_range, valuesOf(model.graph(model.root).typeNotes));
+    for (const Placed& part : placed.first(placed.size() - 1))
+        for (const Port& port : part.outputs)
+            if (const Value& value = model.value(port.value);
+                value.producer && value.declared.known() && noted.insert(port.value).second)
+                model.editGraph(model.root).typeNotes.push_back(port);
 }
 
 /// Lays the parts side by side in the draft's main graph, still unconnected.
@@ -73,36 +88,35 @@ std::vector<Placed> gather(Transaction& transaction, std::span<const VersionPtr>
     model.editGraph(model.root).nodes = std::move(nodes);
     model.setInputs(model.root, std::move(inputs));
     model.setOutputs(model.root, placed.back().outputs);
+    if (model.dialect->ability<StoresInnerShapes>())
+        keepTypesOfFormerOutputs(model, placed);
     transaction.settle();
     return placed;
 }
 
 void connect(Transaction& transaction, std::span<const Placed> placed, const JoinPlan& plan) {
     Model& model = transaction.model();
-    std::vector<Port> inputs = model.graph(model.root).inputs;
+    std::unordered_set<ValueId> fed;
     // Last first, because a part may pass an input straight on to the next.
     for (const JoinPlan::Link& link : std::views::reverse(plan.links)) {
         const ValueId input = placed[link.input.part].ports.at(link.input.value);
         const ValueId output = placed[link.output.part].ports.at(link.output.value);
-        std::erase_if(inputs, [&](const Port& port) { return port.value == input; });
+        fed.insert(input);
         model.moveUses(input, output);
         if (!model.value(input).outputOf.empty())
             addNamedNode(
                 transaction,
                 {.op = model.dialect->identity(), .inputs = {output}, .outputs = {input}, .graph = model.root});
     }
+    std::vector<Port> inputs = model.graph(model.root).inputs;
+    std::erase_if(inputs, [&](const Port& port) { return fed.contains(port.value); });
     model.setInputs(model.root, std::move(inputs));
 }
 
 void dropUnusedWeights(Model& model) {
-    std::unordered_set<ValueId> mentioned;
-    for (const Annotation& annotation : model.graph(model.root).annotations)
-        mentioned.insert_range(annotation.mentions);
-    std::vector<ValueId> unused = model.allValues();
-    std::erase_if(unused, [&](ValueId id) {
-        return !model.value(id).weight || model.value(id).isRead() || mentioned.contains(id);
-    });
-    model.removeWeights(unused);
+    std::vector<ValueId> weights = model.allValues();
+    std::erase_if(weights, [&](ValueId id) { return !model.value(id).weight; });
+    dropUnreadConstants(model, weights);
 }
 
 void restorePortNames(Model& model) {

@@ -8,25 +8,29 @@
 namespace netwright {
 namespace {
 
-void renameNode(Model& model, NodeId id, const std::string& name) {
+void renameNode(Transaction& transaction, NodeId id, const std::string& name) {
+    Model& model = transaction.model();
     abilityOf<StoresNodeNames>(model);
-    for (const NodeId other : model.graph(model.node(id).graph).nodes)
-        if (other != id && model.node(other).name == name)
-            refuse("The name '{}' is taken by another node.", name);
+    const auto isTaker = [&](NodeId other) { return other != id && model.node(other).name == name; };
+    if (transaction.freshNodeName(name) != name &&
+        std::ranges::any_of(model.graph(model.node(id).graph).nodes, isTaker))
+        refuse("The name '{}' is taken by another node.", name);
     model.rename(id, name);
 }
 
-void renameValue(Model& model, ValueId id, const std::string& name) {
+void renameValue(Transaction& transaction, ValueId id, const std::string& name) {
+    Model& model = transaction.model();
     if (!model.dialect->storesNameOf(model.value(id)))
         refuse("This {} file has no place for the name of '{}': only ports and weights have one.",
                model.dialect->name(), model.value(id).name);
     const GraphId home = model.value(id).graph;
-    for (const ValueId other : model.allValues()) {
+    const auto isTaker = [&](ValueId other) {
         const Value& value = model.value(other);
-        if (other != id && value.name == name && (value.isDefined() || value.isRead()) &&
-            (model.encloses(home, value.graph) || model.encloses(value.graph, home)))
-            refuse("The name '{}' is taken by another value.", name);
-    }
+        return other != id && value.name == name && (value.isDefined() || value.isRead()) &&
+               (model.encloses(home, value.graph) || model.encloses(value.graph, home));
+    };
+    if (transaction.freshValueName(name) != name && std::ranges::any_of(model.allValues(), isTaker))
+        refuse("The name '{}' is taken by another value.", name);
     model.rename(id, name);
 }
 
@@ -37,9 +41,9 @@ void rename(Transaction& transaction, Arguments& arguments) {
     if (name.empty())
         refuse("The new name is empty.");
     if (arguments.has("node"))
-        renameNode(transaction.model(), arguments.node("node"), name);
+        renameNode(transaction, arguments.node("node"), name);
     else
-        renameValue(transaction.model(), arguments.value("value"), name);
+        renameValue(transaction, arguments.value("value"), name);
 }
 
 void suggestName(const Model& model, const Selection&, Step& step) {
@@ -98,7 +102,8 @@ std::vector<Edit> nameEdits() {
           {"Graph", "Rename Va&lue…", {"value", "to"}, "value", "Shift+F2"}},
          rename,
          nullptr,
-         suggestName},
+         suggestName,
+         true},
         {"name_nodes",
          Promise::SameResults,
          {need<StoresNodeNames>},

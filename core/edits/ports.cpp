@@ -25,12 +25,6 @@ std::size_t hiddenOutputsOf(const Model& model, const Node& caller) {
     return model.dialect->traitsOf(caller.op).loops ? 1 : 0;
 }
 
-void appendOutput(Model& model, GraphId graph, Port port) {
-    std::vector<Port> outputs = model.graph(graph).outputs;
-    outputs.push_back(std::move(port));
-    model.setOutputs(graph, std::move(outputs));
-}
-
 /// Scan lists an axis and a direction for each output that it stacks.
 void extendScanLists(Model& model, NodeId scan) {
     for (const char* name : {"scan_output_axes", "scan_output_directions"})
@@ -53,7 +47,7 @@ void addPlaceholders(Transaction& transaction, NodeId choice, GraphId except, co
         if (branch != except) {
             const ValueId empty = model.addValue(branch, transaction.freshValueName(name + "_absent"));
             model.retype(empty, nothing.type());
-            appendOutput(model, branch, {empty});
+            model.addOutput(branch, {empty});
             store(transaction, empty, std::make_shared<const Tensor>(nothing));
         }
 }
@@ -66,14 +60,14 @@ void expose(Transaction& transaction, ValueId id, const Type& type, std::set<Gra
     if (!model.graph(value.graph).function)
         model.retype(id, type);
     if (value.graph == model.root)
-        return appendOutput(model, model.root, {id});
+        return model.addOutput(model.root, {id});
     if (!value.producer || !value.outputOf.empty()) {
         const ValueId copy = model.addValue(value.graph, transaction.freshValueName(value.name + "_copy"));
         addNamedNode(transaction,
                      {.op = model.dialect->identity(), .inputs = {id}, .outputs = {copy}, .graph = value.graph});
         model.retype(id = copy, model.graph(value.graph).function ? Type{} : type);
     }
-    appendOutput(model, value.graph, {id});
+    model.addOutput(value.graph, {id});
     const std::vector<NodeId> callers = callersOf(model, value.graph);
     if (callers.empty())
         refuse("Nothing calls {}, so '{}' is never computed.", titleOf(model, value.graph), value.name);
@@ -142,16 +136,21 @@ void hide(Model& model, GraphId graph, std::size_t slot, int depth = 0) {
 
 void removeOutput(Transaction& transaction, Arguments& arguments) {
     Model& model = transaction.model();
+    std::vector<ValueId> ofModel;
     for (const ValueId id : arguments.values("values")) {
         const Value& value = transaction.base().model.value(id);
-        if (value.outputOf.empty())
+        if (value.outputOf.empty() || (value.graph == model.root && model.value(id).outputOf.empty()))
             refuse("'{}' is not an output.", value.name);
-        const GraphId graph = std::ranges::min(value.outputOf);
-        while (std::ranges::contains(model.value(id).outputOf, graph)) {
-            const std::vector<ValueId> ports = valuesOf(model.graph(graph).outputs);
-            hide(model, graph, std::ranges::find(ports, id) - ports.begin());
-        }
+        const GraphId graph =
+            std::ranges::contains(value.outputOf, model.root) ? model.root : std::ranges::min(value.outputOf);
+        if (graph == model.root)
+            ofModel.push_back(id);
+        while (graph != model.root && std::ranges::contains(model.value(id).outputOf, graph))
+            hide(model, graph, transaction.outputSlotsOf(graph, id).front());
     }
+    model.removeOutputs(model.root, ofModel);
+    if (!ofModel.empty() && model.graph(model.root).outputs.empty())
+        refuse("'{}' is the last output of the model, which needs one.", model.value(ofModel.back()).name);
 }
 
 void makeInput(Transaction& transaction, Arguments& arguments) {
@@ -192,7 +191,9 @@ std::vector<Edit> portEdits() {
          addOutput,
          [](const Model&, const Selection& selection) -> std::string {
              return selection.empty() ? "Select an edge or a node first." : "";
-         }},
+         },
+         nullptr,
+         true},
         {"remove_output",
          Promise::SameValues,
          {},
@@ -203,7 +204,10 @@ std::vector<Edit> portEdits() {
            .fields = {"values"},
            .selected = "values",
            .needsSelection = false}},
-         removeOutput},
+         removeOutput,
+         nullptr,
+         nullptr,
+         true},
         {"make_input",
          Promise::SameValues,
          {},

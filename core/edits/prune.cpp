@@ -48,6 +48,7 @@ void dropUnneeded(Model& model) {
         }
     };
     needGraph(model.root);
+    pending.append_range(valuesNeededOutside(model));
     while (!pending.empty()) {
         const ValueId value = pending.back();
         pending.pop_back();

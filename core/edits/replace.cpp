@@ -102,7 +102,10 @@ std::vector<Edit> replaceEdits() {
            .selected = "node",
            .shortcut = "Ctrl+R",
            .startsSection = true}},
-         replaceNode},
+         replaceNode,
+         nullptr,
+         nullptr,
+         true},
         {"replace_value",
          Promise::OtherResults,
          {},
@@ -120,7 +123,10 @@ std::vector<Edit> replaceEdits() {
           attributes,
           {"inputs", ParameterType::Values, "Further inputs", "Its inputs after the first", false}},
          {{"Graph", "&Insert Node…", {"after", "op", "attributes", "inputs"}, "after", "Ctrl+I"}},
-         insert},
+         insert,
+         nullptr,
+         nullptr,
+         true},
     };
 }
 

@@ -69,9 +69,56 @@ bool hasOneMeaning(const Model& model, GraphId graph, const std::map<Operator, s
     return false;
 }
 
+/// The model with its dimensions marked as ones that may be 0.
+Model allowingEmptyTensors(Model model) {
+    for (const ValueId id : model.allValues())
+        if (const Type& type = model.value(id).declared; type.known() && !hasAllSizes(type))
+            model.declare(id, allowingZero(type));
+    for (const Port& port : std::vector(model.graph(model.root).inputs)) {
+        Type type = model.value(port.value).declared;
+        for (auto&& [axis, dim] : std::views::enumerate(type.shape ? std::span(*type.shape) : std::span<Dim>()))
+            if (!Formula(dim).known())
+                dim = allowingZero({.shape = Shape{{.name = text("?{}_{}", port.value.index, axis)}}}).shape->front();
+        model.declare(port.value, std::move(type));
+    }
+    return model;
+}
+
+/// Its dimensions are those that callers know, but for any that the graph shows to be another.
+Type typeOfOutput(Type declared, const Type& inferred) {
+    if (declared.shape && inferred.shape)
+        for (auto&& [named, real] : std::views::zip(*declared.shape, *inferred.shape))
+            named = alwaysDiffer(Formula(named), Formula(real)) ? real : named;
+    return merged(declared, inferred);
+}
+
+/// By node id: where onnx and the runtime give a result different sizes, and all after it. No shape would suit both.
+std::vector<bool> markDisputed(const Version& version) {
+    const auto& [model, analysis] = version;
+    std::vector<NodeId> pending;
+    for (const Problem& problem : analysis.problems)
+        if (problem.kind == ProblemKind::DisputedDimension && !problem.value)
+            pending.append_range(problem.nodes);
+    std::vector<bool> marked(model.nodeCapacity());
+    while (!pending.empty()) {
+        const NodeId id = pending.back();
+        pending.pop_back();
+        if (!id || marked[id.index])
+            continue;
+        marked[id.index] = true;
+        pending.push_back(model.graph(model.node(id).graph).owner);
+        for (const ValueId output : model.node(id).outputs)
+            if (output)
+                pending.append_range(model.value(output).uses | std::views::transform(&Use::node));
+    }
+    return marked;
+}
+
 void inferShapes(Transaction& transaction, Arguments&) {
     Model& model = transaction.model();
-    const auto& [before, analysis] = transaction.base();
+    const Model& before = transaction.base().model;
+    const Analysis analysis = analyze(allowingEmptyTensors(before), transaction.stop());
+    const std::vector<bool> isDisputed = markDisputed(transaction.base());
     std::map<Operator, std::vector<GraphId>> callers;
     for (const NodeId node : before.functions.empty() ? std::vector<NodeId>() : before.allNodes())
         callers[before.node(node).op].push_back(before.node(node).graph);
@@ -82,13 +129,12 @@ void inferShapes(Transaction& transaction, Arguments&) {
         const std::unordered_set<ValueId> stated = statedValuesOf(before.graph(graph));
         for (const NodeId node : before.graph(graph).nodes)
             for (const ValueId id : before.node(node).outputs) {
-                if (!id || !analysis.typeOf(id).known())
+                if (!id || !analysis.typeOf(id).known() || isDisputed[node.index])
                     continue;
                 const Value& value = before.value(id);
-                Type type = withoutMadeUpSizes(analysis.typeOf(id));
-                // The model's outputs keep the names that their callers know.
+                Type type = withoutMarks(withoutMadeUpSizes(analysis.typeOf(id)));
                 if (std::ranges::contains(value.outputOf, before.root) && !conflicts(value.declared, type))
-                    type = merged(value.declared, type);
+                    type = typeOfOutput(value.declared, type);
                 if (type == value.declared)
                     continue;
                 model.retype(id, std::move(type));
@@ -101,17 +147,28 @@ void inferShapes(Transaction& transaction, Arguments&) {
         transaction.note(text("Stores the shapes of {}.", counted(stored, "value")));
 }
 
+Type withoutNames(Type type) {
+    for (Dim& dim : type.shape ? std::span(*type.shape) : std::span<Dim>())
+        dim.name.clear();
+    for (Type& inner : type.contents)
+        inner = withoutNames(std::move(inner));
+    return type;
+}
+
 /// What is known of each value whatever the model is given, and in a function whatever the call.
 class Certainties {
 public:
     Certainties(const Model& model, const std::stop_token& stop) : m_model(model) {
         Model bare = withoutStatedShapes(model);
-        // A weight that is also an input is only a default.
-        if (!listsWeightsAsInputs(model))
-            for (const Port& port : model.graph(model.root).inputs)
-                if (model.value(port.value).weight)
-                    bare.removeWeights({&port.value, 1});
+        // A weight that is also an input is only a default, and one that is trained changes.
+        std::vector<ValueId> variable = valuesNeededOutside(model);
+        std::erase_if(variable, [&](ValueId id) { return !model.value(id).weight; });
+        bare.removeWeights(variable);
         bare.setInputs(bare.root, model.graph(model.root).inputs);
+        // No runtime insists that inputs agree on a dimension of one name.
+        for (const Port& port : model.graph(model.root).inputs)
+            bare.declare(port.value, withoutNames(bare.value(port.value).declared));
+        bare = allowingEmptyTensors(std::move(bare));
         m_main = analyze(bare, stop);
         std::vector<NodeId> calls = bare.allNodes();
         std::erase_if(calls, [&, functions = model.functionsByOperator()](NodeId id) {

@@ -10,15 +10,27 @@
 namespace netwright {
 namespace {
 
+/// Quantised codes mean nothing without their scale.
+void refuseCodesAsFloats(const std::string& name, ElementType given, ElementType wanted) {
+    if (isFloating(wanted) && isNumeric(given) && !isFloating(given) && given != ElementType::Bool &&
+        bitsOf(given) <= 8)
+        refuse("'{}' is {}, and the data is {}, as quantised codes are. Give it as floats.", name, nameOf(wanted),
+               nameOf(given));
+}
+
+TensorPtr fittedTo(const Value& value, ElementType element, const TensorPtr& given) try {
+    return element == ElementType::Unknown ? given : converted(given, element);
+} catch (const Refusal& refusal) {
+    refuse("The data does not fit '{}'. {}", value.name, refusal.what());
+}
+
 /// The `data` argument, as elements of the type that the value has.
 TensorPtr dataFor(const Value& value, ElementType element, Arguments& arguments) {
     const TensorPtr given = arguments.holds<Literal>("data") ? std::get<TensorPtr>(arguments.get<Literal>("data").value)
                                                              : readNpy(arguments.get<std::string>("data"));
-    try {
-        return element == ElementType::Unknown ? given : converted(given, element);
-    } catch (const Refusal& refusal) {
-        refuse("The data does not fit '{}'. {}", value.name, refusal.what());
-    }
+    if (!value.isInput || value.weight)
+        refuseCodesAsFloats(value.name, given->element, element);
+    return fittedTo(value, element, given);
 }
 
 /// A depthwise convolution has as many groups as its new weights have filters for.
@@ -101,9 +113,9 @@ void loadWeights(Transaction& transaction, Arguments& arguments) {
             continue;
         if (!found->second->fault.empty())
             throw Refusal(found->second->fault);
+        refuseCodesAsFloats(value.name, found->second->element, old->element);
         followDepthwiseGroups(model, id, *old, *found->second);
-        replaceConstant(model, id,
-                        old->element == ElementType::Unknown ? found->second : converted(found->second, old->element));
+        replaceConstant(model, id, fittedTo(value, old->element, found->second));
         ++taken;
     }
     if (taken == 0)
@@ -137,7 +149,9 @@ std::vector<Edit> weightEdits() {
              return isStored(model, soleValueOf(model, selection))
                         ? ""
                         : "Select a weight first: double-click its row in a node.";
-         }},
+         },
+         nullptr,
+         true},
         {"embed_input",
          Promise::SameResults,
          {need<StoresWeights>},

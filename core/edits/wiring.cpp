@@ -116,7 +116,10 @@ std::vector<Edit> wiringEdits() {
            {},
            true}},
          {{"Graph", "Connect an Inp&ut…", {"node", "slot", "value"}, "node"}},
-         connect},
+         connect,
+         nullptr,
+         nullptr,
+         true},
         {"set_attribute",
          Promise::OtherResults,
          {},
@@ -125,7 +128,10 @@ std::vector<Edit> wiringEdits() {
           {"name", ParameterType::Text, "Attribute", "The attribute's name"},
           {"value", ParameterType::Literal, "Value", "Its value; if null or left out, it is removed", false, {}, true}},
          {{"Graph", "&Set Attribute…", {"node", "name", "value"}, "node"}},
-         changeAttribute},
+         changeAttribute,
+         nullptr,
+         nullptr,
+         true},
     };
 }
 

@@ -104,10 +104,10 @@ std::optional<std::vector<std::string>> widened(std::span<const std::string> str
     return std::nullopt;
 }
 
-void streamNpy(const TensorPtr& tensor, bool asUnicode, const std::function<void(std::string_view)>& write) {
+void streamNpy(const TensorPtr& tensor, const std::function<void(std::string_view)>& write) {
     TensorPtr plain = plainForm(tensor);
     if (plain->element == ElementType::String) {
-        const auto wide = asUnicode ? widened(plain->strings) : std::nullopt;
+        const auto wide = widened(plain->strings);
         const std::vector<std::string>& strings = wide ? *wide : plain->strings;
         std::size_t width = wide ? 4 : 1;
         for (const std::string& string : strings)
@@ -183,12 +183,12 @@ TensorPtr readNpy(const Path& path) {
 
 std::string npyBytes(const TensorPtr& tensor) {
     std::string bytes;
-    streamNpy(tensor, true, [&](std::string_view block) { bytes += block; });
+    streamNpy(tensor, [&](std::string_view block) { bytes += block; });
     return bytes;
 }
 
 Content npyContent(const TensorPtr& tensor) {
-    return [tensor](const Sink& sink) { streamNpy(tensor, false, sink); };
+    return [tensor](const Sink& sink) { streamNpy(tensor, sink); };
 }
 
 } // namespace netwright

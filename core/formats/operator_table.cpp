@@ -24,7 +24,8 @@ AttributeKind kindFor(char letter) {
                                         {"fd", Real},
                                         {"FD", Reals},
                                         {"st", Text},
-                                        {"S", Texts}})
+                                        {"S", Texts},
+                                        {"g", Graph}})
         if (letters.contains(letter))
             return kind;
     return None;
@@ -55,9 +56,9 @@ Operator operatorNamed(std::string_view qualified) {
 
 OperatorTable::OperatorTable(std::span<const Row> rows) {
     for (const Row& row : rows) {
-        Schema schema{.inputs = slotsIn(row.inputs), .outputs = slotsIn(row.outputs)};
+        Schema schema{.doc = std::string(row.doc), .inputs = slotsIn(row.inputs), .outputs = slotsIn(row.outputs)};
         schema.fewestOutputs = std::ranges::count(schema.outputs, false, &Schema::Slot::optional);
-        GroupingIndex traits{row.kind};
+        Traits traits{row.kind};
         for (const std::string& word : split(row.outputs, ' '))
             traits.byProducts.push_back(word.ends_with('!') || word.ends_with('+'));
         for (const std::string& word : split(row.attributes, ' ')) {
@@ -67,6 +68,7 @@ OperatorTable::OperatorTable(std::span<const Row> rows) {
             schema.attributes.push_back(
                 {.name = name,
                  .kind = kind,
+                 .required = word.ends_with('!'),
                  .fallback = word.contains('=') ? valueOf(word.substr(colon + 3), kind) : AttributeValue()});
         }
         for (const std::string& type : split(row.types, ' ')) {

@@ -10,14 +10,16 @@ namespace netwright {
 class OperatorTable {
 public:
     /// Slots are words: "b?" is optional, "X*" any number, and an output "mask!" a by-product, or "mask+" one that the
-    /// operator insists on. An attribute is "name:letter", or "name:letter=default". A capital letter is a list:
-    /// i, l, b and a are integers, f and d numbers, s and t text, and ? anything. Formats may tell them apart further.
+    /// operator insists on. An attribute is "name:letter", "name:letter=default" or, if required, "name:letter!".
+    /// A capital letter is a list: i, l, b and a are integers, f and d numbers, s and t text, g a graph, and ?
+    /// anything. Formats may tell them apart further.
     struct Row {
         std::string_view types;
         OperatorKind kind;
         std::string_view inputs;
         std::string_view outputs;
         std::string_view attributes;
+        std::string_view doc;
     };
 
     explicit OperatorTable(std::span<const Row> rows);
@@ -33,14 +35,14 @@ public:
     std::string findMissingInput(const Node& node) const;
 
 private:
-    struct GroupingIndex {
+    struct Traits {
         OperatorKind kind;
         std::vector<bool> byProducts;
         std::map<std::string, char> letters;
     };
 
     std::vector<Schema> m_schemas;
-    std::map<Operator, GroupingIndex> m_traits;
+    std::map<Operator, Traits> m_traits;
 };
 
 /// "a.b.Conv" has the domain "a.b".

@@ -66,6 +66,8 @@ class CountsOperations : public Ability {
 public:
     static constexpr std::string_view lack = "models have no sizes to count operations by.";
 
+    /// How often a node runs its subgraph, unless a condition ends that sooner. Nothing if it cannot be told.
+    virtual std::optional<std::int64_t> countRounds(const InferenceRequest&) const { return std::nullopt; }
     /// For a node whose inputs and first output have numbers for all sizes. Nothing if it cannot be told.
     virtual std::optional<std::int64_t> countMultiplyAccumulates(const InferenceRequest& request,
                                                                  const Type& result) const = 0;
@@ -92,6 +94,16 @@ public:
     virtual Role roleOf(const Model& model, const Node& node) const = 0;
     /// Its attributes for inference, if they are others than for training.
     virtual std::optional<std::vector<Attribute>> inTestMode(const Node& node) const = 0;
+};
+
+/// Graphs beside the main one that train it, and know its values by name.
+class HasTrainingGraphs : public Ability {
+public:
+    static constexpr std::string_view lack = "files have no place for training graphs.";
+
+    virtual std::vector<ValueId> valuesUsedInTraining(const Model& model) const = 0;
+    /// Returns whether there were any.
+    virtual bool dropTrainingGraphs(Model& model) const = 0;
 };
 
 class ConvertsToOnnx : public Ability {

@@ -37,6 +37,14 @@ struct OperatorTraits {
     bool broadcasts = false;
     /// The numbers in its inputs decide how large its result is, which may be far larger than they are.
     bool grows = false;
+    /// It finds the inputs and outputs of its subgraphs by their names, so those must stay.
+    bool knowsSubgraphsByName = false;
+};
+
+/// An input's integers pick rows of another input, along an axis that may count from the end.
+struct TableLookup {
+    std::size_t table = 0;
+    std::int64_t axis = 0;
 };
 
 /// The base of what only some dialects offer. See abilities.h.
@@ -71,6 +79,7 @@ public:
     virtual bool isShapeTarget(const Node&, int /*slot*/) const { return false; }
     /// Whether a node looks at the shapes of its inputs, and never at their data.
     virtual bool readsOnlyShapes(const Node&) const { return false; }
+    virtual std::optional<TableLookup> lookupBy(const Node&, int /*slot*/) const { return std::nullopt; }
     /// Whether an output is a by-product or a handle, and no result: a run does not yield it.
     virtual bool isScratch(const Node&, std::size_t /*slot*/) const { return false; }
     virtual Operator identity() const = 0;
@@ -79,6 +88,8 @@ public:
     virtual const Schema* schema(const Operator& op, const Opsets& opsets) const = 0;
     /// The operators of these opsets, by name.
     virtual std::vector<const Schema*> operators(const Opsets& opsets) const = 0;
+    /// Whether the operators of a domain are all known, so that another name in it is a mistake.
+    virtual bool knowsAllOf(const std::string& /*domain*/) const { return false; }
     /// Checks one node against its schema and works out its outputs.
     virtual InferenceResult infer(const InferenceRequest& request) const = 0;
 
@@ -114,6 +125,14 @@ inline TensorPtr constantOf(const Model& model, ValueId id) {
 inline bool isStored(const Model& model, ValueId id) {
     const Value& value = model.value(id);
     return value.producer ? model.dialect->isConstant(model.node(value.producer)) : value.weight != nullptr;
+}
+
+/// Whether a value is an input or an output of a subgraph whose node finds those by their names.
+inline bool isKnownByName(const Model& model, ValueId id) {
+    const Value& value = model.value(id);
+    const Graph* graph = model.find(value.graph);
+    return graph && graph->owner && ((value.isInput && !value.weight) || !value.outputOf.empty()) &&
+           model.dialect->traitsOf(model.node(graph->owner).op).knowsSubgraphsByName;
 }
 
 /// Whether a node is a constant that is drawn inside its readers, with no box of its own.

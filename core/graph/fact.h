@@ -38,6 +38,8 @@ struct InferenceResult {
     std::string shapeConflict;
     /// Sizes that do not fit, which a runtime only finds once it runs the node.
     std::string kernelConflict;
+    /// The specification and the runtime give its result different sizes. The outputs have the runtime's.
+    std::string disputedSize;
     /// The runtime accepts the schema violation.
     bool isTolerated = false;
 };

@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::size_t longestSpelling = 400;
 constexpr std::size_t mostTerms = 32;
+constexpr std::string_view zeroMark = "__or0";
 
 std::int64_t flooredQuotient(std::int64_t a, std::int64_t positive) {
     return a / positive - (a % positive < 0 ? 1 : 0);
@@ -42,7 +43,10 @@ struct Formula::Factor {
         return Formula(Product{{kind, std::move(spelling), a, b}});
     }
     std::string name() const { return spelling.starts_with('`') ? spelling.substr(1, spelling.size() - 2) : spelling; }
-    bool mayBeZero() const { return lowercase(spelling).contains("past") || lowercase(spelling).contains("cache"); }
+    bool mayBeZero() const {
+        return spelling.contains(zeroMark) || lowercase(spelling).contains("past") ||
+               lowercase(spelling).contains("cache");
+    }
 
     bool operator==(const Factor& other) const { return spelling == other.spelling; }
     auto operator<=>(const Factor& other) const { return spelling <=> other.spelling; }
@@ -209,6 +213,10 @@ bool Formula::isAtLeast(std::int64_t bound) const {
     return number() ? *number() >= bound : (*this - bound).isNeverNegative(effort);
 }
 
+bool Formula::hasMarkedName() const {
+    return known() && spelling().contains(zeroMark);
+}
+
 Formula operator+(const Formula& a, const Formula& b) {
     if (!a.known() || !b.known())
         return {};
@@ -319,6 +327,44 @@ Shape shapeOf(const Formulas& sizes) {
 
 Formula productOf(std::span<const Formula> sizes) {
     return std::ranges::fold_left(sizes, Formula(1), std::multiplies());
+}
+
+Type allowingZero(Type type) {
+    for (Dim& dim : type.shape ? std::span(*type.shape) : std::span<Dim>()) {
+        if (dim.size || !Formula(dim).known())
+            continue;
+        if (Formula(dim).names().contains(dim.name)) {
+            dim.name += zeroMark;
+            continue;
+        }
+        // Reading "min(1, n)" would already make it 1, so the marks go into the text.
+        std::string marked;
+        std::string word;
+        for (const char letter : dim.name + ' ') {
+            if (Formula::isPlainName(word + letter)) {
+                word += letter;
+                continue;
+            }
+            marked += word.empty() || letter == '(' ? word + letter : word + std::string(zeroMark) + letter;
+            word.clear();
+        }
+        dim.name = trimmed(marked);
+    }
+    for (Type& inner : type.contents)
+        inner = allowingZero(std::move(inner));
+    return type;
+}
+
+Type withoutMarks(Type type) {
+    for (Dim& dim : type.shape ? std::span(*type.shape) : std::span<Dim>())
+        dim.name = replaced(std::move(dim.name), zeroMark, "");
+    for (Type& inner : type.contents)
+        inner = withoutMarks(std::move(inner));
+    return type;
+}
+
+bool alwaysDiffer(const Formula& a, const Formula& b) {
+    return (a - b).isAtLeast(1) || (b - a).isAtLeast(1);
 }
 
 Type withSizes(Type type, const SizeValues& values) {

@@ -15,7 +15,8 @@ using SizeValues = std::map<std::string, std::int64_t>;
 /// A whole number as a simplified expression in size names, or unknown. Whatever is computed from an unknown is
 /// unknown, and so is a result that overflows or grows too long to read.
 ///
-/// A name is taken to be at least 1, or at least 0 if it speaks of a past or a cache, which start out empty.
+/// A name is taken to be at least 1, which keeps formulas readable. It may be 0 if it speaks of a past or a cache,
+/// which start out empty, or if `allowingZero` has marked it.
 class Formula {
 public:
     Formula() = default;
@@ -33,6 +34,7 @@ public:
     Formula unclamped() const;
     /// False if it cannot be shown.
     bool isAtLeast(std::int64_t bound) const;
+    bool hasMarkedName() const;
 
     friend Formula operator+(const Formula& a, const Formula& b);
     friend Formula operator-(const Formula& a, const Formula& b);
@@ -73,5 +75,12 @@ Shape shapeOf(const Formulas& sizes);
 Formula productOf(std::span<const Formula> sizes);
 /// With the given names replaced in each size.
 Type withSizes(Type type, const SizeValues& values);
+
+/// Marks each name, so that what is inferred from the type holds for empty tensors too. The second takes the marks off.
+Type allowingZero(Type type);
+Type withoutMarks(Type type);
+
+/// Whether two sizes differ for all numbers from 1 up, as 2*n and n do.
+bool alwaysDiffer(const Formula& a, const Formula& b);
 
 } // namespace netwright

@@ -133,6 +133,27 @@ void Model::setOutputs(GraphId graph, std::vector<Port> ports) {
     m_graphs.edit(graph).outputs = std::move(ports);
 }
 
+void Model::removeOutputs(GraphId graph, std::span<const ValueId> values) {
+    for (const ValueId value : values)
+        std::erase(m_values.edit(value).outputOf, graph);
+    std::vector<ValueId> sorted(std::from_range, values);
+    sortUnique(sorted);
+    std::erase_if(m_graphs.edit(graph).outputs,
+                  [&](const Port& port) { return std::ranges::binary_search(sorted, port.value); });
+}
+
+void Model::addOutput(GraphId graph, Port port) {
+    m_values.edit(port.value).outputOf.push_back(graph);
+    m_graphs.edit(graph).outputs.push_back(std::move(port));
+}
+
+void Model::setOutput(GraphId graph, std::size_t slot, ValueId value) {
+    const ValueId old = std::exchange(m_graphs.edit(graph).outputs.at(slot).value, value);
+    std::vector<GraphId>& holders = m_values.edit(old).outputOf;
+    holders.erase(std::ranges::find(holders, graph));
+    m_values.edit(value).outputOf.push_back(graph);
+}
+
 NodeId Model::addNode(Node node) {
     const GraphId holder = node.graph;
     const NodeId id = m_nodes.add(std::move(node));
@@ -159,15 +180,16 @@ void Model::removeNodes(std::span<const NodeId> ids) {
     // Each list of uses and of nodes is filtered once, however many of its entries go.
     std::vector<ValueId> read;
     std::vector<GraphId> holders;
-    for (const NodeId id : std::vector(ids.begin(), ids.end())) {
+    const std::vector<NodeId> removed(ids.begin(), ids.end());
+    for (const NodeId id : removed) {
         if (!find(id))
             continue;
         for (const GraphId body : bodiesOf(node(id)))
             removeGraph(body);
-        const Node& removed = node(id);
-        read.insert(read.end(), removed.inputs.begin(), removed.inputs.end());
-        holders.push_back(removed.graph);
-        for (const ValueId output : removed.outputs)
+        const Node& doomed = node(id);
+        read.append_range(doomed.inputs);
+        holders.push_back(doomed.graph);
+        for (const ValueId output : doomed.outputs)
             if (output)
                 m_values.edit(output).producer = {};
         m_nodes.remove(id);
@@ -177,9 +199,15 @@ void Model::removeNodes(std::span<const NodeId> ids) {
         if (id)
             std::erase_if(m_values.edit(id).uses, [&](Use use) { return !find(use.node); });
     sortUnique(holders);
-    for (const GraphId holder : holders)
-        if (find(holder))
-            std::erase_if(m_graphs.edit(holder).nodes, [&](NodeId id) { return !find(id); });
+    for (const GraphId holder : holders) {
+        if (!find(holder))
+            continue;
+        std::vector<NodeId>& nodes = m_graphs.edit(holder).nodes;
+        if (removed.size() > 1)
+            std::erase_if(nodes, [&](NodeId id) { return !find(id); });
+        else if (const auto place = std::ranges::find(nodes, removed.front()); place != nodes.end())
+            nodes.erase(place);
+    }
 }
 
 void Model::rename(NodeId id, std::string name) {
@@ -290,8 +318,11 @@ NodeId holderIn(const Model& model, GraphId graph, NodeId inner) {
 }
 
 std::optional<std::int64_t> versionOf(const Opsets& opsets, std::string_view domain) {
-    const auto found = std::ranges::find(opsets, domain, &Opset::domain);
-    return found == opsets.end() ? std::nullopt : std::optional(found->version);
+    std::optional<std::int64_t> highest;
+    for (const Opset& opset : opsets)
+        if (opset.domain == domain)
+            highest = std::max(opset.version, highest.value_or(opset.version));
+    return highest;
 }
 
 void setVersion(Opsets& opsets, const std::string& domain, std::int64_t version) {

@@ -80,6 +80,10 @@ public:
 
     void setInputs(GraphId graph, std::vector<Port> ports);
     void setOutputs(GraphId graph, std::vector<Port> ports);
+    void removeOutputs(GraphId graph, std::span<const ValueId> values);
+    /// These two cost the same however many outputs the graph has.
+    void addOutput(GraphId graph, Port port);
+    void setOutput(GraphId graph, std::size_t slot, ValueId value);
 
     /// Appends it to `node.graph`. Its outputs must have no producer, and it becomes the owner of its bodies.
     NodeId addNode(Node node);
@@ -134,6 +138,7 @@ void forEachRead(const Model& model, const Node& node, Visit visit) {
 /// The node of `graph` that is `inner` or holds it in a body, if there is one.
 NodeId holderIn(const Model& model, GraphId graph, NodeId inner);
 
+/// Of a domain that is imported twice, the higher.
 std::optional<std::int64_t> versionOf(const Opsets& opsets, std::string_view domain);
 void setVersion(Opsets& opsets, const std::string& domain, std::int64_t version);
 

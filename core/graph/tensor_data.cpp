@@ -7,6 +7,8 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <map>
+#include <ranges>
 
 namespace netwright {
 namespace {
@@ -63,6 +65,50 @@ double decodeSmall(std::string_view type, int bits, int code) {
     return code >= sign ? -size : size;
 }
 
+bool isWithin(double number, double lowest, double highest) {
+    return number >= lowest && number <= highest;
+}
+
+/// Each number as the code whose value is nearest, or the even one of two.
+std::string packSmall(ElementType element, std::span<const double> numbers) {
+    const int bits = bitsOf(element);
+    std::map<double, int> codes;
+    int codeOfNan = -1;
+    for (int code = 0; code < 1 << bits; ++code)
+        if (const double value = decodeSmall(nameOf(element), bits, code); std::isnan(value))
+            codeOfNan = code;
+        else
+            codes.emplace(value, code);
+    const bool isReal = isFloating(element);
+    const auto codeOf = [&](double number) {
+        if (std::isnan(number) && codeOfNan >= 0)
+            return codeOfNan;
+        if (!isWithin(number, codes.begin()->first, codes.rbegin()->first))
+            return -1;
+        const auto above = codes.lower_bound(number);
+        if (above->first == number)
+            return above->second;
+        const auto below = std::prev(above);
+        const double lead = (above->first - number) - (number - below->first);
+        if (!isReal || !std::isfinite(lead))
+            return -1;
+        return lead < 0 || (lead == 0 && above->second % 2 == 0) ? above->second : below->second;
+    };
+    std::string bytes(packedBytes(element, std::ssize(numbers)), '\0');
+    for (const auto& [at, number] : std::views::enumerate(numbers)) {
+        const int code = codeOf(number);
+        if (code < 0)
+            refuse("{} does not fit the type {}.", number, nameOf(element));
+        char& byte = bytes[at * bits / 8];
+        byte = static_cast<char>(byte | (code << (at * bits % 8)));
+    }
+    return bytes;
+}
+
+bool isWideInteger(ElementType element) {
+    return element == ElementType::Int64 || element == ElementType::UInt64;
+}
+
 TensorPtr share(Tensor tensor) {
     return std::make_shared<const Tensor>(std::move(tensor));
 }
@@ -72,11 +118,15 @@ TensorPtr densified(const Tensor& sparse) {
     if (width == 0 || sparse.elementCount() > limits::madeElements)
         refuse("This sparse tensor of {} cannot be made dense.", describe(sparse.type()));
     const std::string values = plainForm(sparse.sparseValues)->packed();
-    const std::vector<std::int64_t> indices = unpackIntegers(plainForm(sparse.sparseIndices)->packed());
+    // ONNX Runtime saves indices in the narrowest type that holds them.
+    const std::vector<std::int64_t> indices =
+        unpackIntegers(plainForm(converted(sparse.sparseIndices, ElementType::Int64))->packed());
     // An index is either one position in row-major order, or one for each axis.
     const std::size_t parts = sparse.sparseIndices->sizes.size() == 2 ? sparse.sizes.size() : 1;
     std::string bytes(sparse.elementCount() * width, '\0');
-    for (std::size_t at = 0; at < values.size() / width && (at + 1) * parts <= indices.size(); ++at) {
+    if (indices.size() != values.size() / width * parts)
+        refuse("The sparse tensor does not have an index for each of its values.");
+    for (std::size_t at = 0; at < values.size() / width; ++at) {
         std::uint64_t flat = 0;
         for (std::size_t axis = 0; axis < parts; ++axis)
             flat = flat * (axis == 0 ? 1 : sparse.sizes[axis]) + indices[at * parts + axis];
@@ -125,23 +175,30 @@ std::vector<double> unpackNumbers(ElementType element, std::string_view packed) 
 std::string packNumbers(ElementType element, std::span<const double> numbers) {
     std::string bytes;
     const auto append = [&](auto number) { bytes.append(reinterpret_cast<const char*>(&number), sizeof number); };
+    const auto refuseOverflow = [&](double number, double stored) {
+        if (std::isinf(stored) && std::isfinite(number))
+            refuse("{} does not fit the type {}.", number, nameOf(element));
+    };
     const auto narrow = [&]<class Native>(Native) {
         for (const double number : numbers) {
             if constexpr (std::is_integral_v<Native>)
                 if (number != std::trunc(number) || number < static_cast<double>(std::numeric_limits<Native>::min()) ||
                     number >= std::ldexp(1.0, element == ElementType::Bool ? 1 : std::numeric_limits<Native>::digits))
                     refuse("{} does not fit the type {}.", number, nameOf(element));
+            refuseOverflow(number, static_cast<double>(static_cast<Native>(number)));
             append(static_cast<Native>(number));
         }
     };
-    if (element == ElementType::BFloat16)
-        for (const double number : numbers) {
-            const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(number));
-            append(
-                static_cast<std::uint16_t>(std::isnan(number) ? 0x7fc0 : (bits + 0x7fff + ((bits >> 16) & 1)) >> 16));
-        }
-    else if (!withNativeType(element, narrow))
+    if (!isNumeric(element))
         refuse("A tensor of {} cannot be written from a list of numbers.", nameOf(element));
+    if (element != ElementType::BFloat16)
+        return withNativeType(element, narrow) ? bytes : packSmall(element, numbers);
+    for (const double number : numbers) {
+        const auto bits = std::bit_cast<std::uint32_t>(static_cast<float>(number));
+        const std::uint32_t rounded = std::isnan(number) ? 0x7fc0 : (bits + 0x7fff + ((bits >> 16) & 1)) >> 16;
+        refuseOverflow(number, std::bit_cast<float>(rounded << 16));
+        append(static_cast<std::uint16_t>(rounded));
+    }
     return bytes;
 }
 
@@ -202,6 +259,12 @@ TensorPtr converted(const TensorPtr& tensor, ElementType to) {
     if (!isNumeric(tensor->element) || !isNumeric(to) || kindOf(tensor->element) > kindOf(to))
         refuse("Data of {} cannot be turned into {}.", nameOf(tensor->element), nameOf(to));
     const TensorPtr plain = plainForm(tensor);
+    // These would lose digits on their way through a double.
+    if (isWideInteger(tensor->element) && isWideInteger(to)) {
+        if (std::ranges::any_of(unpackIntegers(plain->packed()), [](std::int64_t number) { return number < 0; }))
+            refuse("One of its numbers does not fit the type {}.", nameOf(to));
+        return share({to, tensor->sizes, plain->data});
+    }
     constexpr std::int64_t block = 1 << 20;
     std::string bytes;
     for (std::int64_t done = 0; done < plain->elementCount(); done += block)

@@ -12,7 +12,7 @@ bool isNumeric(ElementType element);
 /// Nothing for a type that is not numeric.
 std::vector<double> unpackNumbers(ElementType element, std::string_view packed);
 std::vector<std::int64_t> unpackIntegers(std::string_view packedInt64);
-/// Refuses a number that does not fit, and the types of less than 16 bits that are not whole bytes of integers.
+/// Floats are rounded. Refuses a number outside the range of the type, and a fraction as an integer.
 std::string packNumbers(ElementType element, std::span<const double> numbers);
 
 /// A run of elements in row-major order. Of a packed tensor, it reads just those from the disk.
@@ -24,7 +24,7 @@ TensorPtr plainForm(const TensorPtr& tensor);
 TensorPtr bareFormOf(const TensorPtr& tensor);
 /// Only the given positions along one axis.
 TensorPtr takeAlong(const TensorPtr& tensor, std::size_t axis, std::span<const std::int64_t> kept);
-/// Refuses what NumPy's "same_kind" does not allow, such as floats to integers, and integers that do not fit.
+/// Refuses what NumPy's "same_kind" does not allow, such as floats to integers, and numbers that do not fit.
 TensorPtr converted(const TensorPtr& tensor, ElementType to);
 
 } // namespace netwright

@@ -3,13 +3,20 @@
 #include "core/analysis/inference/operators.h"
 #include "core/edits/catalogue.h"
 #include "core/recipes/alike.h"
+#include "core/recipes/shared_draft.h"
 
 namespace netwright {
 namespace {
 
-void refuseNewProblems(const Version& before, const Version& after) {
+void refuseNewProblems(const Version& before, const Version& after, std::span<const Step> steps) {
     constexpr std::size_t mostShown = 10;
-    const std::vector<Problem> added = newProblems(before.analysis.problems, after.analysis.problems);
+    std::vector<Problem> added = newProblems(before.analysis.problems, after.analysis.problems);
+    // Another model brings its warnings along, and new sizes may be ones that runtimes disagree on.
+    const bool bringsModel = std::ranges::any_of(
+        steps, [](const Step& step) { return step.edit == "join" || step.edit == "unfold" || step.edit == "paste"; });
+    std::erase_if(added, [&](const Problem& problem) {
+        return problem.kind == ProblemKind::DisputedDimension || (bringsModel && problem.severity == Severity::Warning);
+    });
     std::string details;
     for (const Problem& problem : std::span(added).first(std::min(added.size(), mostShown)))
         details += text("\n  {}: {}", nameOf(problem.kind), problem.message);
@@ -42,6 +49,14 @@ void carryOut(const Step& step, const Action& action, const ActionOptions& optio
     }
 }
 
+void carryOutNumbered(const Step& step, const Action& action, const ActionOptions& options, Outcome& outcome) try {
+    carryOut(step, action, options, outcome);
+} catch (const Refusal& refusal) {
+    if (!action.isRecipe)
+        throw;
+    refuse("Step {} ({}): {}", &step - action.steps.data() + 1, step.edit, refusal.what());
+}
+
 } // namespace
 
 History::Entry Outcome::asEntry(std::string title) const {
@@ -50,17 +65,21 @@ History::Entry Outcome::asEntry(std::string title) const {
 
 Outcome perform(const VersionPtr& version, const Action& action, const ActionOptions& options) {
     Outcome outcome{.version = version, .verification = {.reason = "Verification was turned off."}};
-    for (const Step& step : action.steps) {
-        try {
-            carryOut(step, action, options, outcome);
-        } catch (const Refusal& refusal) {
-            if (!action.isRecipe)
-                throw;
-            refuse("Step {} ({}): {}", &step - action.steps.data() + 1, step.edit, refusal.what());
+    const bool mayShareDrafts = !options.afterStep && !action.inAllAlike;
+    for (std::span<const Step> rest = action.steps; !rest.empty();) {
+        const auto [count, result] =
+            mayShareDrafts ? applyInOneDraft(outcome.version, rest, options.stop, options.runtime) : StepsTaken{};
+        if (result) {
+            outcome.version = result->version;
+            outcome.notes.append_range(result->notes);
+            outcome.steps.append_range(rest.first(count));
         }
+        for (const Step& step : rest.first(result ? 0 : count))
+            carryOutNumbered(step, action, options, outcome);
+        rest = rest.subspan(count);
     }
     if (action.isRecipe)
-        refuseNewProblems(*version, *outcome.version);
+        refuseNewProblems(*version, *outcome.version, action.steps);
     if (options.verification && options.runtime)
         outcome.verification = verify(version, outcome.version, outcome.steps, *options.runtime, *options.verification);
     return outcome;

@@ -16,7 +16,7 @@ NamedData readFolder(const Path& folder) {
     NamedData data;
     for (Path file; std::filesystem::exists(file = folder / text("input_{}.pb", data.size()));) {
         auto [name, tensor] = onnx_format::readTensor(file);
-        data.emplace_back("", Datum::of(std::move(tensor)));
+        data.emplace_back(name, Datum::of(std::move(tensor)));
     }
     if (data.empty())
         refuse("The folder '{}' has no input_0.pb.", folder.string());

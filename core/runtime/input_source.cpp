@@ -25,6 +25,20 @@ bool isMeantAsPath(const std::string& typed, const Type& type) {
            (typed.find_first_not_of("0123456789.-") != std::string::npos && std::filesystem::exists(typed, ignored));
 }
 
+/// The tensors of a folder of test data go by their names if those are the inputs', and else by their numbers.
+NamedData readInputsFor(const Model& model, const Path& path) {
+    NamedData data = readData(path);
+    if (!std::filesystem::is_directory(path))
+        return data;
+    std::set<std::string> free;
+    for (const Port& port : model.graph(model.root).inputs)
+        free.insert(model.value(port.value).name);
+    for (std::string& name : data | std::views::keys)
+        if (free.erase(name) == 0)
+            name.clear();
+    return data;
+}
+
 } // namespace
 
 Datum readSource(const InputSource& source, const std::string& name, const Type& type,
@@ -70,7 +84,7 @@ InputPlan readChoices(const Model& model, const InputChoices& choices, const Ima
     const std::vector<ValueId> inputs = fedInputs(model, model.root);
     for (const std::string& file : choices.files) {
         if (!images.recognises(file)) {
-            plan.given.append_range(readData(file));
+            plan.given.append_range(readInputsFor(model, file));
             continue;
         }
         const auto free = std::ranges::find_if(inputs, [&](ValueId input) {

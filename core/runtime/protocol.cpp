@@ -100,9 +100,10 @@ RunRequest::Inputs decodeInputs(const json& list, const Reader& reader) {
 }
 
 json encodeAnswer(const RunAnswer& answer, Writer& writer) {
-    json header{{"error", answer.error},    {"unsupported", answer.isUnsupported},
-                {"outputs", json::array()}, {"timings", json::array()},
-                {"runs", answer.timedRuns}, {"further", json::array()}};
+    json header{{"error", answer.error},      {"unsupported", answer.isUnsupported},
+                {"loaded", answer.hasLoaded}, {"outputs", json::array()},
+                {"timings", json::array()},   {"runs", answer.timedRuns},
+                {"further", json::array()}};
     for (const auto& [found, datum] : answer.outputs)
         header["outputs"].push_back({datum ? writer.add(*datum) : json(), encodeType(found.type), found.count,
                                      found.zeros, found.nans, found.infinities, found.lowest, found.highest, found.sum,
@@ -115,7 +116,10 @@ json encodeAnswer(const RunAnswer& answer, Writer& writer) {
 }
 
 RunAnswer answerFrom(const json& header, const Reader& reader) {
-    RunAnswer answer{.error = header["error"], .isUnsupported = header["unsupported"], .timedRuns = header["runs"]};
+    RunAnswer answer{.error = header["error"],
+                     .isUnsupported = header["unsupported"],
+                     .hasLoaded = header["loaded"],
+                     .timedRuns = header["runs"]};
     for (const json& entry : header["outputs"])
         answer.outputs.push_back(
             {{decodeType(entry[1]), entry[2], entry[3], entry[4], entry[5], entry[6], entry[7], entry[8], entry[9]},

@@ -47,6 +47,8 @@ struct RunAnswer {
     std::string error;
     /// The error says that the runtime has no such operator, kernel or version, and nothing against the model.
     bool isUnsupported = false;
+    /// Any error came from running the model, and not from loading it.
+    bool hasLoaded = false;
     std::vector<Output> outputs;
     /// In the order in which the nodes first ran.
     std::vector<Timing> timings;

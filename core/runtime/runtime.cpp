@@ -157,15 +157,17 @@ RunAnswer askWorker(const Runtime& runtime, const Model& model, std::span<const 
     request.optimize = runtime.optimize;
     request.folder = std::filesystem::current_path().root_path().string();
     request.model = onnx_format::encodeForRuntime(convertToOnnx(builder.finish(withDeclaredTypes), runtime.stop),
-                                                  request.folder, scratch, runtime.stop);
+                                                  request.folder, scratch, runtime.seed, runtime.stop);
     return decodeAnswer(runtime.worker(encodeMessage(request), runtime.stop));
 }
 
 RunFailure failureIn(const RunAnswer& answer, const Model& model) {
     using enum RunFailure::Cause;
     const NodeId marked = nodeMarkedIn(answer.error);
-    return RunFailure(unmarked(model, runtimeErrorText(answer.error)), model.find(marked) ? marked : NodeId{},
-                      answer.isUnsupported ? Unsupported : Fault);
+    RunFailure failure(unmarked(model, runtimeErrorText(answer.error)), model.find(marked) ? marked : NodeId{},
+                       answer.isUnsupported ? Unsupported : Fault);
+    failure.hasLoaded = answer.hasLoaded;
+    return failure;
 }
 
 std::expected<Feed, RunFailure> outputsIn(RunAnswer& answer, const Model& model, std::span<const ValueId> outputs) {

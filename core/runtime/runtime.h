@@ -26,6 +26,8 @@ public:
 
     NodeId node;
     Cause cause;
+    /// The model is known to load, so other inputs might run.
+    bool hasLoaded = false;
 };
 
 constexpr std::int64_t usualRunBudget = 1'000'000'000;
@@ -39,6 +41,8 @@ struct Runtime {
     std::int64_t budget = usualRunBudget;
     std::stop_token stop;
     std::function<void(double)> progress = [](double) {};
+    /// For the random operators that have none of their own.
+    std::uint64_t seed = 0;
 };
 
 /// The nodes of the main graph that `outputs` need besides what is fed or, with no outputs, all. They are in the valid

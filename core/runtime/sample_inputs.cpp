@@ -82,14 +82,11 @@ void visitNearUses(const Model& model, ValueId start, Visit visit) {
 std::int64_t vocabularyOf(const Model& model, ValueId ids) {
     std::int64_t rows = 0;
     visitNearUses(model, ids, [&](const Node& node, int slot) {
-        const bool gathers = node.op.type.starts_with("Gather") && slot == 1;
-        const bool embeds = node.op.type == "EmbedLayerNormalization" && slot == 0 && node.inputs.size() > 2;
-        const ValueId table = gathers ? node.inputs[0] : embeds ? node.inputs[2] : ValueId{};
+        const std::optional<TableLookup> lookup = model.dialect->lookupBy(node, slot);
+        const ValueId table = lookup && lookup->table < node.inputs.size() ? node.inputs[lookup->table] : ValueId{};
         const TensorPtr tensor = table ? constantOf(model, table) : nullptr;
-        const Attribute* axis = gathers ? findAttribute(node.attributes, "axis") : nullptr;
-        const auto along = axis ? itemsOf<std::int64_t>(axis->value) : std::span<const std::int64_t>();
         if (const std::int64_t rank = tensor ? std::ssize(tensor->sizes) : 0; rank > 0)
-            rows = tensor->sizes[along.empty() ? 0 : (along.front() % rank + rank) % rank];
+            rows = tensor->sizes[(lookup->axis % rank + rank) % rank];
         return rows > 0;
     });
     return rows;

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/graph/abilities.h"
 
+#include "core/graph/dialect.h"
 #include <set>
 
 namespace netwright {
@@ -20,8 +21,9 @@ ValueId Importer::valueFor(ValueId theirs, GraphId into) {
     const auto [found, isNew] = m_values.try_emplace(theirs);
     if (isNew) {
         const Value& value = m_source.value(theirs);
-        found->second = m_model.addValue(
-            into, keepsNames(value.graph) ? value.name : m_transaction.freshValueName(*m_prefix + value.name));
+        found->second = m_model.addValue(into, keepsNames(value.graph) || isKnownByName(m_source, theirs)
+                                                   ? value.name
+                                                   : m_transaction.freshValueName(*m_prefix + value.name));
         value.retyped ? m_model.retype(found->second, value.declared) : m_model.declare(found->second, value.declared);
         m_model.setRecord(found->second, value.record);
     }

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 namespace netwright {
 
@@ -54,7 +55,10 @@ void storeFor(Transaction& transaction, ValueId value, std::span<const Use> uses
     if (model.value(value).uses.size() == uses.size() && model.value(value).outputOf.empty())
         return replaceConstant(model, value, std::move(tensor));
     const ValueId copy = model.addValue(model.value(value).graph, transaction.freshValueName(model.value(value).name));
-    model.moveUses(value, copy, [&](Use use) { return std::ranges::contains(uses, use); });
+    std::set<std::pair<NodeId, int>> moved;
+    for (const Use use : uses)
+        moved.emplace(use.node, use.slot);
+    model.moveUses(value, copy, [&](Use use) { return moved.contains({use.node, use.slot}); });
     store(transaction, copy, std::move(tensor));
 }
 

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "core/graph/abilities.h"
 #include <set>
 
 namespace netwright {
@@ -33,17 +34,14 @@ void redirectOutput(Transaction& transaction, GraphId graph, ValueId from, Value
         transaction.placeAt(identity, old.producer);
         to = copy;
     }
-    if (isRoot) {
+    if (isRoot || (old.graph == graph && !old.isInput && isKnownByName(model, from))) {
         model.rename(from, transaction.freshValueName(old.name));
         model.rename(to, old.name);
     }
     if (isRoot || old.declared.known())
         model.retype(to, type);
-    std::vector<Port> outputs = model.graph(graph).outputs;
-    for (Port& port : outputs)
-        if (port.value == from)
-            port.value = to;
-    model.setOutputs(graph, std::move(outputs));
+    for (const std::size_t slot : transaction.outputSlotsOf(graph, from))
+        transaction.setOutput(graph, slot, to);
 }
 
 } // namespace
@@ -69,6 +67,25 @@ void replaceReaders(Transaction& transaction, ValueId from, ValueId to, const st
     }
 }
 
+std::vector<ValueId> valuesNeededOutside(const Model& model) {
+    std::vector<ValueId> values;
+    if (model.dialect->ability<HasOpsets>() && !listsWeightsAsInputs(model))
+        values = valuesOf(model.graph(model.root).inputs);
+    if (const auto* training = model.dialect->ability<HasTrainingGraphs>())
+        values.append_range(training->valuesUsedInTraining(model));
+    return values;
+}
+
+std::unordered_set<ValueId> valuesKeptUnread(const Model& model) {
+    std::unordered_set<ValueId> kept(std::from_range, valuesNeededOutside(model));
+    for (const GraphId graph : model.allGraphs())
+        for (const Annotation& annotation : model.graph(graph).annotations)
+            if (const Value* subject = model.find(annotation.subject);
+                subject && (subject->isRead() || subject->producer))
+                kept.insert_range(annotation.mentions);
+    return kept;
+}
+
 void dropUnreadConstants(Model& model, std::span<const ValueId> values) {
     std::vector<NodeId> nodes;
     std::vector<ValueId> weights;
@@ -78,6 +95,11 @@ void dropUnreadConstants(Model& model, std::span<const ValueId> values) {
         const Value& value = model.value(id);
         value.producer ? nodes.push_back(value.producer) : weights.push_back(id);
     }
+    if (weights.empty() && nodes.empty())
+        return;
+    const std::unordered_set<ValueId> kept = valuesKeptUnread(model);
+    std::erase_if(weights, [&](ValueId id) { return kept.contains(id); });
+    std::erase_if(nodes, [&](NodeId id) { return kept.contains(model.node(id).outputs.front()); });
     model.removeWeights(weights);
     model.removeNodes(nodes);
 }
@@ -152,7 +174,7 @@ ValueId addInputFor(Transaction& transaction, GraphId graph, const std::string& 
 
 void prefixNames(Model& model, const std::string& prefix) {
     for (const ValueId id : model.allValues())
-        if (model.outermost(model.value(id).graph) == model.root)
+        if (model.outermost(model.value(id).graph) == model.root && !isKnownByName(model, id))
             model.rename(id, prefix + model.value(id).name);
     for (const NodeId id : model.allNodes())
         if (const Node& node = model.node(id); !node.name.empty() && model.outermost(node.graph) == model.root)

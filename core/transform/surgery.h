@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/transform/new_nodes.h"
+#include <unordered_set>
 
 /// The operations that edits are made of.
 namespace netwright {
@@ -12,7 +13,11 @@ Port portFor(Transaction& transaction, ValueId value, std::span<const Port> port
 /// graphs switch too and keep their names, by handing the name to `to` or through a new Identity node.
 void replaceReaders(Transaction& transaction, ValueId from, ValueId to, const std::function<bool(NodeId)>& chosen = {});
 
-/// Removes those of `values` that are weights or constants and that nothing reads.
+/// The inputs, which callers may feed even if they have a default, and what a training graph reads.
+std::vector<ValueId> valuesNeededOutside(const Model& model);
+/// Those, and the scales and zero points that annotations name.
+std::unordered_set<ValueId> valuesKeptUnread(const Model& model);
+/// Removes those of `values` that are weights or constants and that nothing reads or needs.
 void dropUnreadConstants(Model& model, std::span<const ValueId> values);
 
 /// The same, and the nodes that only computed them, as far up as that goes.

@@ -3,6 +3,8 @@
 #include "core/analysis/schedule/orders.h"
 #include "core/graph/abilities.h"
 
+#include "core/analysis/inference/namesakes.h"
+#include "core/graph/dialect.h"
 #include <algorithm>
 #include <ranges>
 #include <set>
@@ -10,35 +12,38 @@
 namespace netwright {
 namespace {
 
-std::vector<ValueId> definedIn(const Model& model, GraphId id) {
-    const Graph& graph = model.graph(id);
-    std::vector<ValueId> values = fedInputs(model, id);
-    values.append_range(graph.weights);
-    for (const NodeId node : graph.nodes)
-        values.append_range(model.node(node).outputs);
-    std::erase(values, ValueId{});
-    return values;
+/// Whether a node or an output of the inner value's graph means the outer one.
+bool hidesOuter(const Model& model, const Namesake& namesake) {
+    const Value& outer = model.value(namesake.outer);
+    const auto isInside = [&](GraphId graph) { return model.encloses(model.value(namesake.inner).graph, graph); };
+    return std::ranges::any_of(outer.outputOf, isInside) ||
+           std::ranges::any_of(outer.uses, [&](Use use) { return isInside(model.node(use.node).graph); });
 }
 
-/// A file may use a name in a body and again outside it. After a move or a rewiring, the file's readers would then
-/// get the wrong one of the two, so the body's gives way.
-void renameShadows(Transaction& transaction, GraphId id, std::unordered_multiset<std::string>& outerNames) {
+/// A file may use a name in a subgraph and again outside it. After a move or a rewiring, its readers could get the
+/// wrong one of the two, or ONNX would forbid the second. Then the subgraph's gives way.
+void renameShadows(Transaction& transaction) {
     Model& model = transaction.model();
-    std::vector<GraphId> bodies;
-    for (const NodeId node : model.graph(id).nodes)
-        bodies.append_range(bodiesOf(model.node(node)));
-    if (bodies.empty() && outerNames.empty())
-        return;
-    const std::vector<ValueId> values = definedIn(model, id);
-    for (const ValueId value : values)
-        if (outerNames.contains(model.value(value).name))
-            model.rename(value, transaction.freshValueName(model.value(value).name));
-    for (const ValueId value : values)
-        outerNames.insert(model.value(value).name);
-    for (const GraphId body : bodies)
-        renameShadows(transaction, body, outerNames);
-    for (const ValueId value : values)
-        outerNames.erase(outerNames.find(model.value(value).name));
+    const std::vector<Namesake> namesakes = findNamesakes(model);
+    std::set<std::pair<ValueId, ValueId>> old;
+    for (const Namesake& namesake : namesakes.empty() ? namesakes : findNamesakes(transaction.base().model))
+        old.emplace(namesake.inner, namesake.outer);
+    for (const Namesake& namesake : namesakes) {
+        const Value& inner = model.value(namesake.inner);
+        const bool redefines =
+            inner.producer && (namesake.isOuterEarlier || !old.contains({namesake.inner, namesake.outer}));
+        if (inner.name == model.value(namesake.outer).name &&
+            ((redefines && !isKnownByName(model, namesake.inner)) || hidesOuter(model, namesake)))
+            model.rename(namesake.inner, transaction.freshValueName(inner.name));
+    }
+}
+
+bool isInUse(const Node&) {
+    return true;
+}
+
+bool isInUse(const Value& value) {
+    return value.isDefined() || value.isRead();
 }
 
 void listWeightsAsInputs(Model& model, GraphId graph) {
@@ -66,6 +71,7 @@ const Runtime& Transaction::runtime() const {
 template <class Element>
 std::string Transaction::NameSource::fresh(const Model& model, std::size_t capacity, const std::string& wanted) {
     constexpr int mostScans = 8;
+    asked.insert(wanted);
     if (scans <= mostScans) {
         const std::string_view start = scans++ < mostScans ? std::string_view(wanted) : "";
         for (Id<Element> id{0}; id.index < capacity; ++id.index)
@@ -73,6 +79,45 @@ std::string Transaction::NameSource::fresh(const Model& model, std::size_t capac
                 names.reserve(element->name);
     }
     return names.fresh(wanted);
+}
+
+template <class Element>
+bool Transaction::NameSource::hasFreedAskedName(const Model& before, const Model& after,
+                                                std::span<const Id<Element>> changed) const {
+    std::unordered_set<std::string> freed;
+    for (const Id<Element> id : changed)
+        if (const Element* element = before.find(id))
+            freed.insert(element->name);
+    for (const Id<Element> id : changed)
+        if (const Element* element = after.find(id); element && isInUse(*element))
+            freed.erase(element->name);
+    return std::ranges::any_of(freed, [this](const std::string& name) {
+        return asked.contains(name) || asked.contains(name.substr(0, name.rfind('_')));
+    });
+}
+
+bool Transaction::hasFreedWantedName() const {
+    const Difference difference = m_model.differenceFrom(m_base->model);
+    return m_nodeNames.hasFreedAskedName<Node>(m_base->model, m_model, difference.nodes) ||
+           m_valueNames.hasFreedAskedName<Value>(m_base->model, m_model, difference.values);
+}
+
+std::vector<std::size_t> Transaction::outputSlotsOf(GraphId graph, ValueId value) {
+    const std::vector<Port>& outputs = m_model.graph(graph).outputs;
+    const auto lookUp = [&] {
+        std::vector<std::size_t> slots(std::from_range, m_outputSlots[value]);
+        std::erase_if(slots, [&](std::size_t slot) { return slot >= outputs.size() || outputs[slot].value != value; });
+        return slots;
+    };
+    if (std::ssize(lookUp()) != std::ranges::count(m_model.value(value).outputOf, graph))
+        for (std::size_t slot = 0; slot < outputs.size(); ++slot)
+            m_outputSlots[outputs[slot].value].insert(slot);
+    return lookUp();
+}
+
+void Transaction::setOutput(GraphId graph, std::size_t slot, ValueId value) {
+    m_model.setOutput(graph, slot, value);
+    m_outputSlots[value].insert(slot);
 }
 
 std::string Transaction::freshValueName(const std::string& wanted) {
@@ -116,12 +161,7 @@ void Transaction::tidy() {
         std::ranges::none_of(m_base->analysis.problems, isAboutOrder) && keepsOrder(m_model, m_base->model, difference);
     // A graph that is gone may leave values behind that no edit touched.
     m_model.removeLooseValues(graphs == m_base->model.allGraphs() ? difference.values : m_model.allValues());
-    const bool hasBodies = graphs.size() > 1 + m_model.functions.size();
     for (const GraphId graph : graphs) {
-        if (hasBodies && !m_model.graph(graph).parent) {
-            std::unordered_multiset<std::string> outerNames;
-            renameShadows(*this, graph, outerNames);
-        }
         if (listsWeightsAsInputs(m_model))
             listWeightsAsInputs(m_model, graph);
         if (ordered || isInOrder(m_model, graph))
@@ -131,6 +171,7 @@ void Transaction::tidy() {
         if (const std::vector<int> order = fileOrder(topology); std::ssize(order) == topology.size())
             m_model.editGraph(graph).nodes = topology.nodes(order);
     }
+    renameShadows(*this);
     m_valueNames = {};
     m_nodeNames = {};
 }

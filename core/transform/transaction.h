@@ -3,6 +3,7 @@
 #include "core/analysis/version.h"
 #include "core/graph/address.h"
 #include "core/graph/names.h"
+#include <set>
 
 namespace netwright {
 
@@ -23,6 +24,13 @@ public:
     /// Names that nothing in the model has.
     std::string freshValueName(const std::string& wanted);
     std::string freshNodeName(const std::string& wanted);
+
+    /// Whether a name that the draft has freed could have been handed out, had it been committed in between.
+    bool hasFreedWantedName() const;
+
+    /// Where a value is among a graph's outputs. It costs the same however many there are.
+    std::vector<std::size_t> outputSlotsOf(GraphId graph, ValueId value);
+    void setOutput(GraphId graph, std::size_t slot, ValueId value);
 
     /// Lists a new node where a node of the base is or was, or just after it. Otherwise it goes last.
     void placeAt(NodeId added, NodeId anchor, bool after = false);
@@ -45,7 +53,12 @@ private:
         template <class Element>
         std::string fresh(const Model& model, std::size_t capacity, const std::string& wanted);
 
+        /// Of these elements, as the two models have them.
+        template <class Element>
+        bool hasFreedAskedName(const Model& before, const Model& after, std::span<const Id<Element>> changed) const;
+
         Names names;
+        std::unordered_set<std::string> asked;
         int scans = 0;
     };
     void tidy();
@@ -58,6 +71,8 @@ private:
     NameSource m_valueNames;
     NameSource m_nodeNames;
     std::vector<std::string> m_notes;
+    /// Hints, which are checked before they are believed.
+    std::unordered_map<ValueId, std::set<std::size_t>> m_outputSlots;
     std::unordered_map<NodeId, std::pair<NodeId, bool>> m_placements;
 };
 

@@ -6,7 +6,12 @@ namespace netwright {
 
 RunWorker::RunWorker(const RunOptions& options, const std::stop_token& stop, std::function<void(double)> progress)
     : m_timeLimit(options.timeLimit), m_process(options.program, options.arguments),
-      m_runtime{std::bind_front(&RunWorker::ask, this), options.optimize, options.budget, stop, std::move(progress)} {}
+      m_runtime{std::bind_front(&RunWorker::ask, this),
+                options.optimize,
+                options.budget,
+                stop,
+                std::move(progress),
+                options.seed} {}
 
 std::string RunWorker::ask(std::string_view request, const std::stop_token& stop) {
     auto answer = m_process.ask(request, m_timeLimit, stop);

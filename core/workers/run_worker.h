@@ -9,6 +9,7 @@ namespace netwright {
 struct RunOptions {
     bool optimize = false;
     std::int64_t budget = usualRunBudget;
+    std::uint64_t seed = 0;
     /// For each answer of the worker.
     std::chrono::milliseconds timeLimit = std::chrono::minutes(10);
     Path program = os::programFolder() / "netwright-run";

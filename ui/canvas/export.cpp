@@ -76,20 +76,24 @@ void writePng(const Picture& picture, QIODevice& device) {
 void writePdf(const Picture& picture, QIODevice& device) {
     constexpr double longestSide = 14'400; // In points: 200 inches, the most that PDF readers must show.
     const Rect& area = picture.area;
-    const double scale = std::min(0.75, longestSide / area.width);
-    const int pages = static_cast<int>(std::ceil(area.height * scale / longestSide));
-    const double pageHeight = area.height / pages;
+    // The shorter side fits on one page, and the longer is cut into as many as it takes.
+    const double scale = std::min(0.75, longestSide / std::min(area.width, area.height));
+    const int pages = static_cast<int>(std::ceil(std::max(area.width, area.height) * scale / longestSide));
+    const bool isWide = area.width > area.height;
+    Rect part{area.x, area.y, isWide ? area.width / pages : area.width, isWide ? area.height : area.height / pages};
     QPdfWriter writer(&device);
     writer.setCreator("Netwright");
     writer.setResolution(72);
-    writer.setPageSize(QPageSize({std::ceil(area.width * scale), std::ceil(pageHeight * scale)}, QPageSize::Point, "",
+    writer.setPageSize(QPageSize({std::ceil(part.width * scale), std::ceil(part.height * scale)}, QPageSize::Point, "",
                                  QPageSize::ExactMatch));
     writer.setPageMargins({});
     QPainter painter(&writer);
     for (int page = 0; page < pages; ++page) {
         if (page > 0)
             writer.newPage();
-        picture.paint(painter, {area.x, area.y + page * pageHeight, area.width, pageHeight}, scale, vectorDetail);
+        picture.paint(painter, part, scale, vectorDetail);
+        part.x += isWide ? part.width : 0;
+        part.y += isWide ? 0 : part.height;
     }
 }
 

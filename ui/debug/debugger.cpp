@@ -54,6 +54,7 @@ void Debugger::dropResults() {
 void Debugger::configure(InputChoices inputs, RunOptions options) {
     m_inputs = std::move(inputs);
     m_options = std::move(options);
+    m_options.seed = m_inputs.seed;
     dropResults();
     publish();
     Q_EMIT inputsChanged();

@@ -188,7 +188,7 @@ void CostsPanel::refreshTotals() {
     const Cost cost =
         costs->of(selected.empty() ? document()->model().graph(document()->viewState().graph()).nodes : selected);
     m_totals->setText(toQt(summarize(selected.empty() ? "In all" : "Selected", cost) +
-                           (cost.estimated ? " Sizes with no number count as 1." : "") +
+                           (cost.estimated ? " Dimensions and trip counts that have no number count as 1." : "") +
                            (!profile           ? ""
                             : selected.empty() ? " " + describe(*profile)
                                                : text(" It takes {}.", humanTime(profile->of(selected))))));

@@ -133,7 +133,7 @@ void OrderPanel::refresh() {
     const Schedule& schedule = document()->orderState().schedule();
     const QString& refusal = document()->orderState().orderRefusal();
     const std::string figures =
-        text("{}, peak memory {}{}.", countOf(schedule.steps, "step"), humanBytes(schedule.peakBytes),
+        text("{}, peak memory {}{}.", countOf(schedule.steps, "step"), schedule.guesses.qualify(schedule.peakBytes),
              schedule.lowestPeak ? ", the lowest possible" : "");
     m_summary->setText(!refusal.isEmpty()
                            ? refusal

@@ -41,7 +41,7 @@ QString memoryAt(const Walkthrough& walkthrough, int frame) {
     const Walkthrough::Frame& now = walkthrough.frame(frame);
     const bool runs = now.position >= 0 && !now.searching;
     return toQt((runs ? "Alive: " + humanBytes(walkthrough.liveBytes()[now.done]) + ". " : "") +
-                "Peak: " + humanBytes(walkthrough.peakBytes()) + ".");
+                "Peak: " + walkthrough.describePeak() + ".");
 }
 
 QJsonObject dataOf(const Walkthrough& walkthrough, const Scene& scene, const std::string& title) {

@@ -132,7 +132,7 @@ void MemoryChart::paintEvent(QPaintEvent*) {
     painter.setPen(QPen(theme.danger, 1, Qt::DotLine));
     painter.drawLine(QPointF(peak, plot().top()), QPointF(peak, plot().bottom()));
     writeBeside(painter, plot(), peak, plot().top(),
-                toQt(text("peak {}, step {}", humanBytes(own.peakBytes()), own.peakStep() + 1)), theme.danger);
+                toQt(text("peak {}, step {}", own.describePeak(), own.peakStep() + 1)), theme.danger);
     paintPlayhead(painter);
 }
 

@@ -3,6 +3,7 @@
 #include "core/analysis/query/summary.h"
 #include "core/base/numbers.h"
 #include "core/base/text.h"
+#include "core/graph/abilities.h"
 #include "core/graph/tensors.h"
 
 #include <algorithm>
@@ -96,7 +97,7 @@ void writeSentences(const Version& before, const Version& after, const Differenc
     };
     sayPorts("Inputs", [](const Model& model) { return fedInputs(model, model.root); });
     sayPorts("Outputs", [](const Model& model) { return valuesOf(model.graph(model.root).outputs); });
-    if (describe(before.model.opsets) != describe(after.model.opsets))
+    if (after.model.dialect->ability<HasOpsets>() && describe(before.model.opsets) != describe(after.model.opsets))
         changes.sentences.push_back(text("The model moves to {}.", describe(after.model.opsets)));
     const auto outputsDiffer = [&](GraphId id) {
         return before.model.find(id) &&

@@ -2,9 +2,11 @@
 
 #include "core/base/error.h"
 #include "core/graph/dialect.h"
+#include "core/graph/tensors.h"
 
 #include <algorithm>
 #include <ranges>
+#include <unordered_set>
 
 namespace netwright {
 namespace {
@@ -61,13 +63,47 @@ public:
         comparePorts("output", valuesOf(m_first.graph(m_first.root).outputs),
                      valuesOf(m_second.graph(m_second.root).outputs));
         for (const Opset& opset : m_first.opsets)
-            if (const auto other = versionOf(m_second.opsets, opset.domain); other && other != opset.version)
+            if (const auto other = versionOf(m_second.opsets, opset.domain);
+                other && other != opset.version && versionOf(m_first.opsets, opset.domain) == opset.version)
                 m_diff.notes.push_back(text("The opset{} goes from {} to {}.",
                                             opset.domain.empty() ? "" : " of " + opset.domain, opset.version, *other));
+        noteUnreadWeights();
         return std::move(m_diff);
     }
 
 private:
+    void noteUnreadWeights() {
+        const std::vector<const Tensor*> ours = allTensors(m_first);
+        const std::vector<const Tensor*> theirs = allTensors(m_second);
+        const std::unordered_set<const Tensor*> held(std::from_range, ours);
+        const auto isShared = [&](const Tensor* tensor) { return held.contains(tensor); };
+        // Two versions of one model share what neither can read.
+        if (ours.size() == theirs.size() && std::ranges::all_of(theirs, isShared))
+            return;
+        const auto isUnread = [](const Tensor* tensor) { return !tensor->fault.empty(); };
+        for (const auto& [which, tensors] : {std::pair("first", &ours), std::pair("second", &theirs)})
+            if (const auto unread = std::ranges::find_if(*tensors, isUnread); unread != tensors->end()) {
+                m_diff.hasUnreadWeights = true;
+                m_diff.notes.push_back(text("{} of the {} model could not be read. {}",
+                                            counted(std::ranges::count_if(*tensors, isUnread), "weight"), which,
+                                            (*unread)->fault));
+            }
+    }
+
+    /// A Split in two is no Split in three, and a BatchNormalization with more outputs trains.
+    static std::string compareOutputs(const Node& ours, const Node& theirs) {
+        const auto slotsOf = [](const Node& node) {
+            std::vector<std::string> slots;
+            for (const auto& [slot, output] : std::views::enumerate(node.outputs))
+                if (output)
+                    slots.push_back(std::to_string(slot));
+            return joined(slots, ", ");
+        };
+        const std::string was = slotsOf(ours);
+        const std::string now = slotsOf(theirs);
+        return was == now ? "" : text("outputs: {} → {}", was, now);
+    }
+
     static std::vector<ValueId> unstoredValuesOf(const Model& model) {
         std::vector<ValueId> values = model.allValues();
         std::erase_if(values, [&](ValueId id) { return model.value(id).graph != model.root || isStored(model, id); });
@@ -106,9 +142,9 @@ private:
     }
 
     std::string compareTensors(const TensorPtr& a, const TensorPtr& b) {
-        return a == b || m_firstPrints.of(a) == m_secondPrints.of(b) ? ""
-               : a->type() != b->type() ? text("{} → {}", describe(a->type()), describe(b->type()))
-                                        : "other numbers";
+        if (a->type() != b->type())
+            return text("{} → {}", describe(a->type()), describe(b->type()));
+        return a == b || m_firstPrints.of(a) == m_secondPrints.of(b) ? "" : "other numbers";
     }
 
     void compareAttributes(const Node& ours, const Node& theirs, std::vector<std::string>& reasons) {
@@ -192,6 +228,8 @@ private:
             reasons.emplace_back("the function that it calls differs");
         compareAttributes(ours, theirs, reasons);
         const bool sameBodies = reasons.empty();
+        if (const std::string outputs = compareOutputs(ours, theirs); !outputs.empty())
+            reasons.push_back(outputs);
         const auto at = [](const std::vector<ValueId>& values, std::size_t slot) {
             return slot < values.size() ? values[slot] : ValueId{};
         };
@@ -255,7 +293,8 @@ Diff diffModels(const Model& first, const Model& second, const std::stop_token& 
 
 std::string describe(const Diff& diff) {
     if (diff.added.empty() && diff.removed.empty() && diff.changed.empty())
-        return "The nodes and weights are the same.";
+        return diff.hasUnreadWeights ? "The nodes are the same, but not all weights could be compared."
+                                     : "The nodes and weights are the same.";
     return text("{} added, {} removed, {} changed.", countOf(diff.added, "node"), grouped(std::ssize(diff.removed)),
                 grouped(std::ssize(diff.changed)));
 }

@@ -20,8 +20,9 @@ struct Diff {
     std::vector<NodeId> removed;
     std::vector<NodeId> added;
     std::vector<Change> changed;
-    /// Sentences on ports and opsets.
+    /// Sentences on ports, opsets and weights that could not be read.
     std::vector<std::string> notes;
+    bool hasUnreadWeights = false;
 
     bool empty() const { return removed.empty() && added.empty() && changed.empty() && notes.empty(); }
 };

@@ -62,6 +62,7 @@ std::uint64_t Fingerprints::of(GraphId id) {
         for (const GraphId body : bodiesOf(node))
             for (const ValueId captured : capturesOf(m_model, body))
                 hash = mixed(hash, values[captured]);
+        hash = mixed(hash, std::ranges::count_if(node.outputs, [](ValueId made) { return static_cast<bool>(made); }));
         for (const auto& [slot, output] : std::views::enumerate(node.outputs))
             if (output)
                 values[output] = mixed(hash, slot);

@@ -7,9 +7,11 @@
 #include "core/base/limits.h"
 #include "core/graph/address.h"
 #include "core/graph/dialect.h"
+#include "core/graph/formula.h"
 
 #include <algorithm>
 #include <atomic>
+#include <ranges>
 #include <set>
 #include <utility>
 
@@ -41,7 +43,9 @@ struct Outcome {
     std::string schemaViolation;
     std::string shapeConflict;
     std::string kernelConflict;
+    std::string disputedSize;
     bool isTolerated = false;
+    std::shared_ptr<const CallFacts> call;
 };
 
 /// The function being inferred, if any, and the call that it is inferred for.
@@ -79,8 +83,12 @@ public:
         for (const Problem& problem : m_result.problems)
             if (isAboutOrder(problem))
                 m_orders.try_emplace(problem.graph, orderOf(problem.graph));
-        for (const ValueId input : fedInputs(m_model, m_model.root))
+        for (const ValueId input : fedInputs(m_model, m_model.root)) {
             setSource(input, {m_pool.withAllSizesNamed(input, m_model.value(input).declared)});
+            for (const Dim& dim : m_model.value(input).declared.shape.value_or(Shape()))
+                if (!dim.name.empty())
+                    m_inputDimensions.insert(dim.name);
+        }
         inferGraph(m_model.root, {&m_model.opsets});
         for (const GraphId function : m_model.functions)
             if (!m_called.contains(function))
@@ -91,10 +99,12 @@ public:
 private:
     void report(ProblemKind kind, NodeId node, ValueId value, const std::string& message,
                 Severity severity = Severity::Error) {
-        if (m_guessing || message.empty() || !m_reported.emplace(node, value).second)
+        if (m_guessing || message.empty() ||
+            !m_reported.emplace(node, value, kind == ProblemKind::DisputedDimension).second)
             return;
         m_result.problems.push_back({kind, node ? m_model.node(node).graph : m_model.value(value).graph,
-                                     node ? std::vector{node} : std::vector<NodeId>(), node ? ValueId{} : value,
+                                     node ? std::vector{node} : std::vector<NodeId>(),
+                                     node && kind != ProblemKind::DisputedDimension ? ValueId{} : value,
                                      node ? text("Node {}: {}", m_addresses.mention(node), message) : message,
                                      severity});
     }
@@ -143,6 +153,8 @@ private:
     void settle(ValueId id, const Fact* inferred, Doubt doubt) {
         const Value& value = m_model.value(id);
         m_current[id.index] = inferred;
+        if (m_recording && !m_guessing)
+            m_recording->facts[id] = inferred;
         if (m_guessing || m_settled[id.index])
             return; // A later call of a function, whose stated types need only fit the first.
         m_settled[id.index] = true;
@@ -155,7 +167,26 @@ private:
         else if (stated.known())
             m_current[id.index] = m_pool.intern({combined(stated, inferred->type), inferred->data, inferred->elements});
         m_result.entries[id.index] = {inferred, m_current[id.index]};
+        if (m_recording)
+            m_recording->facts[id] = m_current[id.index];
+        if (misnamesDimension(stated, inferred->type))
+            report(ProblemKind::DisputedDimension, value.producer, id,
+                   text("'{}' is stated to be {}, but works out as {}. ONNX Runtime takes dimensions of one name to be "
+                        "equal, and may fail. Storing all shapes fixes this.",
+                        value.name, describe(stated), describe(inferred->type)),
+                   Severity::Warning);
         passOn(id);
+    }
+
+    /// Whether a dimension has the name of an input's, and never its size.
+    bool misnamesDimension(const Type& stated, const Type& inferred) const {
+        if (!stated.shape || !inferred.shape || stated.shape->size() != inferred.shape->size())
+            return false;
+        return std::ranges::any_of(std::views::zip(*stated.shape, *inferred.shape), [this](const auto& pair) {
+            const auto& [named, real] = pair;
+            return named.name != real.name && m_inputDimensions.contains(named.name) &&
+                   alwaysDiffer(Formula(named), Formula(real));
+        });
     }
 
     /// For a graph whose nodes are not listed in a valid order.
@@ -229,7 +260,12 @@ private:
         else
             withBodies = answer(node, attributes, inputs, frame, doubt);
 
-        for (const GraphId inner : m_staleTypes ? innerGraphsOf(m_model, node) : std::vector<GraphId>())
+        std::vector<GraphId> innerGraphs = m_staleTypes ? bodiesOf(node) : std::vector<GraphId>();
+        if (outcome->call && !m_guessing)
+            (m_recording ? m_recording->calls : m_result.calls)[id] = outcome->call;
+        if (outcome->call && m_staleTypes)
+            innerGraphs.push_back(outcome->call->function);
+        for (const GraphId inner : innerGraphs)
             for (const Port& port : m_model.graph(inner).outputs)
                 doubt = std::max(doubt, m_staleTypes->doubtOf(port.value));
         report(ProblemKind::SchemaViolation, id, {}, outcome->schemaViolation,
@@ -238,6 +274,7 @@ private:
         if (!outcome->kernelConflict.empty())
             report(ProblemKind::ShapeConflict, id, {}, outcome->kernelConflict,
                    mayNeverRun(id) ? Severity::Warning : Severity::Error);
+        report(ProblemKind::DisputedDimension, id, {}, outcome->disputedSize, Severity::Warning);
         for (std::size_t slot = 0; slot < node.outputs.size(); ++slot)
             if (node.outputs[slot])
                 settle(node.outputs[slot], slot < outcome->outputs.size() ? outcome->outputs[slot] : m_unknown, doubt);
@@ -320,6 +357,7 @@ private:
             outcome.schemaViolation = mismatch.empty() ? result.schemaViolation : mismatch;
             outcome.shapeConflict = result.shapeConflict;
             outcome.kernelConflict = result.kernelConflict;
+            outcome.disputedSize = result.disputedSize;
             outcome.isTolerated = result.isTolerated;
         }
         for (const GraphId body : std::exchange(unvisited, {}))
@@ -335,6 +373,8 @@ private:
             return {.schemaViolation = text("Functions call each other more than {} deep.", limits::callNesting)};
         const Graph& graph = m_model.graph(id);
         Frame frame{&graph.function->opsets, &*graph.function, arguments};
+        const auto facts = std::make_shared<CallFacts>(id, arguments ? *arguments : std::vector<Attribute>());
+        CallFacts* const outer = std::exchange(m_recording, facts.get());
         for (std::size_t slot = 0; slot < graph.inputs.size(); ++slot) {
             const Fact* given = slot < inputs.size() ? inputs[slot] : nullptr;
             settle(graph.inputs[slot].value, given ? given : m_unknown, doubt);
@@ -344,8 +384,10 @@ private:
         if (!m_guessing)
             m_called.insert(id);
         m_calls.push_back(id);
-        Outcome outcome{inferGraph(id, frame)};
+        Outcome outcome{.outputs = inferGraph(id, frame), .call = facts};
         m_calls.pop_back();
+        facts->omitted = std::move(frame.omitted);
+        m_recording = outer;
         return outcome;
     }
 
@@ -368,7 +410,11 @@ private:
     std::unordered_map<std::string, Outcome> m_outcomes;
     std::string m_key;
     std::vector<GraphId> m_calls;
-    std::set<std::pair<NodeId, ValueId>> m_reported;
+    /// Of the innermost of those.
+    CallFacts* m_recording = nullptr;
+    std::set<std::string> m_inputDimensions;
+    /// One problem for each place, but a disputed dimension hides no other.
+    std::set<std::tuple<NodeId, ValueId, bool>> m_reported;
     Analysis m_result;
 };
 

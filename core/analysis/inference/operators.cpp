@@ -34,20 +34,23 @@ Schema schemaOfFunction(const Model& model, const Graph& graph) {
 
 } // namespace
 
-Operators::Operators(const Model& model, GraphId graph) : m_model(model), m_opsets(model.opsetsFor(graph)) {
-    for (const auto& [op, function] : model.functionsByOperator())
-        m_functions.emplace(op, schemaOfFunction(model, model.graph(function)));
-}
+Operators::Operators(const Model& model, GraphId graph) : m_model(model), m_opsets(model.opsetsFor(graph)) {}
 
 const Schema* Operators::find(const Operator& op) const {
-    const auto function = m_functions.find(op);
-    return function != m_functions.end() ? &function->second : m_model.dialect->schema(op, m_opsets);
+    const auto [entry, isNew] = m_functions.try_emplace(op);
+    if (isNew)
+        if (const std::vector<GraphId> called = innerGraphsOf(m_model, {.op = op}); !called.empty())
+            entry->second = schemaOfFunction(m_model, m_model.graph(called.front()));
+    const std::optional<Schema>& function = entry->second;
+    return function ? &*function : m_model.dialect->schema(op, m_opsets);
 }
 
 std::vector<const Schema*> Operators::all() const {
     std::vector<const Schema*> schemas = m_model.dialect->operators(m_opsets);
-    for (const auto& [op, schema] : m_functions)
-        schemas.push_back(&schema);
+    for (const auto& [op, function] : m_model.functionsByOperator()) {
+        std::optional<Schema>& schema = m_functions[op];
+        schemas.push_back(schema ? &*schema : &schema.emplace(schemaOfFunction(m_model, m_model.graph(function))));
+    }
     return schemas;
 }
 
@@ -63,8 +66,8 @@ std::vector<const Schema*> Operators::newer() const {
 }
 
 Operator Operators::parse(std::string_view name) const {
-    for (const auto& [op, schema] : m_functions)
-        if (op.qualified() == name)
+    for (const GraphId function : m_model.functions)
+        if (const Operator& op = m_model.graph(function).function->op; name.contains(op.type) && op.qualified() == name)
             return op;
     const std::size_t dot = name.rfind('.');
     Operator op{std::string(name)};
@@ -79,7 +82,14 @@ Operator Operators::parse(std::string_view name) const {
         setVersion(opsets, op.domain, version);
         return m_model.dialect->schema(op, opsets) != nullptr;
     };
-    if (!newest || existsIn(current.value_or(*newest)))
+    if (!newest && m_model.dialect->knowsAllOf(op.domain) && !existsIn(1)) {
+        std::vector<std::string> names;
+        for (const Schema* schema : m_model.dialect->operators({{op.domain, 1}}))
+            names.push_back(schema->op.qualified());
+        refuse("There is no operator '{}'.{}", name, suggestion(name, names));
+    }
+    // An opset that is newer than ours may have any operator.
+    if (!newest || current > newest || existsIn(current.value_or(*newest)))
         return op;
     for (std::int64_t later = std::max<std::int64_t>(current.value_or(*newest), 0); later <= *newest; ++later)
         if (existsIn(later)) {

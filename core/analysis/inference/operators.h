@@ -30,7 +30,8 @@ public:
 private:
     const Model& m_model;
     const Opsets& m_opsets;
-    std::map<Operator, Schema> m_functions;
+    /// Those that have been asked for, since a model may have thousands.
+    mutable std::map<Operator, std::optional<Schema>> m_functions;
 };
 
 } // namespace netwright

@@ -1,7 +1,9 @@
 #include "core/analysis/inference/problems.h"
 
+#include "core/analysis/inference/namesakes.h"
 #include "core/analysis/topology.h"
 #include "core/base/text.h"
+#include "core/graph/abilities.h"
 #include "core/graph/address.h"
 #include "core/graph/tensor_data.h"
 #include "core/graph/tensors.h"
@@ -75,6 +77,8 @@ public:
         }
         if (suspects.contains(ProblemKind::MissingProducer))
             checkProducers();
+        if (m_model.dialect->ability<HasOnnxOperators>())
+            checkScopes();
         checkPorts();
         return std::move(m_problems);
     }
@@ -146,6 +150,31 @@ private:
         }
     }
 
+    /// ONNX's rules for what a subgraph shares with the graphs around it.
+    void checkScopes() {
+        for (const Namesake& namesake : findNamesakes(m_model))
+            if (const Value& value = m_model.value(namesake.inner); value.producer && namesake.isOuterEarlier)
+                m_problems.push_back({ProblemKind::RepeatedName,
+                                      value.graph,
+                                      {value.producer},
+                                      namesake.inner,
+                                      text("Node {} defines '{}' again, which it can already see outside its subgraph.",
+                                           m_addresses.mention(value.producer), value.name)});
+        for (const GraphId id : m_model.allGraphs())
+            if (const Graph& graph = m_model.graph(id); graph.owner)
+                for (const Port& port : graph.outputs)
+                    if (m_model.value(port.value).graph != id)
+                        m_problems.push_back(
+                            {ProblemKind::BadPort,
+                             id,
+                             {graph.owner},
+                             port.value,
+                             text(
+                                 "The {} of {} gives the outer value '{}' as its output, which needs an Identity node.",
+                                 titleOf(m_model, id), m_addresses.mention(graph.owner),
+                                 m_model.value(port.value).name)});
+    }
+
     /// A file that is missing is reported once, not for each of its weights.
     void checkTensor(const Tensor& tensor, GraphId graph, ValueId value, NodeId node) {
         const std::string fault = faultOf(tensor);
@@ -214,9 +243,9 @@ private:
 } // namespace
 
 std::string_view nameOf(ProblemKind kind) {
-    constexpr auto names =
-        std::to_array<std::string_view>({"cycle", "missing producer", "schema violation", "shape conflict",
-                                         "missing data", "repeated name", "out of order", "bad port"});
+    constexpr auto names = std::to_array<std::string_view>({"cycle", "missing producer", "schema violation",
+                                                            "shape conflict", "missing data", "repeated name",
+                                                            "out of order", "bad port", "disputed dimension"});
     return names.at(static_cast<std::size_t>(kind));
 }
 

@@ -13,6 +13,8 @@ enum class ProblemKind {
     RepeatedName,
     OutOfOrder,
     BadPort,
+    /// The file, the specification and the runtime do not agree on a size, though no node fails because of it.
+    DisputedDimension,
 };
 
 /// "cycle", "missing producer" and so on.

@@ -1,6 +1,7 @@
 #include "core/analysis/query/cost.h"
 
 #include "core/analysis/groups/group_memory.h"
+#include "core/analysis/inference/call_scope.h"
 #include "core/analysis/query/summary.h"
 #include "core/base/error.h"
 #include "core/base/numbers.h"
@@ -22,41 +23,22 @@ void addWork(Cost& total, const Cost& more) {
     total.estimated |= more.estimated;
 }
 
-/// The weights that nodes read, in their bodies too.
-void collectWeights(const Model& model, std::span<const NodeId> nodes, std::unordered_set<ValueId>& weights) {
-    for (const NodeId id : nodes) {
-        for (const ValueId input : model.node(id).inputs)
-            if (input && model.value(input).weight)
-                weights.insert(input);
-        for (const GraphId body : bodiesOf(model.node(id)))
-            collectWeights(model, model.graph(body).nodes, weights);
-    }
-}
-
-std::int64_t parametersIn(const Model& model, std::span<const NodeId> nodes) {
-    std::unordered_set<ValueId> weights;
-    collectWeights(model, nodes, weights);
-    std::int64_t count = 0;
-    for (const ValueId weight : weights)
-        count = cappedSum(count, model.value(weight).weight->elementCount());
-    return count;
+bool isTrue(const Fact& fact) {
+    return fact.data && fact.data->find_first_not_of('\0') != std::string::npos;
 }
 
 class Accountant {
 public:
     Accountant(const Version& version, const SizeValues& sizes, std::vector<Cost>& costs, const std::stop_token& stop)
-        : m_model(version.model), m_analysis(version.analysis), m_sizes(sizes), m_costs(costs), m_stop(stop),
-          m_functions(m_model.functionsByOperator()) {}
+        : m_model(version.model), m_outside(version.model, version.analysis), m_sizes(sizes), m_costs(costs),
+          m_isCounted(costs.size()), m_stop(stop), m_counter(m_model.dialect->ability<CountsOperations>()) {}
 
-    Cost ofGraph(GraphId graph, int depth = 0) {
-        constexpr int deepest = 200;
-        // A function that calls itself finds its own entry, still empty.
-        if (const auto [found, isNew] = m_graphs.try_emplace(graph); !isNew || depth > deepest)
-            return found->second;
-        Cost total;
-        for (const NodeId node : m_model.graph(graph).nodes)
-            addWork(total, m_costs[node.index] = ofNode(node, depth));
-        return m_graphs[graph] = total;
+    void run() {
+        ofGraph(m_model.root, m_outside);
+        for (const GraphId function : m_model.functions)
+            if (const std::vector<NodeId>& nodes = m_model.graph(function).nodes;
+                !nodes.empty() && !m_isCounted[nodes.front().index])
+                ofGraph(function, m_outside);
     }
 
 private:
@@ -66,12 +48,25 @@ private:
         bool estimated = false;
     };
 
-    const Sized& sized(ValueId value) {
-        const auto [found, isNew] = m_sized.try_emplace(&m_analysis.factOf(value));
+    /// A node of a function keeps the cost of its first call, as it does the shapes.
+    Cost ofGraph(GraphId graph, const CallScope& scope) {
+        Cost total;
+        for (const NodeId node : m_model.graph(graph).nodes) {
+            const Cost cost = ofNode(node, scope);
+            addWork(total, cost);
+            if (!m_isCounted[node.index])
+                m_costs[node.index] = cost;
+            m_isCounted[node.index] = true;
+        }
+        return total;
+    }
+
+    const Sized& sized(const Fact& known) {
+        const auto [found, isNew] = m_sized.try_emplace(&known);
         auto& [fact, estimated] = found->second;
         if (!isNew)
             return found->second;
-        fact.type = withSizes(found->first->type, m_sizes);
+        fact = {withSizes(known.type, m_sizes), known.data, withSizes({.shape = known.elements}, m_sizes).shape};
         estimated = !fact.type.shape;
         if (fact.type.shape)
             for (Dim& dim : *fact.type.shape) {
@@ -81,48 +76,91 @@ private:
         return found->second;
     }
 
-    Cost ofNode(NodeId id, int depth) {
+    Cost ofNode(NodeId id, const CallScope& scope) {
         stopIfAsked(m_stop);
         const Node& node = m_model.node(id);
         if (m_model.dialect->isConstant(node))
             return {};
-        Cost cost{.parameters = parametersIn(m_model, {&id, 1})};
-        std::vector<GraphId> inner = bodiesOf(node);
-        if (const auto called = m_functions.find(node.op); called != m_functions.end())
-            inner.push_back(called->second);
-        if (!inner.empty()) {
-            std::vector<Cost> bodies;
-            for (const GraphId graph : inner)
-                bodies.push_back(ofGraph(graph, depth + 1));
-            addWork(cost, std::ranges::max(bodies, {}, [](const Cost& body) {
-                        return std::pair(body.multiplyAccumulates, body.activationBytes);
-                    }));
-            return cost;
+        Cost cost{.parameters = parametersOf(m_model, {&id, 1})};
+        if (const std::optional<CallScope> inside = scope.inside(id)) {
+            if (!m_calls.contains(inside->call()))
+                m_calls.emplace(inside->call(), ofGraph(inside->call()->function, *inside));
+            addWork(cost, m_calls.at(inside->call()));
+        } else if (!bodiesOf(node).empty()) {
+            addWork(cost, ofSubgraphs(node, scope));
+        } else {
+            addWork(cost, ofOperator(node, scope));
         }
-        for (const ValueId output : node.outputs)
-            if (output)
-                addWork(cost, {0, 0, estimatedBytes(sized(output).fact.type), sized(output).estimated});
-        if (m_model.dialect->kindOf(node.op) != OperatorKind::Layer || node.outputs.empty())
-            return cost;
-        std::vector<const Fact*> inputs;
-        for (const ValueId input : node.inputs)
-            inputs.push_back(input ? &sized(input).fact : nullptr);
-        const auto* counter = m_model.dialect->ability<CountsOperations>();
-        const auto count =
-            !counter ? std::nullopt
-                     : counter->countMultiplyAccumulates({node, node.attributes, m_model.opsetsFor(node.graph), inputs},
-                                                         sized(node.outputs.front()).fact.type);
-        addWork(cost, {count.value_or(0), 0, 0, !count});
         return cost;
     }
 
+    /// Puts a question about a node to the format, and notes in `cost` if the answer rests on a guess.
+    template <class Question>
+    std::optional<std::int64_t> ask(const Node& node, const CallScope& scope, Cost& cost, Question question) {
+        std::vector<const Fact*> inputs;
+        for (const ValueId input : node.inputs) {
+            const Sized* given = scope.isOmitted(input) ? nullptr : &sized(scope.factOf(input));
+            inputs.push_back(given ? &given->fact : nullptr);
+            cost.estimated |= given && given->estimated;
+        }
+        const std::vector<Attribute> attributes = scope.attributesOf(node);
+        const std::optional<std::int64_t> answer =
+            m_counter ? question({node, attributes, m_model.opsetsFor(node.graph), inputs}) : std::nullopt;
+        cost.estimated |= !answer;
+        return answer;
+    }
+
+    Cost ofOperator(const Node& node, const CallScope& scope) {
+        Cost cost;
+        for (const ValueId output : node.outputs)
+            if (const Sized* made = output ? &sized(scope.factOf(output)) : nullptr)
+                addWork(cost, {.activationBytes = estimatedBytes(made->fact.type), .estimated = made->estimated});
+        if (m_model.dialect->kindOf(node.op) != OperatorKind::Layer || node.outputs.empty())
+            return cost;
+        const auto count = ask(node, scope, cost, [&](const InferenceRequest& request) {
+            return m_counter->countMultiplyAccumulates(request, sized(scope.factOf(node.outputs.front())).fact.type);
+        });
+        cost.multiplyAccumulates = std::max<std::int64_t>(count.value_or(0), 0);
+        return cost;
+    }
+
+    Cost ofSubgraphs(const Node& node, const CallScope& scope) {
+        std::vector<Cost> bodies;
+        for (const GraphId body : bodiesOf(node))
+            bodies.push_back(ofGraph(body, scope));
+        Cost cost = std::ranges::max(
+            bodies, {}, [](const Cost& body) { return std::pair(body.multiplyAccumulates, body.activationBytes); });
+        const bool mayEndSooner = m_model.dialect->traitsOf(node.op).loops && !runsAllRounds(node, scope);
+        const auto rounds = ask(node, scope, cost, [&](const InferenceRequest& request) {
+            return mayEndSooner ? std::nullopt : m_counter->countRounds(request);
+        });
+        cost.multiplyAccumulates = cappedProduct(cost.multiplyAccumulates, rounds.value_or(1));
+        cost.activationBytes = cappedProduct(cost.activationBytes, rounds.value_or(1));
+        return cost;
+    }
+
+    /// Whether a loop's condition starts out true, and its body only hands that on.
+    bool runsAllRounds(const Node& loop, const CallScope& scope) const {
+        const Graph& body = m_model.graph(bodiesOf(loop).front());
+        if (loop.inputs.size() < 2 || body.inputs.size() < 2 || body.outputs.empty() ||
+            (!scope.isOmitted(loop.inputs[1]) && !isTrue(scope.factOf(loop.inputs[1]))))
+            return false;
+        ValueId condition = body.outputs.front().value;
+        for (std::size_t step = 0; step < body.nodes.size(); ++step)
+            if (const Node* maker = condition ? m_model.find(m_model.value(condition).producer) : nullptr;
+                maker && m_model.dialect->traitsOf(maker->op).passesOn && !maker->inputs.empty())
+                condition = maker->inputs.front();
+        return condition == body.inputs[1].value || isTrue(scope.factOf(condition));
+    }
+
     const Model& m_model;
-    const Analysis& m_analysis;
+    CallScope m_outside;
     const SizeValues& m_sizes;
     std::vector<Cost>& m_costs;
+    std::vector<bool> m_isCounted;
     const std::stop_token& m_stop;
-    std::map<Operator, GraphId> m_functions;
-    std::map<GraphId, Cost> m_graphs;
+    const CountsOperations* m_counter;
+    std::unordered_map<const CallFacts*, Cost> m_calls;
     std::unordered_map<const Fact*, Sized> m_sized;
 };
 
@@ -130,13 +168,11 @@ private:
 
 Costs::Costs(VersionPtr version, SizeValues sizes, const std::stop_token& stop)
     : m_version(std::move(version)), m_sizes(std::move(sizes)), m_costs(m_version->model.nodeCapacity()) {
-    Accountant accountant(*m_version, m_sizes, m_costs, stop);
-    for (const GraphId graph : m_version->model.allGraphs())
-        accountant.ofGraph(graph);
+    Accountant(*m_version, m_sizes, m_costs, stop).run();
 }
 
 Cost Costs::of(std::span<const NodeId> nodes) const {
-    Cost total{.parameters = parametersIn(m_version->model, nodes)};
+    Cost total{.parameters = parametersOf(m_version->model, nodes)};
     for (const NodeId node : nodes)
         addWork(total, of(node));
     return total;
@@ -214,7 +250,7 @@ std::vector<std::string> describeSavings(const VersionPtr& before, const Version
     };
     const Cost was = totalOf(before);
     say("Multiply-accumulates", was.multiplyAccumulates, totalOf(after).multiplyAccumulates,
-        was.estimated ? ", with open sizes as 1" : "");
+        was.estimated ? ", counting unknown dimensions as 1" : "");
     return sentences;
 }
 

@@ -7,18 +7,18 @@ namespace netwright {
 
 /// What running some nodes once takes.
 struct Cost {
-    /// Of convolutions, matrix products and recurrent layers.
+    /// Of convolutions, matrix products, attention and recurrent layers.
     std::int64_t multiplyAccumulates = 0;
     /// Elements of the weights that they read.
     std::int64_t parameters = 0;
     /// Of the values that they compute.
     std::int64_t activationBytes = 0;
-    /// Some size was unknown, or had a name with no number, and counted as 1.
+    /// Some size or number of rounds was unknown, or had a name with no number, and counted as 1.
     bool estimated = false;
 };
 
-/// The costs in one version, with numbers for its size names. A call costs what its function does, an If what its
-/// dearer branch does, and a loop one round.
+/// The costs in one version, with numbers for its size names. A call costs what its function does with the
+/// shapes that it is given, an If what its dearer branch does, and a loop all its rounds if their number is known.
 class Costs {
 public:
     Costs(VersionPtr version, SizeValues sizes, const std::stop_token& stop = {});

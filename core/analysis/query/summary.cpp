@@ -3,6 +3,7 @@
 #include "core/base/numbers.h"
 #include "core/base/text.h"
 #include "core/graph/abilities.h"
+#include "core/graph/tensor_data.h"
 #include "core/graph/tensors.h"
 
 #include <algorithm>
@@ -16,6 +17,30 @@ OperatorCounts byCount(const std::map<std::string_view, std::int64_t>& byType) {
     OperatorCounts counts(byType.begin(), byType.end());
     std::ranges::stable_sort(counts, std::greater(), [](const auto& entry) { return entry.second; });
     return counts;
+}
+
+/// Whether a layer gets it, perhaps after it has been copied, cast or dequantised.
+bool feedsLayer(const Model& model, ValueId value, int depth = 0) {
+    constexpr int deepest = 4;
+    return std::ranges::any_of(model.value(value).uses, [&](Use use) {
+        const Node& node = model.node(use.node);
+        const OperatorKind kind = model.dialect->kindOf(node.op);
+        const OperatorTraits traits = model.dialect->traitsOf(node.op);
+        const bool handsOn = (traits.passesOn || traits.quantizes || traits.dequantizes) && use.slot == 0 &&
+                             depth < deepest && !node.outputs.empty() && node.outputs.front();
+        return kind == OperatorKind::Layer || kind == OperatorKind::Normalization ||
+               (handsOn && feedsLayer(model, node.outputs.front(), depth + 1));
+    });
+}
+
+void collectInputs(const Model& model, std::span<const NodeId> nodes, std::unordered_set<ValueId>& stored) {
+    for (const NodeId id : nodes) {
+        for (const ValueId input : model.node(id).inputs)
+            if (input && isStored(model, input))
+                stored.insert(input);
+        for (const GraphId body : bodiesOf(model.node(id)))
+            collectInputs(model, model.graph(body).nodes, stored);
+    }
 }
 
 } // namespace
@@ -37,11 +62,27 @@ OperatorCounts countStoredOperators(const Model& model) {
     return byCount(byType);
 }
 
+std::int64_t parametersIn(const Model& model, ValueId value) {
+    if (const TensorPtr& weight = model.value(value).weight)
+        return weight->elementCount();
+    const TensorPtr tensor = constantOf(model, value);
+    if (!tensor || tensor->sizes.empty() || tensor->element == ElementType::Int64)
+        return 0;
+    const auto resizes = [&](Use use) { return model.dialect->traitsOf(model.node(use.node).op).grows; };
+    const bool isOnlyTable = model.graph(model.root).weights.empty() && isFloating(tensor->element) &&
+                             tensor->elementCount() > 1 && !std::ranges::all_of(model.value(value).uses, resizes);
+    return isOnlyTable || feedsLayer(model, value) ? tensor->elementCount() : 0;
+}
+
 std::int64_t countParameters(const Model& model) {
     std::int64_t parameters = 0;
-    for (const GraphId graph : model.allGraphs())
+    for (const GraphId graph : model.allGraphs()) {
         for (const ValueId weight : model.graph(graph).weights)
-            parameters = cappedSum(parameters, model.value(weight).weight->elementCount());
+            parameters = cappedSum(parameters, parametersIn(model, weight));
+        for (const NodeId id : model.graph(graph).nodes)
+            if (const Node& node = model.node(id); node.inputs.empty() && node.outputs.size() == 1 && node.outputs[0])
+                parameters = cappedSum(parameters, parametersIn(model, node.outputs[0]));
+    }
     return parameters;
 }
 
@@ -53,12 +94,11 @@ std::int64_t countTensorBytes(const Model& model) {
 }
 
 std::int64_t parametersOf(const Model& model, std::span<const NodeId> nodes) {
-    std::unordered_set<ValueId> counted;
+    std::unordered_set<ValueId> stored;
+    collectInputs(model, nodes, stored);
     std::int64_t parameters = 0;
-    for (const NodeId node : nodes)
-        for (const ValueId read : readsOf(model, node))
-            if (const TensorPtr& weight = model.value(read).weight; weight && counted.insert(read).second)
-                parameters = cappedSum(parameters, weight->elementCount());
+    for (const ValueId value : stored)
+        parameters = cappedSum(parameters, parametersIn(model, value));
     return parameters;
 }
 

@@ -11,13 +11,17 @@ OperatorCounts countOperators(const Model& model, std::span<const NodeId> nodes)
 /// Those that the file stores in its main graph, with the ones that stand for ports and weights.
 OperatorCounts countStoredOperators(const Model& model);
 
-/// Elements of all weights, bodies included. Constant nodes are not weights.
+/// The elements of a weight, or of a constant node that stands for one: a layer reads it, or it is a table of floats in
+/// a model that has no other weights. Else 0.
+std::int64_t parametersIn(const Model& model, ValueId value);
+
+/// Of the whole model, subgraphs and functions included.
 std::int64_t countParameters(const Model& model);
 
 /// Of weights and of the tensors in attributes.
 std::int64_t countTensorBytes(const Model& model);
 
-/// Elements of the weights that these nodes read, each weight counted once.
+/// Of what these nodes and their subgraphs read, each weight counted once.
 std::int64_t parametersOf(const Model& model, std::span<const NodeId> nodes);
 
 /// "opset 17", or "opset 17, com.microsoft 1".

@@ -237,10 +237,4 @@ LowMemoryOrder searchLowMemory(const Topology& topology, const MemoryModel& memo
         .run(stop);
 }
 
-// Part of the released interface, for callers that want the order alone.
-std::vector<int> lowMemoryOrder(const Topology& topology, const MemoryModel& memory,
-                                std::vector<std::vector<int>> known, const std::stop_token& stop) {
-    return searchLowMemory(topology, memory, std::move(known), stop).order;
-}
-
 } // namespace netwright

@@ -11,16 +11,13 @@ MemoryModel::MemoryModel(const Model& model, const Analysis& analysis, const Top
     std::unordered_map<ValueId, int> slots;
     std::vector<int> producers;
     std::vector<std::pair<int, int>> outputs;
-    std::unordered_map<const Fact*, std::int64_t> bytesOfFact;
+    Footprints footprints(model, sizes);
     for (int position = 0; position < topology.size(); ++position)
         for (const ValueId output : model.node(topology.node(position)).outputs)
             if (output && included[position]) {
                 slots.emplace(output, static_cast<int>(m_bytes.size()));
                 outputs.emplace_back(position, m_bytes.size());
-                const auto [known, isNew] = bytesOfFact.try_emplace(&analysis.factOf(output));
-                if (isNew)
-                    known->second = estimatedBytes(withSizes(analysis.typeOf(output), sizes));
-                m_bytes.push_back(known->second);
+                m_bytes.push_back(footprints.of(analysis.factOf(output)));
                 m_values.push_back(output);
                 producers.push_back(position);
             }
@@ -41,12 +38,20 @@ MemoryModel::MemoryModel(const Model& model, const Analysis& analysis, const Top
             ++m_readers[found->second];
 
     // No sum of sizes can overflow if each is below its share of the range.
-    const std::int64_t largest = INT64_MAX / std::max<std::int64_t>(std::ssize(m_bytes), 1);
+    const std::int64_t largest = INT64_MAX / (std::ssize(m_bytes) + 1);
     for (std::size_t slot = 0; slot < m_bytes.size(); ++slot) {
         m_bytes[slot] = std::min(m_bytes[slot], largest);
         m_allocated[producers[slot]] += m_bytes[slot];
         m_unread[producers[slot]] += m_readers[slot] == 0 ? m_bytes[slot] : 0;
     }
+    const CallScope scope(model, analysis);
+    for (int position = 0; position < topology.size(); ++position) {
+        const std::int64_t held =
+            included[position] ? std::min(footprints.heldInside(topology.node(position), scope), largest) : 0;
+        m_allocated[position] += held;
+        m_unread[position] += held;
+    }
+    m_guesses = footprints.guesses();
 }
 
 std::int64_t MemoryModel::Run::freedBy(int position) const {

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "core/analysis/analysis.h"
+#include "core/analysis/schedule/footprint.h"
 #include "core/analysis/topology.h"
 #include "core/graph/formula.h"
 
 namespace netwright {
 
 /// What each node of a graph allocates and reads, for counting the bytes of computed values that are alive.
-/// Inputs and weights do not count. An unknown size counts as 1.
+/// Inputs and weights do not count, and what a subgraph or a function holds does while its node runs.
 class MemoryModel {
 public:
     /// Only the nodes marked in `included` run, and `results` stay alive to the end.
@@ -35,10 +36,11 @@ public:
     };
 
     std::int64_t allocatedBy(int position) const { return m_allocated[position]; }
-    /// Of the outputs that nothing reads, which go at once.
+    /// Of what it holds inside and the outputs that nothing reads, which go at once.
     std::int64_t unreadBy(int position) const { return m_unread[position]; }
     /// Whether it has readers, and nothing of it goes unread.
     bool allIsRead(int position) const { return m_feedsOthers[position] && m_unread[position] == 0; }
+    const SizeGuesses& guesses() const { return m_guesses; }
     std::int64_t peakOf(std::span<const int> order) const;
     /// The most that one node reads and makes, which no order can go below.
     std::int64_t largestStep() const;
@@ -60,6 +62,7 @@ private:
     std::vector<bool> m_feedsOthers;
     std::vector<std::int64_t> m_allocated;
     std::vector<std::int64_t> m_unread;
+    SizeGuesses m_guesses;
 };
 
 struct LowMemoryOrder {
@@ -71,7 +74,4 @@ struct LowMemoryOrder {
 /// An order of the included nodes whose peak is no higher than that of any of `known`, which must not be empty.
 LowMemoryOrder searchLowMemory(const Topology& topology, const MemoryModel& memory, std::vector<std::vector<int>> known,
                                const std::stop_token& stop);
-std::vector<int> lowMemoryOrder(const Topology& topology, const MemoryModel& memory,
-                                std::vector<std::vector<int>> known, const std::stop_token& stop);
-
 } // namespace netwright

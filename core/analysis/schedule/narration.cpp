@@ -31,8 +31,8 @@ std::string explainEnd(const Walkthrough& walkthrough) {
                                        : walkthrough.sorting().lowestPeak
                                            ? " No order does better."
                                            : " A search found this; a better order may exist.";
-        return text("All {} have run. Memory peaked at {}, in step {}.{}", countOf(walkthrough.order(), "node"),
-                    humanBytes(walkthrough.peakBytes()), walkthrough.peakStep() + 1, proof);
+        return text("All {} have run. Peak memory was {}, in step {}.{}", countOf(walkthrough.order(), "node"),
+                    walkthrough.describePeak(), walkthrough.peakStep() + 1, proof);
     }
     const std::vector<std::vector<int>> cycles = findCycles(walkthrough.topology());
     if (cycles.empty() || !walkthrough.heldAt(walkthrough.frameCount() - 1).empty())
@@ -177,10 +177,10 @@ std::string verdictOn(const Walkthrough& attempt, const Walkthrough& best) {
     const std::int64_t own = attempt.peakBytes();
     const std::string_view kind = best.sorting().lowestPeak ? "the best possible" : "the best that the search found";
     if (own <= best.peakBytes())
-        return text("Your peak is {}, which {} {}. Well done.", humanBytes(own),
+        return text("Your peak is {}, which {} {}. Well done.", attempt.describePeak(),
                     own < best.peakBytes() ? "beats" : "is", kind);
     return text("Your peak is {}, in step {}; {} is {}. See which values were alive then, and try again.",
-                humanBytes(own), attempt.peakStep() + 1, kind, humanBytes(best.peakBytes()));
+                attempt.describePeak(), attempt.peakStep() + 1, kind, humanBytes(best.peakBytes()));
 }
 
 } // namespace netwright

@@ -111,10 +111,10 @@ Sorting sortGraph(const Model& model, const Analysis& analysis, const Topology& 
         for (const SortMethod method :
              {SortMethod::FileHeap, SortMethod::PriorityHeap, SortMethod::Stack, SortMethod::Queue})
             known.push_back(plainOrder(method, {}));
-        auto [order, lowest] = searchLowMemory(
-            topology, MemoryModel(model, analysis, topology, results, included, request.sizes), std::move(known), stop);
+        const MemoryModel memory(model, analysis, topology, results, included, request.sizes);
+        auto [order, lowest] = searchLowMemory(topology, memory, std::move(known), stop);
         sorting.order = std::move(order);
-        sorting.lowestPeak = lowest;
+        sorting.lowestPeak = lowest && !memory.guesses().hasUnknown;
     }
     for (const NodeId node : request.given.value_or(std::vector<NodeId>()))
         if (topology.position(node) >= 0)
@@ -143,10 +143,10 @@ Schedule makeSchedule(const Model& model, const Analysis& analysis, GraphId grap
     refuseIfUnorderable(model, analysis, graph);
     const Topology topology(model, graph);
     Sorting sorting = sortGraph(model, analysis, topology, request, {}, stop);
-    const std::int64_t peak =
-        MemoryModel(model, analysis, topology, sorting.results, sorting.included, request.sizes).peakOf(sorting.order);
+    const MemoryModel memory(model, analysis, topology, sorting.results, sorting.included, request.sizes);
+    const std::int64_t peak = memory.peakOf(sorting.order);
     std::erase_if(sorting.order, [&](int position) { return static_cast<bool>(sorting.hidden[position]); });
-    return {topology.nodes(sorting.order), peak, sorting.lowestPeak};
+    return {topology.nodes(sorting.order), peak, sorting.lowestPeak, memory.guesses()};
 }
 
 } // namespace netwright

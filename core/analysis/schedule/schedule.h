@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/analysis/analysis.h"
+#include "core/analysis/schedule/footprint.h"
 #include "core/analysis/schedule/memory.h"
 #include "core/analysis/schedule/orders.h"
 
@@ -41,6 +42,7 @@ struct Schedule {
     std::int64_t peakBytes = 0;
     /// Of the low-memory order: it is proven that none has a lower peak.
     bool lowestPeak = false;
+    SizeGuesses guesses;
 };
 
 /// In the order of OrderKind.

@@ -92,6 +92,7 @@ void Walkthrough::makeFrames(std::span<const SortEvent> events) {
 void Walkthrough::countMemory() {
     const MemoryModel memory(m_version->model, m_version->analysis, m_topology, m_sorting.results, m_sorting.included,
                              m_request.sizes);
+    m_guesses = memory.guesses();
     MemoryModel::Run run(memory);
     const int end = static_cast<int>(order().size());
     for (int step = 0; const int position : order()) {

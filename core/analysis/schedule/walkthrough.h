@@ -66,6 +66,8 @@ public:
     std::span<const std::int64_t> liveBytes() const { return m_liveBytes; }
     int peakStep() const;
     std::int64_t peakBytes() const { return m_liveBytes.empty() ? 0 : m_liveBytes[peakStep()]; }
+    /// The same in words, with what had to be guessed.
+    std::string describePeak() const { return m_guesses.qualify(peakBytes()); }
     /// In the order of their births.
     std::span<const Lifetime> lifetimes() const { return m_lifetimes; }
     /// Largest first.
@@ -96,6 +98,7 @@ private:
     /// By event, how many of them the sort holds before it.
     std::vector<int> m_heldCounts;
     std::vector<std::int64_t> m_liveBytes;
+    SizeGuesses m_guesses;
     std::vector<Lifetime> m_lifetimes;
     std::unordered_map<ValueId, std::size_t> m_lifetimeOf;
 };

@@ -19,23 +19,22 @@ std::size_t sampleOf(std::int64_t row, Rebatching sizes, std::size_t samples) {
     return static_cast<std::size_t>(row / sizes.from) % samples;
 }
 
-/// With the tensor seen as `outer` × `rows` × the rest, appends what lies in one row.
+/// With the tensor seen as `outer` × `rows` × the rest, appends what lies in one row of one block.
 void appendRow(Tensor& target, std::string& bytes, const Tensor& tensor, std::int64_t outer, std::int64_t rows,
-               std::int64_t row) {
+               std::int64_t block, std::int64_t row) {
     const std::int64_t run = tensor.elementCount() / outer / rows;
-    for (std::int64_t block = 0; block < outer; ++block) {
-        const std::int64_t start = (block * rows + row) * run;
-        if (tensor.element == ElementType::String)
-            target.strings.append_range(std::span(tensor.strings).subspan(start, run));
-        else
-            bytes += tensor.data.read(packedBytes(tensor.element, start), packedBytes(tensor.element, run));
-    }
+    const std::int64_t start = (block * rows + row) * run;
+    if (tensor.element == ElementType::String)
+        target.strings.append_range(std::span(tensor.strings).subspan(start, run));
+    else
+        bytes += tensor.data.read(packedBytes(tensor.element, start), packedBytes(tensor.element, run));
 }
 
 Datum rowOf(const Tensor& tensor, std::int64_t outer, std::int64_t rows, std::int64_t row) {
     Tensor part{tensor.element, {tensor.elementCount() / rows}};
     std::string bytes;
-    appendRow(part, bytes, tensor, outer, rows, row);
+    for (std::int64_t block = 0; block < outer; ++block)
+        appendRow(part, bytes, tensor, outer, rows, block, row);
     part.data = Blob(std::move(bytes));
     return Datum::of(std::make_shared<const Tensor>(std::move(part)));
 }
@@ -101,12 +100,16 @@ std::optional<TensorError> errorByItem(const Datum& batched, std::span<const Dat
 
 } // namespace
 
-TensorPtr batchOf(std::span<const TensorPtr> samples, Rebatching sizes) {
+TensorPtr batchOf(std::span<const TensorPtr> samples, Rebatching sizes, std::size_t axis) {
     Tensor batch{samples.front()->element, samples.front()->sizes};
-    batch.sizes.front() = sizes.to;
+    batch.sizes.at(axis) = sizes.to;
+    const std::int64_t outer =
+        std::ranges::fold_left(std::span(batch.sizes).first(axis), std::int64_t{1}, std::multiplies());
     std::string bytes;
-    for (std::int64_t row = 0; row < sizes.to; ++row)
-        appendRow(batch, bytes, *samples[sampleOf(row, sizes, samples.size())], 1, sizes.from, row % sizes.from);
+    for (std::int64_t block = 0; block < outer; ++block)
+        for (std::int64_t row = 0; row < sizes.to; ++row)
+            appendRow(batch, bytes, *samples[sampleOf(row, sizes, samples.size())], outer, sizes.from, block,
+                      row % sizes.from);
     batch.data = Blob(std::move(bytes));
     return std::make_shared<const Tensor>(std::move(batch));
 }

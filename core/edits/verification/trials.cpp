@@ -25,10 +25,11 @@ ValueId inputNamed(const Model& model, const std::string& name) {
 
 } // namespace
 
-Trials::Trials(const Version& source, const Version& result, const std::function<InputPlan(const Model&)>& given)
+Trials::Trials(const Version& source, const Version& result, bool setsBatch,
+               const std::function<InputPlan(const Model&)>& given)
     : m_source(source), m_result(result) {
     for (const ValueId input : fedInputs(result.model, result.model.root))
-        m_links.push_back(linkFor(input));
+        m_links.push_back(linkFor(input, setsBatch));
     for (const ValueId input : fedInputs(source.model, source.model.root))
         if (const TensorPtr tensor = result.model.find(input) ? constantOf(result.model, input) : nullptr)
             m_embedded.emplace(input, Datum::of(plainForm(tensor)));
@@ -43,7 +44,7 @@ Trials::Trials(const Version& source, const Version& result, const std::function
             m_dynamic.insert(name);
 }
 
-Trials::Link Trials::linkFor(ValueId input) {
+Trials::Link Trials::linkFor(ValueId input, bool setsBatch) {
     const Model& source = m_source.model;
     const Value& port = m_result.model.value(input);
     const Value* same = source.find(input);
@@ -59,13 +60,15 @@ Trials::Link Trials::linkFor(ValueId input) {
         for (auto&& [axis, before, after] : std::views::zip(std::views::iota(0UZ), *from.shape, *port.declared.shape)) {
             if (!before.size && after.size) {
                 m_fixed.emplace(sizeKeyOf(was, before, axis), *after.size);
-            } else if (axis == 0 && before.size > 0 && before.size != after.size && after.size != 0) {
+            } else if ((axis == 0 || setsBatch) && before.size > 0 && before.size != after.size && after.size != 0) {
                 const Rebatching sizes{*before.size, after.size.value_or(*before.size + triedBatch - 1)};
-                if (m_rebatching && (m_rebatching->from != sizes.from || m_rebatching->to != sizes.to))
+                if (link.relation == Relation::Rebatched ||
+                    (m_rebatching && (m_rebatching->from != sizes.from || m_rebatching->to != sizes.to)))
                     return {input, counterpart, Relation::Reshaped};
                 m_rebatching = sizes;
                 m_hasDynamicBatch = !after.size;
                 link.relation = Relation::Rebatched;
+                link.batchAxis = axis;
                 before = after;
             } else if (before.size && !after.size) {
                 m_opensSizes = true;
@@ -83,15 +86,16 @@ void Trials::takeGiven(const std::function<InputPlan(const Model&)>& given) {
         m_plan = given(m_result.model);
         m_givenToResult = bindGiven(m_result.model, m_plan.given);
     }
-    for (const auto& [input, counterpart, relation] : m_links) {
+    for (const auto& [input, counterpart, relation, batchAxis] : m_links) {
         const auto found = m_givenToResult.find(input);
         if (found == m_givenToResult.end() || relation > Relation::Rebatched ||
             !m_source.model.value(counterpart).isInput)
             continue;
         const TensorPtr& tensor = found->second.tensor;
-        const bool isCut = relation == Relation::Rebatched && tensor->sizes.front() > 0;
+        const bool isCut = relation == Relation::Rebatched && tensor->sizes[batchAxis] > 0;
         m_givenToSource[counterpart] =
-            isCut ? Datum::of(batchOf({&tensor, 1}, {tensor->sizes.front(), m_rebatching->from})) : found->second;
+            isCut ? Datum::of(batchOf({&tensor, 1}, {tensor->sizes[batchAxis], m_rebatching->from}, batchAxis))
+                  : found->second;
     }
 }
 
@@ -213,7 +217,7 @@ std::vector<ValueId> Trials::innerValuesNeeded() const {
 
 Feed Trials::feedForResult(const Trial& trial, std::span<const Feed> computed) const {
     Feed feed = trial.own;
-    for (const auto& [input, counterpart, relation] : m_links) {
+    for (const auto& [input, counterpart, relation, batchAxis] : m_links) {
         if (feed.contains(input))
             continue;
         const Feed& holder = trial.samples.front().contains(counterpart) ? trial.samples.front() : computed.front();
@@ -222,7 +226,7 @@ Feed Trials::feedForResult(const Trial& trial, std::span<const Feed> computed) c
             std::vector<TensorPtr> samples;
             for (const Feed& sample : trial.samples)
                 samples.push_back(sample.at(counterpart).tensor);
-            datum = Datum::of(batchOf(samples, *trial.rebatching));
+            datum = Datum::of(batchOf(samples, *trial.rebatching, batchAxis));
         }
         const Value& port = m_result.model.value(input);
         feed[input] = fitted(datum, port.declared, port.name);

@@ -24,8 +24,10 @@ struct Trial {
 /// Chooses inputs for a model and an edited version of it.
 class Trials {
 public:
-    /// Refuses given inputs that fit neither.
-    Trials(const Version& source, const Version& result, const std::function<InputPlan(const Model&)>& given);
+    /// Another length of a first axis is taken for another batch size and, if `setsBatch`, that of any axis. Refuses
+    /// given inputs that fit neither.
+    Trials(const Version& source, const Version& result, bool setsBatch,
+           const std::function<InputPlan(const Model&)>& given);
 
     /// The user's own and then the likeliest inputs, other sizes and, if `areCheap`, a wider range of numbers.
     std::vector<Trial> first(bool areCheap) const;
@@ -54,9 +56,10 @@ private:
         ValueId input;
         ValueId counterpart;
         Relation relation = Relation::Invented;
+        std::size_t batchAxis = 0;
     };
 
-    Link linkFor(ValueId input);
+    Link linkFor(ValueId input, bool setsBatch);
     void takeGiven(const std::function<InputPlan(const Model&)>& given);
     std::vector<ValueId> inputsThatAre(Relation relation) const;
     SizeValues otherSizes(bool (*chosen)(std::int64_t)) const;

@@ -92,7 +92,7 @@ public:
         if (m_found.isByStructure)
             m_agreement = "The outputs are computed by the same nodes from the same weights, so nothing had to run.";
         else
-            runTrials(Trials(*m_source, *m_result, m_options.inputs));
+            runTrials(Trials(*m_source, *m_result, setsBatch(), m_options.inputs));
         return conclude();
     }
 
@@ -120,6 +120,7 @@ private:
             m_doubt = reason;
     }
 
+    bool setsBatch() const { return std::ranges::contains(m_steps, "set_batch", &Step::edit); }
     bool isDecided() const { return !m_difference.empty(); }
 
     void runTrials(const Trials& trials) try {
@@ -180,6 +181,8 @@ private:
     void tryResultAlone(const RunFailure& ofSource, const PairedRuns& runs, const Trials& trials) {
         const bool isWorthTrying = ofSource.cause != RunFailure::Cause::Exhaustion;
         const std::optional<RunFailure> failure = isWorthTrying ? runs.runResult(trials.feedWithoutSource()) : ofSource;
+        if (failure && ofSource.hasLoaded && !failure->hasLoaded && failure->cause == RunFailure::Cause::Fault)
+            return judgeFailure({.resultFailure = failure});
         m_found.metError = failure && failure->cause == RunFailure::Cause::Fault;
         doubt(text("The source does not run{}. {}", failure ? "" : ", though the result does", ofSource.what()));
     }
@@ -263,9 +266,12 @@ private:
             summary.count > summary.nans)
             m_telling.insert(pair.result);
 
-        const std::optional<TensorError> error = run.trial.rebatching
-                                                     ? errorBySample(now, before, *run.trial.rebatching)
-                                                     : errorBetween(before.front(), now);
+        // An output that a Squeeze had left without a batch has one now, even for a single sample.
+        const bool gainsAxis =
+            setsBatch() && now.tensor && now.tensor->sizes.size() == before.front().tensor->sizes.size() + 1;
+        const std::optional<TensorError> error =
+            run.trial.rebatching || gainsAxis ? errorBySample(now, before, run.trial.rebatching.value_or(Rebatching{}))
+                                              : errorBetween(before.front(), now);
         if (error && error->isWithin(m_tolerance))
             return;
         // A list of sizes is meant to follow the batch.

@@ -7,6 +7,7 @@
 #include "core/formats/onnx/protos.h"
 
 #include <google/protobuf/io/coded_stream.h>
+#include <unordered_set>
 
 namespace netwright::onnx_format {
 namespace {
@@ -58,6 +59,8 @@ struct Scope {
     const Scope* outer = nullptr;
     std::unordered_map<std::string, ValueId> values;
     bool redefines = false;
+    /// The weights and the outputs of Constant nodes.
+    std::unordered_set<ValueId> constants;
 
     ValueId find(const std::string& name) const {
         const auto found = values.find(name);
@@ -101,6 +104,15 @@ private:
         return id;
     }
 
+    /// Of two constants with one name, the runtime gives every reader the later.
+    ValueId defineConstant(Scope& scope, const std::string& name) {
+        const ValueId id = define(scope, name);
+        if (ValueId& named = scope.values.at(name); scope.constants.contains(named))
+            named = id;
+        scope.constants.insert(id);
+        return id;
+    }
+
     /// A name that nothing defines gets a value with no producer.
     ValueId use(Scope& scope, const std::string& name) {
         const ValueId found = scope.find(name);
@@ -124,7 +136,7 @@ private:
     void addWeight(Scope& scope, const std::string& name, TensorPtr tensor) {
         const auto listed = scope.values.find(name);
         const bool isDefault = listed != scope.values.end() && !m_model.value(listed->second).weight;
-        m_model.addWeight(isDefault ? listed->second : define(scope, name), std::move(tensor));
+        m_model.addWeight(isDefault ? listed->second : defineConstant(scope, name), std::move(tensor));
     }
 
     GraphId graph(onnx::GraphProto& proto, const Scope* outer) {
@@ -195,7 +207,9 @@ private:
         for (const auto& proto : protos) {
             outputs.emplace_back();
             for (const std::string& name : proto.output())
-                outputs.back().push_back(name.empty() ? ValueId{} : define(scope, name));
+                outputs.back().push_back(name.empty()                    ? ValueId{}
+                                         : proto.op_type() == "Constant" ? defineConstant(scope, name)
+                                                                         : define(scope, name));
         }
         auto made = outputs.begin();
         for (auto& proto : protos) {
@@ -203,8 +217,9 @@ private:
             const NodeId id = m_model.addNode(node(scope, proto, std::move(*made++)));
             if (scope.redefines)
                 for (const ValueId output : m_model.node(id).outputs)
-                    if (output)
-                        scope.values[m_model.value(output).name] = output;
+                    if (ValueId* named = output ? &scope.values.at(m_model.value(output).name) : nullptr;
+                        named && !(scope.constants.contains(*named) && scope.constants.contains(output)))
+                        *named = output;
         }
         protos.Clear();
     }
@@ -225,6 +240,7 @@ private:
                 built.priority = parseInteger(entry.value()).value_or(0);
         if (!built.op.type.empty())
             proto.clear_op_type();
+        shardByPosition(proto);
         proto.clear_input();
         proto.clear_output();
         proto.clear_attribute();

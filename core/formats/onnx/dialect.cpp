@@ -5,6 +5,8 @@
 #include "core/formats/onnx/protos.h"
 #include "core/graph/abilities.h"
 
+#include "core/formats/onnx/rules/rules.h"
+#include "core/formats/onnx/training_info.h"
 #include <algorithm>
 #include <array>
 #include <map>
@@ -21,12 +23,25 @@ void addDocAndMetadata(const Message& message, std::vector<Property>& properties
     std::erase_if(properties, [](const Property& property) { return property.value.empty(); });
 }
 
+/// Nodes refer to them by name.
+void mergeDeviceConfigurations(onnx::ModelProto& model, const onnx::ModelProto& other) {
+    for (const auto& theirs : other.configuration()) {
+        const auto own =
+            std::ranges::find(model.configuration(), theirs.name(), [](const auto& one) { return one.name(); });
+        if (own == model.configuration().end())
+            *model.add_configuration() = theirs;
+        else if (recordOf(*own) != recordOf(theirs))
+            refuse("Both models have a device configuration '{}', and they differ.", theirs.name());
+    }
+}
+
 class Onnx final : public Dialect,
                    public HasOpsets,
                    public HasMetadata,
                    public HasConstantNodes,
                    public PrunesChannels,
                    public CountsOperations,
+                   public HasTrainingGraphs,
                    public ConvertsToOnnx,
                    public StoresWeights,
                    public StoresNodeNames,
@@ -59,7 +74,9 @@ public:
         std::map<std::string, std::string> present;
         for (const auto& entry : proto.metadata_props())
             present.emplace(entry.key(), entry.value());
-        for (auto entry : restored<onnx::ModelProto>(other.record).metadata_props()) {
+        const auto theirs = restored<onnx::ModelProto>(other.record);
+        mergeDeviceConfigurations(proto, theirs);
+        for (auto entry : theirs.metadata_props()) {
             while (present.contains(entry.key()) && present[entry.key()] != entry.value())
                 entry.set_key(prefix + entry.key());
             if (present.emplace(entry.key(), entry.value()).second)
@@ -120,7 +137,8 @@ public:
                 .passesOn = op.type == "Identity" || op.type == "Cast",
                 .countsUp = op.type == "Range",
                 .broadcasts = op.type == "Expand",
-                .grows = std::ranges::contains(growing, op.type)};
+                .grows = std::ranges::contains(growing, op.type),
+                .knowsSubgraphsByName = !op.domain.empty()};
     }
 
     TensorPtr constantOf(const Node& node) const override {
@@ -147,6 +165,18 @@ public:
         return node.op.domain.empty() && (node.op.type == "Shape" || node.op.type == "Size");
     }
 
+    std::optional<TableLookup> lookupBy(const Node& node, int slot) const override {
+        if (node.op.type.starts_with("Gather") && slot == 1) {
+            const Attribute* axis = findAttribute(node.attributes, node.op.domain.empty() ? "axis" : "gather_axis");
+            const auto* number = axis ? std::get_if<std::int64_t>(&axis->value) : nullptr;
+            return TableLookup{0, number ? *number : 0};
+        }
+        // The ids of words, segments and positions.
+        if (node.op.type.ends_with("EmbedLayerNormalization") && (slot == 0 || slot == 1))
+            return TableLookup{slot == 0 ? 2UZ : 4UZ};
+        return std::nullopt;
+    }
+
     Operator identity() const override { return {"Identity"}; }
 
     Node constantNode(TensorPtr tensor) const override {
@@ -156,6 +186,15 @@ public:
 
     const Schema* schema(const Operator& op, const Opsets& opsets) const override { return findSchema(op, opsets); }
     std::vector<const Schema*> operators(const Opsets& opsets) const override { return allSchemas(opsets); }
+    bool knowsAllOf(const std::string& domain) const override { return domain == "com.microsoft"; }
+
+    void mend(const Model& before, Model& after) const override { renameInTrainingInfo(before, after); }
+    void checkEdited(const Model& before, const Model& after) const override { checkTrainingInfo(before, after); }
+    std::vector<ValueId> valuesUsedInTraining(const Model& model) const override {
+        return onnx_format::valuesUsedInTraining(model);
+    }
+    bool dropTrainingGraphs(Model& model) const override { return dropTrainingInfo(model); }
+
     std::optional<std::int64_t> newestVersion(const std::string& domain) const override { return newestOpset(domain); }
 
     std::int64_t formatVersionFor(const Opset& opset) const override {
@@ -168,6 +207,10 @@ public:
     bool listsWeightsAsInputs(std::int64_t formatVersion) const override { return formatVersion < 4; }
 
     InferenceResult infer(const InferenceRequest& request) const override { return inferNode(request); }
+
+    std::optional<std::int64_t> countRounds(const InferenceRequest& request) const override {
+        return onnx_format::countRounds(request);
+    }
 
     std::optional<std::int64_t> countMultiplyAccumulates(const InferenceRequest& request,
                                                          const Type& result) const override {

@@ -153,6 +153,7 @@ private:
                 proto.add_output(nameOf(output));
             for (const Attribute& attribute : node.attributes)
                 encodeAttribute(attribute, *proto.add_attribute());
+            shardByName(proto);
             encodePriority(node.priority, proto);
         }
     }

@@ -1,11 +1,12 @@
 #include "core/base/error.h"
-#include "core/formats/onnx/operands.h"
 #include "core/formats/onnx/operators.h"
 #include "core/formats/onnx/protos.h"
 
 #include <onnx/checker.h>
 #include <onnx/shape_inference/implementation.h>
 
+#include "core/formats/onnx/rules/contrib.h"
+#include "core/formats/onnx/rules/rules.h"
 #include <list>
 
 namespace netwright::onnx_format {
@@ -149,32 +150,55 @@ private:
     std::list<BodyInferencer> m_bodies;
 };
 
-/// Why an operator has no usable schema, or nothing if it is simply someone else's.
-std::string whyUndefined(const InferenceRequest& request, const onnx::NodeProto& proto,
-                         const onnx::OpSchema* deprecated) {
+std::string lackOfImport(const Operator& op) {
+    return text("The model imports no opset for the domain '{}'.", op.domain.empty() ? "ai.onnx" : op.domain);
+}
+
+/// Why onnx has no usable schema for an operator, or nothing if it is simply someone else's.
+std::string whyUndefined(const InferenceRequest& request, const onnx::OpSchema* deprecated) {
     const Operator& op = request.node.op;
     const auto version = versionOf(request.opsets, op.domain);
     if (!version)
-        return text("The model imports no opset for the domain '{}'.", op.domain.empty() ? "ai.onnx" : op.domain);
+        return lackOfImport(op);
     if (deprecated)
         return text("{} was withdrawn in opset {}.", op.type, deprecated->since_version());
+    if (op.domain == "com.microsoft") {
+        std::vector<std::string> names;
+        for (const Schema& schema : contribOperators().schemas())
+            names.push_back(schema.op.type);
+        return text("ONNX Runtime has no operator '{}'.{}", op.type, suggestion(op.type, names));
+    }
     const auto newest = newestOpset(op.domain);
-    if (!newest || *version > *newest || onnx::checker::check_is_experimental_op(proto))
+    if (!newest)
         return "";
     for (std::int64_t later = std::max<std::int64_t>(*version, 0) + 1; later <= *newest; ++later)
         if (findOpSchema(op, {{op.domain, later}}))
             return text("{} needs opset {}, and the model has {}.", op.type, later, *version);
-    return text("ONNX has no operator '{}'.", op.type);
+    return contribOperators().find(op) ? text("{} was withdrawn in opset 10.", op.type)
+                                       : text("ONNX has no operator '{}'.", op.type);
 }
 
-/// ONNX Runtime imports the domains that it knows by itself, and has had some operators before they were standard.
-bool isDefinedByTheRuntime(const InferenceRequest& request) {
+InferenceResult inferOfRuntime(const InferenceRequest& request, const Schema& schema, const onnx::NodeProto& proto) {
+    InferenceResult inferred{.schemaViolation = findContribViolation(request, schema)};
+    if (!inferred.schemaViolation.empty())
+        return inferred;
+    inferred.outputs = inferContrib(Operands(request));
+    // The runtime imports its domains by itself.
+    inferred.isTolerated = true;
+    if (const Operator& op = schema.op; !versionOf(request.opsets, op.domain))
+        inferred.schemaViolation = lackOfImport(op);
+    else if (op.domain.empty() && !onnx::checker::check_is_experimental_op(proto))
+        inferred.schemaViolation = text("In this opset, only ONNX Runtime defines {}.", op.type);
+    return inferred;
+}
+
+InferenceResult inferWithoutSchema(const InferenceRequest& request, const onnx::NodeProto& proto,
+                                   const onnx::OpSchema* deprecated) {
     const Operator& op = request.node.op;
-    if (versionOf(request.opsets, op.domain))
-        return op == Operator{"LayerNormalization"} || op == Operator{"MeanVarianceNormalization"} ||
-               op == Operator{"ThresholdedRelu"};
-    const auto newest = newestOpset(op.domain);
-    return op.domain == "com.microsoft" || (newest && findOpSchema(op, {{op.domain, *newest}}));
+    if (const Schema* schema = findContribSchema(op, request.opsets))
+        return inferOfRuntime(request, *schema, proto);
+    return {.schemaViolation = whyUndefined(request, deprecated),
+            .isTolerated = !versionOf(request.opsets, op.domain) && isStandard(op)};
 }
 
 /// Names the slots, which onnx's own message does not.
@@ -253,18 +277,11 @@ std::string errorTextOf(Check check) {
     }
 }
 
-} // namespace
-
-InferenceResult inferNode(const InferenceRequest& request) {
+InferenceResult inferInKnownOpset(const InferenceRequest& request) {
     NodeContext context(request);
     const onnx::OpSchema* schema = findOpSchema(request.node.op, request.opsets);
     if (!schema || schema->deprecated())
-        return {.outputs = request.node.op.domain == "com.microsoft" || request.node.op.domain.empty()
-                               ? inferContrib(Operands(request))
-                               : std::vector<Fact>(),
-                .schemaViolation = whyUndefined(request, context.proto, schema),
-                .isTolerated = isDefinedByTheRuntime(request)};
-
+        return inferWithoutSchema(request, context.proto, schema);
     InferenceResult inferred{.schemaViolation = checkArity(request, *schema)};
     // An attribute that is still a reference has no value to check or to infer from.
     if (!inferred.schemaViolation.empty() ||
@@ -290,11 +307,23 @@ InferenceResult inferNode(const InferenceRequest& request) {
     for (auto&& [output, carried] : std::views::zip(inferred.outputs, context.carriedTypes()))
         output.type = merged(output.type, carried);
     if (violation.empty() && request.node.op.domain.empty()) {
-        inferSizes(Operands(request), inferred.outputs);
+        inferred.disputedSize = inferSizes(Operands(request), inferred.outputs);
         inferElements(Operands(request), inferred.outputs);
         if (const std::string conflict = findKernelConflict(Operands(request)); !conflict.empty())
             inferred.kernelConflict = conflict + describeInputs(request);
     }
+    return inferred;
+}
+
+} // namespace
+
+InferenceResult inferNode(const InferenceRequest& request) {
+    InferenceResult inferred = inferInKnownOpset(request);
+    // A newer opset may allow whatever ours do not.
+    const std::string& domain = request.node.op.domain;
+    const auto newest = newestOpset(domain);
+    if (newest && versionOf(request.opsets, domain) > newest)
+        return {.outputs = std::move(inferred.outputs)};
     return inferred;
 }
 

@@ -17,7 +17,8 @@ Model parse(const std::string& syntax);
 std::pair<std::string, TensorPtr> readTensor(const Path& path);
 
 /// The binary form, for a runtime that looks for external data under `root`. Large weights are not copied but referred
-/// to where they lie; those that no path leads to go into `scratch`.
-std::string encodeForRuntime(const Model& model, const Path& root, ScratchFolder& scratch, const std::stop_token& stop);
+/// to where they lie; those that no path leads to go into `scratch`. Random operators draw from `seed`.
+std::string encodeForRuntime(const Model& model, const Path& root, ScratchFolder& scratch, std::uint64_t seed,
+                             const std::stop_token& stop);
 
 } // namespace netwright::onnx_format

@@ -1,5 +1,6 @@
 #include "core/formats/onnx/protos.h"
 
+#include "core/base/numbers.h"
 #include "core/base/text.h"
 
 namespace netwright::onnx_format {
@@ -63,6 +64,33 @@ constexpr std::array attributeTypes{AttributeProto::UNDEFINED,  AttributeProto::
 void restore(const Record& record, google::protobuf::MessageLite& message) {
     if (!record.empty() && !message.ParseFromString(record.bytes()))
         throw std::logic_error("a record does not belong to its element");
+}
+
+void shardByPosition(onnx::NodeProto& node) {
+    for (auto& configuration : *node.mutable_device_configurations())
+        for (auto& sharding : *configuration.mutable_sharding_spec())
+            for (const auto& [side, names] : {std::pair('i', &node.input()), std::pair('o', &node.output())})
+                if (const auto found = std::ranges::find(*names, sharding.tensor_name());
+                    found != names->end() && !found->empty())
+                    sharding.set_tensor_name(text("{}{}{}", '\0', side, found - names->begin()));
+}
+
+void shardByName(onnx::NodeProto& node) {
+    for (auto& configuration : *node.mutable_device_configurations()) {
+        auto& shardings = *configuration.mutable_sharding_spec();
+        for (int at = shardings.size() - 1; at >= 0; --at) {
+            const std::string& place = shardings[at].tensor_name();
+            const auto slot =
+                place.size() > 2 && place[0] == '\0' ? parseNumber<unsigned>(place.substr(2)) : std::nullopt;
+            if (!slot)
+                continue;
+            const auto& names = place[1] == 'i' ? node.input() : node.output();
+            if (std::cmp_less(*slot, names.size()) && !names[static_cast<int>(*slot)].empty())
+                shardings[at].set_tensor_name(names[static_cast<int>(*slot)]);
+            else
+                shardings.DeleteSubrange(at, 1);
+        }
+    }
 }
 
 Dim decodeDim(const onnx::TensorShapeProto::Dimension& dim) {

@@ -29,6 +29,11 @@ inline std::string plainDomain(const std::string& domain) {
     return domain == "ai.onnx" ? "" : domain;
 }
 
+/// A node's sharding names its inputs and outputs. Its record holds their positions instead, so that they can be
+/// renamed.
+void shardByPosition(onnx::NodeProto& node);
+void shardByName(onnx::NodeProto& node);
+
 Dim decodeDim(const onnx::TensorShapeProto::Dimension& dim);
 Shape decodeShape(const onnx::TensorShapeProto& shape);
 Type decodeType(const onnx::TypeProto& type);

@@ -5,6 +5,7 @@
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/save.h"
 
+#include "core/formats/onnx/runtime_quirks.h"
 #include <fstream>
 #include <map>
 #include <unordered_set>
@@ -44,7 +45,10 @@ public:
         proto.clear_external_data();
         proto.clear_data_location();
         proto.clear_raw_data();
-        const bool large = tensor.data.size() >= smallestReferredTo && m_weights.contains(&tensor);
+        const bool mayBeSizes =
+            tensor.sizes.size() <= 1 && (tensor.element == ElementType::Int64 || tensor.element == ElementType::Int32);
+        const bool large =
+            tensor.data.size() >= (mayBeSizes ? mostInline : smallestReferredTo) && m_weights.contains(&tensor);
         const bool packed = tensor.encoding == Tensor::Encoding::Packed;
         if (large && packed && tensor.data.file() && !locationOf(*tensor.data.file()).empty()) {
             pointAt(proto, locationOf(*tensor.data.file()), tensor.data.offset(), tensor.data.size());
@@ -102,7 +106,7 @@ private:
 
 } // namespace
 
-std::string encodeForRuntime(const Model& model, const Path& root, ScratchFolder& scratch,
+std::string encodeForRuntime(const Model& model, const Path& root, ScratchFolder& scratch, std::uint64_t seed,
                              const std::stop_token& stop) {
     // The runtime expands all functions when it loads a model.
     checkExpansion(model);
@@ -114,6 +118,7 @@ std::string encodeForRuntime(const Model& model, const Path& root, ScratchFolder
     forInference.recordTensors.clear();
     encode(forInference, std::bind_front(&Placer::place, &placer), proto);
     proto.clear_training_info();
+    adaptToRuntime(proto, seed);
     placer.finish();
     if (proto.ByteSizeLong() > largestMessage)
         refuse("The model holds over 2 GB apart from its weights, which ONNX Runtime cannot load.");

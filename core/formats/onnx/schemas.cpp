@@ -3,6 +3,7 @@
 
 #include <onnx/defs/schema.h>
 
+#include "core/formats/onnx/rules/contrib.h"
 #include <mutex>
 
 namespace netwright::onnx_format {
@@ -42,8 +43,15 @@ const onnx::OpSchema* findOpSchema(const Operator& op, const Opsets& opsets) {
                                           op.domain);
 }
 
+bool isStandard(const Operator& op) {
+    return onnx::OpSchemaRegistry::Schema(op.type, op.domain) != nullptr;
+}
+
 const Schema* findSchema(const Operator& op, const Opsets& opsets) {
     const onnx::OpSchema* source = findOpSchema(op, opsets);
+    // What a later opset defines is not offered in the runtime's earlier form.
+    if (!source && versionOf(opsets, op.domain) && !isStandard(op))
+        return findContribSchema(op, opsets);
     if (!source || source->deprecated())
         return nullptr;
     static std::mutex mutex;
@@ -60,6 +68,9 @@ std::vector<const Schema*> allSchemas(const Opsets& opsets) {
         std::set<Operator> all;
         for (const onnx::OpSchema& schema : onnx::OpSchemaRegistry::get_all_schemas())
             all.insert({schema.Name(), schema.domain()});
+        for (const Schema& schema : contribOperators().schemas())
+            if (!schema.op.domain.empty())
+                all.insert(schema.op);
         return all;
     }();
     std::vector<const Schema*> schemas;

@@ -4,6 +4,8 @@
 #include "core/formats/onnx/protos.h"
 #include "core/graph/abilities.h"
 
+#include "core/formats/onnx/rules/rules.h"
+#include "core/formats/onnx/rules/upgrades.h"
 #include <onnx/version_converter/convert.h>
 
 /// onnx's converter drops functions, sparse weights, metadata and unknown fields, and its time grows with the square
@@ -14,28 +16,8 @@ namespace {
 /// Starting the converter is costly, and so is a large model.
 constexpr std::size_t batchSize = 100;
 
-struct Versions {
-    std::int64_t from;
-    std::int64_t to;
-    bool cross(std::int64_t version) const { return from < version && version <= to; }
-};
-
 bool isSoftmaxLike(const Operator& op) {
     return op.type == "Softmax" || op.type == "LogSoftmax" || op.type == "Hardmax";
-}
-
-[[noreturn]] void refuseNode(const Node& node, Versions versions, std::string_view reason) {
-    refuse("{}{} cannot be converted from opset {} to {}: {}", node.op.type,
-           node.name.empty() ? "" : " '" + node.name + "'", versions.from, versions.to, reason);
-}
-
-/// Before opset 7, PRelu's slopes ran along axis 1. Since then they are broadcast from the last axis.
-bool hasSlopePerChannel(const TranslationRequest& request) {
-    if (request.node->op.type != "PRelu" || request.inputs.size() != 2 || !request.inputs[0] || !request.inputs[1])
-        return false;
-    const std::optional<Shape>& data = request.inputs[0]->type.shape;
-    const std::optional<Shape>& slope = request.inputs[1]->type.shape;
-    return !slope || (slope->size() == 1 && slope->front().size != 1 && (!data || data->size() > 2));
 }
 
 bool needsConverter(const TranslationRequest& request, Versions versions) {
@@ -43,14 +25,10 @@ bool needsConverter(const TranslationRequest& request, Versions versions) {
     // The converter asks for fixed sizes even where there is no old-style broadcasting to convert.
     if (kindOfOperator(node.op) == OperatorKind::Arithmetic && node.attributes.empty())
         return false;
-    if (versions.cross(7) && hasSlopePerChannel(request))
-        refuseNode(node, versions, "its slopes would move from the channels to the last axis.");
     const onnx::OpSchema* before = findOpSchema(node.op, {{"", versions.from}});
     const onnx::OpSchema* after = findOpSchema(node.op, {{"", versions.to}});
     if (!before || before == after || node.op.type == "Constant")
         return false;
-    if (node.op.type == "GroupNormalization" && versions.cross(21))
-        refuseNode(node, versions, "its scale and bias went from one per group to one per channel.");
     if (node.op.type == "Scan" && versions.cross(9))
         refuseNode(node, versions, "its batch axis was removed.");
     // Later versions of the other operators with bodies only take more types.
@@ -208,11 +186,14 @@ std::vector<std::optional<Model>> translateNodes(std::span<const TranslationRequ
                                                  std::int64_t to) {
     const Versions versions{from, to};
     std::vector<const TranslationRequest*> pending;
-    for (const TranslationRequest& request : requests)
-        if (needsConverter(request, versions))
+    std::vector<std::optional<Model>> replacements;
+    for (const TranslationRequest& request : requests) {
+        std::optional<Model>& replacement = replacements.emplace_back(upgrade(request, versions));
+        if (!replacement && needsConverter(request, versions))
             pending.push_back(&request);
-
-    std::vector<std::optional<Model>> replacements(requests.size());
+        else if (replacement && isUnchanged(*replacement, *request.node))
+            replacement.reset();
+    }
     for (const std::span<const TranslationRequest* const> batch : std::span(pending) | std::views::chunk(batchSize)) {
         const onnx::GraphProto converted = convertIslands(batch, versions);
         int firstOutput = 0;

@@ -6,6 +6,7 @@
 #include <onnxruntime/core/session/onnxruntime_cxx_api.h>
 #include <onnxruntime/core/session/onnxruntime_session_options_config_keys.h>
 
+#include "core/base/error.h"
 #include <algorithm>
 #include <chrono>
 #include <fstream>
@@ -21,11 +22,25 @@ const Ort::Env& environment() {
     return shared;
 }
 
+/// The runtime numbers the types as ONNX does, but has no float8e8m0 before the 2-bit ones.
+constexpr int lastSharedType = ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT4E2M1;
+static_assert(ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2 == lastSharedType + 1);
+
+ONNXTensorElementDataType runtimeTypeOf(ElementType element) {
+    const int number = std::to_underlying(element);
+    if (number == lastSharedType + 1)
+        refuse("{} inputs are not supported.", nameOf(element));
+    return static_cast<ONNXTensorElementDataType>(number > lastSharedType ? number - 1 : number);
+}
+
+ElementType elementTypeOf(int runtimeType) {
+    return static_cast<ElementType>(runtimeType > lastSharedType ? runtimeType + 1 : runtimeType);
+}
+
 Ort::Value toRuntime(const Datum& datum) {
     if (const Tensor* tensor = datum.tensor.get()) {
-        Ort::Value value =
-            Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), tensor->sizes.data(), tensor->sizes.size(),
-                                     static_cast<ONNXTensorElementDataType>(tensor->element));
+        Ort::Value value = Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), tensor->sizes.data(),
+                                                    tensor->sizes.size(), runtimeTypeOf(tensor->element));
         for (const auto& [at, string] : std::views::enumerate(tensor->strings))
             std::ranges::copy(string, value.GetResizedStringTensorElementBuffer(at, string.size()));
         if (tensor->data.size() > 0)
@@ -41,7 +56,7 @@ Ort::Value toRuntime(const Datum& datum) {
 /// Without its data.
 Tensor outlineOf(const Ort::Value& value) {
     const auto info = value.GetTensorTypeAndShapeInfo();
-    return {static_cast<ElementType>(info.GetElementType()), info.GetShape()};
+    return {elementTypeOf(info.GetElementType()), info.GetShape()};
 }
 
 std::string_view bytesOf(const Ort::Value& value) {
@@ -165,7 +180,9 @@ RunAnswer run(Ort::Session& session, const RunRequest& request, const RunRequest
     }
     return answer;
 } catch (const std::exception& error) {
-    return failureOf(error);
+    RunAnswer failure = failureOf(error);
+    failure.hasLoaded = true;
+    return failure;
 }
 
 } // namespace

@@ -4,6 +4,7 @@
 #include "core/graph/abilities.h"
 #include "core/runtime/runtime.h"
 
+#include "core/graph/onnx/operands.h"
 #include <array>
 #include <ranges>
 
@@ -40,9 +41,7 @@ bool seedRandomOperators(Model& model, const Model& other) {
     bool hasAny = false;
     for (const NodeId id : model.allNodes()) {
         const Node& node = model.node(id);
-        const bool dropsOut = isStandard(node, {"Dropout"}) && node.inputs.size() > 2 && node.inputs[2];
-        if (!dropsOut && !isStandard(node, {"RandomNormal", "RandomNormalLike", "RandomUniform", "RandomUniformLike",
-                                            "Multinomial", "Bernoulli"}))
+        if (!node.op.domain.empty() || !onnx_format::isRandom(node.op.type, node.inputs.size()))
             continue;
         hasAny = true;
         if (findAttribute(node.attributes, "seed"))
@@ -51,7 +50,8 @@ bool seedRandomOperators(Model& model, const Model& other) {
         const std::int64_t seed =
             other.find(id) && !model.graph(model.outermost(node.graph)).function ? id.index + 2 : 1;
         std::vector<Attribute> attributes = node.attributes;
-        attributes.push_back({"seed", dropsOut ? AttributeValue(seed) : AttributeValue(static_cast<double>(seed))});
+        attributes.push_back(
+            {"seed", node.op.type == "Dropout" ? AttributeValue(seed) : AttributeValue(static_cast<double>(seed))});
         model.setOperator(id, node.op, std::move(attributes));
     }
     return hasAny;

@@ -1,9 +1,10 @@
 // The shapes of operators' results as formulas, where onnx knows only numbers and names that pass through unchanged.
 
 #include "core/base/text.h"
-#include "core/formats/onnx/operands.h"
+#include "core/formats/onnx/rules/rules.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <ranges>
 
@@ -13,21 +14,9 @@ namespace {
 /// A shape for each output that the rule speaks of.
 using Shapes = std::vector<Formulas>;
 
-Formula broadcast(const Formula& a, const Formula& b) {
-    if (a == 1 || b == 1)
-        return a == 1 ? b : a;
-    if (a.number() || b.number())
-        return a.number() ? a : b;
-    // In a model that runs, a size that was cut off at a table's length was either not cut or is broadcast.
-    return b.unclamped() == a ? a : a.unclamped() == b ? b : maximum(a, b);
-}
-
-Formulas broadcast(Formulas a, Formulas b) {
-    if (a.size() < b.size())
-        std::swap(a, b);
-    for (auto&& [one, other] : std::views::zip(a | std::views::reverse, b | std::views::reverse))
-        one = broadcast(one, other);
-    return a;
+/// A size that was computed in floats.
+Formula wholeOf(double size) {
+    return size < 0x1p53 ? Formula(static_cast<std::int64_t>(std::max(size, 0.0))) : Formula();
 }
 
 Shapes elementwise(const Operands& node) {
@@ -39,33 +28,18 @@ Shapes elementwise(const Operands& node) {
 }
 
 Shapes matMul(const Operands& node) {
-    Formulas a = node.shape(0);
-    Formulas b = node.shape(node.op() == "QLinearMatMul" ? 3 : 1);
-    Formulas matrix;
-    if (a.size() >= 2)
-        matrix.push_back(a[a.size() - 2]);
-    if (b.size() >= 2)
-        matrix.push_back(b.back());
-    for (Formulas* side : {&a, &b})
-        side->resize(side->size() - std::min<std::size_t>(side->size(), 2));
-    Formulas shape = broadcast(a, b);
-    shape.append_range(matrix);
-    return {shape};
+    return {shapeOfProduct(node.shape(0), node.shape(node.op() == "QLinearMatMul" ? 3 : 1))};
 }
 
 Shapes einsum(const Operands& node) {
-    std::string equation = node.word("equation");
-    std::erase(equation, ' ');
-    const std::size_t arrow = equation.find("->");
-    if (arrow == std::string::npos || equation.contains('.'))
-        return {};
-    std::map<char, Formula> sizes;
-    for (std::size_t slot = 0; const auto term : std::views::split(equation.substr(0, arrow), ','))
-        for (const auto& [letter, size] : std::views::zip(term, node.shape(slot++)))
-            sizes[letter] = sizes.contains(letter) ? broadcast(sizes[letter], size) : size;
+    const std::vector<std::vector<int>> labels = einsumLabelsOf(node);
+    std::map<int, Formula> sizes;
+    for (std::size_t slot = 0; slot + 1 < labels.size(); ++slot)
+        for (const auto& [label, size] : std::views::zip(labels[slot], node.shape(slot)))
+            sizes[label] = sizes.contains(label) ? broadcast(sizes[label], size) : size;
     Formulas shape;
-    for (const char letter : equation.substr(arrow + 2))
-        shape.push_back(sizes.at(letter));
+    for (const int label : labels.back())
+        shape.push_back(sizes.at(label));
     return {shape};
 }
 
@@ -142,43 +116,20 @@ Shapes tile(const Operands& node) {
 }
 
 Shapes range(const Operands& node) {
+    if (node.fact(0).type.element == ElementType::Float32 && node.fact(0).data && node.fact(1).data &&
+        node.fact(2).data) {
+        // The runtime subtracts in float32, and divides in float64.
+        const float span = static_cast<float>(node.numbers(1).at(0)) - static_cast<float>(node.numbers(0).at(0));
+        return {{wholeOf(std::ceil(span / node.numbers(2).at(0)))}};
+    }
     return {{maximum(0 - (node.wholes(0).at(0) - node.wholes(1).at(0)) / node.wholes(2).at(0), 0)}};
 }
 
 /// Convolutions and pools.
 Shapes slideWindow(const Operands& node) {
-    Formulas shape = node.shape(0);
-    const std::size_t count = shape.size() - std::min<std::size_t>(shape.size(), 2);
-    const bool transposed = node.op() == "ConvTranspose";
-    Formulas kernel = node.list("kernel_shape", SIZE_MAX);
-    if (node.op().contains("Conv")) {
-        const Formulas weights = node.shape(node.op() == "QLinearConv" ? 3 : 1);
-        shape.at(1) = transposed ? weights.at(1) * node.integer("group", 1) : weights.at(0);
-        kernel.assign_range(weights | std::views::drop(2));
-    }
-    const Formulas strides = node.list("strides", SIZE_MAX, Formulas(count, 1));
-    const Formulas dilations = node.list("dilations", SIZE_MAX, Formulas(count, 1));
-    const Formulas pads = node.list("pads", SIZE_MAX, Formulas(2 * count, 0));
-    const bool same = node.word("auto_pad").starts_with("SAME");
-    for (std::size_t at = 0; at < count; ++at) {
-        Formula& size = shape[at + 2];
-        const Formula& stride = strides.at(at);
-        const Formula overlap = (kernel.at(at) - 1) * dilations.at(at) + 1 - pads.at(at) - pads.at(at + count);
-        if (node.attribute("output_shape"))
-            size = {};
-        else if (transposed)
-            size =
-                same ? size * stride
-                     : (size - 1) * stride + overlap + node.list("output_padding", SIZE_MAX, Formulas(count, 0)).at(at);
-        else if (same)
-            size = (size + stride - 1) / stride;
-        else if (node.integer("ceil_mode", 0) != 0) // A window that would start in the padding is dropped.
-            size = minimum(size - overlap + stride - 1, size + pads[at] - 1) / stride + 1;
-        else
-            size = (size - overlap) / stride + 1;
-    }
+    const Formulas weights = node.op().contains("Conv") ? node.shape(node.op() == "QLinearConv" ? 3 : 1) : Formulas();
     // MaxPool may give its indices too.
-    return {shape, shape};
+    return Shapes(2, shapeAfterWindows(node, node.shape(0), weights));
 }
 
 Shapes resize(const Operands& node) {
@@ -186,14 +137,24 @@ Shapes resize(const Operands& node) {
     const std::string policy = node.word("keep_aspect_ratio_policy");
     if ((!policy.empty() && policy != "stretch") || node.word("coordinate_transformation_mode") == "tf_crop_and_resize")
         return {};
+    const std::size_t slot = node.count() == 2 ? 1 : 2;
+    std::vector<double> constants;
     std::vector<Element> scales;
-    if (const Attribute* given = node.attribute("scales"))
-        scales.assign_range(itemsOf<double>(given->value) | std::views::transform(elementOf));
-    else if (const std::size_t slot = node.count() == 2 ? 1 : 2; node.has(slot))
+    if (const Attribute* given = node.attribute("scales")) {
+        constants.assign_range(itemsOf<double>(given->value));
+        scales.assign_range(constants | std::views::transform(elementOf));
+    } else if (node.has(slot)) {
+        constants = node.fact(slot).data ? node.numbers(slot) : constants;
         scales = node.elements(slot);
+    }
     for (std::size_t at = 0; const Formula& axis : node.list("axes", SIZE_MAX, firstNumbers(shape.size()))) {
         Formula& size = shape[axisIn(shape.size(), axis)];
-        size = scales.empty() ? node.wholes(3).at(at) : size * scales.at(at).numerator / scales[at].denominator;
+        if (scales.empty())
+            size = node.wholes(3).at(at);
+        else if (size.number() && !constants.empty()) // In float32, 10 times 0.7 is 7. Exactly, it is less.
+            size = wholeOf(static_cast<float>(*size.number()) * static_cast<float>(constants.at(at)));
+        else
+            size = size * scales.at(at).numerator / scales[at].denominator;
         ++at;
     }
     return {shape};
@@ -248,7 +209,7 @@ const std::unordered_map<std::string, SizeRule>& sizeRules() {
         add("Add And BitShift BitwiseAnd BitwiseOr BitwiseXor Div Equal Greater GreaterOrEqual Less LessOrEqual Max "
             "Mean Min Mod Mul Or Pow Sub Sum Where Xor",
             elementwise);
-        add("AveragePool Conv ConvInteger ConvTranspose FusedConv LpPool MaxPool QLinearConv", slideWindow);
+        add("AveragePool Conv ConvInteger ConvTranspose LpPool MaxPool QLinearConv", slideWindow);
         add("MatMul MatMulInteger QLinearMatMul", matMul);
         add("Resize Upsample", resize);
         add("DepthToSpace SpaceToDepth", moveDepth);
@@ -274,27 +235,108 @@ const std::unordered_map<std::string, SizeRule>& sizeRules() {
     return table;
 }
 
+/// The rules that were written after the runtime's kernels, where those depart from onnx.
+bool followsRuntime(const Operands& node) {
+    const std::string& op = node.op();
+    return op.ends_with("Pool") ? node.integer("ceil_mode", 0) != 0 || node.word("auto_pad").starts_with("SAME")
+                                : op == "Resize" || op == "Upsample" || op == "Range";
+}
+
 } // namespace
 
-void inferSizes(const Operands& node, std::vector<Fact>& outputs) {
+Formula broadcast(const Formula& a, const Formula& b) {
+    if (a == 1 || b == 1)
+        return a == 1 ? b : a;
+    if (a.number() || b.number())
+        return a.number() ? a : b;
+    // In a model that runs, a size that was cut off at a table's length was either not cut or is broadcast.
+    if (b.unclamped() == a || a.unclamped() == b)
+        return b.unclamped() == a ? a : b;
+    // 0 and 1 give 0, so the result must not seem to be at least 1.
+    const bool hidesZero = (a.hasMarkedName() || b.hasMarkedName()) && a.isAtLeast(1) != b.isAtLeast(1);
+    return hidesZero ? Formula() : maximum(a, b);
+}
+
+Formulas broadcast(Formulas a, Formulas b) {
+    if (a.size() < b.size())
+        std::swap(a, b);
+    for (auto&& [one, other] : std::views::zip(a | std::views::reverse, b | std::views::reverse))
+        one = broadcast(one, other);
+    return a;
+}
+
+Formulas shapeOfProduct(Formulas a, Formulas b) {
+    Formulas matrix;
+    if (a.size() >= 2)
+        matrix.push_back(a[a.size() - 2]);
+    if (b.size() >= 2)
+        matrix.push_back(b.back());
+    for (Formulas* side : {&a, &b})
+        side->resize(side->size() - std::min<std::size_t>(side->size(), 2));
+    Formulas shape = broadcast(a, b);
+    shape.append_range(matrix);
+    return shape;
+}
+
+Formulas shapeAfterWindows(const Operands& node, Formulas input, const Formulas& weights) {
+    const std::size_t count = input.size() - std::min<std::size_t>(input.size(), 2);
+    const bool transposed = node.op() == "ConvTranspose";
+    Formulas kernel = node.list("kernel_shape", SIZE_MAX);
+    if (!weights.empty()) {
+        input.at(1) = transposed ? weights.at(1) * node.integer("group", 1) : weights.at(0);
+        kernel.assign_range(weights | std::views::drop(2));
+    }
+    const Formulas strides = node.list("strides", SIZE_MAX, Formulas(count, 1));
+    const Formulas dilations = node.list("dilations", SIZE_MAX, Formulas(count, 1));
+    const Formulas pads = node.list("pads", SIZE_MAX, Formulas(2 * count, 0));
+    const bool same = node.word("auto_pad").starts_with("SAME");
+    for (std::size_t at = 0; at < count; ++at) {
+        Formula& size = input[at + 2];
+        const Formula& stride = strides.at(at);
+        const Formula span = (kernel.at(at) - 1) * dilations.at(at) + 1;
+        const Formula overlap = span - pads.at(at) - pads.at(at + count);
+        if (node.attribute("output_shape") || (same && weights.empty() && span != kernel[at]))
+            size = {}; // The runtime pads a dilated pool as if it were not.
+        else if (transposed)
+            size =
+                same ? size * stride
+                     : (size - 1) * stride + overlap + node.list("output_padding", SIZE_MAX, Formulas(count, 0)).at(at);
+        else if (same)
+            size = (size + stride - 1) / stride;
+        else if (node.integer("ceil_mode", 0) != 0) // A window that would start in the padding is dropped.
+            size = minimum(size - overlap + stride - 1, size + pads[at] - 1) / stride + 1;
+        else
+            size = (size - overlap) / stride + 1;
+    }
+    return input;
+}
+
+std::string inferSizes(const Operands& node, std::vector<Fact>& outputs) {
     const auto rule = sizeRules().find(node.op());
     if (rule == sizeRules().end())
-        return;
+        return "";
     // onnx 1.22 takes a size that is a name for 0 here.
     if (node.op() == "Attention")
         for (Fact& output : outputs)
             output.type = withoutSizes(output.type);
+    std::string dispute;
     attempt([&] {
         for (auto&& [output, sizes] : std::views::zip(outputs, rule->second(node))) {
             if (output.type.kind != Type::Kind::Tensor ||
                 (output.type.shape && output.type.shape->size() != sizes.size()))
                 continue;
-            Shape shape = shapeOf(sizes);
-            for (Dim& dim : shape)
+            Type own{Type::Kind::Tensor, output.type.element, shapeOf(sizes)};
+            for (Dim& dim : *own.shape)
                 dim = dim.size.value_or(0) < 0 ? Dim{} : dim;
-            output.type = merged({Type::Kind::Tensor, output.type.element, std::move(shape)}, output.type);
+            const bool isDisputed = followsRuntime(node) && conflicts(own, output.type);
+            if (isDisputed)
+                dispute = text("ONNX Runtime makes {} here, where onnx expects {}. Other runtimes may do either.",
+                               describe(*own.shape), describe(*output.type.shape));
+            const bool overrules = isDisputed || (node.op().ends_with("Pool") && followsRuntime(node));
+            output.type = overrules ? own : merged(own, output.type);
         }
     });
+    return dispute;
 }
 
 } // namespace netwright::onnx_format

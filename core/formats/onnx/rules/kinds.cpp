@@ -1,5 +1,6 @@
 #include "core/base/text.h"
-#include "core/formats/onnx/operators.h"
+#include "core/formats/onnx/rules/contrib.h"
+#include "core/formats/onnx/rules/rules.h"
 
 namespace netwright::onnx_format {
 
@@ -11,22 +12,18 @@ OperatorKind kindOfOperator(const Operator& op) {
                 table.emplace(name, kind);
         };
         add(OperatorKind::Layer,
-            "Attention Conv ConvInteger ConvTranspose DeformConv Einsum FusedConv FusedGemm FusedMatMul GRU Gemm "
-            "GroupQueryAttention LSTM LinearClassifier LinearRegressor MatMul MatMulInteger MatMulNBits "
-            "MultiHeadAttention QLinearConv QLinearMatMul RNN SVMClassifier SVMRegressor TreeEnsemble "
+            "Attention Conv ConvInteger ConvTranspose DeformConv Einsum GRU Gemm LSTM LinearClassifier LinearRegressor "
+            "MatMul MatMulInteger QLinearConv QLinearMatMul RNN SVMClassifier SVMRegressor TreeEnsemble "
             "TreeEnsembleClassifier TreeEnsembleRegressor");
         add(OperatorKind::Normalization,
-            "BatchNormalization EmbedLayerNormalization GroupNormalization InstanceNormalization LRN "
-            "LayerNormalization LpNormalization MeanVarianceNormalization Normalizer RMSNormalization Scaler "
-            "SimplifiedLayerNormalization SkipLayerNormalization SkipSimplifiedLayerNormalization");
-        add(OperatorKind::Activation,
-            "BiasGelu Celu Clip Elu Erf FastGelu Gelu HardSigmoid HardSwish Hardmax LeakyRelu LogSoftmax Mish PRelu "
-            "QuickGelu Relu Selu Sigmoid Softmax Softplus Softsign Swish Tanh ThresholdedRelu");
+            "BatchNormalization GroupNormalization InstanceNormalization LRN LayerNormalization LpNormalization "
+            "MeanVarianceNormalization Normalizer RMSNormalization Scaler");
+        add(OperatorKind::Activation, "Celu Clip Elu Erf Gelu HardSigmoid HardSwish Hardmax LeakyRelu LogSoftmax Mish "
+                                      "PRelu Relu Selu Sigmoid Softmax Softplus Softsign Swish Tanh ThresholdedRelu");
         add(OperatorKind::Pooling,
             "ArgMax ArgMin AveragePool GlobalAveragePool GlobalLpPool GlobalMaxPool LpPool MaxPool MaxRoiPool "
-            "MaxUnpool "
-            "ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd ReduceSum "
-            "ReduceSumSquare Resize RoiAlign TopK Upsample");
+            "MaxUnpool ReduceL1 ReduceL2 ReduceLogSum ReduceLogSumExp ReduceMax ReduceMean ReduceMin ReduceProd "
+            "ReduceSum ReduceSumSquare Resize RoiAlign TopK Upsample");
         add(OperatorKind::Movement,
             "Cast CastLike Concat ConstantOfShape DepthToSpace Expand Flatten Gather GatherElements GatherND Identity "
             "Pad Range Reshape Scatter ScatterElements ScatterND Shape Size Slice SpaceToDepth Split Squeeze Tile "
@@ -40,7 +37,7 @@ OperatorKind kindOfOperator(const Operator& op) {
     if (std::string_view(op.type) == "Constant" && op.domain.empty())
         return OperatorKind::Constant;
     const auto found = kinds.find(op.type);
-    return found == kinds.end() ? OperatorKind::Other : found->second;
+    return found == kinds.end() ? contribOperators().kindOf(op) : found->second;
 }
 
 } // namespace netwright::onnx_format

@@ -1,7 +1,7 @@
 // Computes small tensors without running the model, so that sizes can be followed from Shape to where they are used.
 
 #include "core/base/text.h"
-#include "core/formats/onnx/operands.h"
+#include "core/formats/onnx/rules/rules.h"
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
@@ -52,6 +52,10 @@ Element fraction(const Formula& numerator, const Formula& denominator) {
     return whole * below == numerator ? Element{whole} : Element{numerator, below};
 }
 
+bool isExact(const Element& element) {
+    return std::has_single_bit(static_cast<std::uint64_t>(element.denominator));
+}
+
 /// 1, 0 or unknown.
 Element truthOf(bool surely, bool surelyNot) {
     return {surely ? Formula(1) : surelyNot ? Formula(0) : Formula()};
@@ -76,6 +80,9 @@ Formula towardZero(const Formula& a, const Formula& b) {
 
 Element combine(const Operands& node, bool isFloat, const Element& first, const Element& second) {
     const std::string& op = node.op();
+    // A third is rounded in floats, so what is computed from it need not be what fractions give.
+    if (!isExact(first) || !isExact(second))
+        return {};
     const Formula a = first.numerator * second.denominator;
     const Formula b = second.numerator * first.denominator;
     const Formula scale = Formula(first.denominator) * second.denominator;
@@ -267,7 +274,7 @@ void store(const Elements& elements, Fact& fact) {
     for (const Element& element : elements) {
         const auto& [numerator, denominator] = element;
         Dim& dim = dims.emplace_back(fits(fact.type.element, element) ? numerator.dim() : Dim{});
-        if (dim.size && std::has_single_bit(static_cast<std::uint64_t>(denominator))) {
+        if (dim.size && isExact(element)) {
             integers.push_back(*dim.size);
             numbers.push_back(static_cast<double>(*dim.size) / static_cast<double>(denominator));
         }
@@ -289,13 +296,18 @@ void inferElements(const Operands& node, std::vector<Fact>& outputs) {
         const ElementType element = outputs.at(0).type.element;
         const bool followed = element == ElementType::Int64 || element == ElementType::Int32 ||
                               element == ElementType::Bool || isFloat(element);
-        if (rule == rules().end() || !followed || outputs[0].type.kind != Type::Kind::Tensor)
+        if (rule == rules().end() || !followed || outputs[0].type.kind != Type::Kind::Tensor ||
+            !hasAllSizes(outputs[0].type))
             return;
-        const Formulas sizes = sizesOf(outputs[0].type.shape.value_or(Shape(1)));
+        const Formulas sizes = sizesOf(*outputs[0].type.shape);
         const std::int64_t count = productOf(sizes).number().value_or(-1);
         if (count < 0 || count > mostFollowed)
             return;
-        const Elements elements = count == 0 ? Elements() : rule->second({node, element, numbersOf(sizes)});
+        Elements elements = count == 0 ? Elements() : rule->second({node, element, numbersOf(sizes)});
+        // These can give -0, which a fraction cannot tell from 0.
+        constexpr auto signers = std::to_array<std::string_view>({"Ceil", "Div", "Mod", "Mul", "Neg", "ReduceProd"});
+        if (isFloat(element) && std::ranges::contains(signers, node.op()))
+            std::ranges::replace_if(elements, [](const Element& one) { return one.numerator == 0; }, Element{});
         if (std::ssize(elements) == count)
             store(elements, outputs[0]);
     });

@@ -1,6 +1,7 @@
-#include "core/formats/onnx/operands.h"
+#include "core/graph/onnx/operands.h"
 
 #include "core/base/numbers.h"
+#include "core/base/text.h"
 #include "core/graph/tensor_data.h"
 
 #include <cmath>
@@ -29,7 +30,15 @@ const Fact& Operands::fact(std::size_t slot) const {
     return *m_request.inputs[slot];
 }
 
+bool isRandom(std::string_view type, std::size_t inputs) {
+    // Dropout only drops anything if its third input says so.
+    return type.starts_with("Random") || type == "Multinomial" || type == "Bernoulli" ||
+           (type == "Dropout" && inputs > 2);
+}
+
 Element elementOf(double number) {
+    if (number == 0 && std::signbit(number))
+        return {};
     for (std::int64_t denominator = 1; denominator <= 1024; denominator *= 2)
         if (const double scaled = number * static_cast<double>(denominator);
             scaled == std::trunc(scaled) && std::abs(scaled) < 0x1p53)
@@ -63,6 +72,10 @@ std::vector<Element> Operands::elements(std::size_t slot) const {
 
 Formulas Operands::wholes(std::size_t slot) const {
     return {std::from_range, elements(slot) | std::views::transform(&Element::whole)};
+}
+
+std::vector<double> Operands::numbers(std::size_t slot) const {
+    return unpackNumbers(fact(slot).type.element, fact(slot).data.value());
 }
 
 std::int64_t Operands::integer(std::string_view name, std::int64_t fallback) const {
@@ -110,13 +123,50 @@ std::vector<Stride> stridesOf(const Operands& slice) {
         const std::int64_t step = steps.at(at).number().value();
         const Formula highest = step > 0 ? size : size - 1;
         const Formula start = positionOf(starts[at], size, 0, highest);
-        const Formula end = positionOf(ends.at(at), size, step > 0 ? 0 : -1, highest);
+        // The runtime takes the largest integer for "to the end", in either direction.
+        const bool runsOut = step < 0 && (ends.at(at) == INT64_MAX || ends[at] == INT32_MAX);
+        const Formula end = runsOut ? -1 : positionOf(ends.at(at), size, step > 0 ? 0 : -1, highest);
         // With the same clamp at both ends, the end cannot come before the start.
         const Formula count = 0 - (start - end) / step;
         const bool ordered = step > 0 && starts[at].isAtLeast(0) && (ends[at] - starts[at]).isAtLeast(0);
         strides[axis] = {start, step, ordered ? count : maximum(count, 0)};
+        if (step < 0 && !size.isAtLeast(1))
+            strides[axis].count = minimum(strides[axis].count, size);
     }
     return strides;
+}
+
+std::vector<std::vector<int>> einsumLabelsOf(const Operands& einsum) {
+    const std::string equation = replaced(replaced(einsum.word("equation"), " ", ""), "...", ".");
+    const auto labelsOf = [](std::string_view term, std::ptrdiff_t hidden) {
+        std::vector<int> labels;
+        for (const char letter : term)
+            if (letter == '.')
+                labels.append_range(std::views::iota(0, static_cast<int>(hidden)) | std::views::reverse);
+            else
+                labels.push_back(letter);
+        return labels;
+    };
+    const std::size_t arrow = equation.find("->");
+    const std::string inputs = equation.substr(0, arrow);
+    std::vector<std::vector<int>> all;
+    std::ptrdiff_t mostHidden = 0;
+    for (std::size_t start = 0; start <= inputs.size();) {
+        const std::string term = inputs.substr(start, inputs.find(',', start) - start);
+        const std::ptrdiff_t rank = std::ssize(einsum.shape(all.size()));
+        const std::ptrdiff_t hidden = term.contains('.') ? std::max<std::ptrdiff_t>(rank + 1 - std::ssize(term), 0) : 0;
+        if (std::ssize(all.emplace_back(labelsOf(term, hidden))) != rank || hidden >= 'A')
+            throw std::out_of_range("the equation does not fit");
+        mostHidden = std::max(mostHidden, hidden);
+        start += term.size() + 1;
+    }
+    // With no arrow, the result has the ellipsis and then the letters that come only once, sorted.
+    std::string implied = ".";
+    for (char letter = 'A'; letter <= 'z'; ++letter)
+        if (std::ranges::count(inputs, letter) == 1)
+            implied += letter;
+    all.push_back(labelsOf(arrow == std::string::npos ? implied : equation.substr(arrow + 2), mostHidden));
+    return all;
 }
 
 } // namespace netwright::onnx_format

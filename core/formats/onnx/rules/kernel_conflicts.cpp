@@ -1,7 +1,7 @@
 // The conflicts of sizes that onnx's inference does not look for, in any opset or only in the old ones.
 
 #include "core/base/text.h"
-#include "core/formats/onnx/operands.h"
+#include "core/formats/onnx/rules/rules.h"
 
 #include <algorithm>
 #include <ranges>
@@ -127,6 +127,15 @@ std::string gemmConflict(const Operands& node) {
     return innerConflict(first[1], second[0]);
 }
 
+std::string gatherConflict(const Operands& node) {
+    const Formulas data = node.shape(0);
+    const std::int64_t length = data[axisIn(data.size(), node.integer("axis", 0))].number().value();
+    for (const std::int64_t index : numbersOf(node.wholes(1)))
+        if (index < -length || index >= length)
+            return text("It takes position {} of an axis of {}", index, length);
+    return "";
+}
+
 std::string conflictOf(const Operands& node) {
     const std::string& op = node.op();
     if (!shapeIfKnown(node, 0))
@@ -143,6 +152,8 @@ std::string conflictOf(const Operands& node) {
         return normalizationConflict(node);
     if (op == "MatMul" || op == "MatMulInteger" || op == "QLinearMatMul")
         return matMulConflict(node, op == "QLinearMatMul" ? 3 : 1);
+    if (op == "Gather")
+        return gatherConflict(node);
     return op == "Gemm" ? gemmConflict(node) : "";
 }
 

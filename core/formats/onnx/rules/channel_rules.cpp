@@ -1,6 +1,5 @@
 #include "core/base/text.h"
-#include "core/formats/onnx/operands.h"
-#include "core/formats/onnx/operators.h"
+#include "core/formats/onnx/rules/rules.h"
 #include "core/graph/abilities.h"
 
 #include <algorithm>

@@ -24,6 +24,7 @@ public:
     explicit Operands(const InferenceRequest& request) : m_request(request) {}
 
     const std::string& op() const { return m_request.node.op.type; }
+    const std::string& domain() const { return m_request.node.op.domain; }
     std::int64_t opset() const { return versionOf(m_request.opsets, "").value_or(0); }
     std::size_t count() const { return m_request.inputs.size(); }
     std::size_t outputCount() const { return m_request.node.outputs.size(); }
@@ -33,6 +34,8 @@ public:
     /// Of a small input, in row-major order. Some or all may be unknown.
     std::vector<Element> elements(std::size_t slot) const;
     Formulas wholes(std::size_t slot) const;
+    /// Of a constant input.
+    std::vector<double> numbers(std::size_t slot) const;
 
     std::int64_t integer(std::string_view name, std::int64_t fallback) const;
     std::string word(std::string_view name) const;
@@ -58,16 +61,15 @@ struct Stride {
 };
 std::vector<Stride> stridesOf(const Operands& slice);
 
+/// The label of each axis of an Einsum's inputs, and then of its result. The axes of an ellipsis get 0, 1 and so on
+/// from the last, which no letter is.
+std::vector<std::vector<int>> einsumLabelsOf(const Operands& einsum);
+
+/// Whether a node of the default domain gives other numbers in each run, unless it has a seed.
+bool isRandom(std::string_view type, std::size_t inputs);
+
 /// Unknown unless it is a fraction over a small power of two.
 Element elementOf(double number);
-
-/// Each adds to what onnx has worked out: the shapes that it leaves open, then the elements of small results.
-void inferSizes(const Operands& node, std::vector<Fact>& outputs);
-void inferElements(const Operands& node, std::vector<Fact>& outputs);
-/// What onnx lets pass and a kernel refuses, as a sentence, or nothing.
-std::string findKernelConflict(const Operands& node);
-/// The outputs of ONNX Runtime's commonest own operators, of which onnx knows nothing.
-std::vector<Fact> inferContrib(const Operands& node);
 
 /// Runs a rule, which may give up by throwing.
 template <class Rule>
