@@ -69,7 +69,7 @@ const Theme& Theme::dark() {
                              .hover = 0x313641,
                              .text = 0xe4e7ee,
                              .muted = 0x9aa2b3,
-                             .disabled = 0x626979,
+                             .disabled = 0x7f8798,
                              .accent = 0x5590ff,
                              .accentSoft = 0x2b3d63,
                              .wire = 0x737c91,

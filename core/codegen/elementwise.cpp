@@ -30,6 +30,19 @@ void divide(NodeContext& context) {
                                                : call("torch.div", {a, b, R"(rounding_mode="trunc")"}));
 }
 
+/// PyTorch gives NaN the sign 0.
+void sign(NodeContext& context) {
+    context.give(
+        context.fill(isFloating(context.element()) ? "torch.where({0}.isnan(), {0}, {0}.sign())" : "{0}.sign()"));
+}
+
+/// Before opset 7, a list of slopes ran along axis 1.
+void leak(NodeContext& context) {
+    const bool isByChannel = context.opset() < 7 && context.knownRank(1) == 1;
+    context.give(context.fill(isByChannel ? "torch.where({0} < 0, onnx_along({1}, {0}, 1) * {0}, {0})"
+                                          : "torch.where({0} < 0, {1} * {0}, {0})"));
+}
+
 void remainder(NodeContext& context) {
     const std::string a = context.x(0);
     const std::string b =
@@ -45,10 +58,26 @@ void power(NodeContext& context) {
     context.give(keepsType ? result : text("{}.to({})", atom(result), dtypeLiteral(context.element(0))));
 }
 
+/// Python cannot compile an expression that is nested some hundred deep.
+constexpr std::size_t mostChained = 16;
+
+void combineMany(NodeContext& context) {
+    Codes terms;
+    for (std::size_t slot = 0; slot < context.count(); ++slot)
+        terms.push_back(context.x(slot));
+    const std::string& op = context.op();
+    if (op == "Max" || op == "Min")
+        return context.give(text("torch.stack({}).a{}(0)", call("torch.broadcast_tensors", terms), lowercase(op)));
+    const std::string total = call("sum", {listOf(terms)});
+    context.give(op == "Mean" ? binary(total, "/", std::to_string(context.count())) : total);
+}
+
 void combineAll(NodeContext& context) {
     const bool isExtreme = context.op() == "Max" || context.op() == "Min";
     if (context.count() == 1)
         return handOn(context);
+    if (context.count() > mostChained)
+        return combineMany(context);
     std::string result = context.x(0);
     for (std::size_t slot = 1; slot < context.count(); ++slot) {
         const std::optional<std::string> number = context.literal(slot, context.rank(0));
@@ -164,7 +193,7 @@ bool writeElementwise(NodeContext& context) {
         {"And", "&"},       {"Or", "|"},           {"Xor", "^"},     {"BitwiseAnd", "&"},
         {"BitwiseOr", "|"}, {"BitwiseXor", "^"}};
     static const Codes methods = split("Abs Acos Acosh Asin Asinh Atan Atanh Ceil Cos Cosh Erf Exp Floor IsNaN Log "
-                                       "Reciprocal Round Sigmoid Sign Sin Sinh Sqrt Tan Tanh",
+                                       "Reciprocal Round Sigmoid Sin Sinh Sqrt Tan Tanh",
                                        ' ');
     static const Patterns patterns{
         {"Neg", "-{0}"},
@@ -182,10 +211,11 @@ bool writeElementwise(NodeContext& context) {
         {"ThresholdedRelu", "F.threshold({0}, {alpha=1.0}, 0.0)"},
         {"HardSigmoid", "({alpha=0.2} * {0} + {beta=0.5}).clamp(0, 1)"},
         {"Swish", "{0} * torch.sigmoid({alpha=1.0} * {0})"},
-        {"PRelu", "torch.where({0} < 0, {1} * {0}, {0})"},
         {"Shrink", "torch.where({0}.abs() > {lambd=0.5}, {0} - {0}.sign() * {bias=0.0}, 0).to({0}.dtype)"}};
     static const Rules rules{{"Identity", handOn},
                              {"Div", divide},
+                             {"Sign", sign},
+                             {"PRelu", leak},
                              {"Mod", remainder},
                              {"Pow", power},
                              {"Sum", combineAll},

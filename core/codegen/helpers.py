@@ -38,10 +38,10 @@ def onnx_split(x: Tensor, parts: int, dim: int) -> tuple[Tensor, ...]:
 def onnx_slice(
     x: Tensor, starts: Sequence[int], ends: Sequence[int], axes: Sequence[int] = (), steps: Sequence[int] = ()
 ) -> Tensor:
-    """Steps may be negative."""
+    """Steps may be negative. The largest integer stands for the end in either direction."""
     for axis, start, end, step in zip(axes or range(len(starts)), starts, ends, steps or [1] * len(starts)):
         size = x.shape[axis]
-        places = range(size)[max(start, -size) : end : step]
+        places = range(size)[max(start, -size) : None if end in (2**31 - 1, 2**63 - 1) else end : step]
         x = x.index_select(axis, torch.tensor(places, dtype=torch.int64, device=x.device))
     return x
 
@@ -49,8 +49,9 @@ def onnx_slice(
 def onnx_range(
     start: float, end: float, step: float, dtype: torch.dtype, device: torch.device | str | None = None
 ) -> Tensor:
-    """A range that runs the wrong way is empty."""
-    count = max(math.ceil((end - start) / step), 0)
+    """A range that runs the wrong way is empty. Its length follows from the bounds as their type rounds them."""
+    bounds = torch.tensor([start, end, step], dtype=dtype)
+    count = max(math.ceil(float(bounds[1] - bounds[0]) / float(bounds[2])), 0)
     return (start + step * torch.arange(count, device=device).to(dtype)).to(dtype)
 
 
@@ -219,19 +220,18 @@ def onnx_average_pool(
 def onnx_source_places(length: int, size: int, scale: float, coordinates: str, start: float, end: float) -> Tensor:
     """Where each element of a resized axis lies in the input."""
     places = torch.arange(size, dtype=torch.float64)
-    exact = scale * length
     if coordinates == "asymmetric":
         return places / scale
     if coordinates == "align_corners":
-        return places * (length - 1) / (exact - 1) if exact > 1 else places * 0
+        return places * (length - 1) / (size - 1) if size > 1 else places * 0
     if coordinates == "tf_crop_and_resize":
-        shares = places / (exact - 1) if exact > 1 else places * 0 + 0.5
+        shares = places / (size - 1) if size > 1 else places * 0 + 0.5
         return (start + shares * (end - start)) * (length - 1)
     if coordinates == "tf_half_pixel_for_nn":
         return (places + 0.5) / scale
     if coordinates == "pytorch_half_pixel" and size == 1:
         return places * 0
-    offset = length / 2 * (1 - size / exact) if coordinates == "half_pixel_symmetric" else 0
+    offset = length / 2 * (1 - size / (scale * length)) if coordinates == "half_pixel_symmetric" else 0
     return offset + (places + 0.5) / scale - 0.5
 
 

@@ -206,7 +206,7 @@ std::string NodeContext::chained(const std::string& code) {
     std::vector<Statement>& written = m_scope.written().forward;
     const Value* read = has(0) ? &model().value(input(0)) : nullptr;
     if (!read || read->uses.size() != 1 || !read->outputOf.empty() || read->graph != m_node.graph || !read->producer ||
-        written.empty() || m_node.outputs.size() != 1)
+        written.empty() || written.back().depth != m_scope.depth() || m_node.outputs.size() != 1)
         return code;
     const Node& maker = model().node(read->producer);
     const auto onlyMoves = [this](const Node& node) {

@@ -67,7 +67,7 @@ Term Scope::termOf(ValueId value, const std::string& device) {
                 .isScalar = tensor->sizes.empty()};
     }
     // A constant that several parts read belongs to the model, which hands it to them.
-    const auto pathOf = [this](Use use) { return m_shared.source.noteOf(use.node).path; };
+    const auto pathOf = [this](Use use) -> const std::vector<int>& { return m_shared.source.noteOf(use.node).path; };
     const std::vector<Use>& uses = model.value(value).uses;
     if (tensor && (!m_outer || isTrainable(model, value) ||
                    std::ranges::adjacent_find(uses, std::not_equal_to(), pathOf) == uses.end()))

@@ -71,6 +71,8 @@ public:
     Export& shared() const { return m_shared; }
     Class& written() { return m_class; }
     int instance() const { return m_instance; }
+    /// Of indentation, for the next statement.
+    int depth() const { return m_depth; }
     /// The values that it takes, in order.
     std::span<const ValueId> arguments() const { return m_arguments; }
     /// What the code must say for a node: nothing in a class that is all on one device.

@@ -133,12 +133,14 @@ void pool(NodeContext& context) {
     const Window window(context, context.integers("kernel_shape"));
     const std::string x = context.x();
     const bool isMax = context.op() == "MaxPool";
-    const std::string rounding =
-        keyword("ceil_mode", boolLiteral(context.flag("ceil_mode") && window.mode == "NOTSET"), "False");
+    const bool roundsUp = context.flag("ceil_mode") && !window.isSame();
+    const std::string rounding = keyword("ceil_mode", boolLiteral(roundsUp), "False");
     const bool countsPads = !isMax && context.flag("count_include_pad");
     context.attribute("storage_order");
-    bool isPlain = window.isSymmetric() && context.op() != "LpPool" && isFloating(context.element()) &&
-                   (isMax || perAxis(window.dilations) == "1");
+    // Before opset 19, the runtime also counts what a last window overhangs.
+    const bool countsOverhang = countsPads && roundsUp && context.opset() < 19;
+    bool isPlain = window.isSymmetric() && context.op() != "LpPool" && !countsOverhang &&
+                   isFloating(context.element()) && (isMax || perAxis(window.dilations) == "1");
     for (const auto& [pad, size] : std::views::zip(window.before, window.kernel))
         isPlain = isPlain && pad <= size / 2;
     if (isPlain) {
@@ -153,6 +155,8 @@ void pool(NodeContext& context) {
     if (context.op() == "LpPool")
         return context.give(
             text("torch.linalg.vector_norm({}, {}, dim=-1)", call("onnx_windows", arguments), context.integer("p", 2)));
+    if (countsOverhang)
+        return context.give(call("onnx_windows", arguments) + ".mean(-1)");
     arguments.emplace_back(countsPads ? "count_pads=True" : "");
     context.give(call(isMax ? "onnx_max_pool" : "onnx_average_pool", arguments));
 }

@@ -171,6 +171,10 @@ std::string detailOf(const Step& step) {
 }
 
 std::string titleOf(const Step& step) {
+    // Numbers that were typed come from no file.
+    if (const auto data = step.arguments.find("data");
+        step.edit == "set_tensor" && data != step.arguments.end() && std::holds_alternative<Literal>(data->second))
+        return "Change a Weight" + detailOf(step);
     // Of several entries, the one whose form the step fills best.
     const auto missing = [&](const Entry& entry) {
         return std::ranges::count_if(

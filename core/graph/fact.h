@@ -40,7 +40,7 @@ struct InferenceResult {
     std::string kernelConflict;
     /// The specification and the runtime give its result different sizes. The outputs have the runtime's.
     std::string disputedSize;
-    /// The runtime accepts the schema violation.
+    /// The runtime accepts the schema violation, or some inputs avoid the kernel conflict.
     bool isTolerated = false;
 };
 

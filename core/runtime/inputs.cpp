@@ -4,6 +4,7 @@
 #include "core/graph/tensor_data.h"
 #include "core/runtime/sample_inputs.h"
 
+#include "core/runtime/fitting_sizes.h"
 #include <algorithm>
 #include <ranges>
 
@@ -102,7 +103,7 @@ Feed makeFeed(const Model& model, const InputPlan& plan) {
 }
 
 Feed completed(const Model& model, Feed feed, const InputPlan& plan) {
-    const SampleInputs samples(model, plan.sizes, feed);
+    const SampleInputs samples(model, plan.generatesRest ? fittingSizes(model, plan.sizes, feed) : plan.sizes, feed);
     std::vector<std::string> missing;
     for (const ValueId input : fedInputs(model, model.root)) {
         if (feed.contains(input))

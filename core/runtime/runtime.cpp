@@ -25,6 +25,8 @@ public:
     PartBuilder(const Model& model, const Feed& feed) : m_source(model), m_model(model), m_feed(feed) {
         for (const Port& port : model.graph(model.root).inputs)
             m_ports.emplace(port.value, port);
+        for (const Port& port : model.graph(model.root).outputs)
+            m_outputPorts.emplace(port.value, port);
     }
 
     void addNode(NodeId id) {
@@ -46,10 +48,8 @@ public:
 
     void addOutput(ValueId value) {
         supply(value);
-        const std::vector<Port>& own = m_source.graph(m_source.root).outputs;
-        const auto port =
-            m_source.value(value).outputOf.empty() ? own.end() : std::ranges::find(own, value, &Port::value);
-        m_part.outputs.push_back(port == own.end() ? Port{value} : *port);
+        const auto port = m_outputPorts.find(value);
+        m_part.outputs.push_back(port == m_outputPorts.end() ? Port{value} : port->second);
     }
 
     RunRequest::Inputs inputsIn(const Feed& feed) const {
@@ -123,6 +123,7 @@ private:
     Graph m_part;
     std::vector<ValueId> m_inputs;
     std::unordered_map<ValueId, Port> m_ports;
+    std::unordered_map<ValueId, Port> m_outputPorts;
     std::unordered_set<NodeId> m_added;
     std::unordered_set<ValueId> m_supplied;
 };

@@ -18,6 +18,7 @@ namespace {
 constexpr std::int64_t usualLength = 16;
 constexpr std::int64_t usualPast = 4;
 constexpr std::int64_t usualPicture = 224;
+constexpr std::size_t mostLongAxes = 5;
 /// Speech models take this many samples a second, in frames of this many.
 constexpr std::int64_t usualSampleRate = 16000;
 constexpr std::int64_t usualFrame = 512;
@@ -55,6 +56,8 @@ std::int64_t usualSize(const std::string& size, bool named, std::size_t axis, co
         return usualLength;
     if (axis == 0)
         return 1;
+    if (rank > mostLongAxes)
+        return 2;
     if ((named && speaksOf(size, {"chan"})) || (rank == 4 && axis == 1 && !type.shape->back().size))
         return 3;
     if (rank == 4 || (named && speaksOf(size, {"height", "width"})))
@@ -78,7 +81,7 @@ void visitNearUses(const Model& model, ValueId start, Visit visit) {
         }
 }
 
-/// The rows of the embedding that looks these ids up, or 0.
+/// The rows of the smallest table that these ids are looked up in, or 0.
 std::int64_t vocabularyOf(const Model& model, ValueId ids) {
     std::int64_t rows = 0;
     visitNearUses(model, ids, [&](const Node& node, int slot) {
@@ -86,8 +89,8 @@ std::int64_t vocabularyOf(const Model& model, ValueId ids) {
         const ValueId table = lookup && lookup->table < node.inputs.size() ? node.inputs[lookup->table] : ValueId{};
         const TensorPtr tensor = table ? constantOf(model, table) : nullptr;
         if (const std::int64_t rank = tensor ? std::ssize(tensor->sizes) : 0; rank > 0)
-            rows = tensor->sizes[(lookup->axis % rank + rank) % rank];
-        return rows > 0;
+            rows = std::min(rows > 0 ? rows : INT64_MAX, tensor->sizes[(lookup->axis % rank + rank) % rank]);
+        return false;
     });
     return rows;
 }
@@ -180,6 +183,14 @@ SampleInputs::Content SampleInputs::contentOf(ValueId input) const {
         return {Constant, 1};
     if (isSampleRate(name))
         return {Constant, usualSampleRate};
+    for (const Use use : m_model.value(input).uses) {
+        const Node& reader = m_model.node(use.node);
+        if (m_model.dialect->isShapeTarget(reader, use.slot) && sizesOf(input) == std::vector<std::int64_t>{1})
+            return {Constant, -1};
+        const Schema* schema = m_model.dialect->schema(reader.op, m_model.opsetsFor(reader.graph));
+        if (slotNameIn(*m_model.dialect, reader, schema, false, use.slot) == "ratio")
+            return {Constant, 0};
+    }
     if (isFloating(element) || element == ElementType::Unknown)
         return {Noise};
     if (speaksOf(name, {"position"}))
@@ -203,7 +214,7 @@ SampleInputs::Content SampleInputs::wildContentOf(ValueId input) const {
     const ElementType element = innermostOf(m_model.value(input).declared).element;
     if (usual.kind == Below && element == ElementType::Int8 && vocabularyOf(m_model, input) == 0)
         return {Signed, 127};
-    if (usual.kind != Constant || usual.number > 1)
+    if (usual.kind != Constant || usual.number > 1 || usual.number < 0)
         return usual;
     if (speaksOf(name, {"mask"}))
         return {Padded};

@@ -28,6 +28,14 @@ void writeHeavyModel(const Path& path);
 void writeInputs(const Path& model, const Path& target);
 void writeEditedCopy(const Path& model, const Path& target);
 
+/// A command whose time should grow with the size of its model, and no faster.
+struct GrowingJob {
+    std::string name;
+    std::vector<std::string> arguments;
+};
+/// Writes their models and recipes, with about `size` nodes each.
+std::vector<GrowingJob> writeGrowingJobs(const Path& folder, int size);
+
 /// The boxes and wires of a drawing's JSON as DOT: fixed sizes, no labels, and a wire for each tag too.
 std::string wholeGraphDot(const Path& drawing, bool inArgumentOrder);
 

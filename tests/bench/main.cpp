@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <iostream>
+#include <ranges>
 
 using namespace netwright;
 using namespace netwright::bench;
@@ -89,6 +90,21 @@ public:
         compare("Verifying a node inserted after the first, 1.6 GB",
                 {verified.seconds - unverified.seconds, verified.megabytes}, "`run`",
                 onWarmFiles({m_program, "run", heavy, "--inputs", file("in.npz"), "-o", file("out.npz")}));
+    }
+
+    void growth() const {
+        constexpr int small = 1000;
+        const auto timeOf = [this](std::vector<std::string> command) {
+            command.insert(command.begin(), m_program);
+            return onWarmFiles(command).seconds;
+        };
+        for (const auto& [few, many] :
+             std::views::zip(writeGrowingJobs(file(""), small), writeGrowingJobs(file(""), 10 * small))) {
+            const double before = timeOf(few.arguments);
+            const double after = timeOf(many.arguments);
+            printRow(many.name + ", 10,000 nodes", text("{:.2f} s", after), "1,000 nodes", text("{:.2f} s", before),
+                     text("{:.1f}", after / before));
+        }
     }
 
     Path generate(const std::string& kind) const {
@@ -201,6 +217,8 @@ int main(int argc, char** argv) try {
     } else if (task == "--verifying") {
         const Bench bench(argv[0]);
         bench.verifying(bench.generate("heavy"));
+    } else if (task == "--growth") {
+        Bench(argv[0]).growth();
     } else if (task == "--tools") {
         Bench(argv[0]).againstOtherTools(words.at(1));
     } else if (task == "--interaction") {
@@ -216,6 +234,7 @@ int main(int argc, char** argv) try {
         inOwnProcess("--interaction", words);
         inOwnProcess("--running", words);
         inOwnProcess("--verifying", {});
+        inOwnProcess("--growth", {});
     }
     return 0;
 } catch (const std::exception& error) {

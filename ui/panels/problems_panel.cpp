@@ -21,6 +21,7 @@ ProblemsPanel::ProblemsPanel(QWidget* parent) : Panel(parent) {
 
 void ProblemsPanel::attach() {
     follow(&Verifier::changed, &ProblemsPanel::refresh);
+    follow(&UncheckedCounter::counted, &ProblemsPanel::refresh);
     follow(&Debugger::runChanged, &ProblemsPanel::refresh);
 }
 
@@ -52,9 +53,9 @@ void ProblemsPanel::refresh() {
         } else {
             m_details->addHeading(toQt(describeCounts(problems)), colourOf(hasErrors));
         }
-        if (const Unchecked unchecked = document() ? findUnchecked(*document()->version()) : Unchecked{};
-            unchecked.count() > 0)
-            m_details->addNote(toQt(describe(unchecked)));
+        if (const auto unchecked = document() ? document()->uncheckedCounter().count() : std::nullopt;
+            unchecked && unchecked->count() > 0)
+            m_details->addNote(toQt(describe(*unchecked)));
         for (const Problem& problem : problems.first(std::min(problems.size(), mostShown))) {
             const auto reveal = [this, problem] {
                 if (document())

@@ -42,6 +42,16 @@ void openDialog(Workspace& workspace, Page& page, const Edit& edit, const Entry&
     dialog->show();
 }
 
+/// Delete takes a selected output off the model, as it does a selected node.
+std::pair<const Edit&, const Entry&> meantBy(const Edit& edit, const Entry& entry, Page& page) {
+    const Selection& selection = page.document().viewState().selection();
+    const Value* value = selection.nodes.empty() ? page.document().model().find(selection.value) : nullptr;
+    if (edit.id != "delete" || !value || value->outputOf.empty())
+        return {edit, entry};
+    const Edit& removal = editNamed("remove_output");
+    return {removal, removal.entries.front()};
+}
+
 } // namespace
 
 void openForm(Workspace& workspace, Page& page, const Step& preset) {
@@ -66,12 +76,14 @@ void addEditEntries(QMenu* menu, Commands& commands, Workspace& workspace) {
                     menu, actionIdOf(edit.id, static_cast<std::size_t>(&entry - edit.entries.data())),
                     toQt(entry.title), QKeySequence(toQt(entry.shortcut)),
                     [&workspace, &edit, &entry](Page& page) {
+                        const auto [meant, form] = meantBy(edit, entry, page);
                         if (edit.id != "sort" || !page.document().orderState().storeGivenOrder())
-                            openDialog(workspace, page, edit, entry);
+                            openDialog(workspace, page, meant, form);
                     },
                     [&edit, &entry](Page& page) {
+                        const auto [meant, form] = meantBy(edit, entry, page);
                         return toQt(
-                            whyNot(edit, entry, page.document().model(), page.document().viewState().selection()));
+                            whyNot(meant, form, page.document().model(), page.document().viewState().selection()));
                     })
                 ->setWhatsThis(toQt(entry.summary.empty() ? edit.summary : entry.summary));
         }

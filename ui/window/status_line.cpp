@@ -1,6 +1,5 @@
 #include "ui/window/status_line.h"
 
-#include "core/analysis/inference/unchecked.h"
 #include "core/analysis/query/summary.h"
 #include "core/base/text.h"
 #include "ui/debug/debugger.h"
@@ -41,6 +40,7 @@ void StatusLine::setPage(Page* page) {
         connect(&page->document(), &Document::versionChanged, this, &StatusLine::refresh);
         connect(&page->document().debugger(), &Debugger::runChanged, this, &StatusLine::refreshValidity);
         connect(&page->document().verifier(), &Verifier::changed, this, &StatusLine::refreshVerdict);
+        connect(&page->document().uncheckedCounter(), &UncheckedCounter::counted, this, &StatusLine::refreshValidity);
         connect(&page->view(), &Canvas::viewportChanged, this, &StatusLine::refreshZoom);
     }
     refresh();
@@ -50,7 +50,6 @@ void StatusLine::refresh() {
     clearMessage();
     refreshZoom();
     m_validity->setVisible(m_page);
-    countUnchecked();
     refreshVerdict();
     if (!m_page)
         return m_summary->clear();
@@ -60,30 +59,11 @@ void StatusLine::refresh() {
                     counted(countParameters(model), "parameter"))));
 }
 
-void StatusLine::countUnchecked() {
-    // Below this, counting takes less than a frame, and the tick need not flicker.
-    constexpr std::size_t mostCountedAtOnce = 10'000;
-    m_counting.cancel();
-    m_unchecked.reset();
-    if (!m_page)
-        return;
-    const VersionPtr version = m_page->document().version();
-    if (version->model.nodeCapacity() <= mostCountedAtOnce) {
-        m_unchecked = findUnchecked(*version);
-        return;
-    }
-    m_counting.start([version](const std::stop_token&) { return findUnchecked(*version); },
-                     [this](const Unchecked& found) {
-                         m_unchecked = found;
-                         refreshValidity();
-                     },
-                     [this](const QString& message) { showMessage(message); });
-}
-
 void StatusLine::refreshValidity() {
     if (!m_page)
         return;
-    const Document& document = m_page->document();
+    Document& document = m_page->document();
+    const std::optional<Unchecked>& unchecked = document.uncheckedCounter().count();
     const std::vector<Problem>& problems = document.version()->analysis.problems;
     const auto present = [this](const std::string& caption, const char* role, const std::string& details) {
         m_validity->setText(toQt(caption));
@@ -96,12 +76,12 @@ void StatusLine::refreshValidity() {
         present("✗ its run failed", "invalid", failure->what());
     else if (!problems.empty())
         present("! " + describeCounts(problems), "uncertain",
-                "It departs from the specification, but ONNX Runtime accepts that.");
-    else if (!m_unchecked)
+                "ONNX Runtime loads it, but something is amiss. Click to see what.");
+    else if (!unchecked)
         present("checking…", "uncertain", "No errors so far.");
-    else if (m_unchecked->count() > 0)
-        present(text("no errors, {} unchecked", counted(m_unchecked->count(), "node")), "uncertain",
-                describe(*m_unchecked));
+    else if (unchecked->count() > 0)
+        present(text("no errors, {} unchecked", counted(unchecked->count(), "node")), "uncertain",
+                describe(*unchecked));
     else
         present("✓ valid", "valid", "Every node fits its operator, and all sizes fit together.");
 }

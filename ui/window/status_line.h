@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/analysis/inference/unchecked.h"
 #include "ui/window/page.h"
 
 #include <QLabel>
@@ -27,12 +26,8 @@ private:
     void refreshZoom();
     void refreshVerdict();
     void refreshValidity();
-    void countUnchecked();
 
     QPointer<Page> m_page;
-    /// Nothing while they are being counted.
-    std::optional<Unchecked> m_unchecked;
-    Job m_counting;
     QLabel* m_summary;
     QPushButton* m_verdict = new QPushButton;
     QPushButton* m_validity = new QPushButton;

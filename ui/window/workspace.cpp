@@ -13,12 +13,24 @@
 
 namespace netwright {
 
+namespace {
+
+QString tabCaptionFor(const QString& name, const QWidget& tabs) {
+    constexpr int mostLetters = 36;
+    const QFontMetrics metrics = tabs.fontMetrics();
+    return toCaption(metrics.elidedText(name, Qt::ElideMiddle, mostLetters * metrics.averageCharWidth()));
+}
+
+} // namespace
+
 Workspace::Workspace(QWidget* parent) : QTabWidget(parent) {
     setObjectName("workspace");
     setDocumentMode(true);
     setTabsClosable(true);
     setMovable(true);
-    setElideMode(Qt::ElideMiddle);
+    // With many files the bar scrolls, since names that are cut to a few letters cannot be told apart.
+    setElideMode(Qt::ElideNone);
+    setUsesScrollButtons(true);
     tabBar()->setDrawBase(false);
     connect(this, &QTabWidget::tabCloseRequested, this, [this](int index) { close(index); });
     connect(this, &QTabWidget::currentChanged, this, &Workspace::pageChanged);
@@ -73,7 +85,7 @@ QWidget* Workspace::addWaitingTab(Job* job, const QString& activity, const QStri
     auto* busy = new BusyBar(*job, activity + " " + name + "…");
     (new QVBoxLayout(waiting))->addWidget(busy, 0, Qt::AlignCenter);
     connect(busy, &BusyBar::cancelled, this, [this, waiting] { discard(waiting); });
-    setCurrentIndex(addTab(waiting, toCaption(name)));
+    setCurrentIndex(addTab(waiting, tabCaptionFor(name, *this)));
     return waiting;
 }
 
@@ -131,7 +143,7 @@ void Workspace::adopt(Page* page, int index) {
     insertTab(index, page, "");
     const auto retitle = [this, page] {
         const Document& shown = page->document();
-        setTabText(indexOf(page), toCaption(shown.name()) + (shown.isModified() ? " •" : ""));
+        setTabText(indexOf(page), tabCaptionFor(shown.name(), *this) + (shown.isModified() ? " •" : ""));
         setTabToolTip(indexOf(page), toToolTip(shown.path()));
     };
     retitle();

@@ -271,9 +271,10 @@ private:
         report(ProblemKind::SchemaViolation, id, {}, outcome->schemaViolation,
                outcome->isTolerated ? Severity::Warning : Severity::Error);
         report(ProblemKind::ShapeConflict, id, {}, outcome->shapeConflict);
-        if (!outcome->kernelConflict.empty())
+        // A branch is often there for just the sizes that it has baked in.
+        if (!outcome->kernelConflict.empty() && !(outcome->isTolerated && mayNeverRun(id)))
             report(ProblemKind::ShapeConflict, id, {}, outcome->kernelConflict,
-                   mayNeverRun(id) ? Severity::Warning : Severity::Error);
+                   outcome->isTolerated || mayNeverRun(id) ? Severity::Warning : Severity::Error);
         report(ProblemKind::DisputedDimension, id, {}, outcome->disputedSize, Severity::Warning);
         for (std::size_t slot = 0; slot < node.outputs.size(); ++slot)
             if (node.outputs[slot])

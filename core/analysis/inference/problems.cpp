@@ -280,13 +280,13 @@ std::vector<Problem> findStructuralProblems(const Model& model, const Model& bef
 }
 
 std::vector<Problem> newProblems(std::span<const Problem> before, std::span<const Problem> after) {
-    std::set<std::pair<ProblemKind, NodeId>> nodes;
+    std::map<std::pair<ProblemKind, NodeId>, Severity> nodes;
     std::set<std::pair<ProblemKind, ValueId>> values;
     std::set<std::string_view> repeats;
     bool lackedData = false;
     for (const Problem& problem : before) {
         for (const NodeId node : problem.nodes)
-            nodes.emplace(problem.kind, node);
+            nodes.try_emplace({problem.kind, node}, problem.severity);
         if (problem.value || problem.nodes.empty())
             values.emplace(problem.kind, problem.value);
         if (problem.kind == ProblemKind::RepeatedName)
@@ -299,7 +299,10 @@ std::vector<Problem> newProblems(std::span<const Problem> before, std::span<cons
             return true;
         if (problem.value || problem.nodes.empty())
             return values.contains({problem.kind, problem.value});
-        return std::ranges::any_of(problem.nodes, [&](NodeId node) { return nodes.contains({problem.kind, node}); });
+        return std::ranges::any_of(problem.nodes, [&](NodeId node) {
+            const auto old = nodes.find({problem.kind, node});
+            return old != nodes.end() && (old->second == Severity::Error || problem.severity == Severity::Warning);
+        });
     };
     std::vector<Problem> added;
     std::ranges::remove_copy_if(after, std::back_inserter(added), isOld);

@@ -63,6 +63,9 @@ Type StaleTypes::revise(ValueId id, const Fact& inferred, Doubt doubt) {
         value.isInput && graph.owner && m_model.dialect->traitsOf(m_model.node(graph.owner).op).loops &&
         std::ranges::contains(graph.inputs | std::views::take(2), id, &Port::value))
         return value.declared;
+    // Nothing is known of what such a subgraph is given.
+    if (value.isInput && isKnownByName(m_model, id))
+        return value.declared;
     const bool isPort = value.isInput || !value.outputOf.empty();
     // Comparing the results also catches changes inside a body or a function.
     if (visiblyDiffer(inferred, m_analysis.inferredOf(id)) || (isPort && !m_before.find(id)))

@@ -3,6 +3,7 @@
 #include "core/base/numbers.h"
 #include "core/graph/abilities.h"
 
+#include "core/runtime/slices.h"
 #include <ranges>
 
 namespace netwright {
@@ -156,7 +157,7 @@ SeriesResults PairedRuns::runEach(const Model& model, RunSeries series, bool isW
     try {
         // A random operator goes on from where its last run left off, so each run then needs a session of its own.
         if (series.feeds.size() == 1 || (!m_isRandom && std::ranges::all_of(series.feeds, feedsAlike)))
-            return runSeries(m_runtime, model, series);
+            return runSeriesInSlices(m_runtime, model, series);
     } catch (const RunFailure& lost) {
         // Any one feed may have crashed the worker.
         if (series.feeds.size() == 1 || lost.cause == RunFailure::Cause::Exhaustion)

@@ -4,6 +4,7 @@
 #include "core/graph/dialect.h"
 #include "core/graph/tensor_data.h"
 
+#include "core/runtime/fitting_sizes.h"
 #include <ranges>
 
 namespace netwright {
@@ -38,7 +39,7 @@ Trials::Trials(const Version& source, const Version& result, bool setsBatch,
         takeGiven(given);
     SizeValues chosen = m_fixed;
     chosen.insert_range(m_plan.sizes);
-    m_usual.insert_range(SampleInputs(source.model, chosen).openSizes());
+    m_usual.insert_range(SampleInputs(source.model, fittingSizes(source.model, chosen)).openSizes());
     for (const std::string& name : m_usual | std::views::keys)
         if (!m_fixed.contains(name))
             m_dynamic.insert(name);

@@ -50,6 +50,33 @@ public:
     Operator identity() const override { return {"Copy"}; }
     bool isShapeTarget(const Node& node, int slot) const override { return slot == 1 && node.op.type == "Reshape"; }
 
+    std::optional<TableLookup> lookupBy(const Node& node, int slot) const override {
+        return slot == 1 && node.op.type == "Gather" ? std::optional(TableLookup{}) : std::nullopt;
+    }
+
+    std::vector<std::string> slotNamesOf(const Node& node, bool outputs) const override {
+        const std::size_t controls = outputs ? 0 : controlInputsOf(node);
+        const Schema* known = schema(node.op, {});
+        std::vector<std::string> names(controls == 0 ? 0 : node.inputs.size(), "control");
+        for (std::size_t slot = 0; slot + controls < names.size(); ++slot)
+            names[slot] = known ? slotName(known->inputs, slot) : std::to_string(slot);
+        return names;
+    }
+
+    /// Another operator that is given other inputs does not take the last of them for control inputs.
+    void mend(const Model& before, Model& after) const override {
+        PlainDialect::mend(before, after);
+        for (const NodeId id : after.differenceFrom(before).nodes)
+            if (const Node *now = after.find(id), *was = before.find(id);
+                now && was && now->op != was->op && controlInputsOf(*now) > 0 &&
+                (was->inputs.empty() || now->inputs.back() != was->inputs.back())) {
+                auto record = restored<NodeRecord>(now->record);
+                record.clear_hidden_input();
+                record.mutable_op()->clear_control_input();
+                after.setRecord(id, recordOf(record));
+            }
+    }
+
     bool isScratch(const Node& node, std::size_t slot) const override {
         if (node.op.type == "Do")
             return slot + 1 == node.outputs.size();

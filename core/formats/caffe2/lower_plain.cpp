@@ -240,7 +240,9 @@ private:
 
 } // namespace
 
-Values lowerPlain(Lowering& onnx, const Node& node, const Values& inputs) {
+Values lowerPlain(Lowering& onnx, const Node& node, const Values& wires) {
+    const Values inputs(wires.begin(),
+                        wires.end() - static_cast<std::ptrdiff_t>(std::min(controlInputsOf(node), wires.size())));
     if (const TensorPtr given = node.op.type.starts_with("Int8") ? nullptr : givenBy(node))
         return {onnx.constant(given)};
     const Schema* schema = dialect().schema(node.op, {});

@@ -1,13 +1,13 @@
 #include "core/base/error.h"
 #include "core/formats/caffe2/operators.h"
 
+#include "core/formats/idioms.h"
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 namespace netwright::caffe2_format {
 namespace {
-
-using Integers = std::vector<std::int64_t>;
 
 enum LegacyPad { Explicit, Valid, Same, Caffe };
 
@@ -42,6 +42,26 @@ std::vector<Attribute> windowOf(const Settings& settings, std::size_t axes) {
     return attributes;
 }
 
+/// Where a kernel is smaller than its stride, SAME may need less than the input, and Caffe2 then takes the middle.
+ValueId croppedForSame(Lowering& onnx, const Settings& settings, ValueId input, std::size_t axes) {
+    const Integers kernel = perAxis(settings, "kernel", axes, 0);
+    const Integers strides = perAxis(settings, "stride", axes, 1);
+    if (settings.integer("legacy_pad") != Same || kernel.size() != strides.size() || std::ranges::contains(kernel, 0) ||
+        std::ranges::equal(kernel, strides, std::greater_equal()))
+        return input;
+    const ValueId sizes = sizesOf(onnx, input, 2);
+    const ValueId one = onnx.integers({1});
+    // What lies after the start of the last window, less that window.
+    const ValueId rest =
+        onnx.add("Add", {onnx.add("Mod", {onnx.add("Sub", {sizes, one}), onnx.integers(strides)}), one});
+    const ValueId spare = onnx.add("Max", {onnx.add("Sub", {rest, onnx.integers(kernel)}), onnx.integers({0})});
+    const ValueId starts = onnx.add("Div", {spare, onnx.integers({2})});
+    const ValueId ends = onnx.add("Add", {starts, onnx.add("Sub", {sizes, spare})});
+    Integers spatial(kernel.size());
+    std::ranges::iota(spatial, 2);
+    return onnx.add("Slice", {input, starts, ends, onnx.integers(spatial)});
+}
+
 ValueId pool(Lowering& onnx, const Node& node, ValueId input, std::size_t axes) {
     const Settings settings(node);
     if (settings.integer("global_pooling") != 0)
@@ -52,7 +72,7 @@ ValueId pool(Lowering& onnx, const Node& node, ValueId input, std::size_t axes) 
         attributes.push_back({"ceil_mode", std::int64_t{1}});
     if (node.op.type == "AveragePool" && settings.integer("count_include_pad") != 0)
         attributes.push_back({"count_include_pad", std::int64_t{1}});
-    return onnx.add(node.op.type, {input}, std::move(attributes));
+    return onnx.add(node.op.type, {croppedForSame(onnx, settings, input, axes)}, std::move(attributes));
 }
 
 ValueId pad(Lowering& onnx, const Settings& settings, ValueId input) {
@@ -97,7 +117,9 @@ ValueId lowerChannelsFirst(Lowering& onnx, const Node& node, const Lowering::Val
         refuse("Only explicit pads are converted.");
     if (type == "ConvTranspose")
         attributes.push_back({"output_padding", perAxis(settings, "adj", axes, 0)});
-    return onnx.add(type, inputs, std::move(attributes));
+    Lowering::Values operands = inputs;
+    operands[0] = croppedForSame(onnx, settings, inputs[0], axes);
+    return onnx.add(type, operands, std::move(attributes));
 }
 
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 
+#include "core/formats/caffe2/files.h"
 #include <algorithm>
 #include <array>
 #include <ranges>
@@ -90,6 +91,12 @@ bool isScratchOutput(const std::string& type, std::size_t slot) {
 bool isWeightSlot(const std::string& type, std::size_t slot) {
     const OperatorKind kind = kindOfOperator(type);
     return slot > 0 && ((kind == Layer && !type.ends_with("MatMul")) || kind == Normalization || type == "PRelu");
+}
+
+std::size_t controlInputsOf(const Node& node) {
+    const auto record = restored<NodeRecord>(node.record);
+    const bool isAsRead = std::ssize(node.inputs) == record.op().input_size() + record.hidden_input_size();
+    return isAsRead && !sharesNames(node) ? record.hidden_input_size() : 0;
 }
 
 bool sharesNames(const Node& node) {

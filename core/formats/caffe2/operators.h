@@ -15,6 +15,9 @@ bool isWeightSlot(const std::string& type, std::size_t slot);
 /// Whether its nets use the names of the net around it. Do binds them by position instead.
 bool sharesNames(const Node& node);
 
+/// How many of its last inputs only make it wait. An edit that changes the number of inputs leaves none.
+std::size_t controlInputsOf(const Node& node);
+
 class Settings : public NodeSettings {
 public:
     using NodeSettings::NodeSettings;
@@ -22,7 +25,7 @@ public:
 };
 
 /// The rule for operators without nets.
-Lowering::Values lowerPlain(Lowering& onnx, const Node& node, const Lowering::Values& inputs);
+Lowering::Values lowerPlain(Lowering& onnx, const Node& node, const Lowering::Values& wires);
 /// Convolutions, pools and padding. Nothing for another operator.
 std::optional<ValueId> lowerWindow(Lowering& onnx, const Node& node, const Lowering::Values& inputs);
 /// The rule for all, If, While and Do included.

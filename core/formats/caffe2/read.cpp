@@ -147,6 +147,9 @@ private:
         record.mutable_op()->clear_arg();
         if (op.type() == "If" || op.type() == "While")
             findHiddenWires(scope, bodies, record);
+        for (const std::string& blob : op.control_input())
+            if (scope.latest.contains(blob) && m_written.contains(scope.latest.at(blob)) && op.type() != "Do")
+                record.add_hidden_input(blob);
         for (const auto* blobs : {&op.input(), &record.hidden_input()})
             for (const std::string& blob : *blobs)
                 node.inputs.push_back(use(scope, blob));

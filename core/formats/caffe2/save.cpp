@@ -39,6 +39,20 @@ BlobPlan planFor(const Model& model) {
     return {model, {mayOverwrite, sharesNames}};
 }
 
+/// Moves the last `count` blobs that are read to the control inputs that they stand for.
+void takeControlInputs(Op& op, const Blobs& bound, std::size_t count, std::vector<std::string>& reads) {
+    std::vector<std::string> controls;
+    std::size_t next = reads.size() - count;
+    for (const std::string& blob : op.control_input())
+        if (!std::ranges::contains(bound, blob))
+            controls.push_back(blob);
+        else if (next < reads.size())
+            controls.push_back(reads[next++]);
+    std::erase(controls, "");
+    reads.resize(reads.size() - count);
+    op.mutable_control_input()->Assign(controls.begin(), controls.end());
+}
+
 Op operatorAt(const Model& model, const BlobPlan& plan, std::size_t position) {
     const NodeId id = model.graph(model.root).nodes[position];
     const Node& node = model.node(id);
@@ -65,6 +79,7 @@ Op operatorAt(const Model& model, const BlobPlan& plan, std::size_t position) {
                    Addresses(model).mention(id));
         return op;
     }
+    takeControlInputs(op, record.hidden_input(), controlInputsOf(node), reads);
     for (std::vector<std::string>* blobs : {&reads, &writes}) {
         while (!blobs->empty() && blobs->back().empty())
             blobs->pop_back();

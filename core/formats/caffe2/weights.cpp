@@ -68,6 +68,13 @@ ElementType givenElementOf(const Op& op) {
                                                                           : filler->second;
 }
 
+/// Without a stated type, a ConstantFill takes that of its value.
+ElementType filledElementOf(const Op& op) {
+    if (const Arg& type = argumentOf(op, "dtype"); type.has_i())
+        return elementTypeOf(type.i());
+    return op.type() == "ConstantFill" && argumentOf(op, "value").has_i() ? Int64 : Float32;
+}
+
 std::string packedValuesOf(const Arg& values, ElementType element) {
     if (element == UInt8 && values.ints().empty())
         return values.strings().empty() ? values.s() : values.strings(0);
@@ -117,7 +124,6 @@ bool givesValues(const Op& op) {
 
 TensorPtr weightFrom(const Op& op, const Path& file) {
     const Arg& shape = argumentOf(op, "shape");
-    const Arg& type = argumentOf(op, "dtype");
     Tensor tensor{.sizes = {shape.ints().begin(), shape.ints().end()}};
     Op rest = op;
     if (givesValues(op)) {
@@ -129,12 +135,13 @@ TensorPtr weightFrom(const Op& op, const Path& file) {
         cleared(rest, "values");
     } else if (!op.type().ends_with("Fill") || !op.input().empty()) {
         tensor.sizes = {0};
-    } else if (tensor.element = type.has_i() ? elementTypeOf(type.i()) : Float32;
-               op.type() == "ConstantFill" && isNumeric(tensor.element) &&
-               tensor.elementCount() <= limits::madeElements) {
+    } else if (tensor.element = filledElementOf(op); op.type() == "ConstantFill" && isNumeric(tensor.element) &&
+                                                     tensor.elementCount() <= limits::madeElements) {
         const Arg& value = argumentOf(op, "value");
         const std::string one =
-            packNumbers(tensor.element, std::array{value.has_i() ? static_cast<double>(value.i()) : value.f()});
+            tensor.element == Int64 && value.has_i()
+                ? makeTensor({}, std::array<std::int64_t, 1>{value.i()})->packed()
+                : packNumbers(tensor.element, std::array{value.has_i() ? static_cast<double>(value.i()) : value.f()});
         tensor.data =
             Blob(std::views::repeat(one, tensor.elementCount()) | std::views::join | std::ranges::to<std::string>());
     } else {

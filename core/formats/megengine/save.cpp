@@ -84,6 +84,10 @@ public:
         if (!m_lastOwnsOutput && !m_variables.empty())
             m_graph["operators"].back()["output_names"] = m_lastNames;
         addOutputs();
+        // MegEngine's loader reads the name of each variable that is listed, whether it has one or not.
+        for (const auto& [value, position] : m_ids)
+            if (value && m_namesChanged && !m_variables[position].contains("name"))
+                m_variables[position]["name"] = model.value(value).name;
         if (m_graph.contains("variables") || m_namesChanged)
             m_graph["variables"] = m_variables;
         if (const std::size_t shared = model.graph(model.root).weights.size(); shared > 0 || m_graph.contains("shared"))

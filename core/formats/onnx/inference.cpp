@@ -309,7 +309,12 @@ InferenceResult inferInKnownOpset(const InferenceRequest& request) {
     if (violation.empty() && request.node.op.domain.empty()) {
         inferred.disputedSize = inferSizes(Operands(request), inferred.outputs);
         inferElements(Operands(request), inferred.outputs);
-        if (const std::string conflict = findKernelConflict(Operands(request)); !conflict.empty())
+        std::string conflict = findKernelConflict(Operands(request));
+        if (conflict.empty()) {
+            conflict = findBakedSize(Operands(request));
+            inferred.isTolerated = true;
+        }
+        if (!conflict.empty())
             inferred.kernelConflict = conflict + describeInputs(request);
     }
     return inferred;

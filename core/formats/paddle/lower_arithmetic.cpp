@@ -103,7 +103,11 @@ ValueId reduce(Operands& node) {
     Lowering& onnx = node.onnx();
     const Integers axes = node.constants({"AxisTensor"}, node.isPir() ? "axis" : "dim");
     const Integers meant = node.flag("reduce_all") ? Integers() : node.isPir() || node.has("dim") ? axes : Integers{0};
-    const ElementType wanted = node.element(node.isPir() ? "dtype" : "out_dtype", ElementType::Unknown);
+    const ElementType given = onnx.typeOf(node.in("X")).element;
+    const bool widens =
+        node.type() == "reduce_sum" && (given == ElementType::Bool || (given == ElementType::Int32 && node.isPir()));
+    ElementType wanted = node.element(node.isPir() ? "dtype" : "out_dtype", ElementType::Unknown);
+    wanted = wanted == ElementType::Unknown && widens ? ElementType::Int64 : wanted;
     const ValueId x = wanted == ElementType::Unknown ? node.in("X") : castTo(onnx, node.in("X"), wanted);
     return reduced(onnx, node.type() == "reduce_sum" ? "ReduceSum" : "ReduceMean", x, meant,
                    node.flag("keep_dim") || node.flag("keepdim"));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 namespace netwright::paddle_format {
 namespace {
@@ -93,10 +94,20 @@ Values unpack(Operands& node, std::size_t outputs) {
 
 ValueId slice(Operands& node, bool keepsOneAxis) {
     Lowering& onnx = node.onnx();
-    const ValueId part =
-        onnx.add("Slice", {node.in("Input"), node.list({"StartsTensor", "StartsTensorList"}, "starts"),
-                           node.list({"EndsTensor", "EndsTensorList"}, "ends"), onnx.integers(node.integers("axes"))});
+    const ValueId starts = node.list({"StartsTensor", "StartsTensorList"}, "starts");
+    ValueId ends = node.list({"EndsTensor", "EndsTensorList"}, "ends");
+    const Integers axes = node.integers("axes");
     Integers dropped = node.integers("decrease_axis");
+    // x[i] is saved as i to i + 1, which for -1 is meant to reach the end.
+    Integers reach;
+    for (const auto& [axis, flag] : std::views::zip(axes, node.integers("infer_flags")))
+        reach.push_back(flag == -1 && std::ranges::contains(dropped, axis) ? INT32_MAX : 0);
+    if (reach.size() == axes.size() && std::ranges::contains(reach, INT32_MAX)) {
+        const ValueId isLast = onnx.add(
+            "And", {onnx.add("Equal", {starts, onnx.integers({-1})}), onnx.add("Equal", {ends, onnx.integers({0})})});
+        ends = onnx.add("Where", {isLast, onnx.integers(reach), ends});
+    }
+    const ValueId part = onnx.add("Slice", {node.in("Input"), starts, ends, onnx.integers(axes)});
     if (keepsOneAxis && !dropped.empty() && std::ssize(dropped) == knownRank(onnx, part))
         dropped.pop_back();
     return squeezed(onnx, part, dropped);

@@ -131,10 +131,16 @@ ValueId pool(Operands& node, ValueId input) {
         else if (pads[axis] == 0 && pads[axis + 2] == 0)
             input = grownToFit(node, input, axis + 2, kernel.at(axis), isMax);
     std::vector<Attribute> attributes = windowOf(node);
+    // Paddle counts the padding, but not what a last window overhangs, which ONNX's runtime would count too.
+    const bool padsFirst = !isMax && !node.flag("exclusive", true) && node.flag("ceil_mode") && !padsToSame(node);
+    if (padsFirst && pads != Integers(4))
+        input = onnx.add("Pad", {input, onnx.integers({0, 0, pads[0], pads[1], 0, 0, pads[2], pads[3]})});
+    if (padsFirst)
+        attributes.pop_back();
     attributes.push_back({"kernel_shape", kernel});
     if (node.flag("ceil_mode"))
         attributes.push_back({"ceil_mode", std::int64_t{1}});
-    if (!isMax && !node.flag("exclusive", true))
+    if (!isMax && !node.flag("exclusive", true) && !padsFirst)
         attributes.push_back({"count_include_pad", std::int64_t{1}});
     return onnx.add(op, {input}, std::move(attributes));
 }
@@ -157,10 +163,19 @@ ValueId resize(Operands& node, ValueId input) {
         const auto floats = [&](const std::vector<double>& items) {
             return onnx.constant(makeTensor(ElementType::Float32, {std::ssize(items)}, items));
         };
+        // It may hold one factor for both axes.
+        const ValueId both =
+            scaleTensor ? onnx.add("Mul", {scaleTensor, floats({1, 1})}) : floats({scale.front(), scale.back()});
+        // The first versions step by the ratio of the sizes, and the second by the factor.
+        if (!node.type().ends_with("_v2") && !node.isPir()) {
+            const ValueId scaled = onnx.add("Mul", {castTo(onnx, sizesOf(onnx, input, 2), ElementType::Float32), both});
+            return onnx.add(
+                "Resize",
+                {input, {}, {}, asList(onnx, {sizesOf(onnx, input, 0, 2), castTo(onnx, scaled, ElementType::Int64)})},
+                std::move(attributes));
+        }
         if (!scaleTensor)
             return onnx.add("Resize", {input, {}, floats({1, 1, scale.front(), scale.back()})}, std::move(attributes));
-        // It may hold one factor for both axes.
-        const ValueId both = onnx.add("Mul", {scaleTensor, floats({1, 1})});
         const ValueId scales = onnx.add("Concat", {floats({1, 1}), both}, {{"axis", std::int64_t{0}}});
         return onnx.add("Resize", {input, {}, scales}, std::move(attributes));
     }

@@ -23,10 +23,24 @@ const std::map<char, std::string>& kindsByLetter() {
     return kinds;
 }
 
+/// JSON has no infinity or NaN, so those are spelt out under another key.
+Json dataIn(const Json& attribute) {
+    const Json word = attribute.value("VD", Json());
+    const std::optional<double> number =
+        word.is_string() ? nonFiniteNamed(lowercase(word.get<std::string>())) : std::nullopt;
+    return number ? Json(*number) : attribute.value("D", Json());
+}
+
+Json tagged(const std::string& kind, const Json& data) {
+    if (!data.is_number_float() || std::isfinite(data.get<double>()))
+        return {{"#", kind}, {"D", data}};
+    return {{"#", kind}, {"VD", std::isnan(data.get<double>()) ? "NaN" : data.get<double>() > 0 ? "INF" : "-INF"}};
+}
+
 /// Zero for what is not shown. An empty list says nothing of its items.
 char letterOf(const Json& attribute) {
     const std::string kind = attribute.value("#", "");
-    const Json data = attribute.value("D", Json());
+    const Json data = dataIn(attribute);
     if (kind == "0.a_array" && data.is_array()) {
         const char item = data.empty() ? 'l' : letterOf(data.front());
         const bool isPlain = std::string_view("bilfds").contains(item) &&
@@ -41,13 +55,13 @@ template <class Item>
 std::vector<Item> itemsIn(const Json& list) {
     std::vector<Item> items;
     for (const Json& item : list)
-        items.push_back(item.at("D").is_boolean() ? Json(item.at("D").get<bool>() ? 1 : 0).get<Item>()
-                                                  : item.at("D").get<Item>());
+        items.push_back(dataIn(item).is_boolean() ? Json(item.at("D").get<bool>() ? 1 : 0).get<Item>()
+                                                  : dataIn(item).get<Item>());
     return items;
 }
 
 AttributeValue valueOf(const Json& attribute) {
-    const Json data = attribute.value("D", Json());
+    const Json data = dataIn(attribute);
     switch (letterOf(attribute)) {
     case 'b': return std::int64_t{data.get<bool>() ? 1 : 0};
     case 'i':
@@ -87,17 +101,14 @@ Json encoded(const Attribute& attribute, const std::string& preferred) {
                         : item == 'f' || item == 'd' ? Json(static_cast<double>(number))
                                                      : Json(number));
     }
-    for (const double number : itemsOf<double>(attribute.value)) {
-        if (!std::isfinite(number))
-            refuse("{} does not fit the attribute '{}'.", number, attribute.name);
+    for (const double number : itemsOf<double>(attribute.value))
         items.push_back(number);
-    }
     for (const std::string& string : itemsOf<std::string>(attribute.value))
         items.push_back(string);
     if (kindsByLetter().contains(letter))
-        return {{"#", kindsByLetter().at(letter)}, {"D", letter == 'A' ? items : items.front()}};
+        return tagged(kindsByLetter().at(letter), letter == 'A' ? items : items.front());
     for (Json& each : items)
-        each = {{"#", kindsByLetter().at(item)}, {"D", each}};
+        each = tagged(kindsByLetter().at(item), each);
     return {{"#", "0.a_array"}, {"D", items}};
 }
 

@@ -120,9 +120,10 @@ void NodeTrace::followOperator() {
     if (op == "SequenceConstruct" || op == "SequenceInsert")
         return followSequence();
     static const std::unordered_map<std::string, void (NodeTrace::*)()> givenSizes{
-        {"Expand", &NodeTrace::followExpand},   {"Flatten", &NodeTrace::followFlatten},
-        {"Reshape", &NodeTrace::followReshape}, {"Resize", &NodeTrace::followResize},
-        {"Slice", &NodeTrace::followSlice},     {"Upsample", &NodeTrace::followResize}};
+        {"AffineGrid", &NodeTrace::followAffineGrid}, {"Expand", &NodeTrace::followExpand},
+        {"Flatten", &NodeTrace::followFlatten},       {"Reshape", &NodeTrace::followReshape},
+        {"Resize", &NodeTrace::followResize},         {"Slice", &NodeTrace::followSlice},
+        {"Upsample", &NodeTrace::followResize}};
     if (const auto rule = givenSizes.find(op); rule != givenSizes.end()) {
         for (std::size_t slot = 1; slot < m_facts.size(); ++slot)
             if (input(slot).hasSamples())
@@ -204,11 +205,12 @@ void NodeTrace::fitShared(std::size_t slot, const Place& place, bool isBroadcast
 bool NodeTrace::isAlikeForEachSample(std::size_t slot, std::size_t axis) const {
     const Model& model = m_state.model;
     if (const TensorPtr tensor = constantOf(model, m_node.inputs[slot])) {
+        if (tensor->element == ElementType::String)
+            return false;
         const std::int64_t rows = tensor->sizes.at(axis) / m_state.oldSize;
         const auto partOf = [&](std::int64_t sample) {
             const std::vector<std::int64_t> kept(std::from_range, std::views::iota(sample * rows, (sample + 1) * rows));
-            const TensorPtr part = takeAlong(tensor, axis, kept);
-            return std::pair(part->packed(), part->strings);
+            return takeAlong(tensor, axis, kept)->packed();
         };
         return std::ranges::all_of(std::views::iota(std::int64_t{1}, m_state.oldSize),
                                    [&, first = partOf(0)](std::int64_t sample) { return partOf(sample) == first; });

@@ -67,6 +67,7 @@ private:
     void followExpand();
     void followResize();
     void followSlice();
+    void followAffineGrid();
     std::vector<Place> placesIn(const Formulas& result) const;
     std::optional<Landing> landAt(const Place& place, const Formulas& result) const;
     std::optional<Landing> landInConstant(const Place& place, const Formulas& result,

@@ -5,6 +5,7 @@
 #include "core/transform/size_names.h"
 #include "core/transform/typed.h"
 
+#include "core/transform/stored.h"
 #include <algorithm>
 #include <ranges>
 
@@ -96,6 +97,29 @@ void bindSize(Model& model, const std::string& name, std::int64_t size) {
             model.retype(id, std::move(type));
 }
 
+/// With a number in place of the dynamic batch that the inputs start with.
+Model withFixedBatch(Model model, std::span<const ValueId> inputs, const Dim& old, std::int64_t size) {
+    for (const ValueId input : inputs)
+        if (Type type = model.value(input).declared; type.shape->front() == old) {
+            type.shape->front() = {size};
+            model.retype(input, std::move(type));
+        }
+    if (Formula::isPlainName(old.name))
+        bindSize(model, old.name, size);
+    return model;
+}
+
+/// People often open the batch of the inputs by hand, and leave the 1 in the graph.
+bool onlyTakesOneSample(const Transaction& transaction, std::span<const ValueId> inputs, const Dim& old) {
+    constexpr std::int64_t unlikelySize = 7;
+    const auto errorsAt = [&](std::int64_t size) {
+        const Model fixed = withoutStatedShapes(withFixedBatch(transaction.base().model, inputs, old, size));
+        return std::ranges::count(analyze(fixed, transaction.stop()).problems, Severity::Error, &Problem::severity);
+    };
+    const std::ptrdiff_t errors = errorsAt(unlikelySize);
+    return errors > 0 && errorsAt(1) < errors;
+}
+
 void setBatch(Transaction& transaction, Arguments& arguments) {
     Model& model = transaction.model();
     const Dim size = parseSize(arguments.get<std::string>("size"));
@@ -113,6 +137,11 @@ void setBatch(Transaction& transaction, Arguments& arguments) {
         leader != inputs.end())
         std::rotate(inputs.begin(), leader, leader + 1);
     const Dim old = declaredShapeOf(model, inputs.front()).front();
+    if (!old.size && size.size != 1 && onlyTakesOneSample(transaction, inputs, old)) {
+        model = withFixedBatch(model, inputs, old, 1);
+        transaction.settle();
+        return changeFixedBatch(transaction, inputs, size, areNamed);
+    }
     if (old == size)
         return;
     if (old.size > 0)

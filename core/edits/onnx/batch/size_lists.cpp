@@ -225,6 +225,13 @@ void NodeTrace::followExpand() {
     setSamples(from.movedTo(from.axis + static_cast<int>(std::max<std::ptrdiff_t>(added, 0))));
 }
 
+void NodeTrace::followAffineGrid() {
+    if (input(0).place.axis != 0)
+        stopAtMixing(0);
+    followLength(1, 0);
+    setSamples(input(0).place);
+}
+
 void NodeTrace::followResize() {
     const Place& from = input(0).place;
     auto position = static_cast<std::size_t>(from.axis);

@@ -159,6 +159,22 @@ std::string conflictOf(const Operands& node) {
 
 } // namespace
 
+std::string findBakedSize(const Operands& node) {
+    std::string finding;
+    attempt([&] {
+        if (node.op() != "Reshape")
+            return;
+        const Formulas target = node.list("shape", 1);
+        const Formula elements = productOf(node.shape(0));
+        const auto isFixed = [](const Formula& size) { return size.number() > 0; };
+        if (elements.known() && !elements.number() && !elements.dim().name.contains("min(") &&
+            std::ranges::all_of(target, isFixed))
+            finding = text("Its target has a size baked in, so it only runs if {} is {}", spelt(elements),
+                           spelt(productOf(target)));
+    });
+    return finding;
+}
+
 std::string findKernelConflict(const Operands& node) {
     std::string conflict;
     attempt([&] { conflict = conflictOf(node); });

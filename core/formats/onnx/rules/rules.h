@@ -16,6 +16,9 @@ void inferElements(const Operands& node, std::vector<Fact>& outputs);
 /// Sizes that do not fit, which onnx does not look for.
 std::string findKernelConflict(const Operands& node);
 
+/// A Reshape that runs for only one value of a dynamic dimension.
+std::string findBakedSize(const Operands& node);
+
 Formula broadcast(const Formula& a, const Formula& b);
 Formulas broadcast(Formulas a, Formulas b);
 Formulas shapeOfProduct(Formulas a, Formulas b);
