@@ -77,8 +77,9 @@ private Q_SLOTS:
         QCOMPARE(statusOf("--no-verify insert --after a --op Identity"), "unverified");
         QCOMPARE(statusOf("extract --inputs a --outputs y"), "same");
 
-        m_folder.save("lookup.onnx",
-                      parse("g (float[3] x) => (float[1] y) <int64[1] at = {2}> { [pick] y = Gather(x, at) }")->model);
+        m_folder.save(
+            "lookup.onnx",
+            parse("g (float[3] x) => (float[1] y) <int64[1] at = {2}> { [pick] y = GatherElements(x, at) }")->model);
         m_folder.write("far.json",
                        R"([{"edit": "set_tensor", "value": "at", "data": {"type": "int64", "data": [7]}}])");
         const Result refused = call("edit lookup.onnx --recipe far.json -o failing.onnx");

@@ -210,6 +210,34 @@ private Q_SLOTS:
         QCOMPARE(resultOf(opened({}, ports + net.toStdString()), "[[1, 2], [3, 4]]"), expected.toStdString());
     }
 
+    void sameWithASmallKernelTakesTheMiddle() {
+        const std::string pool =
+            op("MaxPool x > y|" + arg("kernel", "i: 1") + arg("stride", "i: 3") + arg("legacy_pad", "i: 2"));
+        QCOMPARE(resultOf(opened({}, ports + pool), "[[[[1, 2, 3, 4, 5, 6]]]]"), "2, 5");
+    }
+
+    void aFillOfIntegersIsInt64() {
+        const std::string fill = op("ConstantFill > k|" + arg("shape", "ints: 2") + arg("value", "i: 3"));
+        QCOMPARE(typeOf(opened({}, ports + op("Copy k > y"), fill), "y"), "int64 2");
+    }
+
+    void aControlInputBindsTheOrder() {
+        const VersionPtr version =
+            opened({}, ports + op("Exp x > a") + op("Relu x > y|control_input: 'a' control_input: 'elsewhere'"));
+        QCOMPARE(dump(version->model), "x → y: a=Exp(x) y=Relu(x,a)");
+        QVERIFY(version->analysis.problems.empty());
+        QCOMPARE(resultOf(version, "-1, 2"), "0, 2");
+        const VersionPtr renamed = afterSteps(
+            version,
+            "{'edit': 'rename', 'value': 'a', 'to': 'b'}, {'edit': 'replace_node', 'node': '#1', 'op': 'Abs'}");
+        QVERIFY_CONTAINS(QString::fromStdString(contentOf(Folder().save("s.pbtxt", renamed->model))).simplified(),
+                         R"(input: "x" output: "y" type: "Abs" control_input: "b" control_input: "elsewhere")");
+        QCOMPARE(resultOf(reopened(afterSteps(
+                              version, "{'edit': 'replace_node', 'node': '#1', 'op': 'Sum', 'inputs': ['x', 'x']}")),
+                          "1, 2"),
+                 "2, 4");
+    }
+
     void branchesAndLoopsConvert() {
         const auto fill = [](const std::string& blob, const char* number) {
             return op("ConstantFill > " + blob + "|" + arg("shape", "ints: 1") + arg("value", text("f: {}", number)));

@@ -61,6 +61,24 @@ private Q_SLOTS:
                                   << "y";
     }
 
+    void largeIntegersAndOtherOutputsDiffer() {
+        const auto adding = [](const char* number) {
+            return parse(text("g (int64[1] x) => (int64[1] y) <int64[1] k = {{{}}}> {{ y = Add(x, k) }}", number));
+        };
+        QCOMPARE(divergenceOf(adding("1152921504606846976"), adding("1152921504606846999")), "y");
+        const auto splitting = [](const char* outputs) {
+            return parse(text("g (float[6] x) => (a) {{ [cut] {} = Split<axis = 0>(x) }}", outputs));
+        };
+        QVERIFY(spellDiff(splitting("a, b"), splitting("a, b, c")).starts_with("~cut"));
+    }
+
+    void weightsThatCannotBeReadAreNotTheSame() {
+        const std::string syntax =
+            R"(g (float[4] x) => (float[4] y) <float[4] w = ["location": "missing.data"]> { y = Add(x, w) })";
+        const Diff diff = diffModels(parse(syntax)->model, parse(syntax)->model);
+        QVERIFY(diff.hasUnreadWeights && !diff.empty());
+    }
+
     void findsEachKindOfChange() {
         QFETCH(const QString, from);
         QFETCH(const QString, to);

@@ -1,6 +1,7 @@
 #include "core/analysis/tensors/feature_maps.h"
 #include "core/formats/npz.h"
 #include "core/formats/open.h"
+#include "core/runtime/input_source.h"
 #include "core/runtime/pictures.h"
 #include "core/runtime/sample_inputs.h"
 #include "tests/support/running.h"
@@ -73,6 +74,27 @@ private Q_SLOTS:
         const ValueId past = valueAt(version, "past");
         QCOMPARE(spell(makeFeed(version->model, plan).at(past)), spell(feed.at(past)));
         QCOMPARE_NE(spell(makeFeed(version->model, {.seed = 1}).at(past)), spell(feed.at(past)));
+    }
+
+    void generatedSizesFitTheWeights() {
+        const VersionPtr version =
+            parse(text("g (float[a,b,c] x) => (y) <{}> {{ r = Relu(x)  y = MatMul(r, w) }}", someWeight("w", {7, 2})));
+        QCOMPARE(describe(feedOf(version).begin()->second.type()), "float32 1×16×7");
+    }
+
+    void testDataGoesByItsNames() {
+        const Folder folder;
+        const VersionPtr version = parse("g (float a, float b) => (float y) { y = Sub(a, b) }");
+        const auto firstInputFrom = [&](char first, char second) {
+            // A float32 TensorProto: its type, its name, and its data.
+            folder.write("input_0.pb", text("\x10\x01\x42\x01{}\x25{}", first, std::string("\0\0\x80\x3f", 4)));
+            folder.write("input_1.pb", text("\x10\x01\x42\x01{}\x25{}", second, std::string("\0\0\0\x40", 4)));
+            return spell(makeFeed(version->model, readChoices(version->model, {.files = {folder.path()}},
+                                                              {[](const Path&) { return false; }}))
+                             .at(valueAt(version, "a")));
+        };
+        QCOMPARE(firstInputFrom('b', 'a'), "2");
+        QCOMPARE(firstInputFrom('p', 'q'), "1");
     }
 
     void generatedSizesFollowGivenData() {

@@ -130,7 +130,7 @@ private Q_SLOTS:
                     R"([{"edit": "convert_opset", "to": 13}])");
             });
         };
-        QVERIFY_CONTAINS(convert(6, "y = PRelu(x, s)"), "slopes");
+        QVERIFY_CONTAINS(convert(9, "y = ConstantFill(x)"), "withdrawn");
         QVERIFY_CONTAINS(convert(10, "y = Resize(x, s)"), "scales");
     }
 

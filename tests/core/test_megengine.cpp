@@ -100,6 +100,12 @@ private Q_SLOTS:
         }
     }
 
+    void everyListedVariableHasAName() {
+        const VersionPtr version =
+            afterSteps(opened(megEngineFile("mgv2", network)), "{'edit': 'rename', 'value': 'var2', 'to': 'product'}");
+        QVERIFY(bytesFor(version).contains("var3"));
+    }
+
     void prioritiesAreSavedAndFeedTheOrder() {
         for (const std::string container : containers) {
             const VersionPtr version =

@@ -230,6 +230,15 @@ private Q_SLOTS:
                          "only ports and weights");
     }
 
+    void pirSpellsOutInfinity() {
+        const Folder folder;
+        const std::string program = replaced(pir, R"("D":0.0)", R"("VD":"-INF")");
+        const VersionPtr version = opened(folder, program, bias);
+        const Node& full = version->model.node(version->model.value(valueAt(version, "%4")).producer);
+        QCOMPARE(findAttribute(full.attributes, "value")->value, AttributeValue(-HUGE_VAL));
+        QCOMPARE(contentOf(folder.save("copy.json", version->model)), program);
+    }
+
     void theDebuggerNamesTheOriginalValues() {
         const VersionPtr version = opened(
             {}, paddleProgram("x 1,2\nreshape2 X=x > Out=a XShape=s | shape:I=2\nsqrt X=a > Out=b\nrelu X=b > Out=y"));
@@ -250,6 +259,15 @@ private Q_SLOTS:
             << "x 1,1,2,2\nfill_constant > Out=k | shape:L=1,1,1,1 value:f=1\nconv2d_transpose Input=x Filter=k > "
                "Output=y | strides:I=2,2 output_size:I=3,4"
             << "1,2,3,4" << "1×1×3×4: 1,0,2,0,0,0,0,0,3,0,4,0";
+        QTest::newRow("an average that overhangs") << "x 1,1,1,3\npool2d X=x > Out=y | pooling_type:s=avg ksize:I=1,2 "
+                                                      "strides:I=1,2 ceil_mode:b=1 exclusive:b=0"
+                                                   << "1,3,5" << "1×1×1×2: 2,5";
+        QTest::newRow("the first interpolation steps by the sizes")
+            << "x 1,1,1,3\nbilinear_interp X=x > Out=y | scale:f=1.5 align_corners:b=0 align_mode:i=1" << "0,4,8"
+            << "1×1×1×4: 0,3,6,8";
+        QTest::newRow("the last item")
+            << "x 2,1\nslice Input=x > Out=y | axes:I=0 starts:I=-1 ends:I=0 infer_flags:I=-1 decrease_axis:I=0"
+            << "1,2" << "1: 2";
         QTest::newRow("a kernel larger than the input")
             << "x 1,1,2,2\npool2d X=x > Out=y | pooling_type:s=avg ksize:I=7,7" << "1,2,3,4" << "1×1×1×1: 2.5";
         QTest::newRow("an average with its padding") << "x 1,1,2,2\npool2d X=x > Out=y | pooling_type:s=avg "

@@ -27,14 +27,6 @@ std::string withOpset(int opset, const std::string& graph) {
     return text("<ir_version: 9, opset_import: [\"\" : {}]> {}", opset, graph);
 }
 
-/// "w = {0.1, -0.2, …}", as a weight of that shape.
-std::string weight(const std::string& name, const std::vector<int>& sizes) {
-    std::vector<std::string> numbers(std::ranges::fold_left(sizes, 1, std::multiplies()));
-    for (std::size_t index = 0; index < numbers.size(); ++index)
-        numbers[index] = text("{:.2f}", static_cast<double>((index * 37 + name.front()) % 19) / 20 - 0.45);
-    return text("float{} {} = {{{}}}", std::format("{}", sizes), name, joined(numbers, ", "));
-}
-
 constexpr const char* twoLayers = R"(g (float[n,2] x) => (float[n,2] y) <float[2,2] w = {1, 2, 3, 4}> {
     ["/first/MatMul"] a = MatMul(x, w)  ["/first/Relu"] b = Relu(a)
     ["/second/MatMul"] c = MatMul(b, w)  ["/second/Add"] y = Add(c, b) })";
@@ -104,14 +96,24 @@ private Q_SLOTS:
             QTest::newRow(name) << withOpset(opset, text("g (float[1,2,5,6] x) => (y) <{}> {{ y = {} }}",
                                                          weights.empty() ? "int64 unused = {0}" : weights, node));
         };
-        const std::string kernel = weight("w", {3, 2, 2, 3});
+        const std::string kernel = someWeight("w", {3, 2, 2, 3});
         onPicture("uneven padding", "Conv<pads=[0,2,1,0]>(x, w)", kernel);
         onPicture("same lower", R"(Conv<auto_pad="SAME_LOWER", strides=[2,2]>(x, w))", kernel);
         onPicture("transposed", "ConvTranspose<strides=[2,2], pads=[1,0,0,1], output_padding=[1,0]>(x, w)",
-                  weight("w", {2, 3, 2, 3}));
+                  someWeight("w", {2, 3, 2, 3}));
         onPicture("ceil mode", "MaxPool<kernel_shape=[2,3], strides=[2,2], ceil_mode=1, pads=[0,1,0,0]>(x)");
         onPicture("average without pads", "AveragePool<kernel_shape=[3,3], pads=[2,1,0,1]>(x)");
         onPicture("average with pads", "AveragePool<kernel_shape=[3,3], pads=[2,1,0,1], count_include_pad=1>(x)");
+        onPicture("valid and ceil", R"(MaxPool<kernel_shape=[2,4], strides=[2,3], ceil_mode=1, auto_pad="VALID">(x))");
+        onPicture("overhang", "AveragePool<kernel_shape=[2,3], strides=[2,2], ceil_mode=1, count_include_pad=1>(x)");
+        onPicture("aligned corners", R"(Resize<mode="linear", coordinate_transformation_mode="align_corners">(x, , s))",
+                  "float[4] s = {1, 1, 1.5, 0.6}");
+        onPicture("backward to the end", "Slice(x, a, b, c, a)",
+                  "int64[1] a = {-1}, int64[1] b = {9223372036854775807}, int64[1] c = {3}");
+        onPicture("a range of floats", "Range(a, b, c)", "float a = {0}, float b = {1}, float c = {0.04}");
+        for (const char* op : {"Sum", "Mean", "Max"})
+            onPicture(op, text("{}({}, w)", op, joined(std::vector<std::string>(400, "x"), ", ")),
+                      someWeight("w", {6}));
         onPicture("nearest", "Resize(x, , s)", "float[4] s = {1, 1, 1.6, 0.7}");
         onPicture("linear", R"(Resize<mode="linear", coordinate_transformation_mode="asymmetric">(x, , , s))",
                   "int64[4] s = {1, 2, 8, 4}");
@@ -127,23 +129,30 @@ private Q_SLOTS:
         onPicture("no axes", "ReduceSum<noop_with_empty_axes=1>(x)");
         onPicture("flattened", "Flatten<axis=-1>(x)");
         onPicture("layer norm", "LayerNormalization<axis=2>(x, s, b)",
-                  weight("s", {5, 6}) + ", " + weight("b", {5, 6}));
+                  someWeight("s", {5, 6}) + ", " + someWeight("b", {5, 6}));
         onPicture("batch norm", "BatchNormalization(x, s, b, m, v)",
-                  weight("s", {2}) + ", " + weight("b", {2}) + ", " + weight("m", {2}) + ", float[2] v = {0.5, 2}");
+                  someWeight("s", {2}) + ", " + someWeight("b", {2}) + ", " + someWeight("m", {2}) +
+                      ", float[2] v = {0.5, 2}");
         const auto whole = [](const char* name, const std::string& syntax) { QTest::newRow(name) << syntax; };
+        whole("the sign of NaN", "g (float[6] x) => (y) { l = Log(x)  s = Sign(l)  y = IsNaN(s) }");
+        whole(
+            "a movement after a loop",
+            R"(g (float[2,2] x, int64 n) => (y) { r = Loop(n, , x) <body = b (int64 i, bool go, float[2,2] s) => (bool on, float[2,2] t) {
+            on = Identity(go)  t = Transpose(s) }>  y = Flatten<axis=0>(r) })");
         whole("integer division", "g (int64[4] x) => (q, r, f) <int64[4] n = {-7, 7, -1, 5}> { q = Div(n, x) r = "
                                   "Mod(n, x) f = Mod<fmod=1>(n, x) }");
         whole("several outputs", "g (float[2,5] x) => (a, b, v, i) <int64[1] k = {2}> { a, b = Split<axis=1, "
                                  "num_outputs=2>(x) v, i = TopK(x, k) }");
-        whole("gemm", "g (float[2,3] x) => (y) <" + weight("w", {2, 4}) + ", " + weight("b", {4}) +
+        whole("gemm", "g (float[2,3] x) => (y) <" + someWeight("w", {2, 4}) + ", " + someWeight("b", {4}) +
                           "> { y = Gemm<transA=1, alpha=0.5, beta=2.0>(x, w, b) }");
-        whole("embedding", "g (int64[3] x) => (y) <" + weight("w", {4, 2}) + "> { y = Gather(w, x) }");
+        whole("embedding", "g (int64[3] x) => (y) <" + someWeight("w", {4, 2}) + "> { y = Gather(w, x) }");
         for (const auto& [cell, gates] : {std::pair("LSTM", 4), {"GRU", 3}, {"RNN", 1}})
             whole(
                 cell,
                 text(
                     R"(g (float[4,2,3] x) => (y, h) <{}, {}, {}> {{ y, h = {}<hidden_size=2, direction="bidirectional">(x, w, r, b) }})",
-                    weight("w", {2, 2 * gates, 3}), weight("r", {2, 2 * gates, 2}), weight("b", {2, 4 * gates}), cell));
+                    someWeight("w", {2, 2 * gates, 3}), someWeight("r", {2, 2 * gates, 2}),
+                    someWeight("b", {2, 4 * gates}), cell));
         whole(
             "loop with a scan output",
             R"(g (float[2] x, int64 n, bool c) => (y, all) { y, all = Loop(n, c, x) <body = b (int64 i, bool go, float[2] s) => (bool on, float[2] t, float[2] u) {

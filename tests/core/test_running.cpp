@@ -174,9 +174,9 @@ private Q_SLOTS:
             "g (float[n] x) => (float[n] y) { a = Relu(x)  b = Neg(a)  [odd] c = local.Nothing(b)  y = Abs(c) }", {});
         QCOMPARE(nameOf(unknown, unknown.failure->node), "odd");
         const Trace tooNew =
-            traced(R"(<ir_version: 99, opset_import: ["" : 18]> g (float[n] x) => (float[n] y) { y = Relu(x) })", {});
+            traced(R"(<ir_version: 9, opset_import: ["" : 99]> g (float[n] x) => (float[n] y) { y = Relu(x) })", {});
         QCOMPARE(nameOf(tooNew, tooNew.failure->node), "none");
-        QVERIFY_CONTAINS(tooNew.failure->what(), "cannot load the model. Unsupported model IR version");
+        QVERIFY_CONTAINS(tooNew.failure->what(), "cannot load the model");
     }
 
     void aLostWorkerGivesAMessage() {

@@ -7,14 +7,6 @@
 using namespace netwright;
 using namespace netwright::test;
 
-namespace {
-
-VersionPtr inOpset(int opset, const std::string& graph) {
-    return parse(text(R"(<ir_version: 8, opset_import: ["" : {}]> {})", opset, graph));
-}
-
-} // namespace
-
 class TestSeverity : public QObject {
     Q_OBJECT
 

@@ -120,7 +120,8 @@ private Q_SLOTS:
                     QVERIFY(played.stateOf(frame, node) == Walkthrough::State::Running);
                     QVERIFY(played.stateOf(frame + 1, node) == Walkthrough::State::Done);
                     QCOMPARE(played.missingOf(frame, node), 0);
-                    std::int64_t alive = 0;
+                    std::int64_t alive =
+                        Footprints(version->model, {}).heldInside(node, {version->model, version->analysis});
                     for (const Walkthrough::Lifetime& value : played.aliveAt(step))
                         alive += value.bytes;
                     QCOMPARE(played.liveBytes()[step++], alive);

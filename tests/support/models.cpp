@@ -21,12 +21,28 @@ VersionPtr parse(const std::string& syntax) {
     return makeVersion(onnx_format::parse(trimmed(syntax).starts_with('<') ? syntax : header + syntax));
 }
 
+VersionPtr inOpset(int opset, const std::string& graph) {
+    return parse(
+        text(R"(<ir_version: 10, opset_import: ["" : {}, "com.microsoft" : 1, "local" : 1]> {})", opset, graph));
+}
+
 VersionPtr edited(const VersionPtr& version, std::vector<Step> steps) {
     return perform(version, {std::move(steps), true}).version;
 }
 
 VersionPtr edited(const VersionPtr& version, std::string_view recipe, const Path& folder) {
     return edited(version, parseRecipe(recipe, folder));
+}
+
+VersionPtr afterSteps(const VersionPtr& version, const std::string& steps, const Path& folder) {
+    return edited(version, "[" + replaced(steps, "'", "\"") + "]", folder);
+}
+
+std::string someWeight(const std::string& name, const std::vector<int>& sizes) {
+    std::vector<std::string> numbers(std::ranges::fold_left(sizes, 1, std::multiplies()));
+    for (std::size_t index = 0; index < numbers.size(); ++index)
+        numbers[index] = text("{:.2f}", static_cast<double>((index * 37 + name.front()) % 19) / 20 - 0.45);
+    return text("float{} {} = {{{}}}", std::format("{}", sizes), name, joined(numbers, ", "));
 }
 
 std::string dump(const Model& model, GraphId graph) {

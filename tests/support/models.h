@@ -13,10 +13,19 @@ namespace netwright::test {
 /// A model from ONNX's text syntax. Without a header, it has IR version 9 and opset 18, and imports "local".
 VersionPtr parse(const std::string& syntax);
 
+/// The same in another opset, with ONNX Runtime's own operators imported too.
+VersionPtr inOpset(int opset, const std::string& graph);
+
 /// The version after some steps, unverified.
 VersionPtr edited(const VersionPtr& version, std::vector<Step> steps);
 /// The same for a recipe in JSON. Paths are relative to `folder`.
 VersionPtr edited(const VersionPtr& version, std::string_view recipe, const Path& folder = {});
+
+/// The same for steps without their brackets, and with ' for ".
+VersionPtr afterSteps(const VersionPtr& version, const std::string& steps, const Path& folder = {});
+
+/// "float[2,3] w = {0.1, -0.2, …}", for the text syntax.
+std::string someWeight(const std::string& name, const std::vector<int>& sizes);
 
 /// A graph on one line: "x → y: a=Relu(x) y=Neg(a)". Weights follow a "|", and bodies are in braces.
 std::string dump(const Model& model, GraphId graph = {});

@@ -68,7 +68,7 @@ private Q_SLOTS:
 
         QTest::keyClick(Driver::find<QComboBox>("Speed"), Qt::Key_End);
         push("Play or pause");
-        QTRY_COMPARE(textOf("sentence"), "All 5 nodes have run. Memory peaked at 131.1 kB, in step 3.");
+        QTRY_COMPARE(textOf("sentence"), "All 5 nodes have run. Peak memory was 131.1 kB, in step 3.");
         QCOMPARE(Driver::find<QPushButton>("Play or pause")->text(), "Play");
     }
 

@@ -11,7 +11,7 @@ using namespace netwright::test;
 namespace {
 
 const std::string lookup = R"(g (float[3] x) => (float[1] y, float[3] z) <int64[1] at = {2}> {
-    [act] a = Relu(x)  [pick] y = Gather(a, at)  [side] z = Neg(a) })";
+    [act] a = Relu(x)  [pick] y = GatherElements(a, at)  [side] z = Neg(a) })";
 
 /// Inference cannot see that the index is out of range.
 constexpr const char* failingEdit =
@@ -95,14 +95,25 @@ private Q_SLOTS:
 
     void aWrongResultStaysInSight() {
         Driver user;
-        user.open(user.folder.save("m.onnx", parse(R"(g (float[1,4] x) => (float[1,4] y) {
-            a = Exp(x)  [mix] m = ReduceMax(a)  y = Sub(a, m) })")
-                                                 ->model));
-        user.applyRecipe(R"([{"edit": "set_batch", "size": 3}])");
+        user.open(user.folder.save("m.onnx", parse(lookup)->model));
+        // No edit is known to break its promise, so one is made to look as if it had.
+        user.document().push(
+            {"Prune",
+             {"prune"},
+             afterSteps(user.document().version(), "{'edit': 'replace_node', 'node': 'act', 'op': 'Abs'}")});
         user.applyRecipe(R"([{"edit": "insert", "after": "a", "op": "Identity"}])");
         QCOMPARE(answersInHistory(user), "✗ wrong result, ≠ different");
         user.press(QKeySequence::Save);
         QVERIFY_CONTAINS(user.answer("Cancel"), "should have stayed the same at step 1");
+    }
+
+    void deleteTakesASelectedOutputOff() {
+        Driver user;
+        user.openText(lookup);
+        user.clickEdge("z");
+        user.press(QKeySequence::Delete);
+        user.confirm();
+        QCOMPARE(user.model().graph(user.model().root).outputs.size(), 1);
     }
 
     void theTickTellsErrorsFromWarnings() {

@@ -116,8 +116,8 @@ void Document::attempt(const Step& step, bool mayAsk, const std::function<void()
 }
 
 std::vector<QObject*> Document::parts() {
-    return {this,           &m_messenger,        &m_handWork, &m_viewState, &m_orderState,
-            &m_costCounter, &m_uncheckedCounter, m_debugger,  m_verifier};
+    return {this,           &m_messenger, &m_handWork, &m_viewState, &m_orderState,
+            &m_costCounter, &m_tally,     m_debugger,  m_verifier};
 }
 
 void Document::disconnectFrom(const QObject* receiver) {

@@ -5,7 +5,7 @@
 #include "ui/document/hand_work_keeper.h"
 #include "ui/document/messenger.h"
 #include "ui/document/order_state.h"
-#include "ui/document/unchecked_counter.h"
+#include "ui/document/tally.h"
 #include "ui/document/view_state.h"
 
 namespace netwright {
@@ -58,7 +58,7 @@ public:
     const OrderState& orderState() const { return m_orderState; }
     CostCounter& costCounter() { return m_costCounter; }
     const CostCounter& costCounter() const { return m_costCounter; }
-    UncheckedCounter& uncheckedCounter() { return m_uncheckedCounter; }
+    Tally& tally() { return m_tally; }
     HandWorkKeeper& handWork() { return m_handWork; }
     const HandWorkKeeper& handWork() const { return m_handWork; }
     Messenger& messenger() { return m_messenger; }
@@ -91,7 +91,7 @@ private:
     ViewState m_viewState{*this};
     OrderState m_orderState{*this};
     CostCounter m_costCounter{*this};
-    UncheckedCounter m_uncheckedCounter{*this};
+    Tally m_tally{*this};
     Debugger* m_debugger = nullptr;
     Verifier* m_verifier = nullptr;
 };

@@ -12,10 +12,15 @@ namespace {
 
 /// Not Qt's global pool, which painting borrows and which has only a thread for each core: a short job must not queue
 /// behind a long one.
-QThreadPool& pool() {
-    static QThreadPool threads;
-    [[maybe_unused]] static const bool sized = (threads.setMaxThreadCount(32), true);
-    return threads;
+QThreadPool& pool(Job::Urgency urgency) {
+    static QThreadPool usual;
+    static QThreadPool spare;
+    [[maybe_unused]] static const bool isSetUp = [] {
+        usual.setMaxThreadCount(32);
+        spare.setThreadPriority(QThread::IdlePriority);
+        return true;
+    }();
+    return urgency == Job::Urgency::Usual ? usual : spare;
 }
 
 /// Held while a function is handed to another thread, which takes it in turn before it reads any capture. Qt's own
@@ -33,7 +38,7 @@ void Job::run(std::function<Delivery(const std::stop_token&)> work, Failed faile
     m_stop = {};
     setRunning(true);
     const std::scoped_lock lock(handover);
-    pool().start([this, work = std::move(work), failed = std::move(failed), stop = m_stop.get_token()] {
+    pool(m_urgency).start([this, work = std::move(work), failed = std::move(failed), stop = m_stop.get_token()] {
         awaitHandover();
         Delivery deliver;
         try {
@@ -76,7 +81,8 @@ void Job::setRunning(bool running) {
 }
 
 void Job::waitForAll() {
-    pool().waitForDone();
+    for (const Urgency urgency : {Urgency::Usual, Urgency::Spare})
+        pool(urgency).waitForDone();
     awaitHandover();
 }
 

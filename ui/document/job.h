@@ -15,6 +15,10 @@ class Job : public QObject {
 public:
     using Failed = std::function<void(const QString&)>;
 
+    /// Spare work runs only on a core that nothing else wants, so that it never slows a drawing.
+    enum class Urgency { Usual, Spare };
+
+    explicit Job(Urgency urgency = Urgency::Usual) : m_urgency(urgency) {}
     ~Job() override { m_stop.request_stop(); }
 
     /// `work` takes a stop token and must own all that it reads. `done` gets its result, on the UI thread.
@@ -49,6 +53,7 @@ private:
     void run(std::function<Delivery(const std::stop_token&)> work, Failed failed);
     void setRunning(bool running);
 
+    Urgency m_urgency;
     std::stop_source m_stop;
     bool m_running = false;
 };

@@ -21,7 +21,7 @@ ProblemsPanel::ProblemsPanel(QWidget* parent) : Panel(parent) {
 
 void ProblemsPanel::attach() {
     follow(&Verifier::changed, &ProblemsPanel::refresh);
-    follow(&UncheckedCounter::counted, &ProblemsPanel::refresh);
+    follow(&Tally::counted, &ProblemsPanel::refresh);
     follow(&Debugger::runChanged, &ProblemsPanel::refresh);
 }
 
@@ -53,9 +53,9 @@ void ProblemsPanel::refresh() {
         } else {
             m_details->addHeading(toQt(describeCounts(problems)), colourOf(hasErrors));
         }
-        if (const auto unchecked = document() ? document()->uncheckedCounter().count() : std::nullopt;
-            unchecked && unchecked->count() > 0)
-            m_details->addNote(toQt(describe(*unchecked)));
+        if (const auto counts = document() ? document()->tally().counts() : std::nullopt;
+            counts && counts->unchecked.count() > 0)
+            m_details->addNote(toQt(describe(counts->unchecked)));
         for (const Problem& problem : problems.first(std::min(problems.size(), mostShown))) {
             const auto reveal = [this, problem] {
                 if (document())

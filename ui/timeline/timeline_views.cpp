@@ -162,15 +162,19 @@ void MemoryView::present(const Moment& moment) {
     m_chart->setMoment(moment);
     if (!moment || moment.frame == 0 || moment.walkthrough->frame(moment.frame).searching)
         return m_alive->fill("Nothing is alive yet", 0, {});
-    const std::vector<Walkthrough::Lifetime> alive =
-        moment.walkthrough->aliveAt(moment.walkthrough->frame(moment.frame).done);
+    const int step = moment.walkthrough->frame(moment.frame).done;
+    const std::vector<Walkthrough::Lifetime> alive = moment.walkthrough->aliveAt(step);
     const std::int64_t bytes = std::ranges::fold_left(alive | std::views::transform(&Walkthrough::Lifetime::bytes),
                                                       std::int64_t{0}, std::plus());
-    m_alive->fill(toQt("Alive: " + humanBytes(bytes)), alive.size(), [moment, alive](int row) {
-        const QString name = toLine(moment.walkthrough->version()->model.value(alive[row].value).name);
-        return std::pair(RowList::Row{name, toQt(humanBytes(alive[row].bytes)), name},
-                         Selection{.value = alive[row].value});
-    });
+    const std::span<const std::int64_t> totals = moment.walkthrough->liveBytes();
+    const std::int64_t inside = step < std::ssize(totals) ? totals[step] - bytes : 0;
+    m_alive->fill(
+        toQt("Alive: " + humanBytes(bytes) + (inside > 0 ? ", and " + humanBytes(inside) + " in the node" : "")),
+        alive.size(), [moment, alive](int row) {
+            const QString name = toLine(moment.walkthrough->version()->model.value(alive[row].value).name);
+            return std::pair(RowList::Row{name, toQt(humanBytes(alive[row].bytes)), name},
+                             Selection{.value = alive[row].value});
+        });
 }
 
 LifetimeView::LifetimeView() {

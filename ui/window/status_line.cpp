@@ -40,7 +40,7 @@ void StatusLine::setPage(Page* page) {
         connect(&page->document(), &Document::versionChanged, this, &StatusLine::refresh);
         connect(&page->document().debugger(), &Debugger::runChanged, this, &StatusLine::refreshValidity);
         connect(&page->document().verifier(), &Verifier::changed, this, &StatusLine::refreshVerdict);
-        connect(&page->document().uncheckedCounter(), &UncheckedCounter::counted, this, &StatusLine::refreshValidity);
+        connect(&page->document().tally(), &Tally::counted, this, &StatusLine::refreshCounts);
         connect(&page->view(), &Canvas::viewportChanged, this, &StatusLine::refreshZoom);
     }
     refresh();
@@ -51,19 +51,25 @@ void StatusLine::refresh() {
     refreshZoom();
     m_validity->setVisible(m_page);
     refreshVerdict();
+    refreshCounts();
+}
+
+void StatusLine::refreshCounts() {
     if (!m_page)
         return m_summary->clear();
     const Model& model = m_page->document().model();
+    const std::optional<Tally::Counts>& counts = m_page->document().tally().counts();
     m_summary->setText(
         toLine(text("{} · {} · {}", describeFormat(model, " · "), countOf(model.graph(model.root).nodes, "node"),
-                    counted(countParameters(model), "parameter"))));
+                    counts ? counted(counts->parameters, "parameter") : "counting parameters…")));
+    refreshValidity();
 }
 
 void StatusLine::refreshValidity() {
     if (!m_page)
         return;
     Document& document = m_page->document();
-    const std::optional<Unchecked>& unchecked = document.uncheckedCounter().count();
+    const std::optional<Tally::Counts>& counts = document.tally().counts();
     const std::vector<Problem>& problems = document.version()->analysis.problems;
     const auto present = [this](const std::string& caption, const char* role, const std::string& details) {
         m_validity->setText(toQt(caption));
@@ -77,11 +83,11 @@ void StatusLine::refreshValidity() {
     else if (!problems.empty())
         present("! " + describeCounts(problems), "uncertain",
                 "ONNX Runtime loads it, but something is amiss. Click to see what.");
-    else if (!unchecked)
+    else if (!counts)
         present("checking…", "uncertain", "No errors so far.");
-    else if (unchecked->count() > 0)
-        present(text("no errors, {} unchecked", counted(unchecked->count(), "node")), "uncertain",
-                describe(*unchecked));
+    else if (counts->unchecked.count() > 0)
+        present(text("no errors, {} unchecked", counted(counts->unchecked.count(), "node")), "uncertain",
+                describe(counts->unchecked));
     else
         present("✓ valid", "valid", "Every node fits its operator, and all sizes fit together.");
 }

@@ -25,6 +25,7 @@ private:
     void refresh();
     void refreshZoom();
     void refreshVerdict();
+    void refreshCounts();
     void refreshValidity();
 
     QPointer<Page> m_page;

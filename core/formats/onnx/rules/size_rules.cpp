@@ -239,7 +239,7 @@ const std::unordered_map<std::string, SizeRule>& sizeRules() {
 bool followsRuntime(const Operands& node) {
     const std::string& op = node.op();
     return op.ends_with("Pool") ? node.integer("ceil_mode", 0) != 0 || node.word("auto_pad").starts_with("SAME")
-                                : op == "Resize" || op == "Upsample" || op == "Range";
+                                : op == "Resize" || op == "Upsample" || op == "Range" || op == "Slice";
 }
 
 } // namespace

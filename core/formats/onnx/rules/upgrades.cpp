@@ -46,9 +46,8 @@ public:
             return &Upgrade::standardNormalization;
         if (m_versions.cross(10) && std::ranges::contains(experiments, op))
             return &Upgrade::withoutExperiment;
-        if (m_versions.cross(19) && op == "AveragePool" && isSet("ceil_mode") && isSet("count_include_pad") &&
-            !m_operands.word("auto_pad").starts_with("SAME"))
-            return &Upgrade::withOverhangAsPadding;
+        if (m_versions.cross(19) && op == "AveragePool" && countsUnevenPadding())
+            return &Upgrade::withPaddingApart;
         return m_versions.cross(21) && op == "GroupNormalization" ? &Upgrade::withScalesByChannel : nullptr;
     }
 
@@ -175,19 +174,27 @@ private:
         return times(add(op == "ScaledTanh" ? "Tanh" : "Softplus", {times(m_inputs[0], "beta")}), "alpha");
     }
 
-    /// Before opset 19, the runtime counts what a last window overhangs as padding. Real padding gives the same
-    /// windows, so long as none can start in it.
-    ValueId withOverhangAsPadding() {
-        const Integers kernel = numbersOf(m_operands.list("kernel_shape", SIZE_MAX));
-        const Integers strides = numbersOf(m_operands.list("strides", SIZE_MAX, Formulas(kernel.size(), 1)));
-        Integers pads = numbersOf(m_operands.list("pads", SIZE_MAX, Formulas(2 * kernel.size(), 0)));
-        for (std::size_t axis = 0; axis < kernel.size(); ++axis) {
-            std::int64_t& end = pads.at(kernel.size() + axis);
-            end = minimum(Formula(end) + strides.at(axis) - 1, Formula(kernel[axis]) - 1).number().value();
+    /// Before opset 19, the runtime counts what a last window overhangs as padding. Since then it does not, and it
+    /// takes one side's padding for another's.
+    bool countsUnevenPadding() const {
+        const Formulas pads = m_operands.list("pads", SIZE_MAX);
+        return isSet("count_include_pad") && !m_operands.word("auto_pad").starts_with("SAME") &&
+               (isSet("ceil_mode") || std::ranges::adjacent_find(pads, std::not_equal_to()) != pads.end());
+    }
+
+    ValueId withPaddingApart() {
+        const Formulas kernel = m_operands.list("kernel_shape", SIZE_MAX);
+        const Formulas strides = m_operands.list("strides", SIZE_MAX, Formulas(kernel.size(), 1));
+        Formulas pads = m_operands.list("pads", SIZE_MAX, Formulas(2 * kernel.size(), 0));
+        // More padding gives the same windows as rounding up, so long as none can start in it.
+        for (std::size_t axis = 0; axis < kernel.size() && isSet("ceil_mode"); ++axis) {
+            Formula& end = pads.at(kernel.size() + axis);
+            end = minimum(end + strides.at(axis) - 1, kernel[axis] - 1);
         }
-        std::vector<Attribute> attributes = attributesBut({"ceil_mode", "pads", "auto_pad"});
-        attributes.push_back({"pads", pads});
-        return add("AveragePool", m_inputs, std::move(attributes));
+        pads.insert(pads.begin() + std::ssize(pads) / 2, 2, 0);
+        pads.insert(pads.begin(), 2, 0);
+        const ValueId padded = add("Pad", {m_inputs.at(0), list(numbersOf(pads))});
+        return add("AveragePool", {padded}, attributesBut({"ceil_mode", "pads", "auto_pad"}));
     }
 
     /// Before opset 21, there was one scale and one bias for each group.
