@@ -23,7 +23,8 @@ std::vector<RunSeries> slicesOf(const Model& model, const RunSeries& series) {
         RunSeries& slice =
             slices.emplace_back(RunSeries{.outputs = {std::from_range, chunk}, .watched = series.watched});
         slice.nodes = nodesToRun(model, series.feeds.front(), slice.outputs);
-        if ((nodes += slice.nodes.size()) > 2 * series.nodes.size())
+        nodes += slice.nodes.size();
+        if (nodes > 2 * series.nodes.size())
             return {};
     }
     return slices;

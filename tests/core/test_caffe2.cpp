@@ -216,6 +216,20 @@ private Q_SLOTS:
         QCOMPARE(resultOf(opened({}, ports + pool), "[[[[1, 2, 3, 4, 5, 6]]]]"), "2, 5");
     }
 
+    void anEmptyWindowOfCaffesPaddingIsNotConverted() {
+        const std::string pool =
+            op("MaxPool x > y|" + arg("kernel", "i: 1") + arg("stride", "i: 2") + arg("legacy_pad", "i: 3"));
+        QVERIFY_CONTAINS(refusalOf([&] { resultOf(opened({}, ports + pool), "[[[[1, 2]]]]"); }), "nothing in it");
+    }
+
+    void anEditThatCaffe2WouldRejectIsRefused() {
+        const VersionPtr version = opened({}, ports + op("Add x x > y"));
+        QVERIFY_CONTAINS(refusalOf([&] { afterSteps(version, "{'edit': 'replace_node', 'node': '#0', 'op': 'Abs'}"); }),
+                         "2 inputs, but takes 1");
+        QVERIFY_CONTAINS(refusalOf([&] { afterSteps(version, "{'edit': 'insert', 'after': 'x', 'op': 'Dropout'}"); }),
+                         "is_test");
+    }
+
     void aFillOfIntegersIsInt64() {
         const std::string fill = op("ConstantFill > k|" + arg("shape", "ints: 2") + arg("value", "i: 3"));
         QCOMPARE(typeOf(opened({}, ports + op("Copy k > y"), fill), "y"), "int64 2");

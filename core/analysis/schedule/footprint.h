@@ -25,12 +25,12 @@ public:
 
     std::int64_t of(const Fact& value);
     /// The peak of its subgraphs or its function in their stored order, beyond what becomes its own outputs.
-    std::int64_t heldInside(NodeId node, const CallScope& scope);
+    std::int64_t heldInside(NodeId id, const CallScope& scope);
 
     const SizeGuesses& guesses() const { return m_guesses; }
 
 private:
-    std::int64_t peakOf(GraphId graph, const CallScope& scope);
+    std::int64_t peakOf(GraphId id, const CallScope& scope);
 
     const Model& m_model;
     const SizeValues& m_sizes;

@@ -122,7 +122,11 @@ public:
     }
 
     InferenceResult infer(const InferenceRequest& request) const override {
-        return Lowering::infer(request, lowerPlain);
+        InferenceResult inferred = Lowering::infer(request, lowerPlain);
+        inferred.schemaViolation = findViolation(request.node);
+        if (!inferred.schemaViolation.empty())
+            inferred.shapeConflict.clear();
+        return inferred;
     }
 
     std::optional<std::int64_t> countMultiplyAccumulates(const InferenceRequest& request, const Type&) const override {
@@ -137,6 +141,20 @@ public:
 
 private:
     const OperatorTable& table() const override { return operatorTable(); }
+
+    /// What Caffe2 rejects when it creates the operator.
+    std::string findViolation(const Node& node) const {
+        const Schema* known = table().find(node.op);
+        const OperatorKind kind = kindOf(node.op);
+        const std::size_t given = node.inputs.size() - controlInputsOf(node);
+        // Operators of other kinds have rare optional inputs that the table does not list.
+        if (known && (kind == OperatorKind::Activation || kind == OperatorKind::Arithmetic) &&
+            !known->inputs.back().variadic && given > known->inputs.size())
+            return text("It has {} inputs, but takes {}.", given, known->inputs.size());
+        if (node.op.type == "Dropout" && node.outputs.size() == 1 && Settings(node).integer("is_test") == 0)
+            return "It needs is_test set to 1, or a second output for its mask.";
+        return table().findMissingInput(node);
+    }
 
     /// The last output of a Do that stands in one of the node's nets.
     static bool isScopeHandle(const Node& node, std::size_t slot) {

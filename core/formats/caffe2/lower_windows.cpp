@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <ranges>
 
 namespace netwright::caffe2_format {
 namespace {
@@ -68,8 +69,15 @@ ValueId pool(Lowering& onnx, const Node& node, ValueId input, std::size_t axes) 
         return onnx.add("Global" + node.op.type, {input});
     std::vector<Attribute> attributes = windowOf(settings, axes);
     // Caffe's rule drops a last window that would start in the padding, as ONNX's ceil_mode does.
-    if (settings.integer("legacy_pad") == Caffe)
+    if (settings.integer("legacy_pad") == Caffe) {
+        const Integers pads = padsOf(settings, axes);
+        for (const auto [kernel, stride, before] :
+             std::views::zip(perAxis(settings, "kernel", axes, 0), perAxis(settings, "stride", axes, 1), pads))
+            if (kernel < stride && before == 0)
+                refuse(
+                    "Its kernel is smaller than its stride, so Caffe's padding may add a window with nothing in it.");
         attributes.push_back({"ceil_mode", std::int64_t{1}});
+    }
     if (node.op.type == "AveragePool" && settings.integer("count_include_pad") != 0)
         attributes.push_back({"count_include_pad", std::int64_t{1}});
     return onnx.add(node.op.type, {croppedForSame(onnx, settings, input, axes)}, std::move(attributes));

@@ -128,8 +128,9 @@ Shapes range(const Operands& node) {
 /// Convolutions and pools.
 Shapes slideWindow(const Operands& node) {
     const Formulas weights = node.op().contains("Conv") ? node.shape(node.op() == "QLinearConv" ? 3 : 1) : Formulas();
+    const Formulas shape = shapeAfterWindows(node, node.shape(0), weights);
     // MaxPool may give its indices too.
-    return Shapes(2, shapeAfterWindows(node, node.shape(0), weights));
+    return {shape, shape};
 }
 
 Shapes resize(const Operands& node) {
