@@ -75,18 +75,28 @@ void rewrite(Transaction& transaction, Arguments& arguments) {
                                     found | std::views::transform(&Occurrence::nodes) | std::views::join);
     const std::vector<ValueId> reads = readsOf(before, nodes);
     model.removeNodes(nodes);
-    std::map<GraphId, std::vector<TypedOperator>> operators;
+    // Looking an operator up takes a pass over all functions, so graphs with the same imports share the answer.
+    std::map<std::string, std::vector<TypedOperator>> operators;
+    const auto importsOf = [&](GraphId graph) {
+        std::string imports;
+        for (const Opset& opset : model.opsetsFor(graph))
+            imports += text("{} {}\n", opset.domain, opset.version);
+        return imports;
+    };
     for (const Occurrence& occurrence : found) {
         // A body goes with its node, if that matched too.
         const GraphId graph = before.node(occurrence.nodes.front()).graph;
         if (!model.find(graph))
             continue;
-        const auto [typed, isNew] = operators.try_emplace(model.outermost(graph));
-        for (const NodeSpec& spec : isNew ? replacement : std::span<const NodeSpec>())
-            typed->second.push_back(makeOperator(model, graph, spec.op, spec.attributes));
+        if (!operators.contains(importsOf(graph))) {
+            std::vector<TypedOperator> typed;
+            for (const NodeSpec& spec : replacement)
+                typed.push_back(makeOperator(model, graph, spec.op, spec.attributes));
+            operators.try_emplace(importsOf(graph), std::move(typed));
+        }
         const NodeId last =
             std::ranges::max(occurrence.nodes, {}, [&](NodeId node) { return arguments.addresses().positionOf(node); });
-        fill(transaction, occurrence, last, replacement, typed->second);
+        fill(transaction, occurrence, last, replacement, operators.at(importsOf(graph)));
     }
     dropUnreadConstants(model, reads);
 }

@@ -61,7 +61,7 @@ private:
 
     Document& m_document;
     std::shared_ptr<Layouter> m_layouter;
-    Job m_drawJob;
+    Job m_drawJob{Job::Urgency::Drawing};
     VersionPtr m_drawn;
     GraphId m_drawnGraph;
     ViewOptions m_drawnOptions;

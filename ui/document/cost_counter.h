@@ -29,7 +29,7 @@ private:
     std::shared_ptr<const Costs> m_costs;
     /// The drawing goes first.
     QTimer m_delay;
-    Job m_job;
+    Job m_job{Job::Urgency::Spare};
 };
 
 } // namespace netwright

@@ -5,6 +5,7 @@
 #include <QCoreApplication>
 #include <QThreadPool>
 
+#include <condition_variable>
 #include <mutex>
 
 namespace netwright {
@@ -12,16 +13,36 @@ namespace {
 
 /// Not Qt's global pool, which painting borrows and which has only a thread for each core: a short job must not queue
 /// behind a long one.
-QThreadPool& pool(Job::Urgency urgency) {
-    static QThreadPool usual;
-    static QThreadPool spare;
-    [[maybe_unused]] static const bool isSetUp = [] {
-        usual.setMaxThreadCount(32);
-        spare.setThreadPriority(QThread::IdlePriority);
-        return true;
-    }();
-    return urgency == Job::Urgency::Usual ? usual : spare;
+QThreadPool& pool() {
+    static QThreadPool threads;
+    [[maybe_unused]] static const bool isSetUp = (threads.setMaxThreadCount(32), true);
+    return threads;
 }
+
+/// While one exists, spare work waits.
+class RightOfWay {
+public:
+    RightOfWay() { change(1); }
+    ~RightOfWay() { change(-1); }
+    RightOfWay(const RightOfWay&) = delete;
+    RightOfWay& operator=(const RightOfWay&) = delete;
+
+    static void yield(const std::stop_token& stop) {
+        std::unique_lock lock(mutex);
+        changed.wait_for(lock, stop, std::chrono::seconds(1), [] { return holders == 0; });
+    }
+
+private:
+    static void change(int by) {
+        const std::scoped_lock lock(mutex);
+        holders += by;
+        changed.notify_all();
+    }
+
+    static inline std::mutex mutex;
+    static inline std::condition_variable_any changed;
+    static inline int holders = 0;
+};
 
 /// Held while a function is handed to another thread, which takes it in turn before it reads any capture. Qt's own
 /// locks give the same order, but the thread sanitizer cannot see them and would call every job a race.
@@ -37,22 +58,30 @@ void Job::run(std::function<Delivery(const std::stop_token&)> work, Failed faile
     m_stop.request_stop();
     m_stop = {};
     setRunning(true);
+    const bool isSpare = m_urgency == Urgency::Spare;
+    // The event that starts spare work may be about to start a drawing too.
+    if (isSpare)
+        post({}, [untilNextEvent = std::make_shared<RightOfWay>()] {});
+    const auto drawing = m_urgency == Urgency::Drawing ? std::make_shared<RightOfWay>() : nullptr;
     const std::scoped_lock lock(handover);
-    pool(m_urgency).start([this, work = std::move(work), failed = std::move(failed), stop = m_stop.get_token()] {
-        awaitHandover();
-        Delivery deliver;
-        try {
-            deliver = work(stop);
-        } catch (const std::bad_alloc&) {
-            deliver = [failed] { failed("There is not enough memory."); };
-        } catch (const std::exception& error) {
-            deliver = [failed, message = toQt(error.what())] { failed(message); };
-        }
-        post(stop, [this, deliver = std::move(deliver)] {
-            setRunning(false);
-            deliver();
+    pool().start(
+        [this, isSpare, drawing, work = std::move(work), failed = std::move(failed), stop = m_stop.get_token()] {
+            awaitHandover();
+            if (isSpare)
+                RightOfWay::yield(stop);
+            Delivery deliver;
+            try {
+                deliver = work(stop);
+            } catch (const std::bad_alloc&) {
+                deliver = [failed] { failed("There is not enough memory."); };
+            } catch (const std::exception& error) {
+                deliver = [failed, message = toQt(error.what())] { failed(message); };
+            }
+            post(stop, [this, drawing, deliver = std::move(deliver)] {
+                setRunning(false);
+                deliver();
+            });
         });
-    });
 }
 
 void Job::post(const std::stop_token& stop, std::function<void()> action) {
@@ -81,8 +110,7 @@ void Job::setRunning(bool running) {
 }
 
 void Job::waitForAll() {
-    for (const Urgency urgency : {Urgency::Usual, Urgency::Spare})
-        pool(urgency).waitForDone();
+    pool().waitForDone();
     awaitHandover();
 }
 

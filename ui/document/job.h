@@ -15,8 +15,8 @@ class Job : public QObject {
 public:
     using Failed = std::function<void(const QString&)>;
 
-    /// Spare work runs only on a core that nothing else wants, so that it never slows a drawing.
-    enum class Urgency { Usual, Spare };
+    /// Spare work waits for up to a second while something is being drawn, so that it does not slow that down.
+    enum class Urgency { Drawing, Usual, Spare };
 
     explicit Job(Urgency urgency = Urgency::Usual) : m_urgency(urgency) {}
     ~Job() override { m_stop.request_stop(); }

@@ -28,7 +28,7 @@ public:
 private:
     Document& m_document;
     JournalFolderPtr m_folder;
-    Job m_job;
+    Job m_job{Job::Urgency::Spare};
     bool m_changedMeanwhile = false;
     bool m_hasComplained = false;
 };

@@ -43,7 +43,7 @@ private:
 
     RowView* m_view = new RowView;
     OutlineModel m_model;
-    Job m_job;
+    Job m_job{Job::Urgency::Spare};
     /// By path, so that what was open stays open after an edit.
     std::unordered_set<std::string> m_expanded;
 };
