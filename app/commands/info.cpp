@@ -57,7 +57,8 @@ ExitStatus runInfo(const Invocation& given) {
                   {"operators", Json::object()},
                   {"inputs", portsToJson(model, inputs)},
                   {"outputs", portsToJson(model, outputs)},
-                  {"parameters", countParameters(model)},
+                  {"parameters", countWeightElements(model)},
+                  {"constant_parameters", countParameters(model) - countWeightElements(model)},
                   {"tensor_bytes", countTensorBytes(model)},
                   {"functions", model.functions.size()},
                   {"opsets", Json::object()}};

@@ -60,6 +60,17 @@ private Q_SLOTS:
         QVERIFY_CONTAINS(call("info m.onnx").output, "x  float32 n×2");
     }
 
+    void infoCountsTablesInConstantNodesApart() {
+        m_folder.save("table.onnx", parse(R"(g (float[3] x) => (float y) <float[3] w = {1, 2, 3}> {
+            t = Constant<value = float[2, 3] {1, 2, 3, 4, 5, 6}>()  half = Constant<value = float {0.5}>()
+            a = Add(x, t)  b = Mul(a, w)  c = Mul(b, half)  y = ReduceSum<keepdims = 0>(c) })")
+                                        ->model);
+        const QJsonObject json = call("info table.onnx --json").json();
+        QCOMPARE(json["parameters"].toInt(), 3);
+        QCOMPARE(json["constant_parameters"].toInt(), 6);
+        QVERIFY_CONTAINS(call("info table.onnx").output, "9 (");
+    }
+
     void check() {
         QCOMPARE(call("check m.onnx").status, 0);
         const Result found = call("check broken.txt --json");

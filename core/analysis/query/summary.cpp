@@ -69,16 +69,21 @@ std::int64_t parametersIn(const Model& model, ValueId value) {
     if (!tensor || tensor->sizes.empty() || tensor->element == ElementType::Int64)
         return 0;
     const auto resizes = [&](Use use) { return model.dialect->traitsOf(model.node(use.node).op).grows; };
-    const bool isOnlyTable = model.graph(model.root).weights.empty() && isFloating(tensor->element) &&
-                             tensor->elementCount() > 1 && !std::ranges::all_of(model.value(value).uses, resizes);
-    return isOnlyTable || feedsLayer(model, value) ? tensor->elementCount() : 0;
+    const bool isTable = isFloating(tensor->element) && tensor->elementCount() > 1 && !std::ranges::all_of(model.value(value).uses, resizes);
+    return isTable || feedsLayer(model, value) ? tensor->elementCount() : 0;
+}
+
+std::int64_t countWeightElements(const Model& model) {
+    std::int64_t elements = 0;
+    for (const GraphId graph : model.allGraphs())
+        for (const ValueId weight : model.graph(graph).weights)
+            elements = cappedSum(elements, parametersIn(model, weight));
+    return elements;
 }
 
 std::int64_t countParameters(const Model& model) {
-    std::int64_t parameters = 0;
+    std::int64_t parameters = countWeightElements(model);
     for (const GraphId graph : model.allGraphs()) {
-        for (const ValueId weight : model.graph(graph).weights)
-            parameters = cappedSum(parameters, parametersIn(model, weight));
         for (const NodeId id : model.graph(graph).nodes)
             if (const Node& node = model.node(id); node.inputs.empty() && node.outputs.size() == 1 && node.outputs[0])
                 parameters = cappedSum(parameters, parametersIn(model, node.outputs[0]));

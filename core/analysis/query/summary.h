@@ -11,12 +11,14 @@ OperatorCounts countOperators(const Model& model, std::span<const NodeId> nodes)
 /// Those that the file stores in its main graph, with the ones that stand for ports and weights.
 OperatorCounts countStoredOperators(const Model& model);
 
-/// The elements of a weight, or of a constant node that stands for one: a layer reads it, or it is a table of floats in
-/// a model that has no other weights. Else 0.
+/// The elements of a weight, or of a constant node that stands for one: a layer reads it, or it is a table of floats.
+/// Else 0.
 std::int64_t parametersIn(const Model& model, ValueId value);
 
 /// Of the whole model, subgraphs and functions included.
 std::int64_t countParameters(const Model& model);
+/// The same without those in constant nodes.
+std::int64_t countWeightElements(const Model& model);
 
 /// Of weights and of the tensors in attributes.
 std::int64_t countTensorBytes(const Model& model);
