@@ -45,6 +45,10 @@ QString recoveryFolder() {
     return QStandardPaths::writableLocation(QStandardPaths::GenericStateLocation) + "/netwright/recovery";
 }
 
+QString marksFolder() {
+    return QStandardPaths::writableLocation(QStandardPaths::GenericDataLocation) + "/netwright/marks";
+}
+
 QString theme() {
     return store().value("theme", "system").toString();
 }

@@ -14,6 +14,8 @@ QString lastFolder();
 QString examplesFolder();
 /// Where the journals of unsaved edits lie.
 QString recoveryFolder();
+/// Where the marks lie that are not kept beside their models.
+QString marksFolder();
 
 /// "system", "light" or "dark".
 QString theme();

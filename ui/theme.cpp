@@ -37,6 +37,18 @@ QColor Theme::colourOf(OperatorKind kind) const {
     return isDark && kind == OperatorKind::Arithmetic ? colour.lighter(112) : colour;
 }
 
+QColor Theme::colourOf(Contents contents) const {
+    constexpr std::array<QRgb, 8> colours{0x3f6fd1, 0x7d58c9, 0xe08a1e, 0xcf4f8e,
+                                          0xc2564a, 0x3f9a63, 0x2b97a6, 0x7b8498};
+    const QColor colour(colours.at(static_cast<std::size_t>(contents)));
+    return isDark ? colour.lighter(115) : colour;
+}
+
+QColor Theme::markColour(int index) {
+    constexpr std::array<QRgb, 6> colours{0xd7263d, 0xd96c06, 0x1e9638, 0x1178e8, 0x8e3bd6, 0xd6369b};
+    return colours.at(index);
+}
+
 const Theme& Theme::light() {
     static const Theme theme{.window = 0xf4f5f7,
                              .panel = 0xffffff,
@@ -56,7 +68,8 @@ const Theme& Theme::light() {
                              .entering = 0x0a8577,
                              .leaving = 0xc96400,
                              .tag = 0x7048c4,
-                             .danger = 0xd22d3d};
+                             .danger = 0xd22d3d,
+                             .note = 0xfff0a8};
     return theme;
 }
 
@@ -80,7 +93,8 @@ const Theme& Theme::dark() {
                              .entering = 0x35c9b4,
                              .leaving = 0xf5a03d,
                              .tag = 0xb79bf5,
-                             .danger = 0xff6672};
+                             .danger = 0xff6672,
+                             .note = 0x5f5420};
     return theme;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/overview/block.h"
 #include "core/graph/dialect.h"
 
 #include <QColor>
@@ -27,8 +28,12 @@ struct Theme {
     QColor leaving;
     QColor tag;
     QColor danger;
+    QColor note;
 
     QColor colourOf(OperatorKind kind) const;
+    QColor colourOf(Contents contents) const;
+    /// One of markColours, by its position there.
+    static QColor markColour(int index);
 
     static const Theme& light();
     static const Theme& dark();

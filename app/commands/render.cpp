@@ -1,6 +1,8 @@
 #include "app/command.h"
 #include "app/offscreen.h"
+#include "app/output.h"
 #include "core/base/error.h"
+#include "core/debug/measure_table.h"
 #include "core/formats/open.h"
 #include "core/graph/address.h"
 #include "core/layout/diagram.h"
@@ -10,42 +12,70 @@
 namespace netwright {
 namespace {
 
+/// Without --overview, a smaller graph is drawn whole, as scripts that read its JSON expect.
+constexpr std::size_t fewestNodesToGroup = 300;
+
+Shading shadingOf(const Invocation& given, const Model& model) {
+    if (!given.has("--data")) {
+        if (given.has("--measure"))
+            refuse("--measure needs a table, given with --data.");
+        return {};
+    }
+    const MeasureTable table = readMeasureTable(given.one("--data"), model);
+    if (!table.unmatched.empty())
+        printError(table.describeUnmatched());
+    return shadingByTable(
+        (given.has("--measure") ? table.measure(given.one("--measure")) : table.measures.front()).amounts);
+}
+
 ExitStatus runRender(const Invocation& given) {
     const Path target = given.one("--output");
     const bool painted = isPainted(exportFormatOf(target));
+    if (given.has("--flat") && given.has("--overview"))
+        refuse("Give --flat or --overview, and not both.");
     const VersionPtr version = makeVersion(openModel(given.one("FILE")));
     const GraphId graph = Addresses(version->model).graph(given.one("--graph"));
 
     const Offscreen application(given.program, painted);
-    ViewOptions options{.hideShapeArithmetic = given.has("--hide-shape-arithmetic"),
-                        .leftToRight = given.has("--left-right"),
-                        .hideTraining = given.has("--hide-training")};
-    if (given.has("--flat"))
-        options.grouped = false;
+    const bool isLarge = version->model.graph(graph).nodes.size() >= fewestNodesToGroup;
+    const ViewOptions options{.grouped = given.has("--overview") || (isLarge && !given.has("--flat")),
+                              .hideShapeArithmetic = given.has("--hide-shape-arithmetic"),
+                              .leftToRight = given.has("--left-right"),
+                              .hideTraining = given.has("--hide-training"),
+                              .fuse = given.has("--fuse")};
+    Overlay overlay{.shading = shadingOf(given, version->model)};
     Layouter layouter(LayoutWorkers{});
     const Scene scene = drawGraph(*version, graph, options, layouter);
+    if (painted && std::ranges::any_of(scene.boxes(), &Box::showsShares))
+        overlay.shares = std::make_shared<const Shares>(sharesOf(typicalCosts(version, {}), scene));
+    overlay.sumUpFor(scene);
     const Theme& theme = given.has("--dark") ? Theme::dark() : Theme::light();
     writeOutputs(given,
-                 [&] { return std::vector{planImage(version->model, scene, scene.bounds(), theme, {}, target)}; });
+                 [&] { return std::vector{planImage(version->model, scene, scene.bounds(), theme, overlay, target)}; });
     return Done;
 }
 
 } // namespace
 
 Command renderCommand() {
-    return {
-        "render",
-        "Draw a model to a picture, or to DOT or JSON",
-        {fileOption(),
-         outputOption("The file to write: .svg, .png, .pdf, .dot or .json"),
-         {"--flat", "Draw every node; otherwise a large model is drawn with its groups closed", Option::Takes::Nothing},
-         {"--left-right", "Draw from left to right", Option::Takes::Nothing},
-         {"--hide-shape-arithmetic", "Leave out the nodes that compute only with sizes", Option::Takes::Nothing},
-         {"--hide-training", "Leave out the backward and optimiser operators", Option::Takes::Nothing},
-         {"--dark", "Use the dark theme", Option::Takes::Nothing},
-         graphOption()},
-        "",
-        runRender};
+    return {"render",
+            "Draw a model to a picture, or to DOT or JSON",
+            {fileOption(),
+             outputOption("The file to write: .svg, .png, .pdf, .dot or .json"),
+             {"--overview", "Draw what the window shows first; a model of 300 nodes or more is drawn so anyway",
+              Option::Takes::Nothing},
+             {"--flat", "Draw every node", Option::Takes::Nothing},
+             {"--fuse", "Draw each idiom as one box, and each layer with its normalisation and activation",
+              Option::Takes::Nothing},
+             {"--data", "Colour the nodes by a .csv or .json table of your own numbers"},
+             {"--measure", "The column of that table to use; by default the first"},
+             {"--left-right", "Draw from left to right", Option::Takes::Nothing},
+             {"--hide-shape-arithmetic", "Leave out the nodes that compute only with sizes", Option::Takes::Nothing},
+             {"--hide-training", "Leave out the backward and optimiser operators", Option::Takes::Nothing},
+             {"--dark", "Use the dark theme", Option::Takes::Nothing},
+             graphOption()},
+            "",
+            runRender};
 }
 
 } // namespace netwright

@@ -1,5 +1,6 @@
 // Exporters spell some layers out in several nodes. These put them together again.
 
+#include "core/analysis/idioms/idiom.h"
 #include "core/codegen/source.h"
 #include "core/formats/node_settings.h"
 #include "core/graph/dialect.h"
@@ -58,13 +59,6 @@ private:
     std::vector<std::int64_t> sizesOfStored(ValueId value) const {
         const TensorPtr tensor = value ? constantOf(m_model, value) : nullptr;
         return tensor && isFloating(tensor->element) ? tensor->sizes : std::vector<std::int64_t>();
-    }
-
-    std::optional<double> scalarIn(ValueId value) const {
-        const TensorPtr tensor = constantOf(m_model, value);
-        const auto numbers =
-            tensor && tensor->fault.empty() && tensor->sizes.size() <= 1 ? tensor->numbers(1) : std::nullopt;
-        return numbers && numbers->size() == 1 ? std::optional(numbers->front()) : std::nullopt;
     }
 
     /// Whether a node is a plain product with a stored matrix and, if so, whether that has its inputs first.
@@ -157,37 +151,28 @@ private:
 
     /// (x - mean) / sqrt(mean((x - mean)²) + epsilon) × scale + bias
     void fuseLayerNorm(NodeId last) {
-        std::vector<NodeId> members{last};
-        const auto step = [&](const Node* from, std::size_t slot, std::string_view type, std::size_t inputs) {
-            const Node* maker =
-                from && slot < from->inputs.size() ? makerOf(from->inputs[slot], type, inputs) : nullptr;
-            if (maker)
-                members.push_back(m_model.value(from->inputs[slot]).producer);
-            return maker;
-        };
-        const Node& sum = m_model.node(last);
-        const Node* scaled = sum.inputs.size() == 2 ? step(&sum, 0, "Mul", 2) : nullptr;
-        const Node* quotient = step(scaled, 0, "Div", 2);
-        const Node* centred = step(quotient, 0, "Sub", 2);
-        const Node* mean = step(centred, 1, "ReduceMean", 1);
-        const Node* padded = step(step(quotient, 1, "Sqrt", 1), 0, "Add", 2);
-        const Node* variance = step(padded, 0, "ReduceMean", 1);
-        const Node* square = step(variance, 0, "Pow", 2);
-        if (!mean || !square || mean->inputs[0] != centred->inputs[0] || square->inputs[0] != quotient->inputs[0] ||
-            scalarIn(square->inputs[1]) != 2)
+        using Name = Expression::Name;
+        const std::optional<Idiom> idiom = idiomEndingAt(m_model, last);
+        if (!idiom || idiom->kind != Idiom::Kind::LayerNorm)
             return;
-        const Shape shape = m_source.typeOf(mean->inputs[0]).shape.value_or(Shape());
-        const std::vector<std::int64_t> width = sizesOfStored(scaled->inputs[1]);
-        const std::optional<double> epsilon = scalarIn(padded->inputs[1]);
+        const ExpressionMatch& match = idiom->match;
+        const auto isPlain = [this](NodeId id) {
+            const Node& node = m_model.node(id);
+            return node.op.domain.empty() && operationOf(*m_model.dialect, node.op) != Operation::PassOn;
+        };
+        const Shape shape = m_source.typeOf(match[Name::Input]).shape.value_or(Shape());
+        const std::vector<std::int64_t> width = sizesOfStored(match[Name::Scale]);
+        const std::optional<double> epsilon = storedScalar(m_model, match[Name::Epsilon]);
         if (!epsilon || shape.empty() || width.size() != 1 || shape.back().size != width[0] ||
-            sizesOfStored(sum.inputs[1]) != width || !averagesLastAxis(mean, std::ssize(shape)) ||
-            !averagesLastAxis(variance, std::ssize(shape)))
+            sizesOfStored(match[Name::Bias]) != width || !std::ranges::all_of(match.nodes, isPlain) ||
+            !averagesLastAxis(makerOf(match[Name::Mean], "ReduceMean", 1), std::ssize(shape)) ||
+            !averagesLastAxis(makerOf(match[Name::Variance], "ReduceMean", 1), std::ssize(shape)))
             return;
         become(last, last,
                {.op = {"LayerNormalization"},
-                .inputs = {mean->inputs[0], scaled->inputs[1], sum.inputs[1]},
+                .inputs = {match[Name::Input], match[Name::Scale], match[Name::Bias]},
                 .attributes = {{"epsilon", *epsilon}}},
-               std::span(members).subspan(1));
+               std::span(match.nodes).subspan(1));
     }
 
     Source& m_source;

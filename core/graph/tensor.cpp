@@ -10,11 +10,12 @@
 namespace netwright {
 namespace {
 
-std::string describeNumber(double number) {
+std::string describeNumber(double number, bool isInteger) {
     // Slice bounds are often the extremes of int64, which have 19 digits and mean "to the end".
     if (std::abs(number) == 0x1p63)
         return number > 0 ? "max" : "min";
-    return number == std::trunc(number) && std::abs(number) < 1e9 ? text("{:.0f}", number) : text("{:.4g}", number);
+    return isInteger || (number == std::trunc(number) && std::abs(number) < 1e9) ? text("{:.0f}", number)
+                                                                                 : text("{:.4g}", number);
 }
 
 } // namespace
@@ -85,7 +86,7 @@ TensorPtr makeTensor(std::vector<std::int64_t> sizes, std::span<const std::int64
 }
 
 std::string summarize(const Tensor& tensor) {
-    constexpr int mostShown = 4;
+    constexpr int mostShown = 10;
     if (tensor.element == ElementType::Unknown)
         return "?";
     // A short list of integers is sizes or axes, but one of floats is as likely a bias, whose shape says more.
@@ -95,8 +96,8 @@ std::string summarize(const Tensor& tensor) {
         return describe(*tensor.type().shape);
     std::vector<std::string> parts;
     for (const double number : *numbers)
-        parts.push_back(describeNumber(number));
-    return tensor.sizes.empty() ? "= " + parts.front() : "[" + joined(parts, ", ") + "]";
+        parts.push_back(describeNumber(number, integer));
+    return tensor.sizes.empty() ? "= " + parts.front() : "[" + joined(parts, parts.size() > 6 ? "," : ", ") + "]";
 }
 
 } // namespace netwright

@@ -1,12 +1,13 @@
 #include "core/layout/contents.h"
 
-#include "core/analysis/groups/group_memory.h"
 #include "core/analysis/inference/operators.h"
 #include "core/analysis/inference/shape_arithmetic.h"
 #include "core/base/text.h"
 #include "core/formats/blob_names.h"
 #include "core/graph/abilities.h"
 #include "core/graph/address.h"
+#include "core/layout/bundles.h"
+#include "core/layout/folding.h"
 #include "core/layout/labels.h"
 #include "core/layout/measure.h"
 #include "core/layout/metrics.h"
@@ -22,24 +23,7 @@ namespace {
 
 using metrics::shortened;
 
-constexpr std::size_t fewestNodesToGroup = 300;
-/// More ports than this whose names differ only in numbers, such as a cache for each layer, are drawn inside the groups
-/// that use them.
-constexpr int mostNumberedPortsAtTheTop = 3;
-
-/// For each port, whether it is one of such a family.
-std::vector<bool> markNumbered(const Model& model, std::span<const ValueId> ports) {
-    std::vector<std::string> stems;
-    std::map<std::string, int> counts;
-    for (const ValueId port : ports) {
-        std::erase_if(stems.emplace_back(model.value(port).name),
-                      [](char letter) { return letter >= '0' && letter <= '9'; });
-        ++counts[stems.back()];
-    }
-    return {std::from_range, stems | std::views::transform([&](const std::string& stem) {
-                                 return counts[stem] > mostNumberedPortsAtTheTop;
-                             })};
-}
+constexpr std::size_t mostPinnedNotes = 2;
 
 class DiagramBuilder {
 public:
@@ -52,16 +36,21 @@ public:
           m_focus(options.focus.begin(), options.focus.end()) {
         std::erase_if(m_focus, [&](NodeId node) { return !m_model.find(node) || m_model.node(node).graph != graph; });
         m_parts.leftToRight = options.leftToRight;
-        m_parts.grouped =
-            m_focus.empty() && options.grouped.value_or(m_model.graph(graph).nodes.size() >= fewestNodesToGroup);
+        m_parts.grouped = m_focus.empty() && options.grouped;
         m_parts.boxOfNode.assign(m_model.nodeCapacity(), -1);
         m_folded.resize(m_model.nodeCapacity());
         addGraph(graph, -1);
     }
 
     Scene::Parts finish() {
-        tagDistantReaders(m_model, m_parts, m_positions);
-        std::ranges::for_each(m_parts.boxes, measure);
+        linkStrandedBoxes();
+        if (m_parts.grouped) {
+            omitRepeatedWires(m_parts);
+            bundleParallelWires(m_parts);
+        }
+        tagDistantReaders(m_version, m_parts, m_positions);
+        pinNotes();
+        measure(m_parts.boxes);
         return std::move(m_parts);
     }
 
@@ -70,7 +59,7 @@ private:
     struct DrawnGraph {
         GraphId graph;
         int frame = -1;
-        std::shared_ptr<const Groups> groups;
+        Folding folding;
         /// By group: its box, once it has one.
         std::vector<int> boxes;
     };
@@ -98,27 +87,16 @@ private:
                 m_model.node(*m_focus.begin()).graph != m_model.node(id).graph);
     }
 
-    /// The frame that a group's contents go in, or the closed group that hides them.
+    /// Made when the first of its nodes is drawn.
     int boxOfGroup(DrawnGraph& drawn, int index) {
-        if (index == 0)
+        if (index < 0)
             return drawn.frame;
-        if (drawn.boxes[index] >= 0)
-            return drawn.boxes[index];
-        const Groups::Group& group = (*drawn.groups)[index];
-        const int outer = boxOfGroup(drawn, group.parent);
-        if (isClosedGroup(outer))
-            return drawn.boxes[index] = outer;
-        Box box{.key = text("{}{}", drawn.graph.index, group.path),
-                .title = shortened(group.name, longestTitle),
-                .frame = outer};
-        box.members = drawn.groups->nodesIn(index);
-        std::erase_if(box.members, [&](NodeId node) { return static_cast<bool>(m_folded[node.index]); });
-        box.kind = isOpen(box.key, drawn.groups->isBulk(index)) ? Box::Kind::Frame : Box::Kind::Group;
-        if (box.kind == Box::Kind::Group)
-            box.detail = counted(group.size, "node");
-        if (box.kind == Box::Kind::Group && group.alike > 1)
-            box.rows.push_back({Row::Kind::Note, text("{} of {} alike", group.ordinal, grouped(group.alike))});
-        return drawn.boxes[index] = add(std::move(box));
+        if (drawn.boxes[index] < 0) {
+            Box box = drawn.folding.groups[index];
+            box.frame = boxOfGroup(drawn, box.frame);
+            drawn.boxes[index] = add(std::move(box));
+        }
+        return drawn.boxes[index];
     }
 
     int addPort(Box::Kind kind, ValueId value, int frame) {
@@ -141,53 +119,102 @@ private:
 
     /// Made when it is first read, so that a value which stays inside a closed group has none.
     Wire& wireOf(ValueId id, int frame) {
-        int& wire = m_wireOfValue[id.index];
-        if (wire < 0) {
+        if (m_wireOfValue[id.index] < 0) {
             const Value& value = m_model.value(id);
             const bool made = value.producer && isDrawn(value.producer) && m_parts.boxOf(value.producer) >= 0;
             const Box::Kind kind = !value.isDefined()                                     ? Box::Kind::Missing
                                    : value.weight                                         ? Box::Kind::Weight
                                    : value.isInput && m_drawnGraphs.contains(value.graph) ? Box::Kind::Input
                                                                                           : Box::Kind::Elsewhere;
-            const int source = made ? m_parts.boxOf(value.producer) : addPort(kind, id, frame);
-            wire = static_cast<int>(m_parts.wires.size());
-            m_parts.wires.push_back({id, source, labelOf(id)});
+            addWire(id, made ? m_parts.boxOf(value.producer) : addPort(kind, id, frame));
         }
-        return m_parts.wires[wire];
+        return m_parts.wires[m_wireOfValue[id.index]];
     }
 
-    void connect(const DrawnGraph& drawn, ValueId id, Wire::Reader reader) {
+    void addWire(ValueId id, int source) {
+        m_wireOfValue[id.index] = static_cast<int>(m_parts.wires.size());
+        m_parts.wires.push_back({id, source, labelOf(id)});
+    }
+
+    void connect(int frame, ValueId id, Wire::Reader reader) {
         if (isClosedGroup(reader.box)) {
-            if (m_parts.boxOf(m_model.value(id).producer) == reader.box || m_swallowed.contains(id) ||
-                !m_linked.emplace(id, reader.box).second)
+            if (m_parts.boxOf(m_model.value(id).producer) == reader.box || !m_linked.emplace(id, reader.box).second)
                 return;
             reader.slot = static_cast<int>(m_linked.size());
         }
-        wireOf(id, drawn.frame).readers.push_back(reader);
+        wireOf(id, frame).readers.push_back(reader);
+    }
+
+    /// Between closed blocks, a wire that carries only a shape or a weight would hide the ones that matter.
+    bool isMinor(const DrawnGraph& drawn, ValueId id, NodeId reader) const {
+        const Overview* overview = drawn.folding.overview.get();
+        const Value& value = m_model.value(id);
+        if (!overview || value.graph != drawn.graph || !isClosedGroup(m_parts.boxOf(reader)))
+            return false;
+        if (!value.producer)
+            return value.isInput && overview->flow().isHelper(reader);
+        return isClosedGroup(m_parts.boxOf(value.producer)) &&
+               (overview->flow().isHelper(reader) || overview->flow().isHelper(value.producer));
+    }
+
+    /// A box that has no other wires in, or none out, gets a minor one.
+    void linkStrandedBoxes() {
+        if (m_minorLinks.empty())
+            return;
+        std::set<int> reading;
+        std::set<int> read;
+        for (const Wire& wire : m_parts.wires)
+            for (const Wire::Reader& reader : wire.readers) {
+                reading.insert(reader.box);
+                read.insert(wire.source);
+            }
+        for (const auto& [value, box] : m_minorLinks) {
+            const NodeId producer = m_model.value(value).producer;
+            const int source = producer ? m_parts.boxOf(producer) : wireOf(value, -1).source;
+            if (source == box || (reading.contains(box) && read.contains(source)))
+                continue;
+            reading.insert(box);
+            read.insert(source);
+            connect(-1, value, {box});
+        }
+    }
+
+    void pinNotes() {
+        if (!m_options.marks)
+            return;
+        for (const auto& [node, mark] : *m_options.marks) {
+            const int index = m_model.find(node) && !mark.note.empty() ? m_parts.boxOf(node) : -1;
+            if (index < 0 || m_parts.boxes[index].kind == Box::Kind::Frame)
+                continue;
+            std::vector<Row>& rows = m_parts.boxes[index].rows;
+            const auto pinned = static_cast<std::size_t>(std::ranges::count(rows, Row::Kind::Pinned, &Row::kind));
+            // A node's rows are cut short from the end, and a note is not to be among those.
+            if (pinned < mostPinnedNotes)
+                rows.insert(isClosedGroup(index) ? rows.end() : rows.begin(),
+                            {Row::Kind::Pinned, metrics::clipped(mark.note, longestTitle)});
+        }
     }
 
     void addGraph(GraphId id, int frame) {
         const Graph& graph = m_model.graph(id);
         m_drawnGraphs.insert(id);
-        DrawnGraph drawn{id, frame};
-        if (m_parts.grouped) {
-            drawn.groups = groupsOf(m_version, id);
-            drawn.boxes.assign(drawn.groups->all().size(), -1);
-        }
+        DrawnGraph drawn{id, frame, Folding(m_version, id, m_options, frame < 0 ? Room::Screen : Room::Inset)};
+        drawn.boxes.assign(drawn.folding.groups.size(), -1);
+        const Overview* overview = drawn.folding.overview.get();
         for (const NodeId node : graph.nodes)
-            m_folded[node.index] = drawn.groups ? drawn.groups->isFolded(node) : isFolded(m_model, m_model.node(node));
+            m_folded[node.index] = overview ? overview->flow().isFolded(node) : isFolded(m_model, m_model.node(node));
         for (const NodeId node : graph.nodes) {
             ++m_position;
             if (isDrawn(node))
-                addNode(node, drawn.groups ? boxOfGroup(drawn, drawn.groups->groupOf(node)) : frame);
+                addNode(node, boxOfGroup(drawn, drawn.folding.groupOf(node)),
+                        overview && overview->mainHolder() == node);
         }
         addInputs(drawn);
         for (const NodeId node : graph.nodes) {
-            // Most nodes of a large model lie deep in a closed group, with all that they read.
-            const int hider = drawn.groups ? drawn.boxes[drawn.groups->groupAroundInputsOf(node)] : -1;
-            if (isClosedGroup(hider) && m_parts.boxOf(node) < 0)
-                m_parts.boxOfNode[node.index] = hider;
-            if (isClosedGroup(hider) || !isDrawn(node))
+            const int group = drawn.folding.groupOf(node);
+            if (group >= 0 && m_parts.boxOf(node) < 0 && isClosedGroup(drawn.boxes[group]))
+                m_parts.boxOfNode[node.index] = drawn.boxes[group];
+            if (!isDrawn(node) || drawn.folding.isBuried(node))
                 continue;
             const int box = m_parts.boxOf(node);
             const bool showsBodies = m_parts.boxes[box].kind == Box::Kind::Frame;
@@ -201,49 +228,63 @@ private:
         addOutputs(drawn);
     }
 
-    /// The group that a port belongs with: the innermost around all the nodes that touch it.
-    int boxAround(DrawnGraph& drawn, std::span<const NodeId> nodes, bool numbered) {
-        std::optional<int> group;
-        if (drawn.groups && numbered)
-            for (const NodeId node : nodes)
-                if (const NodeId holder = holderIn(m_model, drawn.graph, node); holder && isDrawn(holder))
-                    group = drawn.groups->commonGroup(group.value_or(drawn.groups->groupOf(holder)),
-                                                      drawn.groups->groupOf(holder));
-        return boxOfGroup(drawn, group.value_or(0));
+    std::vector<PortFamily> portsOf(const DrawnGraph& drawn, std::span<const ValueId> ports) const {
+        // The inputs of a node whose subgraphs are open stand beside those, where little room is left.
+        if (const auto& overview = drawn.folding.overview)
+            return familiesOf(m_model, ports, overview->mainHolder() ? 3 : 7);
+        return {std::from_range, ports | std::views::transform([](ValueId port) { return PortFamily{"", {port}}; })};
     }
 
-    void addInputs(DrawnGraph& drawn) {
-        const std::vector<ValueId> inputs = fedInputs(m_model, drawn.graph);
-        for (const auto& [input, numbered] : std::views::zip(inputs, markNumbered(m_model, inputs))) {
-            std::vector<NodeId> readers;
-            for (const Use use : m_model.value(input).uses)
-                readers.push_back(use.node);
-            if (const int around = boxAround(drawn, readers, numbered); isClosedGroup(around))
-                m_swallowed.insert(input);
-            else if (m_focus.empty() || drawn.frame >= 0)
-                wireOf(input, around);
+    /// The box of each port of a family: one for all while it is closed.
+    std::vector<int> addFamily(const DrawnGraph& drawn, Box::Kind kind, const PortFamily& family) {
+        int frame = drawn.frame;
+        if (family.ports.size() > 1) {
+            Box box{.key = text("{} {} {}", drawn.graph.index, kind == Box::Kind::Input ? "in" : "out", family.name),
+                    .title = text("{} × {}", shortened(family.name, longestTitle), grouped(std::ssize(family.ports))),
+                    .frame = frame};
+            if (!isOpen(box.key, false)) {
+                box.kind = kind;
+                box.value = family.ports.front();
+                box.ports = family.ports;
+                std::vector<int> same(family.ports.size(), add(std::move(box)));
+                return same;
+            }
+            box.kind = Box::Kind::Frame;
+            frame = add(std::move(box));
         }
+        return {std::from_range,
+                family.ports | std::views::transform([&](ValueId port) { return addPort(kind, port, frame); })};
     }
 
-    void addOutputs(DrawnGraph& drawn) {
+    void addInputs(const DrawnGraph& drawn) {
+        if (!m_focus.empty() && drawn.frame < 0)
+            return;
+        for (const PortFamily& family : portsOf(drawn, fedInputs(m_model, drawn.graph)))
+            for (const auto [input, box] : std::views::zip(family.ports, addFamily(drawn, Box::Kind::Input, family)))
+                if (m_wireOfValue[input.index] < 0)
+                    addWire(input, box);
+    }
+
+    void addOutputs(const DrawnGraph& drawn) {
         const bool focused = !m_focus.empty() && drawn.frame < 0;
-        const std::vector<ValueId> outputs = valuesOf(m_model.graph(drawn.graph).outputs);
-        for (const auto& [port, numbered] : std::views::zip(outputs, markNumbered(m_model, outputs))) {
+        std::vector<ValueId> outputs = valuesOf(m_model.graph(drawn.graph).outputs);
+        std::erase_if(outputs, [&](ValueId port) {
             const NodeId producer = m_model.value(port).producer;
-            const int around = boxAround(drawn, {&producer, 1}, numbered);
-            if (!isClosedGroup(around) && !isHiddenTraining(producer) && (!focused || m_focus.contains(producer)))
-                connect(drawn, port, {addPort(Box::Kind::Output, port, around)});
-        }
+            return isHiddenTraining(producer) || (focused && !m_focus.contains(producer));
+        });
+        for (const PortFamily& family : portsOf(drawn, outputs))
+            for (const auto [output, box] : std::views::zip(family.ports, addFamily(drawn, Box::Kind::Output, family)))
+                connect(drawn.frame, output, {box});
         if (!focused)
             return;
         const auto isOutOfFocus = [&](Use use) { return !m_focus.contains(holderIn(m_model, drawn.graph, use.node)); };
         for (const NodeId node : m_focus)
             for (const ValueId output : m_model.node(node).outputs)
                 if (output && isDrawn(node) && std::ranges::any_of(m_model.value(output).uses, isOutOfFocus))
-                    connect(drawn, output, {addPort(Box::Kind::Elsewhere, output, drawn.frame)});
+                    connect(drawn.frame, output, {addPort(Box::Kind::Elsewhere, output, drawn.frame)});
     }
 
-    void addNode(NodeId id, int around) {
+    void addNode(NodeId id, int around, bool opensAtFirst) {
         if (isClosedGroup(around)) {
             m_parts.boxOfNode[id.index] = around;
             return;
@@ -256,7 +297,7 @@ private:
         std::vector<GraphId> inner = bodiesOf(node);
         if (!inner.empty())
             box.key = text("node {}", id.index);
-        if (!inner.empty() && isOpen(box.key, false)) {
+        if (!inner.empty() && isOpen(box.key, opensAtFirst)) {
             box.kind = Box::Kind::Frame;
             inner.clear();
         } else if (const auto called = m_functions.find(node.op); called != m_functions.end()) {
@@ -306,17 +347,22 @@ private:
         int slot = -1;
         for (const ValueId input : node.inputs) {
             ++slot;
-
-            if (input && !foldInto(box, input))
-                connect(drawn, input, {box, slot});
-            else if (input && m_parts.boxes[box].kind == Box::Kind::Operator)
-                addFoldedRow(box, node, slot);
+            if (!input)
+                continue;
+            if (foldInto(box, input)) {
+                if (m_parts.boxes[box].kind == Box::Kind::Operator)
+                    addFoldedRow(box, node, slot);
+            } else if (isMinor(drawn, input, id)) {
+                m_minorLinks.emplace_back(input, box);
+            } else {
+                connect(drawn.frame, input, {box, slot});
+            }
         }
         if (showsBodies || bodiesOf(node).empty())
             return;
         for (const ValueId read : readsOf(m_model, id))
             if (!foldInto(box, read) && !std::ranges::contains(node.inputs, read))
-                connect(drawn, read, {.box = box, .slot = ++slot, .captured = true});
+                connect(drawn.frame, read, {.box = box, .slot = ++slot, .captured = true});
     }
 
     const Version& m_version;
@@ -331,9 +377,9 @@ private:
     std::vector<bool> m_folded;
     std::set<NodeId> m_focus;
     std::set<GraphId> m_drawnGraphs;
-    /// Inputs inside closed groups, and the values that each closed group has a wire from.
-    std::set<ValueId> m_swallowed;
+    /// The values that each closed group has a wire from, and those that it reads without one.
     std::set<std::pair<ValueId, int>> m_linked;
+    std::vector<std::pair<ValueId, int>> m_minorLinks;
 
     Scene::Parts m_parts;
     std::vector<int> m_positions;

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/layout/contents.h"
+#include "core/layout/hourglass.h"
 #include "core/layout/nesting.h"
 
 #include <ranges>
@@ -19,7 +20,8 @@ Scene drawGraph(const Version& version, GraphId graph, const ViewOptions& option
     const auto draw = [&](Allowance& allowance) {
         Scene::Parts parts = contentsOf(version, graph, options);
         stopIfAsked(stop);
-        placeAll(parts, layouter, parts.boxOf(onlooker.inView), allowance, stop);
+        if (!placeAsHourglass(parts))
+            placeAll(parts, layouter, parts.boxOf(onlooker.inView), allowance, stop);
         return Scene(std::move(parts));
     };
     if (onlooker.showDraft) {

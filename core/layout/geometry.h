@@ -11,6 +11,7 @@ struct Point {
     double y = 0;
 
     Point operator+(Point other) const { return {x + other.x, y + other.y}; }
+    Point operator*(double factor) const { return {x * factor, y * factor}; }
     /// Layout always runs downward. A drawing from left to right is that with x and y swapped.
     Point turned(bool leftToRight) const { return leftToRight ? Point{y, x} : *this; }
     bool operator==(const Point&) const = default;
@@ -49,6 +50,12 @@ using Curve = std::array<Point, 4>;
 inline Curve descent(Point from, Point to) {
     const double pull = (to.y - from.y) * 0.62;
     return {from, {from.x, from.y + pull}, {to.x, to.y - pull}, to};
+}
+
+/// The curve between two points that leaves and arrives in the given directions, each along an axis.
+inline Curve bend(Point from, Point leaving, Point to, Point arriving) {
+    const auto pull = [&](Point along) { return 0.62 * ((to.x - from.x) * along.x + (to.y - from.y) * along.y); };
+    return {from, from + leaving * pull(leaving), to + arriving * -pull(arriving), to};
 }
 
 /// A rectangle that the curve stays within.

@@ -28,6 +28,19 @@ std::string abbreviated(std::string size) {
     return size;
 }
 
+/// A long dimension keeps the letters in which it differs from the others: "shape_h_out" beside "shape_w_out" is
+/// "…h_out".
+std::string shortenedAmong(const std::string& size, std::span<const std::string> all, std::size_t longest) {
+    std::string brief = shortened(size, longest);
+    std::size_t shared = 0;
+    for (const std::string& other : all)
+        if (other != size && shortened(other, longest) == brief)
+            shared = std::max(shared, static_cast<std::size_t>(std::ranges::mismatch(size, other).in1 - size.begin()));
+    while (shared > 0 && (size[shared] & 0xc0) == 0x80)
+        --shared;
+    return shared == 0 ? brief : "…" + metrics::clipped(size.substr(shared), longest - 2);
+}
+
 /// The longest sizes lose their middles first, so that every axis still shows.
 std::string labelFor(const Shape& shape) {
     std::vector<std::string> sizes;
@@ -36,10 +49,10 @@ std::string labelFor(const Shape& shape) {
     std::string label = shape.empty() ? describe(shape) : joined(sizes, "×");
     for (std::size_t longest = longestShape; longest >= 5 && shortened(label, longestShape) != label; --longest)
         label = joined(std::vector(std::from_range, sizes | std::views::transform([&](const std::string& size) {
-                                                        return shortened(size, longest);
+                                                        return shortenedAmong(size, sizes, longest);
                                                     })),
                        "×");
-    return shortened(label, longestShape);
+    return shortened(label, longestShape + 6);
 }
 
 } // namespace

@@ -4,7 +4,7 @@
 
 namespace netwright {
 
-/// Gives a box the size that its text needs, and its rows their places. A frame gets the size of its title.
-void measure(Box& box);
+/// Gives each box the size that its text needs, and its rows their places. A frame gets the size of its title.
+void measure(std::span<Box> boxes);
 
 } // namespace netwright

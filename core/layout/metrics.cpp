@@ -43,4 +43,12 @@ std::string shortened(std::string_view utf8, std::size_t most) {
            std::string(utf8.substr(starts[starts.size() - 1 - tail]));
 }
 
+std::string clipped(std::string_view utf8, std::size_t most) {
+    std::size_t characters = 0;
+    for (std::size_t at = 0; at < utf8.size(); ++at)
+        if (utf8[at] == '\n' || (startsCharacter(utf8[at]) && ++characters > most))
+            return std::string(utf8.substr(0, at)) + "…";
+    return std::string(utf8);
+}
+
 } // namespace netwright::metrics

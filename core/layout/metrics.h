@@ -18,6 +18,11 @@ constexpr double stepWidth = 30;
 /// Room in a header for the arrow that opens or closes a box.
 constexpr double toggleWidth = 14;
 
+/// Room at the right of a closed block for its shares of parameters and operations.
+constexpr double sharesWidth = 84;
+
+constexpr int blockFont = 14;
+constexpr int captionFont = 11;
 constexpr int titleFont = 12;
 constexpr int smallFont = 10;
 
@@ -31,4 +36,7 @@ double textWidth(std::string_view utf8, int fontPixels, bool bold = false);
 
 /// At most `most` characters, with an ellipsis in place of the middle ones.
 std::string shortened(std::string_view utf8, std::size_t most);
+/// The first line, or its start with an ellipsis.
+std::string clipped(std::string_view utf8, std::size_t most);
+
 } // namespace netwright::metrics

@@ -46,17 +46,38 @@ std::vector<Curve> loopBack(Point start, Point end) {
 
 } // namespace
 
+Rect Box::rowRect(std::size_t row) const {
+    Rect place = rows[row].place.moved({rect.x, rect.y});
+    // A node may have been widened for the labels of its outputs.
+    if (kind == Kind::Operator)
+        place.width = rect.width;
+    return place;
+}
+
 Rect Box::headerRect() const {
     return {rect.x, rect.y, rect.width, metrics::headerHeight};
 }
 
+Point Wire::directionAt(int knot) const {
+    switch (knots[knot].heading) {
+    case Heading::Right: return {1, 0};
+    case Heading::Up: return {0, -1};
+    default: return Point{0, 1}.turned(leftToRight);
+    }
+}
+
 Rect Wire::labelRect() const {
     const Point start = knots.front().at;
-    return {start.x + metrics::labelGap, start.y + (leftToRight ? 1 - metrics::labelHeight : 2),
+    const bool liesAbove =
+        leftToRight || (knots.front().heading != Heading::Along && knots.front().heading == knots.back().heading);
+    return {start.x + metrics::labelGap, start.y + (liesAbove ? 1 - metrics::labelHeight : 2),
             metrics::textWidth(label, metrics::smallFont), metrics::labelHeight - 2};
 }
 
 std::vector<Curve> Wire::curvesTo(int knot, double spare) const {
+    if (const int previous = knots[knot].previous; knots[knot].heading != Heading::Along)
+        return {bend(knots[previous].at, directionAt(previous), knots[knot].at + directionAt(knot) * -spare,
+                     directionAt(knot))};
     const Point start = knots[knots[knot].previous].at.turned(leftToRight);
     const Point end = knots[knot].at.turned(leftToRight) + Point{0, -spare};
     std::vector<Curve> curves = knots[knot].backward ? loopBack(start, end) : std::vector{descent(start, end)};
@@ -121,6 +142,8 @@ Scene::Scene(Parts parts) : m_parts(std::move(parts)) {
         }
         m_bounds = m_bounds.united(wire.bounds);
         m_wireBands.add(index, wire.bounds.turned(isLeftToRight()));
+        for (const ValueId value : wire.bundled)
+            m_wireOfValue.emplace(value, index);
         m_wireOfValue.emplace(wire.value, index++);
     }
 }
@@ -154,7 +177,8 @@ int Scene::boxOf(ValueId value) const {
     if (const int wire = wireOf(value); wire >= 0)
         return wires()[wire].source;
     const auto shows = [&](const Box& box) {
-        return box.value == value || std::ranges::contains(box.rows, value, &Row::value);
+        return box.value == value || std::ranges::contains(box.ports, value) ||
+               std::ranges::contains(box.rows, value, &Row::value);
     };
     const auto found = value ? std::ranges::find_if(boxes(), shows) : boxes().end();
     return found == boxes().end() ? -1 : static_cast<int>(found - boxes().begin());
@@ -164,7 +188,7 @@ int Scene::counterpartOf(const Box& box) const {
     if (box.node)
         return boxOf(box.node);
     const auto isSame = [&](const Box& own) {
-        return box.isPort() ? own.kind == box.kind && own.value == box.value : own.key == box.key;
+        return box.isPort() && box.key.empty() ? own.kind == box.kind && own.value == box.value : own.key == box.key;
     };
     if (const auto found = std::ranges::find_if(boxes(), isSame);
         found != boxes().end() && (box.isPort() || !box.key.empty()))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/overview/block.h"
 #include "core/graph/dialect.h"
 #include "core/layout/geometry.h"
 
@@ -17,6 +18,11 @@ struct Row {
         /// A body or a function, to step into.
         Graph,
         Note,
+        /// A note of the user's.
+        Pinned,
+        /// The buttons that step through an open run.
+        Previous,
+        Next,
     };
     Kind kind = Kind::Note;
     std::string label;
@@ -41,6 +47,27 @@ struct Box {
         /// An open group, a node with its bodies shown in place, or one of those bodies.
         Frame,
     };
+    /// Of a group, open or closed.
+    struct BlockFacts {
+        BlockKind kind = BlockKind::Unknown;
+        Contents contents = Contents::Other;
+        /// How often the resolution has been halved by its end.
+        int level = 0;
+        /// It stands beside others, and so keeps its own width.
+        bool isAbreast = false;
+        /// It is drawn as small as a node.
+        bool isFused = false;
+    };
+    /// The members of a run of alike blocks that it stands for. An open run shows one, between boxes for the rest.
+    struct Run {
+        std::string key;
+        int first = 0;
+        int count = 0;
+        int total = 0;
+        /// For each of a closed box's `members`, which of the run holds it.
+        std::vector<int> placeOfMember;
+    };
+
     Kind kind = Kind::Operator;
     OperatorKind family = OperatorKind::Other;
     /// What it stands for: a node, a value, or a group's members.
@@ -55,12 +82,23 @@ struct Box {
     /// The frame around it, which comes earlier in the scene, or -1.
     int frame = -1;
     Rect rect;
+    std::optional<BlockFacts> block;
+    std::optional<Run> run;
+    /// All that it stands for, if it is a family of inputs or outputs.
+    std::vector<ValueId> ports;
 
     bool isPort() const { return static_cast<bool>(value); }
-    Rect rowRect(std::size_t row) const { return rows[row].place.moved({rect.x, rect.y}); }
+    /// Whether it has room for its shares of parameters and operations.
+    bool showsShares() const {
+        return kind == Kind::Group && block && !block->isFused && block->contents <= Contents::Normalization;
+    }
+    Rect rowRect(std::size_t row) const;
     Rect headerRect() const;
     std::vector<NodeId> nodes() const { return node ? std::vector{node} : members; }
 };
+
+/// Where a wire points. Only a U-Net's U has wires that do not run along the flow.
+enum class Heading : std::uint8_t { Along, Right, Up };
 
 /// One value on its way from a box to its readers, as a tree of curves.
 struct Wire {
@@ -70,6 +108,7 @@ struct Wire {
         int previous = -1;
         /// The curve closes a cycle, and runs against the flow.
         bool backward = false;
+        Heading heading = Heading::Along;
     };
     struct Reader {
         int box = 0;
@@ -90,7 +129,12 @@ struct Wire {
     std::vector<Knot> knots;
     bool leftToRight = false;
     Rect bounds;
+    /// All that it carries, if it is a bundle of several values.
+    std::vector<ValueId> bundled;
 
+    bool carries(ValueId id) const { return id && (id == value || std::ranges::contains(bundled, id)); }
+    /// The unit vector in which it passes a knot.
+    Point directionAt(int knot) const;
     Rect labelRect() const;
     /// What leads to a knot from the one before it, stopping short by `spare`.
     std::vector<Curve> curvesTo(int knot, double spare = 0) const;

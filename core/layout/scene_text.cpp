@@ -37,21 +37,30 @@ std::string dotString(std::string_view plain) {
 
 } // namespace
 
-std::string sceneToJson(const Model& model, const Scene& scene) {
+std::string sceneToJson(const Model& model, const Scene& scene, std::span<const double> amounts) {
     Addresses addresses(model);
     std::string json = R"({"nodes":[)";
-    for (const Box& box : scene.boxes())
-        appendItem(json, {{"index", box.node ? Json(addresses.positionOf(box.node)) : Json()},
-                          {"kind", kinds.at(static_cast<std::size_t>(box.kind))},
-                          {"frame", box.frame < 0 ? Json() : Json(box.frame)},
-                          {"name", box.node    ? model.node(box.node).name
-                                   : box.value ? model.value(box.value).name
-                                               : box.title},
-                          {"op", box.node ? Json(model.node(box.node).op.type) : Json()},
-                          {"x", tenths(box.rect.x)},
-                          {"y", tenths(box.rect.y)},
-                          {"width", box.rect.width},
-                          {"height", box.rect.height}});
+    for (const Box& box : scene.boxes()) {
+        Json item{{"index", box.node ? Json(addresses.positionOf(box.node)) : Json()},
+                  {"kind", kinds.at(static_cast<std::size_t>(box.kind))},
+                  {"frame", box.frame < 0 ? Json() : Json(box.frame)},
+                  {"name", box.node                         ? model.node(box.node).name
+                           : box.value && box.ports.empty() ? model.value(box.value).name
+                                                            : box.title},
+                  {"op", box.node ? Json(model.node(box.node).op.type) : Json()},
+                  {"x", tenths(box.rect.x)},
+                  {"y", tenths(box.rect.y)},
+                  {"width", box.rect.width},
+                  {"height", box.rect.height}};
+        if (box.run && box.run->count > 1)
+            item["repeats"] = box.run->count;
+        if (const auto index = static_cast<std::size_t>(&box - scene.boxes().data());
+            index < amounts.size() && std::isfinite(amounts[index]))
+            item["amount"] = amounts[index];
+        if (!box.ports.empty())
+            item["count"] = box.ports.size();
+        appendItem(json, item);
+    }
     json += "\n],\"edges\":[";
     for (const Wire& wire : scene.wires())
         for (std::size_t reader = 0; reader < wire.readers.size(); ++reader) {
@@ -59,12 +68,12 @@ std::string sceneToJson(const Model& model, const Scene& scene) {
             if (!wire.readers[reader].tagged)
                 for (const Point point : wire.polylineTo(wire.readers[reader].knot))
                     points.push_back({tenths(point.x), tenths(point.y)});
-            appendItem(json, {{"value", model.value(wire.value).name},
-                              {"from", wire.source},
-                              {"to", wire.readers[reader].box},
-                              {"slot", wire.readers[reader].slot},
-                              {"tagged", wire.readers[reader].tagged},
-                              {"points", std::move(points)}});
+            Json item{{"value", model.value(wire.value).name}, {"from", wire.source},
+                      {"to", wire.readers[reader].box},        {"slot", wire.readers[reader].slot},
+                      {"tagged", wire.readers[reader].tagged}, {"points", std::move(points)}};
+            if (!wire.bundled.empty())
+                item["count"] = wire.bundled.size();
+            appendItem(json, item);
         }
     return json + "\n]}\n";
 }

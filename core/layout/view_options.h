@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/graph/formula.h"
-#include "core/graph/ids.h"
+#include "core/recipes/user_marks.h"
 
 #include <map>
 #include <optional>
@@ -10,10 +10,12 @@
 
 namespace netwright {
 
+class Precedent;
+
 /// How to draw a graph.
 struct ViewOptions {
-    /// If absent, large graphs are grouped and small ones flat.
-    std::optional<bool> grouped;
+    /// The overview, in place of every node.
+    bool grouped = true;
     /// By Box::key, the groups and the nodes with bodies that were opened or closed by hand.
     std::map<std::string, bool> open;
     /// If not empty, only these nodes are drawn, and flat.
@@ -24,6 +26,14 @@ struct ViewOptions {
     SizeValues sizes;
     /// Leaves out the backward and optimiser operators.
     bool hideTraining = false;
+    /// Draws each idiom as one box, and each layer with its normalisation and activation.
+    bool fuse = false;
+    /// By the key of a run, the member that it shows while it is open.
+    std::map<std::string, int> shownInRun;
+    /// How another model's main graph is divided, for a comparison.
+    std::shared_ptr<const Precedent> groupedLike;
+    /// Of these, the groups and the notes change the drawing.
+    std::shared_ptr<const UserMarks> marks;
 
     bool operator==(const ViewOptions&) const = default;
 };

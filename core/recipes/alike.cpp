@@ -123,7 +123,10 @@ std::optional<Alike> alikeFor(const Version& version, const Step& step) {
         return std::nullopt;
     const std::shared_ptr<const Groups> groups = groupsOf(version, version.model.node(subjects.front()).graph);
     const int group = repeatedGroupAround(*groups, subjects);
-    return group == 0 ? std::nullopt : std::optional(Alike{(*groups)[group].name, (*groups)[group].alike});
+    if (group == 0)
+        return std::nullopt;
+    const Groups::Group& found = (*groups)[group];
+    return Alike{found.isMadeUp ? "blocks of " + counted(found.size, "node") : found.name, found.alike};
 }
 
 Step readdressedFor(const Model& now, const Version& version, const Step& step) {

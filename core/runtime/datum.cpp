@@ -120,7 +120,7 @@ std::string describe(const Summary& summary) {
     if (!summary.hasRange())
         return summary.nonFinite() > 0 ? broken : summary.count == 0 ? "empty" : counted(summary.count, "element");
     if (summary.count == 1)
-        return text("= {:.6g}", summary.lowest);
+        return isFloating(summary.type.element) ? text("= {:.6g}", summary.lowest) : text("= {:.0f}", summary.lowest);
     return text("{} to {} · mean {} · {:.0f}% zero · {}", humanNumber(summary.lowest), humanNumber(summary.highest),
                 humanNumber(summary.mean()), 100 * summary.zeroShare(), summary.nonFinite() > 0 ? broken : "finite");
 }

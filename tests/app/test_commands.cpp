@@ -60,6 +60,31 @@ private Q_SLOTS:
         QVERIFY_CONTAINS(call("info m.onnx").output, "x  float32 n×2");
     }
 
+    void renderColoursByATableAsUsersSaveIt() {
+        const auto amounts = [this](const char* name, std::string_view table, const char* more = "") {
+            m_folder.write(name, table);
+            const auto result = call(QString("render m.onnx --overview --data %1 %2 -o d.json").arg(name, more));
+            QStringList found;
+            for (const auto box : QJsonDocument::fromJson(contentOf(m_folder / "d.json").c_str())["nodes"].toArray())
+                if (box.toObject().contains("amount"))
+                    found.append(QString::number(box.toObject()["amount"].toDouble()));
+            return result.status == 0 ? found.join(" ") : result.errors;
+        };
+        QCOMPARE(amounts("t.csv", "name,op,ms\nfirst,Relu,1.5\n#2,Add,3\n"), "1.5 3");
+        QCOMPARE(amounts("t.csv", "\xef\xbb\xbfname;ms\r\n\"first\";1,5\r\n\r\n y ; 3 \r\n;\r\n"), "1.5 3");
+        QCOMPARE(amounts("t.csv", "first\t1.5\nthird\t3\nfused\t9"), "1.5 3");
+        QCOMPARE(amounts("t.csv", "name,a,b\nfirst,0,1.5\nthird,0,3\n", "--measure b"), "1.5 3");
+        QCOMPARE(amounts("t.json", R"({"first": 1.5, "third": 3})"), "1.5 3");
+        QCOMPARE(amounts("t.json", R"([{"count": 7}, {"name": "first", "ms": 1.5}, {"name": "third", "ms": 3}])"),
+                 "1.5 3");
+        QVERIFY_CONTAINS(amounts("t.csv", "name,ms\nfirst,1\nthird,3 ms\n"), "'third' has '3 ms' under 'ms'");
+        QVERIFY_CONTAINS(amounts("t.csv", "name,ms\nfirst,1,5\n"), "has 3 cells");
+        QVERIFY_CONTAINS(amounts("t.csv", "name,ms\nfirst,1\na,2\n"), "two rows for 'first'");
+        QVERIFY_CONTAINS(amounts("t.csv", "name,ms\nconv,1\n"), "No row names a node");
+        QVERIFY_CONTAINS(amounts("t.csv", "name,ms\n\"first,1\n"), "not closed");
+        QVERIFY_CONTAINS(amounts("t.csv", ""), "no numbers");
+    }
+
     void infoCountsTablesInConstantNodesApart() {
         m_folder.save("table.onnx", parse(R"(g (float[3] x) => (float y) <float[3] w = {1, 2, 3}> {
             t = Constant<value = float[2, 3] {1, 2, 3, 4, 5, 6}>()  half = Constant<value = float {0.5}>()

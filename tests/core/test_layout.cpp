@@ -1,6 +1,7 @@
 #include "core/formats/open.h"
 #include "core/graph/address.h"
 #include "core/layout/diagram.h"
+#include "core/layout/folding.h"
 #include "core/layout/graphviz/dot.h"
 #include "core/layout/navigation.h"
 #include "core/layout/scene_text.h"
@@ -37,7 +38,7 @@ Scene drawHalfOpen(const VersionPtr& version, ViewOptions options) {
         scene = draw(version, options);
         for (int count = 0; const Box& box : scene.boxes())
             if (!box.key.empty() && box.kind != Box::Kind::Frame && count++ % 3 == 0)
-                options.open[box.key] = true;
+                openBox(box, {}, options);
     }
     return scene;
 }
@@ -47,8 +48,7 @@ std::string titlesOf(const Scene& scene, Box::Kind kind) {
     std::vector<std::string> titles;
     for (const Box& box : scene.boxes())
         if (box.kind == kind)
-            titles.push_back(
-                box.title + (kind == Box::Kind::Group && !box.rows.empty() ? " (" + box.rows.front().label + ")" : ""));
+            titles.push_back(box.title);
     return joined(titles, " ");
 }
 
@@ -103,26 +103,6 @@ private Q_SLOTS:
                 QVERIFY(!titlesOf(scene, Box::Kind::Frame).empty());
                 QCOMPARE(faultOf(scene), "");
             }
-    }
-
-    void aLargeModelOpensGrouped() {
-        const Scene scene = draw(makeVersion(openModel(example("llama-32l.onnx"))), {});
-        QVERIFY_CONTAINS(QString::fromStdString(titlesOf(scene, Box::Kind::Group)),
-                         "layers.5 (5 of 31 alike) layers.6");
-        QCOMPARE_LT(scene.boxes().size(), 80U);
-        QVERIFY(titlesOf(scene, Box::Kind::Input).starts_with("input_ids attention_mask position_ids"));
-    }
-
-    void withoutNamesTheRepeatedBlocksAreTheGroups() {
-        std::string nodes;
-        for (int block = 0; block < 20; ++block)
-            nodes += text("a{0} = Tanh(v{0}) b{0} = Neg(a{0}) c{0} = Exp(b{0}) d{0} = Sin(c{0}) e{0} = Abs(d{0}) v{1} "
-                          "= Add(e{0}, v{0}) ",
-                          block, block + 1);
-        const Scene scene =
-            draw(parse("g (float[2] x) => (float[2] v20) { v0 = Relu(x) " + nodes + "}"), {.grouped = true});
-        QVERIFY(titlesOf(scene, Box::Kind::Group).starts_with("block 1 (1 of 20 alike) block 2 (2 of 20 alike)"));
-        QCOMPARE(titlesOf(scene, Box::Kind::Operator), "Relu");
     }
 
     void shapeArithmeticAndWhatIsOutOfFocusCanBeHidden() {

@@ -44,11 +44,13 @@ const std::map<std::string, void (*)(Driver&)> scenes{
     {"window",
      [](Driver& user) {
          openExample(user, "Llama, 32 layers");
-         user.press(QKeySequence::Find);
-         QTest::keyClicks(QApplication::focusWidget(), "layers.3/mlp/act_fn/Mul");
-         QTest::qWait(800);
-         QTest::keyClick(QApplication::focusWidget(), Qt::Key_Return);
+         QTest::mouseDClick(&user.view(), Qt::LeftButton, {}, user.placeOf("/model/layers.3/mlp/act_fn/Mul"));
+         user.settle();
+         user.press(Qt::Key_Period);
+         user.settle();
+         user.menu({"View", "Fit the Graph"});
      }},
+    {"overview", [](Driver& user) { openExample(user, "Llama, 32 layers"); }},
     {"debugging",
      [](Driver& user) {
          openExample(user, "An overflow");
@@ -58,6 +60,7 @@ const std::map<std::string, void (*)(Driver&)> scenes{
     {"editing",
      [](Driver& user) {
          openExample(user, "ResNet-50");
+         user.menu({"View", "Flat"});
          user.clickNode("/layer1/layer1.0/conv1/Conv");
          user.menu({"Model", "Prune Chosen Channels"});
          user.type("channels", "0, 1");
@@ -72,6 +75,7 @@ const std::map<std::string, void (*)(Driver&)> scenes{
     {"pytorch",
      [](Driver& user) {
          openExample(user, "ResNet-50");
+         user.menu({"View", "Flat"});
          user.menu({"Model", "PyTorch Code"});
          QTest::qWait(800);
          selectBlock(user);
@@ -88,7 +92,7 @@ int main(int argc, char** argv) try {
     writeFiles(planFile(folder / "shortcuts.md", contentFrom(shortcutsPage(Driver().window()))));
     for (const auto& [name, stage] : scenes) {
         Driver user;
-        user.window().resize(1366, 768);
+        user.window().resize(name == "window" || name == "overview" ? QSize(1680, 945) : QSize(1366, 768));
         stage(user);
         photograph(user, folder / (name + ".png"));
     }

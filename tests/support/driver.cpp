@@ -23,6 +23,7 @@ QAction* actionTitled(const QWidget* menu, const QString& title) {
 Driver::Driver() {
     QSettings::setPath(QSettings::IniFormat, QSettings::UserScope, fromPath(settings.path()));
     qputenv("XDG_STATE_HOME", settings.path().string());
+    qputenv("XDG_DATA_HOME", settings.path().string());
     QCoreApplication::setAttribute(Qt::AA_DontUseNativeDialogs);
     restart();
 }

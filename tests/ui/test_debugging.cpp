@@ -93,6 +93,7 @@ private Q_SLOTS:
     void aPictureIsFollowedThroughTheLayers() {
         Driver user;
         user.open(example("resnet50.onnx"));
+        user.menu({"View", "Flat"});
         QImage picture(90, 70, QImage::Format_RGB32);
         picture.fill(Qt::darkCyan);
         QVERIFY(picture.save(fromPath(user.folder / "picture.png")));

@@ -172,6 +172,7 @@ private Q_SLOTS:
     void findAndReplaceStartsFromTheSelection() {
         Driver user;
         user.open(example("resnet50.onnx"));
+        user.menu({"View", "Flat"});
         user.clickNode("/relu/Relu");
         user.menu({"Edit", "Find and Replace"});
         QTRY_COMPARE(Driver::find<QLabel>("matches")->text(), "Match 1 of 49");

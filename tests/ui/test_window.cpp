@@ -110,6 +110,7 @@ private Q_SLOTS:
     void anEditKeepsWhatIsInViewInPlace() {
         Driver user;
         user.open(example("resnet50.onnx"));
+        user.menu({"View", "Flat"});
         bypass(user, "/relu/Relu");
         const QPoint before = user.placeOf("/layer3/layer3.2/conv2/Conv");
         user.press(QKeySequence::Undo);
@@ -120,18 +121,22 @@ private Q_SLOTS:
     void groupsOpenInPlaceAndAreEditedAsAWhole() {
         Driver user;
         user.open(example("resnet50.onnx"));
-        user.menu({"View", "Groups"});
         const std::string inside = "/layer1/layer1.1/conv2/Conv";
         const auto titleAround = [&] {
             return user.view().scene().boxes()[user.view().scene().boxOf(Addresses(user.model()).node(inside))].title;
         };
         QTest::mouseDClick(&user.view(), Qt::LeftButton, {}, user.placeOf(inside));
-        user.clickNode(inside);
-        QCOMPARE(titleAround(), "layer1.1");
+        user.settle();
+        user.press(Qt::Key_Period);
+        user.settle();
+        const Box& layer = *user.view().steppable();
+        QTest::mouseClick(&user.view(), Qt::LeftButton, {},
+                          user.view().viewport().toScreen({layer.rect.x + 50, layer.rect.y + 12}).toPoint());
+        QCOMPARE(titleAround(), "Conv");
         QTRY_VERIFY(inspector().contains("10 nodes") && inspector().contains("Enters (1)"));
         user.press(Qt::Key_BracketLeft);
         user.settle();
-        QCOMPARE(titleAround(), "layer1");
+        QCOMPARE(titleAround(), "Residual bottleneck × 3");
 
         user.menu({"Graph", "Bypass"});
         user.confirm();
@@ -166,6 +171,8 @@ private Q_SLOTS:
             R"(g (float[2] x, bool c) => (float[2] y) { [choice] y = If(c) <then_branch = t () => (float[2] u) {
             [inner] s = Exp(x)  u = Neg(s) }, else_branch = e () => (float[2] v) { v = Abs(x) }> })");
         user.clickNode("choice");
+        user.menu({"View", "Close the Group"});
+        user.settle();
         user.menu({"View", "Open in Place"});
         bypass(user, "inner");
         QCOMPARE(user.document().viewState().graph(), user.model().root);
@@ -175,6 +182,8 @@ private Q_SLOTS:
     void thePaletteRunsACommandAndTheMinimapMoves() {
         Driver user;
         user.open(example("resnet50.onnx"));
+        user.menu({"View", "Flat"});
+        user.settle();
         auto* minimap = Driver::find<Minimap>();
         QTest::mouseClick(minimap, Qt::LeftButton, {}, minimap->rect().center());
         QVERIFY(user.view().visibleArea().touches(Rect::around(user.view().scene().bounds().centre())));

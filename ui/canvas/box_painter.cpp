@@ -53,11 +53,15 @@ private:
     }
 
     /// From grey for nothing to red for the highest amount in the drawing.
-    QColor colourOf(const Box& box) const {
+    QColor colourOf(const Box& box, const Marks& marks) const {
         const std::optional<double> amount = amountOf(box);
+        if (!amount && marks.isWhollyColoured)
+            return Theme::markColour(marks.colour);
+        if (!amount && box.block)
+            return m_theme.colourOf(box.block->contents);
         if (!amount)
             return box.node ? m_theme.colourOf(box.family) : m_theme.wire;
-        if (!(*amount > 0))
+        if (std::isnan(*amount) || *amount == 0)
             return 0x8a93a3;
         const double heat = std::isinf(*amount) ? 1 : m_overlay.shading.heat(*amount, m_overlay.highestAmount);
         return blend(QColor(0xc99a3c), QColor(0xb3122a), std::clamp(heat, 0.0, 1.0));
@@ -87,11 +91,9 @@ private:
         const std::optional<double> amount = amountOf(box);
         if (m_overlay.moment && box.node && !amount)
             return restOfName(box);
-        if (m_overlay.moment && !amount)
-            return box.detail;
-        return amount                 ? (std::isnan(*amount) ? "" : m_overlay.shading.spell(*amount))
-               : marks.firstStep == 0 ? box.detail
-                                      : stepsOf(marks);
+        if (amount)
+            return std::isnan(*amount) ? "" : m_overlay.shading.spell(*amount);
+        return m_overlay.moment ? "" : stepsOf(marks);
     }
 
     /// The order numbers the graph on the canvas, not the bodies that are open in it.
@@ -106,33 +108,32 @@ private:
         rect.setSize(rect.size().expandedTo({pixel, pixel}));
         if (const auto ring = ringOf(marks, m_theme))
             m_painter.fillRect(rect.adjusted(-2 * pixel, -2 * pixel, 2 * pixel, 2 * pixel), *ring);
-        m_painter.fillRect(rect, withAlpha(colourOf(box), isFaded(box, marks) ? 90 : 255));
+        m_painter.fillRect(rect, withAlpha(colourOf(box, marks), isFaded(box, marks) ? 90 : 255));
         // A group's name stays for as long as it can be read, by growing to fill its box.
         if (const double size = std::min(11 * pixel, rect.height() * 0.8);
             box.kind == Box::Kind::Group && size >= 7 * pixel)
             m_painting.write(rect, Qt::AlignHCenter, box.title, Qt::white, static_cast<int>(size), true);
     }
 
-    void rounded(const QRectF& rect, double radius, const QBrush& fill, const QPen& pen = Qt::NoPen) const {
-        m_painter.setPen(pen);
-        m_painter.setBrush(fill);
-        m_painter.drawRoundedRect(rect, radius, radius);
-    }
-
     void paintNear(const Box& box, const Marks& marks) const {
         const QRectF rect = toQt(box.rect);
         const double radius = box.isPort() ? headerHeight / 2 : box.node ? cornerRadius : groupRadius;
         if (const auto ring = ringOf(marks, m_theme))
-            rounded(rect.adjusted(-3, -3, 3, 3), radius + 3, withAlpha(*ring, 45),
-                    QPen(*ring, 1.8, marks.removed ? Qt::DashLine : Qt::SolidLine));
+            m_painting.rounded(rect.adjusted(-3, -3, 3, 3), radius + 3, withAlpha(*ring, 45),
+                               QPen(*ring, 1.8, marks.removed ? Qt::DashLine : Qt::SolidLine));
         m_painter.setOpacity(isFaded(box, marks) ? 0.38 : 1);
-        box.isPort() ? paintPort(box) : box.node ? paintOperator(box, marks) : paintGroup(box, marks);
+        if (box.isPort())
+            paintPort(box);
+        else if (box.node || (box.block && box.block->isFused))
+            paintOperator(box, marks);
+        else
+            paintBlock(m_painting, box, {colourOf(box, marks), noteOf(box, marks)});
         for (std::size_t row = 0; row < box.rows.size(); ++row)
-            paintRow(box.rows[row], toQt(box.rowRect(row)));
+            paintRow(m_painting, box, row);
         m_painter.setOpacity(1);
         const auto paintBadge = [&](QPointF centre, const QColor& colour, const char* sign) {
             const QRectF badge(centre - QPointF(8, 8), QSizeF(16, 16));
-            rounded(badge, 8, colour, QPen(m_theme.canvas, 1.5));
+            m_painting.rounded(badge, 8, colour, QPen(m_theme.canvas, 1.5));
             m_painting.write(badge, Qt::AlignHCenter, sign, Qt::white, titleFont, true);
         };
         if (marks.removed || marks.faulty)
@@ -141,6 +142,10 @@ private:
             paintBadge(rect.topLeft(), marks.added ? m_theme.entering : m_theme.leaving, marks.added ? "+" : "≠");
         if (marks.hasBreakpoint)
             paintBadge(rect.topRight(), m_theme.danger, "▪");
+        if (marks.isBookmarked)
+            paintBadge(rect.bottomLeft(), m_theme.accent, "★");
+        if (marks.colour >= 0 && !marks.isWhollyColoured)
+            paintBadge(rect.bottomRight(), Theme::markColour(marks.colour), "");
     }
 
     void paintPort(const Box& box) const {
@@ -148,10 +153,14 @@ private:
         const bool missing = box.kind == Box::Kind::Missing;
         const bool foreign = missing || box.kind == Box::Kind::Elsewhere;
         const QColor edge = missing ? m_theme.danger : box.kind == Box::Kind::Weight ? m_theme.boxBorder : m_theme.wire;
-        rounded(rect, headerHeight / 2, foreign ? m_theme.canvas : m_theme.port,
-                QPen(edge, box.kind == Box::Kind::Output ? 1.8 : 1, foreign ? Qt::DashLine : Qt::SolidLine));
-        m_painting.write(rect.adjusted(textPadding, 0, -textPadding, 0), Qt::AlignHCenter, box.title,
-                         missing ? m_theme.danger : m_theme.text, titleFont);
+        if (!box.ports.empty())
+            m_painting.rounded(rect.translated(4, 3), headerHeight / 2, m_theme.port, edge);
+        m_painting.rounded(rect, headerHeight / 2, foreign ? m_theme.canvas : m_theme.port,
+                           QPen(edge, box.kind == Box::Kind::Output ? 1.8 : 1, foreign ? Qt::DashLine : Qt::SolidLine));
+        if (!box.key.empty())
+            paintToggle(m_painting, box, m_theme.muted);
+        m_painting.write(rect.adjusted(textPadding + (box.key.empty() ? 0 : toggleWidth), 0, -textPadding, 0),
+                         Qt::AlignHCenter, box.title, missing ? m_theme.danger : m_theme.text, titleFont);
     }
 
     /// The title, after an arrow if the box opens and closes, and a muted note at the right.
@@ -159,15 +168,7 @@ private:
                      const QColor& noteColour) const {
         header.adjust(textPadding, 0, 2 - textPadding, 0);
         if (!box.key.empty()) {
-            const QPointF centre(header.left() + 4, header.center().y());
-            const bool open = box.kind == Box::Kind::Frame;
-            const auto corner = [&](double along, double across) {
-                return centre + toQt(Point{across, along}.turned(!open));
-            };
-            const std::array arrow{corner(-2.5, -4), corner(-2.5, 4), corner(3, 0)};
-            m_painter.setPen(Qt::NoPen);
-            m_painter.setBrush(colour);
-            m_painter.drawConvexPolygon(arrow.data(), arrow.size());
+            paintToggle(m_painting, box, colour);
             header.setLeft(header.left() + toggleWidth);
         }
         m_painting.write(header, Qt::AlignLeft, titleOf(box), colour, titleFont, true);
@@ -183,9 +184,9 @@ private:
     void paintOperator(const Box& box, const Marks& marks) const {
         const QRectF rect = toQt(box.rect);
         const QRectF header = box.rows.empty() ? rect : toQt(box.headerRect());
-        const QColor colour = colourOf(box);
+        const QColor colour = colourOf(box, marks);
         if (!box.rows.empty())
-            rounded(rect.adjusted(0.5, 0.5, -0.5, -0.5), cornerRadius, m_theme.box, m_theme.boxBorder);
+            m_painting.rounded(rect.adjusted(0.5, 0.5, -0.5, -0.5), cornerRadius, m_theme.box, m_theme.boxBorder);
         // One shape, since two that overlap would show through each other when the box is faded.
         QPainterPath shape;
         shape.setFillRule(Qt::WindingFill);
@@ -202,46 +203,31 @@ private:
         m_painter.setOpacity(opacity);
     }
 
-    void paintGroup(const Box& box, const Marks& marks) const {
-        const QRectF rect = toQt(box.rect);
-        rounded(rect.translated(4, 3), groupRadius, m_theme.hover, m_theme.boxBorder);
-        rounded(rect, groupRadius, amountOf(box) ? blend(m_theme.port, colourOf(box), 0.35) : m_theme.port,
-                withAlpha(colourOf(box), 190));
-        paintHeader(box, toQt(box.headerRect()).translated(0, 2), m_theme.text, noteOf(box, marks),
-                    amountOf(box) ? m_theme.text : m_theme.muted);
-    }
-
     void paintFrame(const Box& box, const Marks& marks) const {
         // A frame may be a million pixels long, so only the part in view is drawn.
         const QRectF rect = toQt(box.rect).intersected(toQt(m_painting.area.grown(40)));
-        const QColor tint = box.node ? m_theme.colourOf(box.family) : m_theme.group;
+        const QColor tint = box.node                 ? m_theme.colourOf(box.family)
+                            : marks.isWhollyColoured ? Theme::markColour(marks.colour)
+                            : box.block              ? m_theme.colourOf(box.block->contents)
+                                                     : m_theme.group;
         const QColor edge = marks.selected ? m_theme.accent
+                            : box.block    ? withAlpha(tint, 130)
                             : box.node     ? tint.lighter(m_theme.isDark ? 150 : 100)
                                            : m_theme.boxBorder;
         const bool isBody = box.key.empty();
-        rounded(rect, groupRadius, isBody ? m_theme.canvas : withAlpha(tint, box.node ? 30 : 7),
-                QPen(edge, marks.selected            ? 1.6
-                           : m_painting.zoom <= 1.25 ? 0
-                                                     : 1));
-        if (m_painting.showsText())
-            paintHeader(box, toQt(box.headerRect()), box.node ? m_theme.text : m_theme.muted,
-                        box.node ? stepsOf(marks) : "", m_theme.muted);
-    }
-
-    void paintRow(const Row& row, const QRectF& rect) const {
-        const QRectF inside = rect.adjusted(textPadding, 0, -textPadding, 0);
-        const bool chosen = row.value && (row.value == m_overlay.selectedValue || row.value == m_overlay.hoveredValue);
-        if (row.kind == Row::Kind::Tag) {
-            const QRectF pill(inside.left() - 2, rect.top() + 1.5,
-                              std::min(textWidth(row.label, smallFont) + 14, inside.width() + 6), rect.height() - 3);
-            rounded(pill, pill.height() / 2, withAlpha(m_theme.tag, chosen ? 90 : 30), withAlpha(m_theme.tag, 170));
-            return m_painting.write(pill, Qt::AlignHCenter, row.label, m_theme.tag, smallFont);
-        }
-        if (chosen)
-            rounded(rect.adjusted(3, 0, -3, 0), 3, m_theme.accentSoft);
-        const bool opens = row.kind == Row::Kind::Graph;
-        m_painting.write(inside, Qt::AlignLeft, row.label, opens ? m_theme.text : m_theme.muted, smallFont);
-        m_painting.write(inside, Qt::AlignRight, row.detail, opens ? m_theme.accent : m_theme.text, smallFont);
+        m_painting.rounded(rect, groupRadius, isBody ? m_theme.canvas : withAlpha(tint, box.node ? 30 : 10),
+                           QPen(edge, marks.selected            ? 1.6
+                                      : m_painting.zoom <= 1.25 ? 0
+                                                                : 1));
+        if (!m_painting.showsText())
+            return;
+        const QRectF header = toQt(box.headerRect());
+        paintHeader(box, header, isBody ? m_theme.muted : m_theme.text, box.node ? stepsOf(marks) : "", m_theme.muted);
+        for (std::size_t row = 0; row < box.rows.size(); ++row)
+            paintRow(m_painting, box, row);
+        const double taken = box.rows.empty() ? textPadding + toggleWidth + textWidth(box.title, titleFont, true)
+                                              : box.rows.back().place.right();
+        m_painting.write(header.adjusted(taken + 6, 0, 0, 0), Qt::AlignLeft, box.detail, m_theme.muted, smallFont);
     }
 
     const Painting& m_painting;

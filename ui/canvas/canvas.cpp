@@ -15,43 +15,11 @@ namespace netwright {
 namespace {
 
 constexpr double readableZoom = 0.6;
+/// Blocks have larger titles, and their point is to be seen all at once.
+constexpr double readableOverview = 0.42;
 
 QPointF centreOf(QSizeF size) {
     return {size.width() / 2, size.height() / 2};
-}
-
-Marks marksOfGroup(const Overlay& overlay, std::span<const NodeId> members) {
-    Marks all{.selected = true, .removed = true, .added = true};
-    for (const NodeId node : members) {
-        const Marks one = overlay.marksOf(node);
-        all = {all.selected && one.selected,
-               all.removed && one.removed,
-               all.noted || one.noted || one.selected || one.removed,
-               all.faulty || one.faulty,
-               all.firstStep == 0 || (one.firstStep != 0 && one.firstStep < all.firstStep) ? one.firstStep
-                                                                                           : all.firstStep,
-               std::max(all.lastStep, one.lastStep),
-               false,
-               all.added && one.added,
-               all.changed || one.changed || one.added,
-               all.hasBreakpoint || one.hasBreakpoint};
-    }
-    return all;
-}
-
-void sumAmounts(Overlay& overlay, const Scene& scene) {
-    overlay.boxAmounts.clear();
-    overlay.highestAmount = 0;
-    const auto& [amounts, adds, spell, heat] = overlay.shading;
-    for (const Box& box : amounts.empty() ? std::span<const Box>() : scene.boxes()) {
-        double& total = overlay.boxAmounts.emplace_back(std::nan(""));
-        for (const NodeId node : box.kind == Box::Kind::Frame ? std::vector<NodeId>() : box.nodes())
-            if (node.index < amounts.size() && !std::isnan(amounts[node.index]))
-                total =
-                    adds && !std::isnan(total) ? total + amounts[node.index] : std::fmax(total, amounts[node.index]);
-        if (std::isfinite(total))
-            overlay.highestAmount = std::max(overlay.highestAmount, total);
-    }
 }
 
 } // namespace
@@ -88,7 +56,13 @@ void Canvas::setScene(std::shared_ptr<const Scene> scene, const Box* anchor) {
     m_overlay.hoveredValue = {};
     setOverlay(std::move(m_overlay));
     // Where wires enter a box is what the eye holds on to, also when it opens.
-    const auto inletOf = [](const Scene& in, const Box& box) {
+    // The buttons of a run stay under the pointer while they step through it.
+    const int counterpart = anchor ? m_scene->counterpartOf(*anchor) : -1;
+    const bool steps =
+        counterpart >= 0 && anchor->kind == Box::Kind::Frame && m_scene->boxes()[counterpart].kind == Box::Kind::Frame;
+    const auto inletOf = [steps](const Scene& in, const Box& box) {
+        if (steps)
+            return QPointF(box.rect.x, box.rect.y);
         const Rect rect = box.rect.turned(in.isLeftToRight());
         return toQt(Point{rect.centre().x, rect.y}.turned(in.isLeftToRight()));
     };
@@ -103,14 +77,7 @@ void Canvas::setScene(std::shared_ptr<const Scene> scene, const Box* anchor) {
 void Canvas::setOverlay(Overlay overlay) {
     overlay.hoveredValue = m_overlay.hoveredValue;
     m_overlay = std::move(overlay);
-    m_overlay.groups.clear();
-    // Groups are not dimmed, and asking about all their nodes would take long.
-    auto isDimmed = std::exchange(m_overlay.isDimmed, nullptr);
-    for (int index = 0; index < std::ssize(m_scene->boxes()); ++index)
-        if (const Box& box = m_scene->boxes()[index]; !box.members.empty())
-            m_overlay.groups.emplace(index, marksOfGroup(m_overlay, box.members));
-    m_overlay.isDimmed = std::move(isDimmed);
-    sumAmounts(m_overlay, *m_scene);
+    m_overlay.sumUpFor(*m_scene);
     repaintScene();
     Q_EMIT contentChanged();
 }
@@ -151,7 +118,7 @@ void Canvas::fit(const Rect& area) {
 
 void Canvas::showStart() {
     const Rect& bounds = m_scene->bounds();
-    if (Viewport::zoomToFit(bounds, size()) >= readableZoom)
+    if (Viewport::zoomToFit(bounds, size()) >= (m_scene->isGrouped() ? readableOverview : readableZoom))
         return fit(bounds);
     const bool turned = m_scene->isLeftToRight();
     const Rect all = bounds.turned(turned);
@@ -195,8 +162,9 @@ Canvas::Hit Canvas::hitAt(QPointF position) const {
         if (!box.key.empty() && point.x < box.rect.x + metrics::textPadding + metrics::toggleWidth &&
             point.y < box.headerRect().bottom())
             return {.box = &box, .toggle = true};
-        for (std::size_t row = 0; row < box.rows.size() && m_viewport.zoom >= readableZoom; ++row)
-            if (box.rowRect(row).touches(Rect::around(point)) && box.rows[row].kind != Row::Kind::Note)
+        for (std::size_t row = 0; row < box.rows.size() && (m_viewport.zoom >= readableZoom || box.run); ++row)
+            if (box.rowRect(row).touches(Rect::around(point)) && box.rows[row].kind != Row::Kind::Note &&
+                box.rows[row].kind != Row::Kind::Pinned)
                 return {&box, &box.rows[row]};
         return {&box};
     }

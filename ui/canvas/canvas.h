@@ -24,6 +24,8 @@ public:
         /// On the arrow that opens or closes the box.
         bool toggle = false;
 
+        /// On a button that steps through a run.
+        bool steps() const { return row && (row->kind == Row::Kind::Previous || row->kind == Row::Kind::Next); }
         ValueId value() const { return row ? row->value : box ? box->value : wire ? wire->value : ValueId{}; }
     };
 

@@ -112,7 +112,8 @@ FilePlan planImage(const Model& model, const Scene& scene, const Rect& area, con
     const ExportFormat format = exportFormatOf(target);
     if (!isPainted(format))
         return planFile(target,
-                        contentFrom(format == ExportFormat::Geometry ? sceneToJson(model, scene) : sceneToDot(scene)),
+                        contentFrom(format == ExportFormat::Geometry ? sceneToJson(model, scene, overlay.boxAmounts)
+                                                                     : sceneToDot(scene)),
                         model.origin->all());
     QBuffer buffer;
     buffer.open(QIODevice::WriteOnly);

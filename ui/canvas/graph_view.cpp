@@ -1,6 +1,7 @@
 #include "ui/canvas/graph_view.h"
 
 #include "core/layout/diagram.h"
+#include "core/layout/folding.h"
 #include "core/workers/layout_workers.h"
 #include "ui/canvas/marks.h"
 #include "ui/canvas/tool_tip.h"
@@ -12,17 +13,34 @@
 #include <set>
 
 namespace netwright {
+namespace {
+
+/// Whether an open run could show all of these nodes at once.
+bool isInOneMember(const Box& box, const Box::Run& run, std::span<const NodeId> nodes) {
+    const std::unordered_set<NodeId> wanted(std::from_range, nodes);
+    std::set<int> places;
+    std::size_t inside = 0;
+    for (const auto [member, place] : std::views::zip(box.members, run.placeOfMember))
+        if (wanted.contains(member)) {
+            places.insert(place);
+            ++inside;
+        }
+    return places.size() <= 1 && (nodes.size() == 1 || inside == nodes.size());
+}
+
+} // namespace
 
 GraphView::GraphView(Document& document, QWidget* parent)
     : Canvas(parent), m_document(document), m_layouter(std::make_shared<Layouter>(LayoutWorkers{})) {
     describe = [this](const Hit& hit) {
-        return m_drawn ? toolTipFor(*m_drawn, hit, m_document.debugger().trace().get()) : QString();
+        return m_drawn ? toolTipFor(*m_drawn, hit, m_document.debugger().trace().get(), m_drawnMarks.get()) : QString();
     };
     connect(&document.viewState(), &ViewState::viewChanged, this, &GraphView::redraw);
     connect(&document.viewState(), &ViewState::aboutToReveal, this, [this] { m_places.leave(here()); });
     connect(&document.viewState(), &ViewState::revealRequested, this, &GraphView::revealSelection);
     connect(&document.viewState(), &ViewState::selectionChanged, this, &GraphView::refreshOverlay);
     connect(&document.viewState(), &ViewState::marksChanged, this, &GraphView::refreshOverlay);
+    connect(&document.marks(), &MarksKeeper::changed, this, &GraphView::redraw);
     connect(&document.orderState(), &OrderState::orderChanged, this, &GraphView::refreshOverlay);
 
     connect(&document.orderState(), &OrderState::momentChanged, this, [this](bool follow) {
@@ -64,10 +82,11 @@ NodeId GraphView::nodeInView() const {
 }
 
 void GraphView::redraw() {
+    ViewOptions options = m_document.viewState().viewOptions();
+    options.marks = m_document.marks().all();
     m_drawJob.start(
-        [this, job = &m_drawJob, version = m_document.version(), graph = m_document.viewState().graph(),
-         options = m_document.viewState().viewOptions(), layouter = m_layouter,
-         inView = nodeInView()](const std::stop_token& stop) {
+        [this, job = &m_drawJob, version = m_document.version(), graph = m_document.viewState().graph(), options,
+         layouter = m_layouter, inView = nodeInView()](const std::stop_token& stop) {
             const auto showDraft = [&](Scene draft) {
                 Job::post(stop, [this, shared = std::make_shared<const Scene>(std::move(draft))] { show(shared); });
             };
@@ -84,6 +103,7 @@ void GraphView::show(std::shared_ptr<const Scene> scene) {
     const GraphId previous = std::exchange(m_drawnGraph, m_document.viewState().graph());
     const ViewOptions options = std::exchange(m_drawnOptions, m_document.viewState().viewOptions());
     m_drawn = m_document.version();
+    m_drawnMarks = m_document.marks().all();
     m_viewports[previous] = viewport();
     const std::optional<Box> toggled = std::exchange(m_toggled, std::nullopt);
     setScene(std::move(scene), toggled ? &*toggled : nullptr);
@@ -91,12 +111,34 @@ void GraphView::show(std::shared_ptr<const Scene> scene) {
         setViewport(*returning);
     else if (previous != m_drawnGraph)
         m_viewports.contains(m_drawnGraph) ? setViewport(m_viewports[m_drawnGraph]) : showStart();
+    else if (m_drawnOptions.grouped && !options.grouped)
+        showStart();
     else if (!m_drawnOptions.focus.empty() && m_drawnOptions.focus != options.focus &&
              Viewport::zoomToFit(Canvas::scene().bounds(), size()) > 0.5)
         fit(Canvas::scene().bounds());
     refreshOverlay();
+    countShares();
     if (m_revealPending)
         revealSelection();
+}
+
+void GraphView::countShares() {
+    if (std::ranges::none_of(scene().boxes(), &Box::showsShares))
+        return m_sharesJob.cancel();
+    if (m_costs && (m_costs->version() != m_drawn || m_costsSizes != m_drawnOptions.sizes))
+        m_costs.reset();
+    m_costsSizes = m_drawnOptions.sizes;
+    using Counted = std::pair<std::shared_ptr<const Costs>, std::shared_ptr<const Shares>>;
+    m_sharesJob.start(
+        [known = m_costs, version = m_drawn, sizes = m_costsSizes, scene = sharedScene()](const std::stop_token& stop) {
+            const auto costs = known ? known : std::make_shared<const Costs>(typicalCosts(version, sizes, stop));
+            return Counted(costs, std::make_shared<const Shares>(sharesOf(*costs, *scene)));
+        },
+        [this](const Counted& counted) {
+            std::tie(m_costs, m_shares) = counted;
+            refreshOverlay();
+        },
+        [this](const QString& message) { m_document.messenger().announce(message); });
 }
 
 Place GraphView::here() const {
@@ -115,8 +157,35 @@ void GraphView::travel(int direction) {
 
 void GraphView::toggle(const Box& box) {
     m_toggled = box;
-    m_document.viewState().changeView(
-        [&](ViewOptions& options) { options.open[box.key] = box.kind != Box::Kind::Frame; });
+    m_document.viewState().changeView([&](ViewOptions& options) {
+        if (box.kind == Box::Kind::Frame)
+            options.open[box.key] = false;
+        else
+            openBox(box, {}, options);
+    });
+}
+
+const Box* GraphView::steppable() const {
+    const auto isOpenRun = [](const Box& box) { return box.run && box.kind == Box::Kind::Frame; };
+    const std::vector<int> selected = selectedBoxes();
+    for (int index = selected.empty() ? -1 : selected.front(); index >= 0; index = scene().boxes()[index].frame)
+        if (isOpenRun(scene().boxes()[index]))
+            return &scene().boxes()[index];
+    const auto first = std::ranges::find_if(scene().boxes(), isOpenRun);
+    return first == scene().boxes().end() ? nullptr : &*first;
+}
+
+void GraphView::stepThrough(const Box& run, int direction) {
+    if (!run.run)
+        return;
+    m_toggled = run;
+    // From the options and not the box, since a second click may come before the drawing does.
+    m_document.viewState().changeView([&, &of = *run.run](ViewOptions& options) {
+        int& shown = options.shownInRun[of.key];
+        shown = std::clamp(shown + direction, 0, of.total - 1);
+    });
+    if (isCurrent())
+        m_toggled.reset();
 }
 
 void GraphView::focusOn(std::vector<NodeId> nodes) {
@@ -150,6 +219,7 @@ const Box* GraphView::closable() const {
 
 void GraphView::refreshOverlay() {
     Overlay marks = overlayOf(m_document);
+    marks.shares = m_shares;
     if (annotate)
         annotate(marks);
     setOverlay(std::move(marks));
@@ -176,16 +246,25 @@ void GraphView::revealSelection() {
     constexpr std::size_t mostGroupsToOpen = 4;
     if (isCurrent() && !m_document.viewState().selection().empty()) {
         const std::vector<int> boxes = selectedBoxes();
-        const bool valueIsDrawn = scene().wireOf(m_document.viewState().selection().value) >= 0;
+        const Selection& selection = m_document.viewState().selection();
+        const bool valueIsDrawn = scene().wireOf(selection.value) >= 0;
+        const std::vector<NodeId> nodes =
+            selection.value ? std::vector{nodeAt(m_document.model(), selection.value)} : selection.nodes;
         m_document.viewState().changeView([&](ViewOptions& options) {
             if (boxes.empty())
                 options.focus.empty() ? void(options.hideShapeArithmetic = options.hideTraining = false)
                                       : options.focus.clear();
-            for (const int index : boxes)
-                if (const Box& box = scene().boxes()[index]; box.kind == Box::Kind::Group &&
-                                                             !overlay().groups.at(index).selected && !valueIsDrawn &&
-                                                             boxes.size() <= mostGroupsToOpen)
-                    options.open[box.key] = true;
+            for (const int index : boxes) {
+                const Box& box = scene().boxes()[index];
+                const auto wanted =
+                    std::ranges::find_if(nodes, [&](NodeId node) { return scene().boxOf(node) == index; });
+                const bool hidesNodes = box.kind == Box::Kind::Group && !valueIsDrawn &&
+                                        boxes.size() <= mostGroupsToOpen &&
+                                        (!overlay().groups.at(index).selected || nodes.size() == 1);
+                // A run shows one member at a time, so it stays closed over a selection that spans several.
+                if (hidesNodes && (!box.run || isInOneMember(box, *box.run, nodes)))
+                    openBox(box, wanted == nodes.end() ? NodeId{} : *wanted, options);
+            }
         });
     }
     m_revealPending = !isCurrent();
@@ -202,6 +281,8 @@ void GraphView::click(const Hit& hit, Qt::KeyboardModifiers modifiers) {
     const bool toggles = modifiers.testAnyFlags(Qt::ControlModifier | Qt::ShiftModifier);
     if (hit.toggle && !toggles)
         return toggle(*hit.box);
+    if (hit.steps())
+        return stepThrough(*hit.box, hit.row->kind == Row::Kind::Next ? 1 : -1);
     if (hit.row && !toggles && hit.row->kind == Row::Kind::Graph)
         return m_document.viewState().reveal(hit.row->graph, {});
     if (hit.row && !toggles && hit.row->kind == Row::Kind::Tag)
@@ -223,6 +304,8 @@ void GraphView::click(const Hit& hit, Qt::KeyboardModifiers modifiers) {
 }
 
 void GraphView::open(const Hit& hit) {
+    if (hit.steps())
+        return click(hit, {});
     if (!hit.box || hit.toggle || !isCurrent())
         return;
     if (const auto row = std::ranges::find(hit.box->rows, Row::Kind::Graph, &Row::kind); row != hit.box->rows.end())

@@ -19,7 +19,7 @@ public:
     /// Whether the scene is that of the document's version, graph and view options.
     bool isCurrent() const {
         return m_drawn == m_document.version() && m_drawnGraph == m_document.viewState().graph() &&
-               m_drawnOptions == m_document.viewState().viewOptions();
+               m_drawnOptions == m_document.viewState().viewOptions() && m_drawnMarks == m_document.marks().all();
     }
     void redraw();
 
@@ -31,6 +31,10 @@ public:
     /// The innermost open group or node around the selection, or null.
     const Box* closable() const;
     void toggle(const Box& box);
+    /// The open run around the selection or, with nothing selected, the first in the drawing; else null.
+    const Box* steppable() const;
+    /// Shows the member before with -1, and the one after with 1.
+    void stepThrough(const Box& run, int direction);
     /// Draws only these nodes or, with none, all again.
     void focusOn(std::vector<NodeId> nodes);
 
@@ -50,6 +54,7 @@ protected:
 
 private:
     void show(std::shared_ptr<const Scene> scene);
+    void countShares();
     NodeId nodeInView() const;
     void revealSelection();
     std::vector<int> selectedBoxes() const;
@@ -65,6 +70,12 @@ private:
     VersionPtr m_drawn;
     GraphId m_drawnGraph;
     ViewOptions m_drawnOptions;
+    std::shared_ptr<const UserMarks> m_drawnMarks;
+    /// They stay until those of a new drawing are counted, so that an edit does not make them blink.
+    std::shared_ptr<const Shares> m_shares;
+    std::shared_ptr<const Costs> m_costs;
+    SizeValues m_costsSizes;
+    Job m_sharesJob{Job::Urgency::Spare};
     /// What to do with the viewport once the next scene is there.
     bool m_revealPending = false;
     std::optional<Box> m_toggled;

@@ -47,6 +47,7 @@ Overlay overlayOf(const Document& document) {
                 if (const Summary* summary = trace->summaryOf(output); summary && summary->nonFinite() > 0)
                     marks.damaged.insert(output);
     }
+    marks.userMarks = document.marks().all();
     marks.shading = shadingOf(document);
     marks.moment = document.orderState().moment();
     return marks;

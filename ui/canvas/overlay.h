@@ -1,6 +1,8 @@
 #pragma once
 
 #include "core/analysis/schedule/walkthrough.h"
+#include "core/layout/shares.h"
+#include "core/recipes/user_marks.h"
 
 #include <cmath>
 #include <functional>
@@ -25,6 +27,10 @@ struct Marks {
     bool added = false;
     bool changed = false;
     bool hasBreakpoint = false;
+    bool isBookmarked = false;
+    /// The user's colour, by its position in markColours, or -1. A group has that of any node in it.
+    int colour = -1;
+    bool isWhollyColoured = false;
 };
 
 /// Figures that colour the boxes and are written in them.
@@ -65,6 +71,10 @@ struct Overlay {
     /// The values that a NaN or an Inf has spread to.
     std::unordered_set<ValueId> damaged;
 
+    /// Either may be null.
+    std::shared_ptr<const UserMarks> userMarks;
+    std::shared_ptr<const Shares> shares;
+
     Shading shading;
     std::function<bool(NodeId)> isDimmed;
     /// While there is one, it takes the place of `steps`.
@@ -73,23 +83,15 @@ struct Overlay {
     /// By box: what its nodes' amounts come to, and the highest of those that is finite.
     std::vector<double> boxAmounts;
     double highestAmount = 0;
-    /// By box: what the above add up to for each group. The canvas keeps it in step with its scene.
+    /// By box: what the above add up to for each group.
     std::unordered_map<int, Marks> groups;
 
-    Marks marksOf(NodeId node) const {
-        const auto numbered = steps.find(node);
-        const int step = numbered == steps.end() ? 0 : numbered->second;
-        return {selected.contains(node),
-                removed.contains(node),
-                altered.contains(node) || found.contains(node),
-                faulty.contains(node),
-                step,
-                step,
-                isDimmed && isDimmed(node),
-                added.contains(node),
-                changed.contains(node),
-                breakpoints.contains(node)};
-    }
+    Marks marksOf(NodeId node) const;
+    /// Works out what is by box.
+    void sumUpFor(const Scene& scene);
 };
+
+/// For the user's own numbers, which may be negative.
+Shading shadingByTable(std::vector<double> amounts);
 
 } // namespace netwright

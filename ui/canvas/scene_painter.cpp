@@ -28,13 +28,20 @@ void Painting::write(const QRectF& rect, Qt::Alignment alignment, std::string_vi
                      shown);
 }
 
+void Painting::rounded(const QRectF& rect, double radius, const QBrush& fill, const QPen& pen) const {
+    painter.setPen(pen);
+    painter.setBrush(fill);
+    painter.drawRoundedRect(rect, radius, radius);
+}
+
 Marks Painting::marksOf(int box) const {
     const Box& found = scene.boxes()[box];
     if (found.node)
         return overlay.marksOf(found.node);
     const auto group = overlay.groups.find(box);
-    return group != overlay.groups.end() ? group->second
-                                         : Marks{.selected = found.value && found.value == overlay.selectedValue};
+    return group != overlay.groups.end()
+               ? group->second
+               : Marks{.selected = found.value && found.ports.empty() && found.value == overlay.selectedValue};
 }
 
 void paintScene(const Painting& painting) {

@@ -23,6 +23,7 @@ struct Painting {
     bool showsWires() const { return zoom >= 0.05; }
     Marks marksOf(int box) const;
 
+    void rounded(const QRectF& rect, double radius, const QBrush& fill, const QPen& pen = Qt::NoPen) const;
     /// One line, shortened if it does not fit.
     void write(const QRectF& rect, Qt::Alignment alignment, std::string_view line, const QColor& colour, int pixels,
                bool bold = false) const;
@@ -36,6 +37,17 @@ void paintScene(const Painting& painting);
 void paintFrames(const Painting& painting);
 void paintWires(const Painting& painting);
 void paintBoxes(const Painting& painting);
+
+/// How a closed block is painted.
+struct BlockLook {
+    QColor colour;
+    /// In place of its shares, such as its steps in an order.
+    std::string figure;
+};
+void paintBlock(const Painting& painting, const Box& box, const BlockLook& look);
+/// The arrow of a box that opens and closes, at the left of its header.
+void paintToggle(const Painting& painting, const Box& box, const QColor& colour);
+void paintRow(const Painting& painting, const Box& box, std::size_t index);
 
 void paintProgress(const Painting& painting);
 

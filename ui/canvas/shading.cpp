@@ -61,6 +61,7 @@ Shading shadingOf(const Document& document) {
     const TracePtr trace = document.debugger().trace();
     switch (document.viewState().colouring()) {
     case Colouring::Kind: break;
+    case Colouring::Table: return shadingByTable(document.viewState().tableAmounts());
     case Colouring::Role: return byRole(document.model());
     case Colouring::MultiplyAccumulates: return costs ? byCost(*costs, &Cost::multiplyAccumulates) : Shading{};
     case Colouring::Parameters: return costs ? byCost(*costs, &Cost::parameters) : Shading{};

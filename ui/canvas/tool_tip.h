@@ -7,6 +7,6 @@
 namespace netwright {
 
 /// As plain text. `version` is the one that the scene shows.
-QString toolTipFor(const Version& version, const Canvas::Hit& hit, const Trace* trace);
+QString toolTipFor(const Version& version, const Canvas::Hit& hit, const Trace* trace, const UserMarks* marks);
 
 } // namespace netwright

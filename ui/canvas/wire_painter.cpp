@@ -61,12 +61,12 @@ private:
             append(path, curve);
     }
 
-    void arrowAt(Point tip, const QColor& colour, double halfWidth) const {
+    void arrowAt(Point tip, Point direction, const QColor& colour, double halfWidth) const {
         if (!m_painting.showsText() || !m_painting.area.touches(Rect::around(tip, arrowLength)))
             return;
-        const bool turned = m_painting.scene.isLeftToRight();
-        const std::array corners{toQt(tip), toQt(tip + Point{-halfWidth, -arrowLength}.turned(turned)),
-                                 toQt(tip + Point{halfWidth, -arrowLength}.turned(turned))};
+        const Point base = tip + direction * -arrowLength;
+        const Point across{direction.y * halfWidth, -direction.x * halfWidth};
+        const std::array corners{toQt(tip), toQt(base + across), toQt(base + across * -1)};
         m_painter.setPen(Qt::NoPen);
         m_painter.setBrush(colour);
         m_painter.drawConvexPolygon(corners.data(), corners.size());
@@ -87,14 +87,15 @@ private:
         for (const Wire::Reader& reader : wire.readers)
             if (!reader.tagged) {
                 arrivals[reader.knot] = &reader;
-                arrowAt(wire.knots[reader.knot].at, m_theme.wire, 3.4);
+                arrowAt(wire.knots[reader.knot].at, wire.directionAt(reader.knot), m_theme.wire,
+                        wire.bundled.empty() ? 3.4 : 5);
             }
         for (int knot = 1; knot < std::ssize(wire.knots); ++knot)
             appendCurvesTo(arrivals[knot] && arrivals[knot]->captured ? dashed : solid, wire, knot,
                            arrivals[knot] != nullptr);
         const QColor colour =
             withAlpha(m_theme.wire, static_cast<int>(std::clamp(m_painting.zoom * 500 + 70, 0.0, 255.0)));
-        stroke(solid, colour, 1.2);
+        stroke(solid, colour, wire.bundled.empty() ? 1.2 : 3);
         stroke(dashed, colour, 1.2, Qt::DashLine);
     }
 
@@ -112,12 +113,13 @@ private:
 
     Emphasis emphasisOf(const Wire& wire, const Wire::Reader& reader) const {
         const Overlay& overlay = m_painting.overlay;
-        if (wire.value == overlay.selectedValue || wire.value == overlay.hoveredValue)
+        if (wire.carries(overlay.selectedValue) || wire.carries(overlay.hoveredValue))
             return Emphasis::Chosen;
         if (reader.tagged)
             return Emphasis::None;
         const auto boxes = m_painting.scene.boxes();
-        if (overlay.damaged.contains(wire.value) ||
+        const auto isDamaged = [&](ValueId value) { return overlay.damaged.contains(value); };
+        if (isDamaged(wire.value) || std::ranges::any_of(wire.bundled, isDamaged) ||
             (overlay.onCycle.contains(boxes[wire.source].node) && overlay.onCycle.contains(boxes[reader.box].node)))
             return Emphasis::Faulty;
         if (isSelected(wire.source))
@@ -167,7 +169,7 @@ private:
                    emphasis == Emphasis::Leaving ? Qt::DashLine : Qt::SolidLine);
             stroke(tags, m_theme.tag, 1);
             for (const std::size_t reader : some)
-                arrowAt(endOf(wire, wire.readers[reader]),
+                arrowAt(endOf(wire, wire.readers[reader]), wire.directionAt(std::max(wire.readers[reader].knot, 0)),
                         wire.readers[reader].tagged ? m_theme.tag : colourOf(emphasis), 4.4);
         }
 

@@ -1,5 +1,6 @@
 #include "ui/debug/comparison_window.h"
 
+#include "core/analysis/groups/group_memory.h"
 #include "core/base/numbers.h"
 #include "core/graph/address.h"
 #include "core/graph/dialect.h"
@@ -71,8 +72,9 @@ ComparisonWindow::ComparisonWindow(Document& source, const ComparedModel& first,
     m_job.start(
         [first, second](const std::stop_token& stop) {
             const std::array versions{first.load(stop), second.load(stop)};
-            return Loaded{versions,
-                          std::make_shared<const Diff>(diffModels(versions[0]->model, versions[1]->model, stop))};
+            const auto diff = std::make_shared<const Diff>(diffModels(versions[0]->model, versions[1]->model, stop));
+            return Loaded{versions, diff,
+                          precedentFor(*versions[0], [&](NodeId node) { return diff->nodes.secondOf(node); })};
         },
         [this](const Loaded& loaded) { present(loaded); }, [this](const QString& message) { complain(message); });
 }
@@ -115,6 +117,9 @@ void ComparisonWindow::present(const Loaded& loaded) {
     m_loaded = loaded;
     for (const int side : {0, 1}) {
         m_documents[side] = std::make_unique<Document>(History("Opened", loaded.versions[side]), "", m_names[side]);
+        if (side == 1)
+            m_documents[side]->viewState().changeView(
+                [&](ViewOptions& options) { options.groupedLike = loaded.grouping; });
         m_views[side] = new GraphView(*m_documents[side]);
         m_views[side]->setAccessibleName(side == 0 ? "First model" : "Second model");
         m_views[side]->annotate = std::bind_front(&ComparisonWindow::annotate, this, side);

@@ -45,6 +45,8 @@ private:
     struct Loaded {
         std::array<VersionPtr, 2> versions;
         std::shared_ptr<const Diff> diff;
+        /// That of the first, for the second to follow.
+        std::shared_ptr<const Precedent> grouping;
     };
 
     QLayout* buildControls();

@@ -49,6 +49,7 @@ void LinkedViews::shareGroups(int side) {
     m_documents[1 - side]->viewState().changeView([&](ViewOptions& options) {
         for (const auto& [key, open] : m_documents[side]->viewState().viewOptions().open)
             options.open[key] = open;
+        options.shownInRun = m_documents[side]->viewState().viewOptions().shownInRun;
     });
 }
 

@@ -155,7 +155,9 @@ private:
         if (!summary)
             return;
         if (summary->hasRange()) {
-            m_details.addFact("range", {toQt(text("{:.5g} to {:.5g}", summary->lowest, summary->highest))});
+            m_details.addFact("range", {toQt(isFloating(summary->type.element)
+                                                 ? text("{:.5g} to {:.5g}", summary->lowest, summary->highest)
+                                                 : text("{:.0f} to {:.0f}", summary->lowest, summary->highest))});
             m_details.addFact("mean", {toQt(text("{:.5g} ± {:.4g}", summary->mean(), summary->deviation()))});
             m_details.addFact("zeros",
                               {toQt(text("{:.3g}% of {}", 100 * summary->zeroShare(), grouped(summary->count)))});

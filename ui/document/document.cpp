@@ -22,6 +22,7 @@ Document::Document(History history, QString path, QString name, QObject* parent)
             m_saved = entry.version;
             m_files = entry.files;
         }
+    m_marks.load();
 }
 
 std::vector<Problem> Document::unsavedProblems() const {
@@ -45,6 +46,7 @@ void Document::save(const QString& path, const std::function<void()>& saved) {
         m_history.noteSaved(m_saved, m_files);
         m_path = file.absoluteFilePath();
         m_name = file.fileName();
+        m_marks.followSave();
         Q_EMIT fileChanged();
         saved();
     };
@@ -116,8 +118,8 @@ void Document::attempt(const Step& step, bool mayAsk, const std::function<void()
 }
 
 std::vector<QObject*> Document::parts() {
-    return {this,           &m_messenger, &m_handWork, &m_viewState, &m_orderState,
-            &m_costCounter, &m_tally,     m_debugger,  m_verifier};
+    return {this,          &m_messenger,   &m_handWork, &m_marks,   &m_viewState,
+            &m_orderState, &m_costCounter, &m_tally,    m_debugger, m_verifier};
 }
 
 void Document::disconnectFrom(const QObject* receiver) {

@@ -3,6 +3,7 @@
 #include "core/recipes/history.h"
 #include "ui/document/cost_counter.h"
 #include "ui/document/hand_work_keeper.h"
+#include "ui/document/marks_keeper.h"
 #include "ui/document/messenger.h"
 #include "ui/document/order_state.h"
 #include "ui/document/tally.h"
@@ -26,7 +27,9 @@ public:
     const QString& name() const { return m_name; }
     bool isModified() const { return version() != m_saved; }
     /// Edits or hand work that closing it would lose.
-    bool hasUnsavedWork() const { return isModified() || !m_handWork.describeUnsaved().isEmpty(); }
+    bool hasUnsavedWork() const {
+        return isModified() || !m_handWork.describeUnsaved().isEmpty() || m_marks.hasHomeless();
+    }
     /// The problems that the file on disk does not have.
     std::vector<Problem> unsavedProblems() const;
     /// The version that was last read from the file or written to it. Null if no version is what the file holds.
@@ -61,6 +64,8 @@ public:
     Tally& tally() { return m_tally; }
     HandWorkKeeper& handWork() { return m_handWork; }
     const HandWorkKeeper& handWork() const { return m_handWork; }
+    MarksKeeper& marks() { return m_marks; }
+    const MarksKeeper& marks() const { return m_marks; }
     Messenger& messenger() { return m_messenger; }
     Debugger& debugger() const { return *m_debugger; }
     Verifier& verifier() const { return *m_verifier; }
@@ -88,6 +93,7 @@ private:
 
     Messenger m_messenger;
     HandWorkKeeper m_handWork{*this};
+    MarksKeeper m_marks{*this};
     ViewState m_viewState{*this};
     OrderState m_orderState{*this};
     CostCounter m_costCounter{*this};

@@ -104,8 +104,13 @@ void ViewState::colourBy(Colouring colouring) {
     Q_EMIT marksChanged();
     if (colouring == Colouring::Time)
         m_document.debugger().withProfile([] {});
-    else if (colouring > Colouring::Time)
+    else if (colouring > Colouring::Time && colouring != Colouring::Table)
         m_document.debugger().withTrace([] {});
+}
+
+void ViewState::colourBy(std::vector<double> amounts) {
+    m_tableAmounts = std::move(amounts);
+    colourBy(Colouring::Table);
 }
 
 } // namespace netwright

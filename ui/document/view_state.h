@@ -20,7 +20,8 @@ enum class Colouring {
     Time,
     Magnitude,
     Zeros,
-    NonFinite
+    NonFinite,
+    Table
 };
 
 /// Which part of a document is being looked at, how it is drawn, and what is selected and marked there.
@@ -61,6 +62,9 @@ public:
     Colouring colouring() const { return m_colouring; }
     /// Runs the model if the colours need that.
     void colourBy(Colouring colouring);
+    /// Colours by the user's own numbers, which are by node id.
+    void colourBy(std::vector<double> amounts);
+    const std::vector<double>& tableAmounts() const { return m_tableAmounts; }
     /// For when the figures behind the colours have changed.
     void refreshMarks() { Q_EMIT marksChanged(); }
 
@@ -91,6 +95,7 @@ private:
     Changes m_preview;
     std::vector<NodeId> m_found;
     Colouring m_colouring = Colouring::Kind;
+    std::vector<double> m_tableAmounts;
 };
 
 } // namespace netwright

@@ -107,6 +107,12 @@ void MainWindow::showContextMenu(QPoint globalPosition) {
                                                    "stepIn",
                                                    "focus 2",
                                                    "",
+                                                   "markGroup",
+                                                   "markUngroup",
+                                                   "markNote",
+                                                   "markBookmark",
+                                                   "markColours",
+                                                   "",
                                                    "viewTensor",
                                                    "runTo",
                                                    "breakpoint",
@@ -140,6 +146,8 @@ void MainWindow::showContextMenu(QPoint globalPosition) {
     for (const QString& id : ids) {
         if (id.isEmpty())
             menu->addSeparator();
+        else if (id == "markColours")
+            menu->addMenu(findChild<QMenu*>(id));
         else if ((*m_commands)[id]->isEnabled())
             menu->addAction((*m_commands)[id]);
     }

@@ -1,5 +1,6 @@
 #include "ui/window/menus.h"
 
+#include "ui/canvas/legend.h"
 #include "ui/code/export_actions.h"
 #include "ui/settings.h"
 #include "ui/text.h"
@@ -166,6 +167,7 @@ void buildHelpMenu(QMenu* menu, QMainWindow& window, Commands& commands) {
                  {"Select a region", "Shift+drag; with Ctrl too, it adds"},
                  {"Walk along edges", "arrow keys; with Shift, they select"},
                  {"Open or close a group", "double-click, or its arrow; ] and ["},
+                 {"Step through a run of layers", "its ‹ and › buttons; , and ."},
                  {"Step in and out", "double-click or Enter; Backspace"},
                  {"Top and bottom", "Home and End"},
                  {"Rewire", "drag from the dot under a node to an input"},
@@ -174,6 +176,7 @@ void buildHelpMenu(QMenu* menu, QMainWindow& window, Commands& commands) {
             table += "<tr><td><b>" + what + "</b>&nbsp;&nbsp;</td><td style='white-space:pre'>" + how + "</td></tr>";
         tell("Mouse and Keys", table + "</table>");
     });
+    commands.add(menu, "legend", "&Colours and Marks", {}, [&window] { (new Legend(&window))->show(); });
     commands.add(menu, "about", "&About Netwright", {}, [tell] {
         tell("About Netwright",
              "<h3>Netwright " NETWRIGHT_VERSION
@@ -214,6 +217,9 @@ void buildMenus(QMainWindow& window, Commands& commands, Workspace& workspace, S
     addEditEntries(order, commands, workspace);
     buildRunMenu(addMenu("Run"), commands, workspace);
     buildViewMenu(addMenu("View"), commands);
+    QMenu* marks = addMenu("Marks");
+    marks->setTitle("Mar&ks");
+    buildMarksMenu(marks, commands, workspace);
     buildHelpMenu(addMenu("Help"), window, commands);
     commands.refresh();
 }

@@ -8,7 +8,7 @@
 namespace netwright {
 
 /// Fills the window's menu bar. Its menus are named "File", "Edit", "Select", "Graph", "Model", "Order", "Run",
-/// "View" and "Help".
+/// "View", "Marks" and "Help".
 void buildMenus(QMainWindow& window, Commands& commands, Workspace& workspace, SearchBox& search);
 
 /// Adds the catalogue's entries for one menu, each of which opens its dialog.
@@ -19,6 +19,7 @@ QString actionIdOf(const std::string& edit, std::size_t entry);
 
 void buildSelectMenu(QMenu* menu, Commands& commands);
 void buildRunMenu(QMenu* menu, Commands& commands, Workspace& workspace);
+void buildMarksMenu(QMenu* menu, Commands& commands, Workspace& workspace);
 void buildViewMenu(QMenu* menu, Commands& commands);
 
 /// Applies the theme that the settings name.

@@ -125,6 +125,7 @@ void Page::refreshTrail() {
 }
 
 void Page::teach(std::shared_ptr<const Lesson> lesson) {
+    m_document.viewState().changeView([](ViewOptions& options) { options.grouped = false; });
     m_body->insertWidget(0, m_lessonBar = new LessonBar(std::move(lesson)), 2);
 }
 
@@ -152,11 +153,11 @@ void Page::exportWalkthrough() {
 
 void Page::exportArea(const Rect& area) {
     const auto write = [this, area](const QString& path) {
-        const auto plan = [version = m_document.version(), scene = m_view->sharedScene(),
-                           overlay = Overlay{.steps = m_view->overlay().steps,
-                                             .shading = m_view->overlay().shading,
-                                             .boxAmounts = m_view->overlay().boxAmounts,
-                                             .highestAmount = m_view->overlay().highestAmount},
+        const Overlay& shown = m_view->overlay();
+        Overlay overlay{
+            .steps = shown.steps, .userMarks = shown.userMarks, .shares = shown.shares, .shading = shown.shading};
+        overlay.sumUpFor(m_view->scene());
+        const auto plan = [version = m_document.version(), scene = m_view->sharedScene(), overlay,
                            theme = Theme::current(), area, target = toPath(path)](const std::stop_token& stop) {
             return std::vector{planImage(version->model, *scene, area, theme, overlay, target, stop)};
         };

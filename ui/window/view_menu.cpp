@@ -34,7 +34,7 @@ void addDrawingSwitches(QMenu* menu, Commands& commands) {
         commands.checkWhen(commands.add(menu, id, title, QKeySequence(shortcut), choose),
                            [grouped](Page& page) { return page.view().scene().isGrouped() == grouped; });
     };
-    addChoice("grouped", "&Groups", "Ctrl+G", true);
+    addChoice("grouped", "Over&view", "Ctrl+G", true);
     addChoice("flat", "F&lat", "Ctrl+Shift+G", false);
     const auto addSwitch = [&](const QString& id, const QString& title, const char* shortcut,
                                bool ViewOptions::* flag) {
@@ -44,6 +44,7 @@ void addDrawingSwitches(QMenu* menu, Commands& commands) {
         commands.checkWhen(commands.add(menu, id, title, QKeySequence(shortcut), toggle),
                            [flag](Page& page) { return page.document().viewState().viewOptions().*flag; });
     };
+    addSwitch("fuse", "Fuse Idioms and La&yers", "Ctrl+U", &ViewOptions::fuse);
     addSwitch("hideShapeArithmetic", "&Hide Shape Arithmetic", "Ctrl+H", &ViewOptions::hideShapeArithmetic);
     addSwitch("hideTraining", "Hide Backward and Optimiser Operators", "", &ViewOptions::hideTraining);
     addSwitch("leftToRight", "Left to &Right", "Ctrl+L", &ViewOptions::leftToRight);
@@ -63,6 +64,13 @@ void addOpening(QMenu* menu, Commands& commands) {
         menu, "closeAround", "&Close the Group", Qt::Key_BracketLeft,
         [](Page& page) { page.view().toggle(*page.view().closable()); },
         [](Page& page) { return page.view().closable() ? "" : "Select something inside an open group first."; });
+    for (const int direction : {-1, 1})
+        commands.add(
+            menu, direction < 0 ? "previousInRun" : "nextInRun",
+            direction < 0 ? "Previous Block of the Run" : "Next Block of the Run",
+            direction < 0 ? Qt::Key_Comma : Qt::Key_Period,
+            [direction](Page& page) { page.view().stepThrough(*page.view().steppable(), direction); },
+            [](Page& page) { return page.view().steppable() ? "" : "Open a run of alike blocks first."; });
     commands.add(
         menu, "closeAll", "Close All Groups", {},
         [](Page& page) { page.document().viewState().changeView([](ViewOptions& options) { options.open.clear(); }); },

@@ -107,6 +107,11 @@ void Workspace::close(int index, const std::function<void()>& then) {
             "Save the changes to " + document.name() + " before closing it?" +
                 (handWork.isEmpty() ? "" : "\n\nClosing it without saving also loses " + handWork + "."),
             "Save", [this, closing, closeAgain] { save(*closing, false, closeAgain); }, finish);
+    } else if (document.marks().hasHomeless()) {
+        askBeforeClosing(
+            *closing,
+            "Marks are kept with a model's file, and " + document.name() + " has none yet. Save it to keep them?",
+            "Save", [this, closing, closeAgain] { save(*closing, false, closeAgain); }, finish);
     } else if (const GraphId ordered = document.handWork().graphWithOwnOrder()) {
         const auto store = [&document, ordered, closeAgain] {
             document.viewState().enter(ordered);

@@ -54,6 +54,33 @@ std::int64_t countMoved(const Model& before, const Model& after) {
     return moved;
 }
 
+/// Extracting from a subgraph copies its nodes into a new main graph. To the user, those are kept.
+void forgetCopies(const Model& before, const Model& after, Changes& changes) {
+    const auto identityOf = [](const Model& model, NodeId id) {
+        const Node& node = model.node(id);
+        const auto output = std::ranges::find_if(node.outputs, [](ValueId value) { return static_cast<bool>(value); });
+        return std::tuple(node.op.type, node.name, output == node.outputs.end() ? "" : model.value(*output).name);
+    };
+    std::map<decltype(identityOf(before, {})), std::vector<NodeId>> namesakes;
+    for (const NodeId id : changes.removed)
+        namesakes[identityOf(before, id)].push_back(id);
+    // Two branches may use the same names, and the one that was copied has the most of the copies.
+    std::map<GraphId, int> votes;
+    for (const NodeId copy : changes.added)
+        for (const NodeId original : namesakes[identityOf(after, copy)])
+            ++votes[before.node(original).graph];
+    std::set<NodeId> kept;
+    std::erase_if(changes.added, [&](NodeId copy) {
+        const std::vector<NodeId>& originals = namesakes[identityOf(after, copy)];
+        if (!originals.empty())
+            kept.insert(std::ranges::max(originals, {}, [&](NodeId id) { return votes[before.node(id).graph]; }));
+        return !originals.empty();
+    });
+    std::erase_if(changes.removed, [&](NodeId id) { return kept.contains(id); });
+    changes.weightsRemoved =
+        std::max<std::int64_t>(0, changes.weightsRemoved - std::ssize(after.graph(after.root).weights));
+}
+
 void writeSentences(const Version& before, const Version& after, const Difference& difference, Changes& changes) {
     const auto say = [&](std::string_view verb, std::initializer_list<std::pair<std::int64_t, std::string_view>> counts,
                          std::int64_t bytes) {
@@ -132,6 +159,8 @@ Changes findChanges(const Version& before, const Version& after) {
     for (const GraphId graph : before.model.allGraphs())
         for (const ValueId weight : before.model.graph(graph).weights)
             changes.weightsRemoved += after.model.find(weight) && after.model.value(weight).weight ? 0 : 1;
+    if (after.model.root != before.model.root)
+        forgetCopies(before.model, after.model, changes);
     changes.functionsRemoved =
         std::ranges::count_if(before.model.functions, [&](GraphId id) { return !after.model.find(id); });
     changes.moved = countMoved(before.model, after.model);

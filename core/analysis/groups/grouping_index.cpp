@@ -52,7 +52,7 @@ void GroupingIndex::learn(NodeId id) {
     const Node& node = m_model.node(id);
     std::vector<Source> sources;
     forEachRead(m_model, node, [&](ValueId read) {
-        sources.push_back({m_model.value(read).producer, m_model.value(read).weight != nullptr});
+        sources.push_back({read, m_model.value(read).producer, m_model.value(read).weight != nullptr});
     });
     Trait& trait = m_traits[id.index];
     if (sources.size() > trait.sourceCount) {
@@ -60,9 +60,15 @@ void GroupingIndex::learn(NodeId id) {
         m_sources.resize(m_sources.size() + sources.size());
     }
     std::ranges::copy(sources, m_sources.begin() + trait.firstSource);
+    const auto [operation, isUnknown] = m_operations.try_emplace(node.op);
+    if (isUnknown)
+        operation->second = operationOf(*m_model.dialect, node.op);
     trait = {.constant = m_model.dialect->isConstant(node),
              .folded = isFolded(m_model, node),
              .hasBodies = !bodiesOf(node).empty(),
+             .readsOnlyShapes = m_model.dialect->readsOnlyShapes(node),
+             .operation = operation->second,
+             .output = node.outputs.empty() ? ValueId{} : node.outputs.front(),
              .firstSource = trait.firstSource,
              .sourceCount = static_cast<std::uint32_t>(sources.size())};
     if (trait.constant)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/graph/model.h"
+#include "core/analysis/idioms/operation.h"
 
 #include <map>
 
@@ -17,6 +17,7 @@ public:
     };
     /// One value that a node reads.
     struct Source {
+        ValueId value;
         NodeId producer;
         bool isWeight = false;
     };
@@ -28,6 +29,10 @@ public:
         bool constant = false;
         bool folded = false;
         bool hasBodies = false;
+        bool readsOnlyShapes = false;
+        Operation operation = Operation::Other;
+        /// Its first.
+        ValueId output;
         std::uint32_t firstSource = 0;
         std::uint32_t sourceCount = 0;
     };
@@ -39,6 +44,8 @@ public:
         return std::span(m_sources).subspan((*this)[node].firstSource, (*this)[node].sourceCount);
     }
     const Scope& scope(int index) const { return m_scopes[index]; }
+    /// A scope comes after its parent.
+    int scopeCount() const { return static_cast<int>(m_scopes.size()); }
 
 private:
     void learn(NodeId id);
@@ -47,6 +54,7 @@ private:
     std::vector<Trait> m_traits;
     std::vector<Source> m_sources;
     std::vector<Scope> m_scopes{1};
+    std::map<Operator, Operation> m_operations;
 };
 
 } // namespace netwright

@@ -159,6 +159,7 @@ void Groups::groupByRepetition(const Model& model, std::span<const int> operator
     for (const auto& [start, length] : findRepeats(types, crossing)) {
         const std::string name = text("block {}", m_groups.size());
         const int group = add(0, name, name, static_cast<std::int64_t>(length));
+        m_groups[group].isMadeUp = true;
         for (const int position : operators.subspan(start, length))
             m_groupAt[position] = group;
     }
@@ -180,6 +181,7 @@ void Groups::bundleLooseRuns(const Model& model, std::span<const int> operators)
                 continue;
             const int group = add(parent, typeAt(part.front()) + " … " + typeAt(part.back()),
                                   text("~{}", m_groups[parent].groups.size()), std::ssize(part));
+            m_groups[group].isMadeUp = true;
             for (const int position : part)
                 m_groupAt[position] = group;
         }

@@ -27,6 +27,8 @@ public:
         int ordinal = 1;
         /// The same for groups that are alike.
         std::uint64_t likeness = 0;
+        /// It is no module, and its name is not for people.
+        bool isMadeUp = false;
     };
 
     Groups(const Model& model, GraphId graph);

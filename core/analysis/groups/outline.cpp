@@ -1,6 +1,6 @@
 #include "core/analysis/groups/outline.h"
 
-#include "core/analysis/groups/group_memory.h"
+#include "core/analysis/groups/named_tree.h"
 #include "core/base/text.h"
 #include "core/graph/address.h"
 #include "core/graph/dialect.h"
@@ -56,35 +56,34 @@ private:
 
     void addGraph(int parent, GraphId graph) {
         addValues(parent, "Inputs", graph, fedInputs(m_model, graph));
-        addGroup(parent, graph, *groupsOf(m_version, graph), 0);
+        addGroup(parent, graph, NamedTree(m_version, graph), 0);
         addValues(parent, "Outputs", graph, valuesOf(m_model.graph(graph).outputs));
         addValues(parent, "Weights", graph, m_model.graph(graph).weights);
     }
 
     /// A group stands where its first node does. Constants are many and dull, so they come last, under a heading.
-    void addGroup(int parent, GraphId graph, const Groups& groups, int index) {
-        std::vector<std::tuple<std::size_t, NodeId, int>> items;
+    void addGroup(int parent, GraphId graph, const NamedTree& groups, int index) {
+        std::vector<std::tuple<std::size_t, NodeId, int, std::int64_t>> items;
         std::vector<NodeId> constants;
         for (const NodeId node : groups[index].nodes) {
             if (m_model.dialect->isConstant(m_model.node(node)))
                 constants.push_back(node);
             else
-                items.emplace_back(m_addresses.positionOf(node), node, -1);
+                items.emplace_back(m_addresses.positionOf(node), node, -1, 1);
         }
-        for (const int inner : groups[index].groups) {
+        for (const int inner : groups[index].branches) {
+            const std::vector<NodeId> operators = groups.operatorsIn(m_model, inner);
             std::size_t first = SIZE_MAX;
-            for (const NodeId node : groups.nodesIn(inner))
-                first = m_model.dialect->isConstant(m_model.node(node)) ? first
-                                                                        : std::min(first, m_addresses.positionOf(node));
-            items.emplace_back(first, NodeId{}, inner);
+            for (const NodeId node : operators)
+                first = std::min(first, m_addresses.positionOf(node));
+            items.emplace_back(first, NodeId{}, inner, std::ssize(operators));
         }
         std::ranges::sort(items);
-        for (const auto& [position, node, inner] : items) {
+        for (const auto& [position, node, inner, size] : items) {
             if (node)
                 addNode(parent, node);
             else
-                addGroup(add(parent, {Kind::Group, groups[inner].name, grouped(groups[inner].size), graph}), graph,
-                         groups, inner);
+                addGroup(add(parent, {Kind::Group, groups[inner].name, grouped(size), graph}), graph, groups, inner);
         }
         if (constants.empty())
             return;

@@ -1,6 +1,6 @@
 #include "core/analysis/query/cost.h"
 
-#include "core/analysis/groups/group_memory.h"
+#include "core/analysis/groups/named_tree.h"
 #include "core/analysis/inference/call_scope.h"
 #include "core/analysis/query/summary.h"
 #include "core/base/error.h"
@@ -190,11 +190,11 @@ std::vector<CostRow> costRows(const Costs& costs, GraphId graph, CostGrouping gr
         rows.push_back({std::move(name), countOf(nodes, "node"), std::move(nodes), cost});
     };
     if (grouping == CostGrouping::Group) {
-        const std::shared_ptr<const Groups> groups = groupsOf(*costs.version(), graph);
-        for (int group = 1; group < std::ssize(groups->all()); ++group) {
-            const Groups::Group& own = (*groups)[group];
-            addRow((own.parent == 0 ? "" : rows[own.parent - 1].name + "/") + own.name,
-                   withoutConstants(groups->nodesIn(group)));
+        const NamedTree groups(*costs.version(), graph);
+        for (int group = 1; group < groups.size(); ++group) {
+            const int parent = groups[group].parent;
+            addRow((parent == 0 ? "" : rows[parent - 1].name + "/") + groups[group].name,
+                   groups.operatorsIn(model, group));
         }
         return rows;
     }

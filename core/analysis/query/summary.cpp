@@ -69,7 +69,8 @@ std::int64_t parametersIn(const Model& model, ValueId value) {
     if (!tensor || tensor->sizes.empty() || tensor->element == ElementType::Int64)
         return 0;
     const auto resizes = [&](Use use) { return model.dialect->traitsOf(model.node(use.node).op).grows; };
-    const bool isTable = isFloating(tensor->element) && tensor->elementCount() > 1 && !std::ranges::all_of(model.value(value).uses, resizes);
+    const bool isTable = isFloating(tensor->element) && tensor->elementCount() > 1 &&
+                         !std::ranges::all_of(model.value(value).uses, resizes);
     return isTable || feedsLayer(model, value) ? tensor->elementCount() : 0;
 }
 

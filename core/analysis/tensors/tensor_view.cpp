@@ -29,7 +29,9 @@ std::string indexAlong(std::span<const std::int64_t> sizes, std::int64_t flat) {
 } // namespace
 
 std::string humanNumber(double number) {
-    return std::abs(number) >= 1e3 && std::abs(number) < 1e7 ? text("{:.0f}", number) : text("{:.4g}", number);
+    const bool isWhole = number == std::trunc(number) && std::abs(number) < 1e15;
+    return isWhole || (std::abs(number) >= 1e3 && std::abs(number) < 1e7) ? text("{:.0f}", number)
+                                                                          : text("{:.4g}", number);
 }
 
 TensorGrid::TensorGrid(TensorPtr tensor) : m_tensor(std::move(tensor)) {
