@@ -45,7 +45,10 @@ ExitStatus runRender(const Invocation& given) {
                               .fuse = given.has("--fuse")};
     Overlay overlay{.shading = shadingOf(given, version->model)};
     Layouter layouter(LayoutWorkers{});
-    const Scene scene = drawGraph(*version, graph, options, layouter);
+    const auto drawn = std::make_shared<const Scene>(drawGraph(*version, graph, options, layouter));
+    const Scene& scene = *drawn;
+    leaveToTheSystem(version);
+    leaveToTheSystem(drawn);
     if (painted && std::ranges::any_of(scene.boxes(), &Box::showsShares))
         overlay.shares = std::make_shared<const Shares>(sharesOf(typicalCosts(version, {}), scene));
     overlay.sumUpFor(scene);

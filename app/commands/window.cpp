@@ -1,7 +1,6 @@
 #include "app/command.h"
 #include "core/base/error.h"
-#include "ui/text.h"
-#include "ui/window/main_window.h"
+#include "ui/window/launch.h"
 
 #include <QApplication>
 
@@ -23,11 +22,8 @@ int runWindow(std::string program, const std::vector<std::string>& files) {
 
     int status = 0;
     {
-        MainWindow window;
-        window.show();
-        for (const std::string& file : files)
-            window.workspace().open(toQt(file));
-        window.workspace().offerRecovery();
+        const std::unique_ptr<MainWindow> window = launchWindow(files);
+        window->workspace().offerRecovery();
         status = QApplication::exec();
     }
     Job::waitForAll();

@@ -39,6 +39,10 @@ public:
         m_parts.grouped = m_focus.empty() && options.grouped;
         m_parts.boxOfNode.assign(m_model.nodeCapacity(), -1);
         m_folded.resize(m_model.nodeCapacity());
+        if (!m_parts.grouped && m_focus.empty()) {
+            m_parts.boxes.reserve(m_model.graph(graph).nodes.size());
+            m_parts.wires.reserve(m_model.graph(graph).nodes.size());
+        }
         addGraph(graph, -1);
     }
 

@@ -12,8 +12,7 @@ template <class Item>
 void appendBytes(std::string& key, const std::vector<Item>& items) {
     static_assert(std::has_unique_object_representations_v<Item>);
     key += std::to_string(items.size()) + ' ';
-    for (const Item& item : items)
-        key.append(reinterpret_cast<const char*>(&item), sizeof item);
+    key.append(reinterpret_cast<const char*>(items.data()), items.size() * sizeof(Item));
 }
 
 /// Where a vertex would like to be, and how much.

@@ -94,11 +94,14 @@ void Layouter::learn(std::span<const std::string> requests, const std::stop_toke
     }
 }
 
-const std::vector<int>& Layouter::orderOf(const Lattice& lattice, int& newOrders) {
+const Layouter::Arrangement& Layouter::arrangementOf(const Lattice& lattice, int& newOrders) {
     const auto [found, isNew] = m_orders.try_emplace(lattice.key());
-    if (isNew)
-        found->second = untangle(lattice, ++newOrders <= mostThoroughOrders ? thoroughAttempts : briefAttempts);
-    return found->second;
+    Arrangement& arrangement = found->second;
+    if (isNew) {
+        arrangement.order = untangle(lattice, ++newOrders <= mostThoroughOrders ? thoroughAttempts : briefAttempts);
+        arrangement.request = lattice.request(arrangement.order);
+    }
+    return arrangement;
 }
 
 Placement Layouter::place(const Flow& flow, const std::stop_token& stop) {
@@ -122,8 +125,9 @@ Placement Layouter::place(const Flow& flow, int inView, Allowance& allowance, co
     for (Piece& piece : pieces) {
         stopIfAsked(stop);
         piece.enter(seam);
-        piece.arrange(orderOf(piece.lattice(), newOrders), seam);
-        requests.push_back(piece.request());
+        const Arrangement& arrangement = arrangementOf(piece.lattice(), newOrders);
+        piece.arrange(arrangement.order, seam);
+        requests.push_back(arrangement.request);
         if (!piece.isPlain() && !m_answers.contains(requests.back()))
             byDistance.emplace_back(std::abs((piece.first() + piece.end()) / 2 - sequence.placeOf(inView)),
                                     requests.size() - 1);

@@ -35,11 +35,17 @@ public:
     void learn(std::span<const std::string> requests, const std::stop_token& stop);
 
 private:
-    const std::vector<int>& orderOf(const Lattice& lattice, int& newOrders);
+    /// What is the same for all pieces with one lattice.
+    struct Arrangement {
+        std::vector<int> order;
+        std::string request;
+    };
+
+    const Arrangement& arrangementOf(const Lattice& lattice, int& newOrders);
 
     AskDot m_askDot;
     std::recursive_mutex m_mutex;
-    std::unordered_map<std::string, std::vector<int>> m_orders;
+    std::unordered_map<std::string, Arrangement> m_orders;
     /// Each vertex's x for each request, or nothing where dot failed.
     std::unordered_map<std::string, std::vector<int>> m_answers;
 };

@@ -63,6 +63,10 @@ public:
                 m_levels.push_back({.frame = index, .parent = level});
             }
         }
+        if (m_levels.size() == 1) {
+            m_levels[0].flow.nets.reserve(parts.wires.size());
+            m_levels[0].nets.reserve(parts.wires.size());
+        }
         for (int wire = 0; wire < std::ssize(parts.wires); ++wire)
             route(wire);
     }
@@ -266,12 +270,16 @@ private:
             return static_cast<int>(wire.knots.size()) - 1;
         };
         const auto& targets = level.nets[net].targets;
-        std::vector<Point> trunk = route.trunk;
+        std::vector<Point> trunk;
+        trunk.reserve(route.trunk.size() + route.branches.size());
+        trunk.append_range(route.trunk);
         for (const Route::Branch& branch : route.branches)
             trunk.push_back(branch.start);
         std::ranges::sort(trunk, {}, &Point::y);
         trunk.erase(std::ranges::unique(trunk).begin(), trunk.end());
         const int first = static_cast<int>(wire.knots.size());
+        if (first == 0)
+            wire.knots.reserve(trunk.size() + targets.size());
         for (const Point point : trunk)
             previous = add(point, previous);
 

@@ -40,7 +40,6 @@ public:
     void arrange(std::span<const int> order, Seam& seam);
     /// Whether a sketch is as good as dot's answer.
     bool isPlain() const { return m_end - m_first == 1 || std::ssize(m_vertices) == m_rankCount; }
-    std::string request() const { return m_lattice.request(m_order); }
     /// Takes the x of each vertex. Without usable ones, it is sketched.
     void place(std::span<const int> xs);
     /// The boxes first, in the order of the sequence.

@@ -6,23 +6,96 @@
 #include <nlohmann/json.hpp>
 
 #include <cmath>
+#include <future>
+#include <ranges>
+#include <utility>
 
 namespace netwright {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 /// In the order of Box::Kind.
 constexpr std::array kinds{"operator", "input", "output", "elsewhere", "weight", "missing", "group", "frame"};
 
-double tenths(double coordinate) {
-    return std::round(coordinate * 10) / 10;
+/// Writes items straight into the text: a tree for each would take longer than reading and laying out the model.
+class ItemWriter {
+public:
+    template <class... Parts>
+    void put(const Parts&... parts) {
+        (append(parts), ...);
+    }
+    void startItem() { m_text += m_text.empty() ? "\n{" : ",\n{"; }
+    std::string take() { return std::move(m_text); }
+
+    struct Quoted {
+        const std::string& plain;
+    };
+
+private:
+    void append(std::string_view literal) { m_text += literal; }
+    void append(std::integral auto number) { m_text += std::to_string(number); }
+
+    /// A coordinate, to a tenth.
+    void append(double coordinate) {
+        const long long tenths = std::llround(coordinate * 10);
+        put(tenths < 0 ? "-" : "", std::abs(tenths) / 10, ".", std::abs(tenths) % 10);
+    }
+
+    void append(Quoted name) {
+        const auto isPlain = [](unsigned char code) {
+            return code >= ' ' && code <= '~' && code != '"' && code != '\\';
+        };
+        if (std::ranges::all_of(name.plain, isPlain))
+            put("\"", name.plain, "\"");
+        else
+            m_text += nlohmann::json(name.plain).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    }
+
+    std::string m_text;
+};
+
+std::string boxesAsJson(const Model& model, const Scene& scene, std::span<const double> amounts) {
+    using Quoted = ItemWriter::Quoted;
+    Addresses addresses(model);
+    ItemWriter out;
+    for (const auto& [index, box] : std::views::enumerate(scene.boxes())) {
+        const std::string& name = box.node                         ? model.node(box.node).name
+                                  : box.value && box.ports.empty() ? model.value(box.value).name
+                                                                   : box.title;
+        out.startItem();
+        out.put(R"("index":)", box.node ? std::to_string(addresses.positionOf(box.node)) : "null", R"(,"kind":")",
+                kinds.at(static_cast<std::size_t>(box.kind)), R"(","frame":)",
+                box.frame < 0 ? "null" : std::to_string(box.frame), R"(,"name":)", Quoted{name}, R"(,"op":)");
+        box.node ? out.put(Quoted{model.node(box.node).op.type}) : out.put("null");
+        out.put(R"(,"x":)", box.rect.x, R"(,"y":)", box.rect.y, R"(,"width":)", box.rect.width, R"(,"height":)",
+                box.rect.height);
+        if (box.run && box.run->count > 1)
+            out.put(R"(,"repeats":)", box.run->count);
+        if (index < std::ssize(amounts) && std::isfinite(amounts[index]))
+            out.put(R"(,"amount":)", nlohmann::json(amounts[index]).dump());
+        if (!box.ports.empty())
+            out.put(R"(,"count":)", box.ports.size());
+        out.put("}");
+    }
+    return out.take();
 }
 
-/// Each item is written as soon as it is made: a tree of a large drawing would take many times the memory of its text.
-void appendItem(std::string& list, const Json& item) {
-    list += list.ends_with('[') ? "\n" : ",\n";
-    list += item.dump(-1, ' ', false, Json::error_handler_t::replace);
+std::string wiresAsJson(const Model& model, std::span<const Wire> wires) {
+    ItemWriter out;
+    for (const Wire& wire : wires)
+        for (const Wire::Reader& reader : wire.readers) {
+            out.startItem();
+            out.put(R"("value":)", ItemWriter::Quoted{model.value(wire.value).name}, R"(,"from":)", wire.source,
+                    R"(,"to":)", reader.box, R"(,"slot":)", reader.slot, R"(,"tagged":)",
+                    reader.tagged ? "true" : "false", R"(,"points":[)");
+            if (!reader.tagged)
+                for (const char* comma = ""; const Point point : wire.polylineTo(reader.knot))
+                    out.put(std::exchange(comma, ","), "[", point.x, ",", point.y, "]");
+            out.put("]");
+            if (!wire.bundled.empty())
+                out.put(R"(,"count":)", wire.bundled.size());
+            out.put("}");
+        }
+    return out.take();
 }
 
 std::string dotString(std::string_view plain) {
@@ -38,44 +111,12 @@ std::string dotString(std::string_view plain) {
 } // namespace
 
 std::string sceneToJson(const Model& model, const Scene& scene, std::span<const double> amounts) {
-    Addresses addresses(model);
-    std::string json = R"({"nodes":[)";
-    for (const Box& box : scene.boxes()) {
-        Json item{{"index", box.node ? Json(addresses.positionOf(box.node)) : Json()},
-                  {"kind", kinds.at(static_cast<std::size_t>(box.kind))},
-                  {"frame", box.frame < 0 ? Json() : Json(box.frame)},
-                  {"name", box.node                         ? model.node(box.node).name
-                           : box.value && box.ports.empty() ? model.value(box.value).name
-                                                            : box.title},
-                  {"op", box.node ? Json(model.node(box.node).op.type) : Json()},
-                  {"x", tenths(box.rect.x)},
-                  {"y", tenths(box.rect.y)},
-                  {"width", box.rect.width},
-                  {"height", box.rect.height}};
-        if (box.run && box.run->count > 1)
-            item["repeats"] = box.run->count;
-        if (const auto index = static_cast<std::size_t>(&box - scene.boxes().data());
-            index < amounts.size() && std::isfinite(amounts[index]))
-            item["amount"] = amounts[index];
-        if (!box.ports.empty())
-            item["count"] = box.ports.size();
-        appendItem(json, item);
-    }
-    json += "\n],\"edges\":[";
-    for (const Wire& wire : scene.wires())
-        for (std::size_t reader = 0; reader < wire.readers.size(); ++reader) {
-            Json points = Json::array();
-            if (!wire.readers[reader].tagged)
-                for (const Point point : wire.polylineTo(wire.readers[reader].knot))
-                    points.push_back({tenths(point.x), tenths(point.y)});
-            Json item{{"value", model.value(wire.value).name}, {"from", wire.source},
-                      {"to", wire.readers[reader].box},        {"slot", wire.readers[reader].slot},
-                      {"tagged", wire.readers[reader].tagged}, {"points", std::move(points)}};
-            if (!wire.bundled.empty())
-                item["count"] = wire.bundled.size();
-            appendItem(json, item);
-        }
-    return json + "\n]}\n";
+    std::future<std::string> edges = std::async(std::launch::async, [&] { return wiresAsJson(model, scene.wires()); });
+    std::string json = R"({"nodes":[)" + boxesAsJson(model, scene, amounts) + "\n],\"edges\":[";
+    const std::string rest = edges.get();
+    json.reserve(json.size() + rest.size() + 4);
+    json.append(rest).append("\n]}\n");
+    return json;
 }
 
 std::string sceneToDot(const Scene& scene) {

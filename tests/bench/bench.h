@@ -60,6 +60,9 @@ struct EditTimes {
 /// In the whole window: from the file to its drawing, and the median from inserting a node to the next drawing.
 EditTimes timeAnEdit(const Path& model, bool flat);
 
+/// Starts the window as the program does, and ends the process once the model's first screen is painted.
+[[noreturn]] void paintFirstScreen(const std::string& model);
+
 /// The 95th percentile of moving the timeline to another step and painting the whole window.
 double slowPlaybackFrame(const Path& model);
 

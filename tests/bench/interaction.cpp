@@ -5,7 +5,7 @@
 #include "tests/bench/bench.h"
 #include "ui/canvas/canvas.h"
 #include "ui/timeline/timeline_panel.h"
-#include "ui/window/main_window.h"
+#include "ui/window/launch.h"
 
 #include <QCoreApplication>
 #include <QElapsedTimer>
@@ -120,6 +120,13 @@ EditTimes timeAnEdit(const Path& model, bool flat) {
     Job::waitForAll();
     std::ranges::sort(edits);
     return {firstDrawing, edits[count / 2]};
+}
+
+void paintFirstScreen(const std::string& model) {
+    const auto window = launchWindow({&model, 1});
+    waitUntil([&] { return window->workspace().page() && window->workspace().page()->view().isCurrent(); });
+    window->repaint();
+    std::_Exit(0);
 }
 
 double slowPlaybackFrame(const Path& model) {

@@ -112,6 +112,14 @@ public:
         return file(kind + ".onnx");
     }
 
+    void opening(const Path& model) const {
+        const std::string name = "`" + model.stem().string() + "`";
+        const Usage loading = python("onnx.shape_inference.infer_shapes(onnx.load(sys.argv[1]))", model);
+        compare("`render --flat`, " + name, render(model), "`onnx.load` and `infer_shapes`", loading);
+        compare("Starting the window until the overview is painted, " + name,
+                onColdFile({m_self, "--start", model, file("")}, model), "the same", loading);
+    }
+
     void againstOtherTools(const Path& model) const {
         const std::string name = "`" + model.stem().string() + "`";
         const std::string work = "`render --flat`, " + name;
@@ -122,8 +130,6 @@ public:
         compare(
             work, ours, "dagre",
             measure({"node", "--stack-size=6000", Path(SOURCE_FOLDER) / "tests/bench/dagre.cjs", drawing()}, limit));
-        compare(work, ours, "`onnx.load` and `infer_shapes`",
-                python("onnx.shape_inference.infer_shapes(onnx.load(sys.argv[1]))", model));
         if (!dot.finished)
             return;
         const std::size_t own = crossingsOfDrawing(drawing());
@@ -205,6 +211,8 @@ int main(int argc, char** argv) try {
         std::cout << rows.read(0, rows.size()) << std::flush;
     };
     const std::string task = words.empty() ? "" : words.front();
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    qputenv("QT_LOGGING_RULES", "default.warning=false"); // The offscreen platform lists all that it lacks.
     if (task == "--generate") {
         words.at(1) == "heavy" ? writeHeavyModel(words.at(2))
                                : writeIrregularModel(words.at(2), std::stoi(words.at(1)));
@@ -221,9 +229,15 @@ int main(int argc, char** argv) try {
         Bench(argv[0]).growth();
     } else if (task == "--tools") {
         Bench(argv[0]).againstOtherTools(words.at(1));
+    } else if (task == "--opening") {
+        for (const std::string& model : std::span(words).subspan(1))
+            Bench(argv[0]).opening(model);
+    } else if (task == "--start") {
+        for (const char* folder : {"XDG_CONFIG_HOME", "XDG_STATE_HOME"})
+            qputenv(folder, words.at(2));
+        const QApplication application(argc, argv);
+        paintFirstScreen(words.at(1));
     } else if (task == "--interaction") {
-        qputenv("QT_QPA_PLATFORM", "offscreen");
-        qputenv("QT_LOGGING_RULES", "default.warning=false"); // The offscreen platform lists all that it lacks.
         const QApplication application(argc, argv);
         interaction(std::span(words).subspan(1));
     } else {
@@ -231,6 +245,7 @@ int main(int argc, char** argv) try {
         Bench(argv[0]).generatedModels();
         for (const std::string& model : words)
             inOwnProcess("--tools", {&model, 1});
+        inOwnProcess("--opening", words);
         inOwnProcess("--interaction", words);
         inOwnProcess("--running", words);
         inOwnProcess("--verifying", {});

@@ -9,6 +9,7 @@
 #include <QMouseEvent>
 #include <QToolTip>
 
+#include "ui/document/job.h"
 #include <cmath>
 
 namespace netwright {
@@ -53,6 +54,7 @@ void Canvas::setScene(std::shared_ptr<const Scene> scene, const Box* anchor) {
     if (anchor)
         anchors.insert(anchors.begin(), anchor);
     const std::shared_ptr<const Scene> old = std::exchange(m_scene, std::move(scene));
+    Job::releaseLater(old);
     m_overlay.hoveredValue = {};
     setOverlay(std::move(m_overlay));
     // Where wires enter a box is what the eye holds on to, also when it opens.

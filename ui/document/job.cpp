@@ -99,6 +99,13 @@ std::function<void(double)> Job::reporter(Job* job, const std::stop_token& stop)
     return [job, stop](double share) { post(stop, [job, share] { Q_EMIT job->progressed(share); }); };
 }
 
+void Job::releaseLater(std::shared_ptr<const void> large) {
+    post({}, [large = std::move(large)] mutable {
+        const std::scoped_lock lock(handover);
+        pool().start([last = std::move(large)] { awaitHandover(); });
+    });
+}
+
 void Job::cancel() {
     m_stop.request_stop();
     setRunning(false);

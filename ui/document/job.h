@@ -36,6 +36,9 @@ public:
     /// For the work to call: a function that reports the share that is done.
     static std::function<void(double)> reporter(Job* job, const std::stop_token& stop);
 
+    /// Keeps something large until the present event is over, and then frees it off the UI thread.
+    static void releaseLater(std::shared_ptr<const void> large);
+
     void cancel();
     bool isRunning() const { return m_running; }
 

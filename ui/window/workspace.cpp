@@ -50,23 +50,24 @@ void Workspace::chooseAndOpen() {
     });
 }
 
-void Workspace::open(const QString& path) {
+void Workspace::finishOpening(const QString& path, const std::shared_future<History>& started) {
     for (int index = 0; index < count(); ++index)
         if (auto* tab = qobject_cast<Page*>(widget(index));
             tab && tab->document().path() == QFileInfo(path).absoluteFilePath())
             return setCurrentIndex(index);
-    read(QFileInfo(path).absoluteFilePath(), true);
+    read(QFileInfo(path).absoluteFilePath(), true, started);
 }
 
 void Workspace::openExample(const QString& path) {
     read(path, false);
 }
 
-void Workspace::read(const QString& path, bool remember) {
+void Workspace::read(const QString& path, bool remember, const std::shared_future<History>& started) {
     const QString name = QFileInfo(path).fileName();
     auto* job = new Job;
     QWidget* waiting = addWaitingTab(job, "Opening", name);
-    job->start([source = toPath(path)](const std::stop_token& stop) { return openHistory(source, stop); },
+    job->start([source = toPath(path), started](
+                   const std::stop_token& stop) { return started.valid() ? started.get() : openHistory(source, stop); },
                [this, waiting, path, name, remember](const History& history) {
                    fill(waiting, new Page(history, remember ? path : "", name));
                    if (remember)

@@ -3,6 +3,7 @@
 #include "ui/window/page.h"
 
 #include <QTabWidget>
+#include <future>
 
 namespace netwright {
 
@@ -19,7 +20,9 @@ public:
     bool hasUnsavedWork() const;
 
     void chooseAndOpen();
-    void open(const QString& path);
+    void open(const QString& path) { finishOpening(path, {}); }
+    /// `started` is the reading of that file, if it has begun already.
+    void finishOpening(const QString& path, const std::shared_future<History>& started);
     /// Saving an example asks for a new file.
     void openExample(const QString& path);
     void openLesson(const QString& path);
@@ -44,7 +47,7 @@ Q_SIGNALS:
     void formWanted(netwright::Page& page, const netwright::Step& preset);
 
 private:
-    void read(const QString& path, bool remember);
+    void read(const QString& path, bool remember, const std::shared_future<History>& started = {});
     /// Holds the place of a page while a job makes its history.
     QWidget* addWaitingTab(Job* job, const QString& activity, const QString& name);
     void fill(QWidget* waiting, Page* page);
