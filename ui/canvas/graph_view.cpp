@@ -36,7 +36,7 @@ GraphView::GraphView(Document& document, QWidget* parent)
         return m_drawn ? toolTipFor(*m_drawn, hit, m_document.debugger().trace().get(), m_drawnMarks.get()) : QString();
     };
     connect(&document.viewState(), &ViewState::viewChanged, this, &GraphView::redraw);
-    connect(&document.viewState(), &ViewState::aboutToReveal, this, [this] { m_places.leave(here()); });
+    connect(&document.viewState(), &ViewState::aboutToReveal, this, [this] { m_viewpoints.leave(here()); });
     connect(&document.viewState(), &ViewState::revealRequested, this, &GraphView::revealSelection);
     connect(&document.viewState(), &ViewState::selectionChanged, this, &GraphView::refreshOverlay);
     connect(&document.viewState(), &ViewState::marksChanged, this, &GraphView::refreshOverlay);
@@ -141,18 +141,18 @@ void GraphView::countShares() {
         [this](const QString& message) { m_document.messenger().announce(message); });
 }
 
-Place GraphView::here() const {
+Viewpoint GraphView::here() const {
     return {m_drawnGraph, m_drawnOptions, viewport(), m_document.viewState().selection()};
 }
 
 void GraphView::travel(int direction) {
-    const std::optional<Place> place = m_places.travel(direction, here());
-    if (!place || !m_document.model().find(place->graph))
+    const std::optional<Viewpoint> viewpoint = m_viewpoints.travel(direction, here());
+    if (!viewpoint || !m_document.model().find(viewpoint->graph))
         return;
-    m_document.viewState().enter(place->graph);
-    m_document.viewState().changeView([&](ViewOptions& options) { options = place->options; });
-    m_document.viewState().select(place->selection);
-    isCurrent() ? setViewport(place->viewport) : void(m_returningTo = place->viewport);
+    m_document.viewState().enter(viewpoint->graph);
+    m_document.viewState().changeView([&](ViewOptions& options) { options = viewpoint->options; });
+    m_document.viewState().select(viewpoint->selection);
+    isCurrent() ? setViewport(viewpoint->viewport) : void(m_returningTo = viewpoint->viewport);
 }
 
 void GraphView::toggle(const Box& box) {
@@ -189,7 +189,7 @@ void GraphView::stepThrough(const Box& run, int direction) {
 }
 
 void GraphView::focusOn(std::vector<NodeId> nodes) {
-    m_places.leave(here());
+    m_viewpoints.leave(here());
     if (!nodes.empty()) {
         const Selection selection = m_document.viewState().selection();
         m_document.viewState().enter(m_document.model().node(nodes.front()).graph);

@@ -3,7 +3,7 @@
 #include "core/layout/layouter.h"
 #include "core/layout/navigation.h"
 #include "ui/canvas/canvas.h"
-#include "ui/canvas/places.h"
+#include "ui/canvas/viewpoints.h"
 #include "ui/document/document.h"
 
 namespace netwright {
@@ -42,7 +42,7 @@ public:
     std::function<void(Overlay&)> annotate;
     void refreshOverlay();
 
-    Places& places() { return m_places; }
+    Viewpoints& viewpoints() { return m_viewpoints; }
     /// Back with -1, forward with 1.
     void travel(int direction);
 
@@ -58,7 +58,7 @@ private:
     NodeId nodeInView() const;
     void revealSelection();
     std::vector<int> selectedBoxes() const;
-    Place here() const;
+    Viewpoint here() const;
     void click(const Hit& hit, Qt::KeyboardModifiers modifiers);
     void open(const Hit& hit);
     void walk(Direction direction, bool extend);
@@ -80,7 +80,7 @@ private:
     bool m_revealPending = false;
     std::optional<Box> m_toggled;
     std::optional<Viewport> m_returningTo;
-    Places m_places;
+    Viewpoints m_viewpoints;
     /// Where each graph was last looked at.
     std::map<GraphId, Viewport> m_viewports;
     std::vector<NodeId> m_selectedBeforeBand;

@@ -165,10 +165,10 @@ void buildViewMenu(QMenu* menu, Commands& commands) {
     });
     commands.add(
         menu, "back", "Bac&k", QKeySequence("Alt+Left"), [](Page& page) { page.view().travel(-1); },
-        [](Page& page) { return page.view().places().canTravel(-1) ? "" : "You have not been anywhere else."; });
+        [](Page& page) { return page.view().viewpoints().canTravel(-1) ? "" : "You have not been anywhere else."; });
     commands.add(
         menu, "forward", "For&ward", QKeySequence("Alt+Right"), [](Page& page) { page.view().travel(1); },
-        [](Page& page) { return page.view().places().canTravel(1) ? "" : "You have not gone back."; });
+        [](Page& page) { return page.view().viewpoints().canTravel(1) ? "" : "You have not gone back."; });
     menu->addSeparator();
     addThemes(menu->addMenu("&Theme"), commands);
 }

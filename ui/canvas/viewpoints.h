@@ -7,17 +7,17 @@
 namespace netwright {
 
 /// All that it takes to come back to a view.
-struct Place {
+struct Viewpoint {
     GraphId graph;
     ViewOptions options;
     Viewport viewport;
     Selection selection;
 };
 
-/// The places that were jumped away from, as a web browser keeps them.
-class Places {
+/// The views that were jumped away from, as a web browser keeps them.
+class Viewpoints {
 public:
-    void leave(Place here) {
+    void leave(Viewpoint here) {
         constexpr std::size_t most = 100;
         m_ahead.clear();
         if (m_behind.size() == most)
@@ -27,19 +27,19 @@ public:
 
     bool canTravel(int direction) const { return !(direction < 0 ? m_behind : m_ahead).empty(); }
 
-    std::optional<Place> travel(int direction, Place here) {
+    std::optional<Viewpoint> travel(int direction, Viewpoint here) {
         if (!canTravel(direction))
             return std::nullopt;
-        std::vector<Place>& from = direction < 0 ? m_behind : m_ahead;
+        std::vector<Viewpoint>& from = direction < 0 ? m_behind : m_ahead;
         (direction < 0 ? m_ahead : m_behind).push_back(std::move(here));
-        Place there = std::move(from.back());
+        Viewpoint there = std::move(from.back());
         from.pop_back();
         return there;
     }
 
 private:
-    std::vector<Place> m_behind;
-    std::vector<Place> m_ahead;
+    std::vector<Viewpoint> m_behind;
+    std::vector<Viewpoint> m_ahead;
 };
 
 } // namespace netwright
