@@ -21,6 +21,7 @@ void addNumbers(Summary& summary, std::span<const Number> numbers) {
     for (const double number : numbers) {
         if (!std::isfinite(number)) {
             ++(std::isnan(number) ? summary.nans : summary.infinities);
+            summary.negativeInfinities += number < 0 ? 1 : 0;
             continue;
         }
         lowest = std::min(lowest, number);
@@ -92,6 +93,25 @@ void Summary::add(ElementType element, std::string_view packed, std::int64_t ele
             addNumbers(*this, std::span(numbers).first(length));
         }
     }
+}
+
+void Summary::add(const Summary& other) {
+    if (!type.known())
+        type = other.type;
+    if (!type.shape || !other.type.shape || type.shape->size() != other.type.shape->size())
+        type.shape.reset();
+    for (std::size_t axis = 0; type.shape && axis < type.shape->size(); ++axis)
+        if ((*type.shape)[axis] != (*other.type.shape)[axis])
+            (*type.shape)[axis] = {};
+    count += other.count;
+    zeros += other.zeros;
+    nans += other.nans;
+    infinities += other.infinities;
+    negativeInfinities += other.negativeInfinities;
+    lowest = std::min(lowest, other.lowest);
+    highest = std::max(highest, other.highest);
+    sum += other.sum;
+    sumOfSquares += other.sumOfSquares;
 }
 
 double Summary::deviation() const {

@@ -40,8 +40,12 @@ struct Summary {
     double highest = -HUGE_VAL;
     double sum = 0;
     double sumOfSquares = 0;
+    /// Those of the infinities that are −Inf.
+    std::int64_t negativeInfinities = 0;
 
     void add(ElementType element, std::string_view packed, std::int64_t elements);
+    /// Adds another time that the same value came about. Sizes that differ become unknown.
+    void add(const Summary& other);
 
     std::int64_t nonFinite() const { return nans + infinities; }
     bool hasRange() const { return lowest <= highest; }
