@@ -30,6 +30,8 @@ struct Invocation {
     /// The nested command, such as the edit of `edit`, if one was given.
     std::string nested;
     std::map<std::string, std::vector<std::string>> nestedValues;
+    /// The words after --, for a command that takes them.
+    std::vector<std::string> trailing;
     /// All that the command has read so far.
     const ReadLog* reads = nullptr;
 
@@ -55,6 +57,8 @@ struct Command {
     /// Throws a Refusal to exit with status 2.
     ExitStatus (*run)(const Invocation&) = nullptr;
     std::vector<Command> nested;
+    /// The words after -- are another program's, and are not parsed.
+    bool takesTrailing = false;
 };
 
 Command infoCommand();
@@ -67,6 +71,7 @@ Command joinCommand();
 Command renderCommand();
 Command runCommand();
 Command diffCommand();
+Command reduceCommand();
 Command convertCommand();
 
 /// Opens the window and returns when it is closed.

@@ -68,7 +68,7 @@ std::string suggestCommand(const std::string& word, const std::vector<Command>& 
 int runCommandLine(int argc, char** argv) {
     const std::vector commands{infoCommand(), checkCommand(), orderCommand(),  selectCommand(),
                                costCommand(), editCommand(),  joinCommand(),   renderCommand(),
-                               runCommand(),  diffCommand(),  convertCommand()};
+                               runCommand(),  diffCommand(),  reduceCommand(), convertCommand()};
     if (argc > 1 && argv[1] == std::string_view("--complete")) {
         for (const std::string& offer : completionsOf(commands, std::vector<std::string>(argv + 2, argv + argc)))
             printLine(offer);
@@ -83,8 +83,13 @@ int runCommandLine(int argc, char** argv) {
     for (const Command& command : commands)
         declare(app, command);
 
+    const std::span<char*> words(argv, argc);
+    const auto named = std::ranges::find(commands, argc > 1 ? argv[1] : "", &Command::name);
+    const auto dashes = named != commands.end() && named->takesTrailing
+                            ? std::ranges::find(words, std::string_view("--"))
+                            : words.end();
     try {
-        app.parse(argc, argv);
+        app.parse(static_cast<int>(dashes - words.begin()), argv);
     } catch (const CLI::Success& success) {
         return app.exit(success);
     } catch (const CLI::ParseError& error) {
@@ -106,6 +111,7 @@ int runCommandLine(int argc, char** argv) {
             const ReadLog reads;
             Invocation invocation = invocationOf(argv[0], *app.get_subcommand(command.name), command);
             invocation.reads = &reads;
+            invocation.trailing.assign(dashes == words.end() ? dashes : dashes + 1, words.end());
             return command.run(invocation);
         }
     if (!files.empty() && !std::filesystem::exists(files.front()))

@@ -4,18 +4,16 @@
 #include "core/base/os.h"
 #include "core/runtime/onnxruntime/session.h"
 
+#include <fstream>
 #include <iostream>
 
 using namespace netwright;
 
 namespace {
 
-void reply(const RunAnswer& answer) {
-    sendMessage(std::cout, encodeMessage(answer));
-}
-
 /// Returns false once there are no more requests.
-bool answerNext() {
+bool answerNext(std::ostream& out) {
+    const auto reply = [&](const RunAnswer& answer) { sendMessage(out, encodeMessage(answer)); };
     try {
         // The message is freed before the model is loaded.
         const std::optional<RunRequest> request = receiveMessage(std::cin).transform(decodeRequest);
@@ -23,7 +21,7 @@ bool answerNext() {
             answerWithOnnxRuntime(*request, reply);
         return request.has_value();
     } catch (const std::bad_alloc& error) {
-        reply({.error = error.what()});
+        reply(RunAnswer{.error = error.what()});
         return false;
     }
 }
@@ -37,7 +35,9 @@ int main(int argc, char** argv) try {
     os::becomeExpendable();
     prepareOnnxRuntime();
     std::ios::sync_with_stdio(false);
-    while (answerNext()) {
+    // A library of custom operators may print.
+    std::ofstream out(os::divertStandardOutput(), std::ios::binary | std::ios::app);
+    while (answerNext(out)) {
     }
     return 0;
 } catch (const std::exception&) {

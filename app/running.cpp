@@ -16,7 +16,7 @@ namespace {
 
 template <class Choice, std::size_t Count>
 Choice choiceOf(const Invocation& given, const std::string& flag, const std::array<const char*, Count>& names) {
-    const auto found = std::ranges::find(names, given.has(flag) ? lowercase(given.one(flag)) : "auto");
+    const auto found = std::ranges::find(names, given.has(flag) ? lowercase(given.one(flag)) : names.front());
     if (found == names.end())
         refuse("{} is one of {}, not '{}'.", flag, listed(std::vector<std::string>(names.begin(), names.end())),
                given.one(flag));
@@ -41,7 +41,11 @@ std::vector<Option> inputOptions(const std::string& usualSeconds) {
             {"--size", "A number for an open size of generated inputs and pictures", Repeated, "NAME=N"},
             {"--layout", "Of pictures: auto, nchw or nhwc", One, "LAYOUT"},
             {"--normalize", "Of pictures: auto, imagenet, 0..1, -1..1 or 0..255", One, "SCALE"},
+            {"--mean", "Of pictures: subtract this from each channel", One, "R,G,B"},
+            {"--std", "Of pictures: then divide each by this", One, "R,G,B"},
+            {"--fit", "Of pictures: cover, letterbox or stretch", One, "HOW"},
             {"--bgr", "Pictures have blue first", Nothing},
+            {"--custom-ops", "Load a library of custom operators, which runs its code", Repeated, "LIBRARY"},
             {"--budget", "Megabytes for looking at every value; 1000 by default", One, "MB"},
             {"--time-limit", "Seconds to wait for ONNX Runtime; " + usualSeconds + " by default", One, "SECONDS"}};
 }
@@ -53,8 +57,16 @@ std::vector<Option> withRunOptions(std::vector<Option> own) {
     return own;
 }
 
+std::vector<Option> withStepOptions(std::vector<Option> own) {
+    using enum Option::Takes;
+    own.push_back({"--steps", "Run this many times, and feed outputs back to inputs", One, "N"});
+    own.push_back({"--feed-back", "A pair for that, or none; by default those that names and shapes suggest", Repeated,
+                   "INPUT=OUTPUT"});
+    return own;
+}
+
 bool namesInputs(const Invocation& given) {
-    return std::ranges::any_of(std::array{"--inputs", "--input", "--seed", "--size"},
+    return std::ranges::any_of(std::array{"--inputs", "--input", "--seed", "--size", "--steps"},
                                [&](const char* flag) { return given.has(flag); });
 }
 
@@ -72,26 +84,54 @@ std::pair<std::string, std::string> splitAssignment(const std::string& word, con
     return {word.substr(0, sign), word.substr(sign + 1)};
 }
 
-InputPlan inputPlanFor(const Model& model, const Invocation& given) {
+StepPlan stepPlanFor(const Invocation& given) {
+    StepPlan plan{given.has("--steps") ? parseInteger(given.one("--steps")).value_or(0) : 1};
+    if (plan.count < 1)
+        refuse("--steps must be a whole number of one or more, not '{}'.", given.one("--steps"));
+    if (!given.has("--feed-back"))
+        return plan;
+    std::map<std::string, std::string> pairs;
+    for (const std::string& word : given.all("--feed-back")) {
+        if (word == "none")
+            continue;
+        if (!word.contains('='))
+            refuse("--feed-back takes INPUT=OUTPUT, not '{}'.", word);
+        if (const auto [input, output] = splitAssignment(word, "--feed-back"); !pairs.emplace(input, output).second)
+            refuse("The input '{}' is fed back twice.", input);
+    }
+    plan.feedBack = std::move(pairs);
+    return plan;
+}
+
+InputChoices inputChoicesFor(const Model& model, const Invocation& given) {
     const std::optional<std::uint64_t> seed = seedOf(given);
     const SampleInputs samples(model, {});
-    InputChoices choices{
-        .files = given.all("--inputs"),
-        .picture = {choiceOf<PictureOptions::Layout>(given, "--layout", layoutNames),
-                    choiceOf<PictureOptions::Scaling>(given, "--normalize", scalingNames), given.has("--bgr")},
-        .sizes = sizesFor(samples.openSizes() | std::views::keys | std::ranges::to<std::vector>(), given),
-        .seed = seed.value_or(0),
-        .generatesRest = seed || (!given.has("--inputs") && !given.has("--input"))};
+    InputChoices choices{.files = given.all("--inputs"),
+                         .picture = {choiceOf<PictureOptions::Layout>(given, "--layout", layoutNames),
+                                     choiceOf<PictureOptions::Scaling>(given, "--normalize", scalingNames),
+                                     given.has("--bgr"), choiceOf<PictureOptions::Fit>(given, "--fit", fitNames),
+                                     parseChannelNumbers(given.one("--mean"), "--mean"),
+                                     parseChannelNumbers(given.one("--std"), "--std")},
+                         .sizes =
+                             sizesFor(samples.openSizes() | std::views::keys | std::ranges::to<std::vector>(), given),
+                         .seed = seed.value_or(0),
+                         .generatesRest = seed || (!given.has("--inputs") && !given.has("--input"))};
     for (const std::string& word : given.all("--input"))
         if (const auto [name, data] = splitAssignment(word, "--input");
             !choices.sources.emplace(name, InputSource{data, choices.picture}).second)
             refuse("The input '{}' is given twice.", name);
-    return readChoices(model, choices, qtImages());
+    return choices;
+}
+
+InputPlan inputPlanFor(const Model& model, const Invocation& given) {
+    return readChoices(model, inputChoicesFor(model, given), qtImages());
 }
 
 RunOptions runOptionsFor(const Invocation& given, RunOptions options) {
     constexpr double most = 1e9;
     options.optimize = given.has("--optimize");
+    options.asDeclared = given.has("--as-declared");
+    options.libraries = given.all("--custom-ops");
     options.seed = seedOf(given).value_or(0);
     if (const std::optional<double> megabytes = numberOf(given, "--budget"))
         options.budget = static_cast<std::int64_t>(std::min(*megabytes, most) * 1e6);
@@ -102,6 +142,25 @@ RunOptions runOptionsFor(const Invocation& given, RunOptions options) {
 
 Json jsonOf(const Model& model, Addresses& addresses, NodeId node) {
     return {{"index", addresses.positionOf(node)}, {"name", model.node(node).name}, {"op", model.node(node).op.type}};
+}
+
+Json jsonOf(const Model& model, Addresses& addresses, NodeId node, PlaceView place) {
+    Json json = jsonOf(model, addresses, node);
+    const When when = whenOf(place);
+    json["iterations"] = when.iterations;
+    json["calls"] = Json::array();
+    for (const NodeId call : when.calls)
+        json["calls"].push_back(model.node(call).name);
+    return json;
+}
+
+Json jsonOfError(const Model& model, const ValueError& found) {
+    // JSON has no infinity.
+    const auto figure = [](double number) { return std::isfinite(number) ? Json(number) : Json(); };
+    return {{"value", model.value(found.value).name},
+            {"absolute", figure(found.error.absolute)},
+            {"relative", figure(found.error.relative())},
+            {"worst_share", figure(found.error.worstShare)}};
 }
 
 } // namespace netwright

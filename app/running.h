@@ -3,6 +3,7 @@
 #include "app/command.h"
 #include "app/output.h"
 #include "core/graph/address.h"
+#include "core/runtime/comparison.h"
 #include "core/runtime/input_source.h"
 #include "core/workers/run_worker.h"
 
@@ -14,8 +15,13 @@ std::vector<Option> inputOptions(const std::string& usualSeconds);
 /// `own`, and then the flags for inputs and for the runtime.
 std::vector<Option> withRunOptions(std::vector<Option> own);
 
+/// `own`, and then the flags for several steps.
+std::vector<Option> withStepOptions(std::vector<Option> own);
+
 /// Whether any flag says what the inputs are.
 bool namesInputs(const Invocation& given);
+InputChoices inputChoicesFor(const Model& model, const Invocation& given);
+StepPlan stepPlanFor(const Invocation& given);
 InputPlan inputPlanFor(const Model& model, const Invocation& given);
 RunOptions runOptionsFor(const Invocation& given, RunOptions options = {});
 
@@ -26,5 +32,9 @@ std::pair<std::string, std::string> splitAssignment(const std::string& word, con
 
 /// Its `index`, `name` and `op`.
 Json jsonOf(const Model& model, Addresses& addresses, NodeId node);
+/// With `iterations` and `calls` too, outermost first.
+Json jsonOf(const Model& model, Addresses& addresses, NodeId node, PlaceView place);
+/// Its `value` and its three measures.
+Json jsonOfError(const Model& model, const ValueError& found);
 
 } // namespace netwright

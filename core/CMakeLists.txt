@@ -35,7 +35,7 @@ target_precompile_headers(netwright_proto PRIVATE ${standard_headers} <google/pr
 compile_by_folder(netwright_proto)
 
 file(GLOB sources CONFIGURE_DEPENDS formats/*.cpp formats/megengine/*.cpp formats/nni/*.cpp formats/onnx/rules/*.cpp
-    layout/*.cpp runtime/*.cpp runtime/onnx/*.cpp)
+    layout/*.cpp runtime/*.cpp runtime/inside/*.cpp runtime/onnx/*.cpp)
 file(GLOB_RECURSE trees CONFIGURE_DEPENDS base/*.cpp files/*.cpp graph/*.cpp analysis/*.cpp transform/*.cpp edits/*.cpp
     recipes/*.cpp debug/*.cpp codegen/*.cpp)
 add_library(netwright_core STATIC ${sources} ${trees})
@@ -68,6 +68,8 @@ target_include_directories(netwright_dot PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(netwright_dot PRIVATE PkgConfig::Graphviz ${Graphviz_DOT_PLUGIN})
 
 # Likewise for the run worker.
-add_library(netwright_onnxruntime STATIC runtime/onnxruntime/session.cpp)
+file(GLOB session_sources CONFIGURE_DEPENDS runtime/onnxruntime/*.cpp)
+add_library(netwright_onnxruntime STATIC ${session_sources})
 target_link_libraries(netwright_onnxruntime PUBLIC netwright::core
     PRIVATE onnxruntime::onnxruntime nlohmann_json::nlohmann_json)
+compile_by_folder(netwright_onnxruntime)

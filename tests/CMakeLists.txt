@@ -3,9 +3,12 @@ find_package(Qt6 REQUIRED COMPONENTS Test)
 add_subdirectory(bench)
 
 set(CMAKE_AUTOMOC ON)
-add_compile_definitions(SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+add_compile_definitions(SOURCE_FOLDER="${PROJECT_SOURCE_DIR}" CUSTOM_OPERATORS="$<TARGET_FILE:custom_operators>")
 # The tests' own code need not be fast, and compiles in half the time.
 add_compile_options(-O0)
+
+add_library(custom_operators MODULE custom_operators/triple.cpp)
+target_link_libraries(custom_operators PRIVATE onnxruntime::onnxruntime)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support})

@@ -5,24 +5,25 @@
 
 #include <nlohmann/json.hpp>
 
+#include "core/debug/blame.h"
+#include "core/debug/stream.h"
+#include "ui/debug/images.h"
 #include <cmath>
 #include <future>
 
 namespace netwright {
 namespace {
 
-/// JSON has no infinity.
-Json jsonOfError(const Model& first, const Model& second, const Diff& diff, const ValueError& found) {
-    const auto figure = [](double number) { return std::isfinite(number) ? Json(number) : Json(); };
-    return {{"value", first.value(found.value).name},
-            {"second_value", second.value(diff.values.secondOf(found.value)).name},
-            {"absolute", figure(found.error.absolute)},
-            {"relative", figure(found.error.relative())},
-            {"worst_share", figure(found.error.worstShare)}};
+constexpr std::size_t mostLayersShown = 15;
+
+Json jsonOfPair(const Model& first, const Model& second, const ValueError& found) {
+    Json json = jsonOfError(first, found);
+    json["second_value"] = second.value(found.partner).name;
+    return json;
 }
 
-void printAsJson(const Model& first, const Model& second, const Diff& diff, std::span<const ValueError> errors,
-                 double tolerance) {
+Json jsonOfDiff(const Model& first, const Model& second, const Diff& diff, const Comparison& comparison,
+                double tolerance) {
     Addresses ours(first);
     Addresses theirs(second);
     Json json{{"added", Json::array()}, {"removed", Json::array()},    {"changed", Json::array()},
@@ -36,13 +37,58 @@ void printAsJson(const Model& first, const Model& second, const Diff& diff, std:
         json["changed"].back().update(
             {{"second_name", second.node(diff.nodes.secondOf(node)).name}, {"reasons", reasons}});
     }
-    for (const ValueError& error : errors)
-        json["values"].push_back(jsonOfError(first, second, diff, error));
-    if (const ValueError* found = firstDivergence(errors, tolerance)) {
-        json["first_divergence"] = jsonOf(first, ours, first.value(found->value).producer);
-        json["first_divergence"].update(jsonOfError(first, second, diff, *found));
+    for (const ValueError& error : comparison.errors)
+        json[error.place.empty() ? "values" : "inner_values"].push_back(jsonOfPair(first, second, error));
+    if (const ValueError* found = firstDivergence(comparison.errors, tolerance)) {
+        json["first_divergence"] = jsonOf(first, ours, first.value(found->value).producer, found->place);
+        json["first_divergence"].update(jsonOfPair(first, second, *found));
     }
-    printJson(json);
+    if (comparison.steps > 1)
+        json["step"] = comparison.step;
+    return json;
+}
+
+Json jsonOfBlame(const Model& first, const Blame& blame) {
+    Addresses addresses(first);
+    Json json{{"samples", blame.samples}, {"outputs", Json::array()}, {"blame", Json::array()}};
+    for (const auto& [value, sqnr, cosine, top1] : blame.outputs)
+        json["outputs"].push_back({{"name", first.value(value).name},
+                                   {"sqnr", sqnr},
+                                   {"cosine", cosine},
+                                   {"top1", top1 ? Json(*top1) : Json()}});
+    for (const auto& [node, value, own, sqnr] : blame.worstFirst()) {
+        json["blame"].push_back(jsonOf(first, addresses, node));
+        json["blame"].back().update({{"value", first.value(value).name}, {"own_sqnr", own}, {"sqnr", sqnr}});
+    }
+    return json;
+}
+
+void printBlame(const Model& first, const Blame& blame, bool listsAll) {
+    Rows rows;
+    for (const Blame::Output& output : blame.outputs)
+        rows.push_back({first.value(output.value).name, describe(output)});
+    printTable("Outputs", rows);
+    Addresses addresses(first);
+    rows.clear();
+    for (const Blame::Layer& layer : blame.worstFirst())
+        if (listsAll || (rows.size() < mostLayersShown && layer.ownSqnr < bestSqnr))
+            rows.push_back({describeSqnr(layer.ownSqnr) + " alone", describeSqnr(layer.sqnr) + " so far",
+                            first.node(layer.node).op.type, addresses.of(layer.node)});
+    printTable("Layers, worst first", rows);
+    printLine("");
+    printLine(describe(blame, first));
+}
+
+void printComparison(const Model& first, const Comparison& comparison, double tolerance, bool listsAll) {
+    Addresses addresses(first);
+    Rows rows;
+    for (const ValueError& found : comparison.errors)
+        if (listsAll || std::ranges::contains(first.value(found.value).outputOf, first.root))
+            rows.push_back({found.place.empty() ? first.value(found.value).name : addresses.of(found.value),
+                            describe(found.error)});
+    printTable(listsAll ? "Values" : "Outputs", rows);
+    printLine("");
+    printLine(stepPrefix(comparison.step, comparison.steps) + describeDivergence(first, comparison.errors, tolerance));
 }
 
 void printNodes(const Model& first, const Model& second, const Diff& diff) {
@@ -70,41 +116,52 @@ ExitStatus runDiff(const Invocation& given) {
     const Model first = openModel(given.one("FILE"));
     const Model second = opening.get();
     const Diff diff = diffModels(first, second);
-    std::vector<ValueError> errors;
-    if (namesInputs(given)) {
+    if (given.has("--samples") && given.has("--steps"))
+        refuse("Give --samples or --steps, and not both.");
+    Comparison comparison;
+    std::optional<Blame> blame;
+    if (namesInputs(given) || given.has("--samples")) {
         const Offscreen application(given.program, false);
         const RunWorker worker(runOptionsFor(given));
-        errors = compareValues(worker.runtime(), makeVersion(first), makeVersion(second), diff.values,
-                               inputPlanFor(first, given));
-    }
-    if (given.has("--json")) {
-        printAsJson(first, second, diff, errors, tolerance);
-    } else {
-        printNodes(first, second, diff);
-        Rows rows;
-        for (const auto& [value, error] : errors)
-            if (given.has("--stats") || !first.value(value).outputOf.empty())
-                rows.push_back({first.value(value).name, describe(error)});
-        printTable(given.has("--stats") ? "Values" : "Outputs", rows);
-        if (namesInputs(given)) {
-            printLine("");
-            printLine(describeDivergence(first, errors, tolerance));
+        if (given.has("--samples")) {
+            InputChoices choices = inputChoicesFor(first, given);
+            choices.generatesRest = given.has("--seed");
+            blame = blameLayers(worker.runtime(), *makeVersion(first), *makeVersion(second), diff.values,
+                                SampleSet(first, given.one("--samples"), choices, qtImages()));
+        } else {
+            comparison = compareRuns(worker.runtime(), makeVersion(first), makeVersion(second), diff.values,
+                                     inputPlanFor(first, given), stepPlanFor(given), tolerance);
         }
     }
-    return diff.empty() && !firstDivergence(errors, tolerance) ? Done : Found;
+    if (given.has("--json")) {
+        Json json = jsonOfDiff(first, second, diff, comparison, tolerance);
+        json.update(blame ? jsonOfBlame(first, *blame) : Json::object());
+        printJson(json);
+    } else if (blame) {
+        printLine(describe(diff));
+        printBlame(first, *blame, given.has("--stats"));
+    } else {
+        printNodes(first, second, diff);
+        if (namesInputs(given))
+            printComparison(first, comparison, tolerance, given.has("--stats"));
+    }
+    return diff.empty() && !firstDivergence(comparison.errors, tolerance) ? Done : Found;
 }
 
 } // namespace
 
 Command diffCommand() {
     using enum Option::Takes;
-    return {"diff", "Compare two models, and with inputs their values",
-            withRunOptions(
-                {fileOption(),
-                 {"OTHER", "The model to compare it with", One, "", true},
-                 {"--tolerance", "Values agree within this share of each element; 1e-4 by default", One, "SHARE"},
-                 {"--stats", "List the error at every paired value", Nothing}}),
-            "The models are run if inputs or a seed are given. Exit status 1 means that they differ.", runDiff};
+    return {
+        "diff", "Compare two models, and with inputs their values",
+        withRunOptions(withStepOptions(
+            {fileOption(),
+             {"OTHER", "The model to compare it with", One, "", true},
+             {"--tolerance", "Values agree within this share of each element; 1e-4 by default", One, "SHARE"},
+             {"--samples", "Rank the layers by their own error over a folder of .npz files or pictures, or one .npz",
+              One, "FOLDER"},
+             {"--stats", "List the error at every paired value", Nothing}})),
+        "The models are run if inputs, samples or a seed are given. Exit status 1 means that they differ.", runDiff};
 }
 
 } // namespace netwright

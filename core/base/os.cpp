@@ -203,6 +203,12 @@ void lowerPriority() {
     ::setpriority(PRIO_PROCESS, 0, lowest);
 }
 
+std::filesystem::path divertStandardOutput() {
+    const int former = ::dup(STDOUT_FILENO);
+    ::dup2(STDERR_FILENO, STDOUT_FILENO);
+    return "/proc/self/fd/" + std::to_string(former);
+}
+
 void becomeExpendable() {
     std::ofstream("/proc/self/oom_score_adj") << 1000;
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -91,6 +91,9 @@ std::string describeSignal(int signal);
 
 /// For a worker: it ends with its parent, and goes first when memory runs out.
 void becomeExpendable();
+/// For a worker: from now on, what is printed goes to standard error. Returns a path that leads to where it went
+/// before.
+std::filesystem::path divertStandardOutput();
 /// Lets whatever the user is waiting for have the processor first.
 void lowerPriority();
 

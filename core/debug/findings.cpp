@@ -1,182 +1,180 @@
 #include "core/debug/findings.h"
 
-#include "core/analysis/query/perimeter.h"
-#include "core/graph/address.h"
 #include "core/graph/dialect.h"
-#include "core/graph/tensor_data.h"
-#include "core/graph/tensors.h"
 
-#include <algorithm>
 #include <ranges>
+#include <unordered_set>
 
 namespace netwright {
 namespace {
 
-using Test = std::function<bool(const Summary&)>;
+/// Where a NaN or an Inf may have come from. With no node, it was given or stored.
+struct Suspect {
+    Spot spot;
+    NonFiniteCause cause = NonFiniteCause::Attribute;
+};
 
-bool isNonFinite(const Summary& summary) {
-    return summary.nonFinite() > 0;
-}
-
-bool hasNan(const Summary& summary) {
-    return summary.nans > 0;
-}
-
-/// Puts tests to computed and stored values alike. Weights are only read if they are asked about.
-class Examiner {
+class Inquiry {
 public:
-    explicit Examiner(const Trace& trace) : m_trace(trace), m_model(trace.version->model) {}
+    Inquiry(const Trace& trace, const std::stop_token& stop)
+        : m_trace(trace), m_model(trace.version->model), m_stop(stop), m_examiner(trace) {}
 
-    bool holds(const Test& test, ValueId value) {
-        if (const Summary* summary = m_trace.summaryOf(value))
-            return test(*summary);
-        const TensorPtr tensor = value ? constantOf(m_model, value) : nullptr;
-        if (tensor && !m_stored.contains(value))
-            m_stored.emplace(value, summaryOf(Datum::of(plainForm(tensor))));
-        return tensor && test(m_stored.at(value));
-    }
-
-    /// The output for which a test holds, if it does for nothing that goes into the node.
-    ValueId startsAt(const Test& test, NodeId id) {
-        const Node& node = m_model.node(id);
-        const auto made = std::ranges::find_if(
-            node.outputs, [&](ValueId output) { return !m_trace.feed.contains(output) && holds(test, output); });
-        // A node that fills a mask with -Inf from its attribute is a constant in all but name.
-        const auto isIn = [&](const Tensor* tensor) {
-            return test(summaryOf(Datum::of(plainForm(std::make_shared<const Tensor>(*tensor)))));
-        };
-        return made == node.outputs.end() ||
-                       std::ranges::any_of(readsOf(m_model, id), [&](ValueId read) { return holds(test, read); }) ||
-                       std::ranges::any_of(tensorsOf(node), isIn)
-                   ? ValueId{}
-                   : *made;
-    }
-
-    Spot first(const Test& test, const std::stop_token& stop) {
-        for (const NodeId node : m_model.graph(m_model.root).nodes) {
-            stopIfAsked(stop);
-            if (const ValueId value =
-                    m_model.dialect->isConstant(m_model.node(node)) ? ValueId{} : startsAt(test, node))
-                return {node, value};
-        }
-        return {};
-    }
-
-    ValueId sourceOf(ValueId value) {
-        while (m_model.value(value).producer && !m_trace.feed.contains(value)) {
-            const std::vector<ValueId> reads = readsOf(m_model, m_model.value(value).producer);
-            // A NaN is followed back to where it is made, and not on to the Inf that it is made from.
-            const Test test = holds(hasNan, value) ? hasNan : isNonFinite;
-            const auto from = std::ranges::find_if(reads, [&](ValueId read) { return holds(test, read); });
-            if (from == reads.end())
-                break;
-            value = *from;
-        }
-        return value;
+    NonFiniteReport report() {
+        m_trace.forEachStep([this](NodeId node, PlaceView place) {
+            stopIfAsked(m_stop);
+            examine(node, place);
+            return true;
+        });
+        const std::vector<ValueId> outputs = valuesOf(m_model.graph(m_model.root).outputs);
+        for (const ValueId output : outputs)
+            noteIfGiven(output, {});
+        if (std::ranges::any_of(outputs, [this](ValueId output) { return isNonFinite(output, {}); }))
+            for (const Suspect& suspect : std::array{std::span(m_makers), std::span(m_given)} | std::views::join)
+                if (blameIfItReachesAnOutput(suspect))
+                    return m_report;
+        if (!m_makers.empty())
+            blame(m_makers.front(), m_examiner.follow(m_makers.front().spot.value, m_makers.front().spot.place));
+        return m_report;
     }
 
 private:
+    bool isNonFinite(ValueId value, PlaceView place) {
+        const Summary* summary = m_examiner.summaryAt(value, place);
+        return summary && summary->nonFinite() > 0;
+    }
+
+    void noteIfGiven(ValueId read, PlaceView place) {
+        const auto [value, home] = homeOf(m_model, read, place);
+        if (value && (m_trace.isOverridden(value, home) || isStored(m_model, value)) && isNonFinite(value, home) &&
+            m_noted.insert(value).second)
+            m_given.push_back({{{}, value, {std::from_range, home}}});
+    }
+
+    void examine(NodeId node, PlaceView place) {
+        const std::vector<ValueId>& outputs = m_model.node(node).outputs;
+        if (std::ranges::none_of(outputs, [&](ValueId output) { return isNonFinite(output, place); }))
+            return;
+        for (const ValueId read : readsOf(m_model, node))
+            noteIfGiven(read, place);
+        const auto origin = m_examiner.originAt(node, place);
+        if (!origin)
+            return;
+        const Spot spot{node, origin->value, {std::from_range, place}};
+        const auto keepFirst = [&](Spot& first) { first = first ? first : spot; };
+        if (origin->cause != NonFiniteCause::Attribute && m_examiner.isMask(origin->value, place))
+            return keepFirst(m_report.mask);
+        if (m_known.emplace(origin->value, whenOf(place).calls).second)
+            (origin->cause == NonFiniteCause::Attribute ? m_given : m_makers).push_back({spot, origin->cause});
+        if (origin->cause == NonFiniteCause::Attribute)
+            return;
+        if (origin->cause != NonFiniteCause::NanFromInf)
+            keepFirst(m_report.firstNonFinite);
+        if (m_trace.summaryAt(origin->value, place)->nans > 0)
+            keepFirst(m_report.firstNan);
+    }
+
+    bool blameIfItReachesAnOutput(const Suspect& suspect) {
+        stopIfAsked(m_stop);
+        if (suspect.spot.place.empty() && m_harmless.contains(suspect.spot.value))
+            return false;
+        const Spreading spreading = m_examiner.follow(suspect.spot.value, suspect.spot.place);
+        if (spreading.output)
+            blame(suspect, spreading);
+        m_harmless.insert_range(spreading.values);
+        return static_cast<bool>(spreading.output);
+    }
+
+    void blame(const Suspect& suspect, const Spreading& spreading) {
+        if (suspect.spot)
+            m_report.culprit = suspect.spot;
+        else
+            m_report.source = suspect.spot.value;
+        m_report.cause = suspect.cause;
+        m_report.reachesOutput = static_cast<bool>(spreading.output);
+        const auto makerOf = [this](ValueId value) {
+            return isStored(m_model, value) ? NodeId{} : m_model.value(value).producer;
+        };
+        for (ValueId value = spreading.output ? spreading.output : spreading.values.back(); value;
+             value = spreading.from.at(value))
+            if (const NodeId node = makerOf(value))
+                m_report.path.push_back(node);
+        std::ranges::reverse(m_report.path);
+        std::unordered_set<NodeId> listed;
+        for (const ValueId value : spreading.values)
+            if (const NodeId node = makerOf(value); node && listed.insert(node).second)
+                m_report.reached.push_back(node);
+    }
+
     const Trace& m_trace;
     const Model& m_model;
-    std::unordered_map<ValueId, Summary> m_stored;
+    const std::stop_token& m_stop;
+    Examiner m_examiner;
+    NonFiniteReport m_report;
+    std::vector<Suspect> m_makers;
+    std::vector<Suspect> m_given;
+    std::set<std::pair<ValueId, std::vector<NodeId>>> m_known;
+    std::unordered_set<ValueId> m_noted;
+    std::unordered_set<ValueId> m_harmless;
 };
 
-void followSpread(const Trace& trace, ValueId start, NonFiniteReport& nonFinite) {
+std::string describeAllClear(const NonFiniteReport& nonFinite, const Trace& trace) {
     const Model& model = trace.version->model;
-    // Breadth first, each with the value that it was reached from.
-    std::vector<ValueId> queue{start};
-    std::unordered_map<ValueId, ValueId> from{{start, {}}};
-    for (std::size_t next = 0; next < queue.size(); ++next)
-        for (const Use use : model.value(queue[next]).uses)
-            for (const ValueId output : model.node(holderIn(model, model.root, use.node)).outputs)
-                if (const Summary* summary = trace.summaryOf(output);
-                    summary && isNonFinite(*summary) && from.emplace(output, queue[next]).second)
-                    queue.push_back(output);
-    const auto output = std::ranges::find_if(
-        queue, [&](ValueId value) { return std::ranges::contains(model.value(value).outputOf, model.root); });
-    nonFinite.reachesOutput = output != queue.end();
-    for (ValueId value = nonFinite.reachesOutput ? *output : queue.back(); value; value = from.at(value))
-        if (!isStored(model, value) && model.value(value).producer)
-            nonFinite.path.push_back(model.value(value).producer);
-    std::ranges::reverse(nonFinite.path);
-    std::ranges::copy_if(trace.nodes, std::back_inserter(nonFinite.reached), [&](NodeId node) {
-        return std::ranges::any_of(model.node(node).outputs, [&](ValueId value) { return from.contains(value); });
-    });
+    const char* when = trace.failure ? "before the run fails" : "with these inputs";
+    std::string said = nonFinite.mask ? text("No node is at fault {}. The −Inf that {} makes only masks a Softmax.",
+                                             when, mentionAt(nonFinite.mask.node, {}, model))
+                                      : text("No node makes a NaN or an Inf {}.", when);
+    std::vector<std::string> closed;
+    Addresses addresses(model);
+    const std::map<Operator, GraphId> functions = model.functionsByOperator();
+    for (const NodeId id : trace.nodes) {
+        std::vector<GraphId> inner = bodiesOf(model.node(id));
+        if (const auto called = functions.find(model.node(id).op); called != functions.end())
+            inner.push_back(called->second);
+        if (std::ranges::any_of(inner, [&](GraphId graph) { return !trace.watched.contains(graph); }))
+            closed.push_back(addresses.mention(id));
+    }
+    return closed.empty() ? said : said + text(" Of {}, only what comes out could be seen.", listed(closed, 3));
+}
+
+std::string describeCause(NonFiniteCause cause) {
+    switch (cause) {
+    case NonFiniteCause::NanFromInf: return "from inputs that hold Inf but no NaN";
+    case NonFiniteCause::OverflowBesideInf: return "where its inputs are finite, beside the Inf that they hold";
+    case NonFiniteCause::Attribute: return "from its attribute";
+    default: return "from finite inputs";
+    }
 }
 
 } // namespace
 
 NonFiniteReport reportNonFinite(const Trace& trace, const std::stop_token& stop) {
-    const Model& model = trace.version->model;
-    Examiner examiner(trace);
-    NonFiniteReport nonFinite{examiner.first(isNonFinite, stop), examiner.first(hasNan, stop)};
-    nonFinite.culprit = nonFinite.firstNonFinite ? nonFinite.firstNonFinite : nonFinite.firstNan;
-    if (nonFinite.culprit)
-        followSpread(trace, nonFinite.culprit.value, nonFinite);
-    for (const Port& port : model.graph(model.root).outputs) {
-        if (nonFinite.reachesOutput || !examiner.holds(isNonFinite, port.value))
-            continue;
-        const ValueId origin = examiner.sourceOf(port.value);
-        const NodeId maker =
-            trace.feed.contains(origin) || isStored(model, origin) ? NodeId{} : model.value(origin).producer;
-        nonFinite = {nonFinite.firstNonFinite, nonFinite.firstNan, {maker, origin}, maker ? ValueId{} : origin};
-        followSpread(trace, origin, nonFinite);
-    }
-    return nonFinite;
+    return Inquiry(trace, stop).report();
 }
 
 std::string describe(const NonFiniteReport& nonFinite, const Trace& trace) {
     const Model& model = trace.version->model;
     if (!nonFinite.found())
-        return text("No node makes a NaN or an Inf {}.{}", trace.failure ? "before the run fails" : "with these inputs",
-                    model.allGraphs().size() > 1 ? " Bodies and functions are judged by what leaves them." : "");
+        return describeAllClear(nonFinite, trace);
     const std::int64_t further = std::ssize(nonFinite.reached) - (nonFinite.source ? 0 : 1);
     const std::string spread =
         further <= 0 && !nonFinite.reachesOutput
             ? "It goes no further."
             : text("It spreads to {} and {}.", counted(std::max<std::int64_t>(further, 0), "more node"),
                    nonFinite.reachesOutput ? "reaches an output" : "reaches no output");
-    Addresses addresses(model);
+    const Spot& first = nonFinite.firstNonFinite;
     const std::string harmless =
-        nonFinite.firstNonFinite && nonFinite.firstNonFinite.node != nonFinite.culprit.node
+        first && first.node != nonFinite.culprit.node && nonFinite.reachesOutput
             ? text(" The first node to leave the finite numbers is {}, but no output has it from there.",
-                   addresses.mention(nonFinite.firstNonFinite.node))
+                   mentionAt(first.node, {}, model))
             : "";
     if (nonFinite.source)
         return text("'{}' holds a NaN or an Inf from the start. {}{}", model.value(nonFinite.source).name, spread,
                     harmless);
-    const Summary& summary = *trace.summaryOf(nonFinite.culprit.value);
-    const bool readsInf = std::ranges::any_of(readsOf(model, nonFinite.culprit.node),
-                                              [&](ValueId read) { return Examiner(trace).holds(isNonFinite, read); });
+    const Spot& culprit = nonFinite.culprit;
+    const Summary& summary = *trace.summaryAt(culprit.value, culprit.place);
     const bool overflowed = summary.type.element == ElementType::Float16 && summary.infinities > 0;
-    return text("{} makes {} from {}.{} {}{}", addresses.mention(nonFinite.culprit.node), describeNonFinite(summary),
-                readsInf ? "inputs that hold Inf but no NaN" : "finite inputs",
-                overflowed ? " float16 ends at 65,504." : "", spread, harmless);
-}
-
-std::string Breakpoints::hitAt(const Trace* trace, NodeId node) const {
-    if (nodes.contains(node))
-        return "it has a breakpoint";
-    if (!trace || trace->version->model.dialect->isConstant(trace->version->model.node(node)))
-        return "";
-    Examiner examiner(*trace);
-    for (const auto test : {isNonFinite, hasNan})
-        if (const ValueId value = onNonFinite ? examiner.startsAt(test, node) : ValueId{})
-            return "it makes " + describeNonFinite(*trace->summaryOf(value));
-    const auto isAbove = [this](const Summary& summary) {
-        return summary.infinities > 0 || summary.magnitude() > *magnitudeAbove;
-    };
-    // Only a computed value can have passed the limit at an earlier node. A large weight or input is no excuse.
-    const auto hasPassed = [&](ValueId value) {
-        const Summary* summary = trace->feed.contains(value) ? nullptr : trace->summaryOf(value);
-        return summary && isAbove(*summary);
-    };
-    const Model& model = trace->version->model;
-    if (magnitudeAbove && std::ranges::none_of(readsOf(model, node), hasPassed))
-        for (const ValueId output : model.node(node).outputs | std::views::filter(hasPassed))
-            return text("its output reaches {:.4g}",
-                        trace->summaryOf(output)->infinities > 0 ? HUGE_VAL : trace->summaryOf(output)->magnitude());
-    return "";
+    return text("{} makes {} {}.{} {}{}", mentionAt(culprit.node, culprit.place, model), describeNonFinite(summary),
+                describeCause(nonFinite.cause), overflowed ? " float16 ends at 65,504." : "", spread, harmless);
 }
 
 } // namespace netwright

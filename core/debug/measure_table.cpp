@@ -6,8 +6,8 @@
 #include "core/formats/json_file.h"
 #include "core/graph/address.h"
 
+#include "core/graph/dialect.h"
 #include <cmath>
-#include <ranges>
 
 namespace netwright {
 namespace {
@@ -96,6 +96,21 @@ NodeId nodeNamed(const std::string& name, const Model& model, Addresses& address
     }
 }
 
+/// By the module's own name and by its whole path, for the modules that are one node. A name that several have is
+/// empty.
+std::unordered_map<std::string, NodeId> nodesByModule(const Model& model) {
+    std::unordered_map<std::string, NodeId> nodes;
+    for (const NodeId id : model.graph(model.root).nodes) {
+        const std::vector<std::string> scope = model.dialect->scopeOf(model.node(id));
+        if (scope.empty() || model.dialect->isConstant(model.node(id)))
+            continue;
+        for (const std::string& name : {scope.back(), joined(scope, ".")})
+            if (const auto [known, isNew] = nodes.emplace(name, id); known->second != id)
+                known->second = {};
+    }
+    return nodes;
+}
+
 MeasureTable tableOf(std::span<const MeasuredRow> rows, const Model& model) {
     std::unordered_set<std::string_view> names;
     for (const NodeId node : model.allNodes())
@@ -103,10 +118,12 @@ MeasureTable tableOf(std::span<const MeasuredRow> rows, const Model& model) {
     for (const ValueId value : model.allValues())
         names.insert(model.value(value).name);
     Addresses addresses(model);
+    const std::unordered_map<std::string, NodeId> modules = nodesByModule(model);
     MeasureTable table;
     std::unordered_set<NodeId> seen;
     for (const auto& [name, amounts] : rows) {
-        const NodeId node = name.empty() ? NodeId{} : nodeNamed(name, model, addresses, names);
+        NodeId node = name.empty() ? NodeId{} : nodeNamed(name, model, addresses, names);
+        node = !node && modules.contains(name) ? modules.at(name) : node;
         if (!node) {
             table.unmatched.push_back("'" + name + "'");
             continue;
@@ -124,7 +141,10 @@ MeasureTable tableOf(std::span<const MeasuredRow> rows, const Model& model) {
         }
     }
     if (table.matchedRows == 0 && !rows.empty())
-        refuse("No row names a node of the model. The first is {}.", table.unmatched.front());
+        refuse("No row names a node of the model. The first is {}{}.", table.unmatched.front(),
+               model.graph(model.root).nodes.empty()
+                   ? ""
+                   : text(", and a node's name is like '{}'", addresses.of(model.graph(model.root).nodes.back())));
     if (table.measures.empty())
         refuse("It has no numbers. Each row needs a node's name, and then a number for each measure.");
     return table;

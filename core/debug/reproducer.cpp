@@ -1,13 +1,9 @@
 #include "core/debug/reproducer.h"
 
-#include "core/analysis/query/perimeter.h"
 #include "core/base/hash.h"
-#include "core/debug/findings.h"
-#include "core/edits/catalogue.h"
 #include "core/formats/open.h"
 #include "core/formats/saving.h"
 #include "core/graph/abilities.h"
-#include "core/runtime/data_files.h"
 
 namespace netwright {
 namespace {
@@ -40,41 +36,21 @@ Path inputsPathFor(const Path& target, const std::stop_token& stop) {
 
 } // namespace
 
-std::vector<FilePlan> planReproducer(const Runtime& runtime, const Trace& trace, NodeId node, const Path& target) {
-    const Model& whole = trace.version->model;
-    // A port must state a type and a rank, which the run knows where inference may not.
-    Model typed = whole;
-    std::vector<ValueId> around = readsOf(whole, node);
-    around.append_range(whole.node(node).outputs);
-    for (const ValueId value : around)
-        if (const Summary* summary = trace.summaryOf(value); summary && summary->type.kind == Type::Kind::Tensor) {
-            typed.retype(value, summary->type);
-            if (!whole.value(value).isInput && whole.value(value).outputOf.empty())
-                typed.editGraph(typed.root).typeNotes.push_back({value});
-        }
-    std::vector<std::string> inputs;
-    std::vector<std::string> outputs;
-    NamedData data;
-    Addresses addresses(whole);
-    for (const ValueId read : argumentsOf(whole, node))
-        if (!isStored(whole, read) || trace.feed.contains(read)) {
-            inputs.push_back(addresses.of(read));
-            data.emplace_back(whole.value(read).name, fetch(runtime, trace, read));
-        }
-    for (const ValueId output : whole.node(node).outputs)
-        if (output)
-            outputs.push_back(addresses.of(output));
-    const VersionPtr part = applyStep(makeVersion(std::move(typed), runtime.stop),
-                                      {"extract", {{"inputs", inputs}, {"outputs", outputs}}}, runtime.stop);
-    Model converted = convertToOnnx(part->model, runtime.stop);
-    // It is another model than its source, and so is never saved over itself.
-    converted.origin = std::make_shared<const Origin>(FileStamps(), converted.origin->all());
+std::vector<FilePlan> planReproducer(const Runtime& runtime, const Trace& trace, NodeId node, const Path& target,
+                                     const Place& place) {
+    const Excerpts excerpts(runtime, trace, place);
+    const Excerpt excerpt = excerpts.of({&node, 1});
+    return planReproducer(excerpt.model, excerpts.dataFor(excerpt), target, runtime.stop);
+}
+
+std::vector<FilePlan> planReproducer(Model model, const NamedData& data, const Path& target,
+                                     const std::stop_token& stop) {
     if (data.empty())
-        return {planSave(converted, target, runtime.stop)};
-    FilePlan inputsPlan = planData(inputsPathFor(target, runtime.stop), data);
-    inputsPlan.sources = converted.origin->all();
-    abilityOf<HasMetadata>(converted).setProperty(converted, {inputsKey, digestOfContent(inputsPlan.named.content)});
-    return {inputsPlan, planSave(converted, target, runtime.stop)};
+        return {planSave(model, target, stop)};
+    FilePlan inputsPlan = planData(inputsPathFor(target, stop), data);
+    inputsPlan.sources = model.origin->all();
+    abilityOf<HasMetadata>(model).setProperty(model, {inputsKey, digestOfContent(inputsPlan.named.content)});
+    return {inputsPlan, planSave(model, target, stop)};
 }
 
 } // namespace netwright

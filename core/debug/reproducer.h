@@ -1,11 +1,15 @@
 #pragma once
 
-#include "core/files/file_plan.h"
-#include "core/runtime/trace.h"
+#include "core/debug/excerpts.h"
 
 namespace netwright {
 
-/// The inputs that one node had in a trace, if it has any, and then that node as a model of its own.
-std::vector<FilePlan> planReproducer(const Runtime& runtime, const Trace& trace, NodeId node, const Path& target);
+/// The node alone as a model, after the file that holds the inputs that it had at that place.
+std::vector<FilePlan> planReproducer(const Runtime& runtime, const Trace& trace, NodeId node, const Path& target,
+                                     const Place& place = {});
+
+/// Any excerpt in the same way. With no data, it is the model alone.
+std::vector<FilePlan> planReproducer(Model model, const NamedData& data, const Path& target,
+                                     const std::stop_token& stop);
 
 } // namespace netwright

@@ -187,16 +187,23 @@ private:
         if (!m_options.marks)
             return;
         for (const auto& [node, mark] : *m_options.marks) {
-            const int index = m_model.find(node) && !mark.note.empty() ? m_parts.boxOf(node) : -1;
+            const int index = m_model.find(node) ? m_parts.boxOf(node) : -1;
             if (index < 0 || m_parts.boxes[index].kind == Box::Kind::Frame)
                 continue;
-            std::vector<Row>& rows = m_parts.boxes[index].rows;
-            const auto pinned = static_cast<std::size_t>(std::ranges::count(rows, Row::Kind::Pinned, &Row::kind));
-            // A node's rows are cut short from the end, and a note is not to be among those.
-            if (pinned < mostPinnedNotes)
-                rows.insert(isClosedGroup(index) ? rows.end() : rows.begin(),
-                            {Row::Kind::Pinned, metrics::clipped(mark.note, longestTitle)});
+            pin(index, mark.note);
+            // A group of the user's would else be lost inside a closed block.
+            if (isClosedGroup(index) && m_parts.boxes[index].title != shortened(mark.group, longestTitle))
+                pin(index, mark.group);
         }
+    }
+
+    void pin(int box, const std::string& note) {
+        std::vector<Row>& rows = m_parts.boxes[box].rows;
+        const Row row{Row::Kind::Pinned, metrics::clipped(note, longestTitle)};
+        const auto pinned = static_cast<std::size_t>(std::ranges::count(rows, Row::Kind::Pinned, &Row::kind));
+        // A node's rows are cut short from the end, and a note is not to be among those.
+        if (!note.empty() && pinned < mostPinnedNotes && !std::ranges::contains(rows, row.label, &Row::label))
+            rows.insert(isClosedGroup(box) ? rows.end() : rows.begin(), row);
     }
 
     void addGraph(GraphId id, int frame) {

@@ -44,6 +44,15 @@ ResolvedMarks resolved(std::span<const StoredMark> stored, const Model& model) {
     return result;
 }
 
+std::vector<NodeId> nodesMarkedWith(const UserMarks& marks, const Model& model, std::string_view part) {
+    const std::string wanted = lowercase(trimmed(part));
+    std::vector<NodeId> nodes;
+    for (const auto& [node, mark] : marks)
+        if (model.find(node) && lowercase(text("{}\n{}\n{}", mark.group, mark.note, mark.bookmark)).contains(wanted))
+            nodes.push_back(node);
+    return nodes;
+}
+
 Path marksFileBeside(const Path& model) {
     return Path(model) += ".marks.json";
 }

@@ -25,6 +25,9 @@ struct UserMark {
 /// They change the drawing, and never the model. They may name nodes that a version does not have.
 using UserMarks = std::map<NodeId, UserMark>;
 
+/// The nodes whose group, note or bookmark holds some text, in any case.
+std::vector<NodeId> nodesMarkedWith(const UserMarks& marks, const Model& model, std::string_view part);
+
 /// A mark as a file holds it.
 struct StoredMark {
     std::string address;

@@ -6,6 +6,7 @@
 #include "core/runtime/stages.h"
 #include "core/runtime/trace.h"
 
+#include "core/runtime/inside/twin_run.h"
 #include <algorithm>
 #include <array>
 #include <ranges>
@@ -52,6 +53,38 @@ struct Side {
     std::int64_t waitingBytes = 0;
 };
 
+/// By the node of the first model's main graph that they lie in.
+std::multimap<NodeId, ValueError> compareInside(const Runtime& runtime, const Version& first, const Version& second,
+                                                const Pairs<Value>& values, const std::pair<Feed, Feed>& feeds,
+                                                double tolerance) try {
+    const DeepPairs pairs = pairInside(first.model, second.model, values);
+    std::unordered_map<ValueId, ValueId> counterparts;
+    for (const ValueId value : first.model.allValues())
+        if (const Value& own = first.model.value(value); own.graph != first.model.root && own.producer)
+            if (const ValueId partner = pairs.values.secondOf(value))
+                counterparts.emplace(partner, value);
+    std::multimap<NodeId, ValueError> errors;
+    if (counterparts.empty())
+        return errors;
+    TwinRun twins(runtime, first, second, pairs, counterparts, {.tolerance = tolerance});
+    twins.run({&feeds, 1});
+    for (const Gap& gap : twins.gaps())
+        errors.emplace(gap.place.at(0).node,
+                       ValueError{gap.value, gap.worst, pairs.values.secondOf(gap.value), gap.place});
+    return errors;
+} catch (const RunFailure&) {
+    // Both have run already. Their insides do not fit in memory, or do not take probes.
+    return {};
+}
+
+InputPlan planThatGives(const Model& model, const Feed& feed, const InputPlan& whole) {
+    InputPlan plan = whole;
+    std::erase_if(plan.given, [&](const auto& entry) { return hasInput(model, entry.first) || entry.first.empty(); });
+    for (const auto& [input, datum] : feed)
+        plan.given.emplace_back(model.value(input).name, datum);
+    return plan;
+}
+
 } // namespace
 
 std::pair<Feed, Feed> feedBoth(const Runtime& runtime, const Model& first, const Model& second,
@@ -90,8 +123,9 @@ std::pair<Feed, Feed> feedBoth(const Runtime& runtime, const Model& first, const
 }
 
 std::vector<ValueError> compareValues(const Runtime& runtime, const VersionPtr& first, const VersionPtr& second,
-                                      const Pairs<Value>& values, const InputPlan& plan) {
-    const auto [ours, theirs] = feedBoth(runtime, first->model, second->model, values, plan);
+                                      const Pairs<Value>& values, const std::pair<Feed, Feed>& feeds,
+                                      double tolerance) {
+    const auto& [ours, theirs] = feeds;
     Runtime halved = runtime;
     halved.budget /= 2;
     std::array sides{Side{"first", inModel("first", [&] { return Stages(halved, first, ours); }),
@@ -119,12 +153,46 @@ std::vector<ValueError> compareValues(const Runtime& runtime, const VersionPtr& 
         }
         runtime.progress((sides[0].stages.progress() + sides[1].stages.progress()) / 2);
     }
+    const auto inner = compareInside(runtime, *first, *second, values, feeds, tolerance);
     std::vector<ValueError> ordered;
-    for (const NodeId node : sides[0].stages.nodes())
+    for (const NodeId node : sides[0].stages.nodes()) {
+        for (auto [next, last] = inner.equal_range(node); next != last; ++next)
+            ordered.push_back(next->second);
         for (const ValueId output : first->model.node(node).outputs)
             if (const auto found = errors.find(output); found != errors.end())
-                ordered.push_back({output, found->second});
+                ordered.push_back({output, found->second, values.secondOf(output)});
+    }
     return ordered;
+}
+
+Comparison compareRuns(const Runtime& runtime, const VersionPtr& first, const VersionPtr& second,
+                       const Pairs<Value>& values, const InputPlan& plan, const StepPlan& steps, double tolerance) {
+    const auto feedsFor = [&](const InputPlan& given) {
+        return feedBoth(runtime, first->model, second->model, values, given);
+    };
+    if (steps == StepPlan{})
+        return {compareValues(runtime, first, second, values, feedsFor(plan), tolerance)};
+    const Stepper stepper(first->model, plan, steps);
+    Runtime repeating = runtime;
+    repeating.repeats = true;
+    repeating.progress = [](double) {};
+    Feed ours;
+    Feed theirs;
+    for (std::int64_t step = 0;; ++step) {
+        std::pair<Feed, Feed> feeds = feedsFor(planThatGives(first->model, stepper.feedOf(step, ours), plan));
+        for (const auto& [input, output] : stepper.pairs())
+            if (const ValueId state = values.secondOf(input); state && theirs.contains(values.secondOf(output)))
+                feeds.second[state] = theirs.at(values.secondOf(output));
+        ours = inModel("first", [&] { return runAsDeclared(repeating, first, feeds.first); });
+        theirs = inModel("second", [&] { return runAsDeclared(repeating, second, feeds.second); });
+        const bool parts = std::ranges::any_of(ours, [&](const auto& entry) {
+            const auto partner = theirs.find(values.secondOf(entry.first));
+            return partner != theirs.end() && !errorBetween(entry.second, partner->second).isWithin(tolerance);
+        });
+        if (parts || step + 1 >= steps.count)
+            return {compareValues(runtime, first, second, values, feeds, tolerance), step, steps.count};
+        runtime.progress(static_cast<double>(step + 1) / static_cast<double>(steps.count));
+    }
 }
 
 const ValueError* firstDivergence(std::span<const ValueError> errors, double tolerance) {
@@ -137,12 +205,12 @@ std::string describeDivergence(const Model& first, std::span<const ValueError> e
     if (errors.empty())
         return "The two have no computed value in common.";
     if (const ValueError* found = firstDivergence(errors, tolerance))
-        return text("They first diverge at {}: {}.", Addresses(first).mention(first.value(found->value).producer),
-                    describe(found->error));
+        return text("They first diverge at {}{}: {}.", mentionAt(first.value(found->value).producer, {}, first),
+                    found->place.empty() ? "" : ", " + describe(found->place, first), describe(found->error));
     const TensorError widest =
         std::ranges::max(errors, {}, [](const ValueError& one) { return one.error.relative(); }).error;
     return text("All {} agree{}.", countOf(errors, "paired value"),
-                widest.absolute == 0 ? " exactly" : "; the worst is " + describe(widest));
+                widest.absolute == 0 ? " exactly" : "; the worst for its size is " + describe(widest));
 }
 
 } // namespace netwright

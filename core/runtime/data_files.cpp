@@ -6,18 +6,33 @@
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/open.h"
 
+#include "core/graph/tensor_data.h"
 #include <algorithm>
+#include <array>
 #include <ranges>
 
 namespace netwright {
 namespace {
 
-NamedData readFolder(const Path& folder) {
-    NamedData data;
-    for (Path file; std::filesystem::exists(file = folder / text("input_{}.pb", data.size()));) {
-        auto [name, tensor] = onnx_format::readTensor(file);
-        data.emplace_back(name, Datum::of(std::move(tensor)));
+std::pair<std::string, Datum> readOnnxValue(const Path& path, const Type& expected) {
+    if (expected.kind != Type::Kind::Sequence && expected.kind != Type::Kind::Optional) {
+        auto [name, tensor] = onnx_format::readTensor(path);
+        return {name, Datum::of(std::move(tensor))};
     }
+    const auto [name, tensors] = onnx_format::readTensors(path, expected.kind);
+    if (!tensors)
+        return {name, {}};
+    const bool holdsTensor = expected.kind == Type::Kind::Optional && tensors->size() == 1 &&
+                             (expected.contents.empty() || expected.contents.front().kind == Type::Kind::Tensor);
+    if (holdsTensor)
+        return {name, Datum::of(tensors->front())};
+    return {name, {Type::Kind::Sequence, nullptr, {std::from_range, *tensors | std::views::transform(Datum::of)}}};
+}
+
+NamedData readFolder(const Path& folder, std::span<const Type> expected) {
+    NamedData data;
+    for (Path file; std::filesystem::exists(file = folder / text("input_{}.pb", data.size()));)
+        data.push_back(readOnnxValue(file, data.size() < expected.size() ? expected[data.size()] : Type{}));
     if (data.empty())
         refuse("The folder '{}' has no input_0.pb.", folder.string());
     return data;
@@ -61,9 +76,9 @@ void flatten(const std::string& name, const Datum& datum, NamedTensors& arrays) 
 
 } // namespace
 
-NamedData readData(const Path& path) {
+NamedData readData(const Path& path, std::span<const Type> expected) {
     if (std::filesystem::is_directory(path))
-        return readFolder(path);
+        return readFolder(path, expected);
     const SourceFile file(path);
     const std::string start = file.read(0, std::min<std::int64_t>(file.size(), 256));
     if (start.starts_with("\x93NUMPY"))
@@ -71,13 +86,25 @@ NamedData readData(const Path& path) {
     if (!start.starts_with("PK")) {
         if (const std::optional<std::string> identity = start.empty() ? "empty" : mistakenIdentity(start))
             refuse("'{}' is {}.", path.string(), *identity);
-        auto [name, tensor] = onnx_format::readTensor(path);
-        return {{name, Datum::of(std::move(tensor))}};
+        return {readOnnxValue(path, expected.empty() ? Type{} : expected.front())};
     }
     NamedData data;
     for (auto& [name, tensor] : readNpz(path))
         data.emplace_back(name, Datum::of(std::move(tensor)));
     return data;
+}
+
+TensorPtr rowOf(const TensorPtr& tensor, std::int64_t row) {
+    Tensor item{tensor->element, {tensor->sizes.begin() + 1, tensor->sizes.end()}};
+    if (bitsOf(item.element) >= 8) {
+        const std::int64_t bytes = packedBytes(item.element, item.elementCount());
+        item.data = Blob(tensor->data.read(row * bytes, bytes));
+    } else {
+        const TensorPtr taken = takeAlong(tensor, 0, std::array{row});
+        item.data = taken->data;
+        item.strings = taken->strings;
+    }
+    return std::make_shared<const Tensor>(std::move(item));
 }
 
 void checkDataTarget(const Path& path) {

@@ -10,8 +10,12 @@ namespace netwright {
 /// A datum with no name goes by its position.
 using NamedData = std::vector<std::pair<std::string, Datum>>;
 
-/// An .npz or .npy file or an ONNX tensor, told from the content, or a folder of input_0.pb, input_1.pb and on.
-NamedData readData(const Path& path);
+/// An .npz or .npy file or an ONNX tensor, told from the content, or a folder of input_0.pb, input_1.pb and on. An
+/// ONNX file is read as a sequence or an optional where the `expected` type at its position is one.
+NamedData readData(const Path& path, std::span<const Type> expected = {});
+
+/// One item along a tensor's first axis, without that axis.
+TensorPtr rowOf(const TensorPtr& tensor, std::int64_t row);
 
 /// An .npz file or, by its extension, an .npy file of the one tensor.
 FilePlan planData(const Path& path, const NamedData& data);

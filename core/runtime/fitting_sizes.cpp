@@ -18,6 +18,12 @@ struct Fit {
     std::set<std::int64_t> sizesThere;
 };
 
+/// Each branch may be meant for other sizes, as for another sample rate.
+bool liesInBranch(const Model& model, NodeId node) {
+    const NodeId owner = model.graph(model.node(node).graph).owner;
+    return owner && (bodiesOf(model.node(owner)).size() > 1 || liesInBranch(model, owner));
+}
+
 Fit tryFit(Model model, const SizeValues& sizes, const Feed& given) {
     const SampleInputs samples(model, sizes, given);
     for (const ValueId id : model.allValues())
@@ -28,9 +34,9 @@ Fit tryFit(Model model, const SizeValues& sizes, const Feed& given) {
             model.declare(id, withoutShape(value.declared));
         }
     const Analysis analysis = analyze(model);
-    const auto first = std::ranges::find_if(analysis.problems, [](const Problem& problem) {
+    const auto first = std::ranges::find_if(analysis.problems, [&](const Problem& problem) {
         return problem.kind == ProblemKind::ShapeConflict && problem.severity == Severity::Error &&
-               !problem.nodes.empty();
+               !problem.nodes.empty() && !liesInBranch(model, problem.nodes.front());
     });
     if (first == analysis.problems.end())
         return {};

@@ -4,6 +4,7 @@
 #include "core/files/read_log.h"
 #include "core/runtime/typed_data.h"
 
+#include "core/graph/dialect.h"
 #include <algorithm>
 #include <ranges>
 
@@ -12,7 +13,7 @@ namespace {
 
 TensorPtr readPicture(const Path& path, const PictureInput& input, const ImageDecoder& images) {
     ReadLog::note(path, os::statusOf(path));
-    return input.tensorOf(images.decode(path, input.width(), input.height()));
+    return input.tensorOf(images.decode(path, input.width(), input.height(), input.fit()));
 }
 
 /// Numbers have no letters after a dot, and no slash.
@@ -26,8 +27,11 @@ bool isMeantAsPath(const std::string& typed, const Type& type) {
 }
 
 /// The tensors of a folder of test data go by their names if those are the inputs', and else by their numbers.
-NamedData readInputsFor(const Model& model, const Path& path) {
-    NamedData data = readData(path);
+NamedData readInputsFor(const Model& model, const Path& path, std::size_t earlier) {
+    std::vector<Type> types;
+    for (const ValueId input : fedInputs(model, model.root))
+        types.push_back(model.value(input).declared);
+    NamedData data = readData(path, std::span(types).subspan(std::min(earlier, types.size())));
     if (!std::filesystem::is_directory(path))
         return data;
     std::set<std::string> free;
@@ -53,7 +57,7 @@ Datum readSource(const InputSource& source, const std::string& name, const Type&
     }
     if (images.recognises(typed))
         return Datum::of(readPicture(typed, PictureInput(type, usual, source.picture), images));
-    NamedData data = readData(typed);
+    NamedData data = readData(typed, {&type, 1});
     if (const std::optional<Datum> whole = assemble(data, name, type))
         return *whole;
     const auto named = std::ranges::find(data | std::views::keys, name).base();
@@ -64,9 +68,19 @@ Datum readSource(const InputSource& source, const std::string& name, const Type&
 }
 
 Datum readOverride(const Trace& trace, ValueId value, const std::variant<InputSource, Datum>& data,
-                   const ImageDecoder& images) {
-    const std::string& name = trace.version->model.value(value).name;
+                   const ImageDecoder& images, const When& when) {
+    checkReachable(trace, value);
+    const Model& model = trace.version->model;
+    const std::string& name = model.value(value).name;
     const Summary* summary = trace.summaryOf(value);
+    if (const GraphId graph = model.value(value).graph; graph != model.root) {
+        if (isStored(model, value) || (model.value(value).isInput && model.graph(graph).function))
+            refuse("Inside a body or a function, only what is computed there can be overridden, which '{}' is not.",
+                   name);
+        const std::vector<PlaceView> places = trace.placesOf(graph);
+        const auto place = std::ranges::find_if(places, [&](PlaceView one) { return when.matches(one); });
+        summary = place == places.end() ? summary : trace.summaryAt(value, *place);
+    }
     const Type type =
         summary ? summary->type
                 : withSizes(trace.version->analysis.typeOf(value), sizesBoundBy(trace.version->model, trace.feed));
@@ -84,7 +98,7 @@ InputPlan readChoices(const Model& model, const InputChoices& choices, const Ima
     const std::vector<ValueId> inputs = fedInputs(model, model.root);
     for (const std::string& file : choices.files) {
         if (!images.recognises(file)) {
-            plan.given.append_range(readInputsFor(model, file));
+            plan.given.append_range(readInputsFor(model, file, plan.given.size()));
             continue;
         }
         const auto free = std::ranges::find_if(inputs, [&](ValueId input) {

@@ -2,6 +2,7 @@
 
 #include "core/runtime/pictures.h"
 #include "core/runtime/sample_inputs.h"
+#include "core/runtime/steps.h"
 #include "core/runtime/trace.h"
 
 namespace netwright {
@@ -18,18 +19,17 @@ struct InputSource {
 struct ImageDecoder {
     /// By the file's content.
     bool (*recognises)(const Path& path) = nullptr;
-    /// Rows of red, green, blue and alpha bytes. The image is scaled to cover that size, and its middle is kept.
-    std::string (*decode)(const Path& path, std::int64_t width, std::int64_t height) = nullptr;
+    Pixels (*decode)(const Path& path, std::int64_t width, std::int64_t height, PictureOptions::Fit fit) = nullptr;
 };
 
-/// The data for a value of this name and type. A picture is scaled to cover the `usual` sizes, and its middle is kept.
+/// The data for a value of this name and type. A picture is scaled to the `usual` sizes.
 Datum readSource(const InputSource& source, const std::string& name, const Type& type,
                  const std::vector<std::int64_t>& usual, const ImageDecoder& images);
 
 /// What is to take the place of a value. Its type and sizes come from the trace or, if that did not get there, from
 /// inference.
 Datum readOverride(const Trace& trace, ValueId value, const std::variant<InputSource, Datum>& data,
-                   const ImageDecoder& images);
+                   const ImageDecoder& images, const When& when = {});
 
 /// All that the user has said about the inputs, before any file is read.
 struct InputChoices {
@@ -41,6 +41,7 @@ struct InputChoices {
     SizeValues sizes;
     std::uint64_t seed = 0;
     bool generatesRest = true;
+    StepPlan steps;
 
     bool operator==(const InputChoices&) const = default;
 };

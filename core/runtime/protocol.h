@@ -1,9 +1,9 @@
 #pragma once
 
-#include "core/runtime/datum.h"
+#include "core/runtime/inside/watch.h"
 
 /// What passes between the program and the process that ONNX Runtime runs in. Requests stand alone: the worker
-/// remembers nothing, so one that has died is simply started again.
+/// remembers nothing that it needs, so one that has died is simply started again.
 namespace netwright {
 
 struct RunRequest {
@@ -26,10 +26,19 @@ struct RunRequest {
     std::int64_t spareBytes = 0;
     bool summarize = false;
     bool optimize = false;
-    /// If not empty, the run is repeated under the profiler, which writes here.
+    /// If not empty, it runs under the profiler, which writes here.
     std::string profileFolder;
-    /// In place of that, the timings just list the nodes that ran.
-    bool onlyListsNodes = false;
+    /// How often it is repeated at most, to be timed.
+    int mostTimedRuns = 0;
+
+    /// Of custom operators.
+    std::vector<std::string> libraries;
+    /// The same model is soon to be asked for again.
+    bool keepsLoaded = false;
+    /// For a model with probes.
+    std::optional<Watch> watch;
+    /// At most one other model with probes, which is run on its own inputs before each run of this one.
+    std::vector<RunRequest> reference;
 };
 
 struct RunAnswer {
@@ -42,6 +51,8 @@ struct RunAnswer {
         std::string op;
         /// In one run of the model, on average.
         double microseconds = 0;
+        /// The part of that which is not within the time of another node.
+        double outerMicroseconds = 0;
     };
 
     std::string error;
@@ -53,6 +64,11 @@ struct RunAnswer {
     /// In the order in which the nodes first ran.
     std::vector<Timing> timings;
     int timedRuns = 0;
+    double microsecondsOfRun = 0;
+    /// Also after an error. The gaps of all runs come with the first.
+    InnerRecord inside;
+    /// The answer of the reference's run, if there is one.
+    std::vector<RunAnswer> reference;
     /// For each of the further inputs, unless the model could not be loaded.
     std::vector<RunAnswer> further;
 };

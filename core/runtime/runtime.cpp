@@ -8,6 +8,7 @@
 #include "core/runtime/inputs.h"
 #include "core/runtime/runtime_error_text.h"
 
+#include "core/runtime/onnx/probes.h"
 #include <algorithm>
 #include <ranges>
 #include <set>
@@ -52,15 +53,13 @@ public:
         m_part.outputs.push_back(port == m_outputPorts.end() ? Port{value} : port->second);
     }
 
-    RunRequest::Inputs inputsIn(const Feed& feed) const {
-        RunRequest::Inputs inputs;
-        for (const ValueId input : m_inputs)
-            inputs.emplace_back(m_source.value(input).name, feed.at(input));
-        return inputs;
-    }
+    std::span<const ValueId> inputs() const { return m_inputs; }
 
     const Model& finish(bool withDeclaredTypes) {
         m_part.name = "part";
+        for (const GraphId function : m_source.functions)
+            for (const NodeId node : m_source.graph(function).nodes)
+                mark(node);
         if (withDeclaredTypes)
             std::ranges::copy_if(m_source.graph(m_source.root).typeNotes, std::back_inserter(m_part.typeNotes),
                                  [this](const Port& note) {
@@ -73,7 +72,8 @@ public:
 
 private:
     void mark(NodeId id) {
-        m_model.rename(id, markedNameOf(id));
+        if (!isProbe(m_source.node(id)))
+            m_model.rename(id, markedNameOf(id));
         for (const GraphId body : bodiesOf(m_source.node(id)))
             for (const NodeId inner : m_source.graph(body).nodes)
                 mark(inner);
@@ -82,7 +82,8 @@ private:
     void supply(ValueId id) {
         const Value& value = m_source.value(id);
         const auto fed = m_feed.find(id);
-        if ((fed == m_feed.end() && !isStored(m_source, id)) || !m_supplied.insert(id).second)
+        const bool comesAlong = isStored(m_source, id) || (value.producer && isProbe(m_source.node(value.producer)));
+        if ((fed == m_feed.end() && !comesAlong) || !m_supplied.insert(id).second)
             return;
         if (fed != m_feed.end())
             return addInput(id, fed->second);
@@ -134,32 +135,50 @@ std::string unmarked(const Model& model, std::string message) {
     for (std::size_t from = 0; (from = message.find(marker, from)) != std::string::npos; from += 1)
         if (const NodeId id = nodeMarkedIn(std::string_view(message).substr(from)); model.find(id)) {
             const std::string name = model.node(id).name.empty() ? addresses.of(id) : model.node(id).name;
-            message.replace(from, markedNameOf(id).size(), name);
+            // Inside a function, the runtime puts more around the name.
+            const std::size_t end = std::min(message.find_first_of("') ", from), message.size());
+            from = message.find_last_of("'( ", from) + 1;
+            message.replace(from, end - from, name);
             from += name.size() - 1;
         }
     return message;
 }
 
-/// Fills in the request, and returns the worker's answer even if that is an error.
-RunAnswer askWorker(const Runtime& runtime, const Model& model, std::span<const NodeId> nodes,
-                    std::span<const Feed> feeds, std::span<const ValueId> outputs, RunRequest request,
-                    bool withDeclaredTypes) {
-    PartBuilder builder(model, feeds.front());
+} // namespace
+
+Part::Part(const Runtime& runtime, const Model& model, std::span<const NodeId> nodes, const Feed& feed,
+           std::span<const ValueId> outputs, RunRequest request, bool withDeclaredTypes)
+    : m_runtime(runtime), m_request(std::move(request)) {
+    PartBuilder builder(model, feed);
     for (const NodeId node : nodes)
         builder.addNode(node);
-    for (auto&& [value, output] : std::views::zip(outputs, request.outputs)) {
+    for (auto&& [value, output] : std::views::zip(outputs, m_request.outputs)) {
         builder.addOutput(value);
         output.name = model.value(value).name;
     }
-    request.inputs = builder.inputsIn(feeds.front());
-    for (const Feed& feed : feeds.subspan(1))
-        request.furtherInputs.push_back(builder.inputsIn(feed));
-    ScratchFolder scratch;
-    request.optimize = runtime.optimize;
-    request.folder = std::filesystem::current_path().root_path().string();
-    request.model = onnx_format::encodeForRuntime(convertToOnnx(builder.finish(withDeclaredTypes), runtime.stop),
-                                                  request.folder, scratch, runtime.seed, runtime.stop);
-    return decodeAnswer(runtime.worker(encodeMessage(request), runtime.stop));
+    for (const ValueId input : builder.inputs())
+        m_inputs.emplace_back(input, model.value(input).name);
+    m_request.optimize = runtime.optimize;
+    m_request.libraries = runtime.libraries;
+    m_request.folder = std::filesystem::current_path().root_path().string();
+    m_request.model = onnx_format::encodeForRuntime(
+        convertToOnnx(builder.finish(withDeclaredTypes || runtime.optimize), runtime.stop), m_request.folder, m_scratch,
+        runtime.seed, runtime.stop);
+}
+
+RunRequest& Part::requestFor(std::span<const Feed> feeds) {
+    m_request.inputs.clear();
+    m_request.furtherInputs.clear();
+    for (const Feed& feed : feeds) {
+        RunRequest::Inputs& inputs = &feed == feeds.data() ? m_request.inputs : m_request.furtherInputs.emplace_back();
+        for (const auto& [input, name] : m_inputs)
+            inputs.emplace_back(name, feed.at(input));
+    }
+    return m_request;
+}
+
+RunAnswer Part::ask(std::span<const Feed> feeds) {
+    return decodeAnswer(m_runtime.worker(encodeMessage(requestFor(feeds)), m_runtime.stop));
 }
 
 RunFailure failureIn(const RunAnswer& answer, const Model& model) {
@@ -168,6 +187,9 @@ RunFailure failureIn(const RunAnswer& answer, const Model& model) {
     RunFailure failure(unmarked(model, runtimeErrorText(answer.error)), model.find(marked) ? marked : NodeId{},
                        answer.isUnsupported ? Unsupported : Fault);
     failure.hasLoaded = answer.hasLoaded;
+    for (const NodeId node : nodesMarkedIn(answer.error))
+        if (model.find(node) && model.node(node).graph != model.root)
+            failure.inner = node;
     return failure;
 }
 
@@ -182,8 +204,6 @@ std::expected<Feed, RunFailure> outputsIn(RunAnswer& answer, const Model& model,
     return results;
 }
 
-} // namespace
-
 std::string markedNameOf(NodeId node) {
     return text("{}{}_", marker, node.index);
 }
@@ -194,6 +214,13 @@ NodeId nodeMarkedIn(std::string_view text) {
         return {};
     text.remove_prefix(at + marker.size());
     return {parseNumber<std::uint32_t>(text.substr(0, text.find('_'))).value_or(NodeId::none)};
+}
+
+std::vector<NodeId> nodesMarkedIn(std::string_view text) {
+    std::vector<NodeId> nodes;
+    for (std::size_t at = 0; (at = text.find(marker, at)) != std::string_view::npos; ++at)
+        nodes.push_back(nodeMarkedIn(text.substr(at)));
+    return nodes;
 }
 
 std::vector<NodeId> nodesToRun(const Model& model, const Feed& feed, std::span<const ValueId> outputs) {
@@ -251,8 +278,7 @@ std::vector<ValueId> resultsOfRun(const Model& model, std::span<const ValueId> o
 
 RunAnswer runPart(const Runtime& runtime, const Model& model, std::span<const NodeId> nodes, const Feed& feed,
                   std::span<const ValueId> outputs, RunRequest request) {
-    // Declared shapes help the optimiser, but one that is stale must not stop a run that would show it to be so.
-    RunAnswer answer = askWorker(runtime, model, nodes, {&feed, 1}, outputs, std::move(request), runtime.optimize);
+    RunAnswer answer = Part(runtime, model, nodes, feed, outputs, std::move(request)).ask({&feed, 1});
     if (!answer.error.empty())
         throw failureIn(answer, model);
     return answer;
@@ -260,11 +286,10 @@ RunAnswer runPart(const Runtime& runtime, const Model& model, std::span<const No
 
 SeriesResults runSeries(const Runtime& runtime, const Model& model, const RunSeries& series) {
     ScratchFolder scratch;
-    RunAnswer answer = askWorker(runtime, model, series.nodes, series.feeds, series.outputs,
-                                 {.outputs = std::vector<RunRequest::Output>(series.outputs.size()),
-                                  .profileFolder = series.watched.empty() ? "" : scratch.path().string(),
-                                  .onlyListsNodes = true},
-                                 true);
+    const RunRequest request{.outputs = std::vector<RunRequest::Output>(series.outputs.size()),
+                             .profileFolder = series.watched.empty() ? "" : scratch.path().string()};
+    RunAnswer answer =
+        Part(runtime, model, series.nodes, series.feeds.front(), series.outputs, request, true).ask(series.feeds);
     SeriesResults results;
     for (std::size_t run = 0; run < series.feeds.size(); ++run)
         results.runs.push_back(

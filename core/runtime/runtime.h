@@ -4,6 +4,7 @@
 #include "core/graph/model.h"
 #include "core/runtime/protocol.h"
 
+#include "core/files/scratch_folder.h"
 #include <expected>
 #include <set>
 
@@ -26,6 +27,9 @@ public:
 
     NodeId node;
     Cause cause;
+    /// If `node` holds or calls the one that failed: that one, and where.
+    NodeId inner;
+    Place place;
     /// The model is known to load, so other inputs might run.
     bool hasLoaded = false;
 };
@@ -43,6 +47,12 @@ struct Runtime {
     std::function<void(double)> progress = [](double) {};
     /// For the random operators that have none of their own.
     std::uint64_t seed = 0;
+    /// Whether a plain run, too, rounds each 16-bit float to its type.
+    bool asDeclared = false;
+    /// Of custom operators.
+    std::vector<std::string> libraries;
+    /// The same runs are about to be made again, on other inputs.
+    bool repeats = false;
 };
 
 /// The nodes of the main graph that `outputs` need besides what is fed or, with no outputs, all. They are in the valid
@@ -52,18 +62,41 @@ std::vector<NodeId> nodesToRun(const Model& model, const Feed& feed, std::span<c
 /// `outputs` or, with none, the model's: each once, by ascending id.
 std::vector<ValueId> resultsOfRun(const Model& model, std::span<const ValueId> outputs);
 
-/// Runs some nodes of the main graph as a model of their own, with the weights and constants that they read. All else
-/// that they read must be fed, and a fed value replaces a computed one. `request` needs an entry for each output, whose
-/// name is filled in.
+/// Some nodes of the main graph as a model of their own, with the weights, constants and probes that they read. All
+/// else that they read must be fed, and a fed value replaces a computed one.
+class Part {
+public:
+    /// `request` needs an entry for each output, whose name is filled in. Declared types help the optimiser, but one
+    /// that is stale would stop a run that could show it to be so.
+    Part(const Runtime& runtime, const Model& model, std::span<const NodeId> nodes, const Feed& feed,
+         std::span<const ValueId> outputs, RunRequest request, bool withDeclaredTypes = false);
+
+    /// For a run on each, which must feed the same values as the first.
+    RunRequest& requestFor(std::span<const Feed> feeds);
+    /// Returns the worker's answer even if that is an error.
+    RunAnswer ask(std::span<const Feed> feeds);
+
+private:
+    const Runtime& m_runtime;
+    ScratchFolder m_scratch;
+    RunRequest m_request;
+    std::vector<std::pair<ValueId, std::string>> m_inputs;
+};
+
+/// Runs a part once, and throws if it fails.
 RunAnswer runPart(const Runtime& runtime, const Model& model, std::span<const NodeId> nodes, const Feed& feed,
                   std::span<const ValueId> outputs, RunRequest request);
+
+RunFailure failureIn(const RunAnswer& answer, const Model& model);
+/// Takes the data out of an answer.
+std::expected<Feed, RunFailure> outputsIn(RunAnswer& answer, const Model& model, std::span<const ValueId> outputs);
 
 /// Some nodes of a model to run on each of several feeds, which must feed the same values.
 struct RunSeries {
     std::vector<NodeId> nodes;
     std::vector<Feed> feeds;
     std::vector<ValueId> outputs;
-    /// Nodes at any depth of which to tell whether they ran. Those in functions must have markedNameOf as their name.
+    /// Nodes at any depth of which to tell whether they ran.
     std::set<NodeId> watched;
 };
 
@@ -84,5 +117,7 @@ std::vector<ValueId> argumentsOf(const Model& model, NodeId node);
 
 /// The node that a name in a profile or an error refers to, or the first of several.
 NodeId nodeMarkedIn(std::string_view text);
+/// All of them, outermost first.
+std::vector<NodeId> nodesMarkedIn(std::string_view text);
 
 } // namespace netwright

@@ -44,8 +44,8 @@ std::string runtimeErrorText(std::string message) {
     constexpr std::string_view inNode = "Non-zero status code returned while running ";
     if (isOutOfMemory(message))
         return "There is not enough memory.";
-    // The first node is the one that the caller names. Any after it lie in its bodies.
-    if (message.starts_with(inNode) && message.contains(status))
+    // The caller names the node, and those around it.
+    while (message.starts_with(inNode) && message.contains(status))
         message.erase(0, message.find(status) + status.size());
     message =
         replaced(replaced(replaced(message, inNode, "In the "), " node. Name:", " node "), " Status Message:", ":");

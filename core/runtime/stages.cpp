@@ -5,6 +5,7 @@
 #include "core/graph/dialect.h"
 #include "core/runtime/inputs.h"
 
+#include "core/runtime/inside/visits.h"
 #include <algorithm>
 #include <array>
 #include <ranges>
@@ -28,10 +29,20 @@ void runWithoutNodes(const Runtime& runtime, Model model) {
 
 } // namespace
 
-Stages::Stages(const Runtime& runtime, VersionPtr version, Feed feed, std::span<const ValueId> outputs)
-    : m_runtime(runtime), m_version(std::move(version)), m_model(m_version->model), m_live(std::move(feed)),
-      m_nodes(nodesToRun(m_model, m_live, outputs)) {
+Stages::Stages(const Runtime& runtime, VersionPtr version, Feed feed, std::span<const ValueId> outputs, Watch watch)
+    : m_runtime(runtime), m_version(std::move(version)), m_model(m_version->model), m_watch(std::move(watch)),
+      m_live(std::move(feed)), m_nodes(nodesToRun(m_model, m_live, outputs)) {
     const Model& model = m_version->model;
+    for (const auto& [value, datum] : m_live)
+        if (model.value(value).graph != model.root)
+            m_watch.overrides.emplace(value, datum);
+    m_watch.mostBytes = runtime.budget / 2;
+    m_probed = withProbes(*m_version, {[&](ValueId value) {
+        const bool isWanted =
+            m_watch.mostSummaries > 0 || m_watch.overrides.contains(value) || value == m_watch.captured;
+        return isWanted && model.value(value).graph != model.root ? value : ValueId{};
+    }});
+    m_live.insert_range(m_probed.feed);
     std::erase_if(m_nodes, [&](NodeId id) {
         const Node& node = model.node(id);
         return model.dialect->isConstant(node) ||
@@ -42,16 +53,22 @@ Stages::Stages(const Runtime& runtime, VersionPtr version, Feed feed, std::span<
             const Type& type = m_version->analysis.typeOf(read);
             if (m_lastRead.insert_or_assign(read, step).second && type.known() && type.kind != Type::Kind::Tensor &&
                 model.value(read).producer)
-                m_model.retype(read, withoutShape(type));
+                for (Model* typed : {&m_model, &m_probed.model})
+                    typed->retype(read, withoutShape(type));
         });
     // What is fed stays to the end, since it also takes the place of what a node makes.
     for (const ValueId fed : m_live | std::views::keys)
         m_lastRead[fed] = m_nodes.size();
-    m_sizes = sizesBoundBy(model, m_live);
+    m_sizes = sizesBoundBy(m_probed.model, m_live);
     for (const auto& [value, datum] : m_live)
         m_bytesOf[value] = datum.bytes();
-    for (const NodeId node : m_nodes)
-        m_expectedBytes = cappedSum(m_expectedBytes, estimate(node).made);
+    std::int64_t weights = 0;
+    for (const NodeId node : m_nodes) {
+        const Estimate found = estimate(node);
+        m_expectedBytes = cappedSum(m_expectedBytes, found.made);
+        weights = cappedSum(weights, found.weights);
+    }
+    m_keepsLoaded = runtime.repeats && weights <= runtime.budget / 2;
 }
 
 const Type& Stages::expectedTypeOf(ValueId value) {
@@ -81,6 +98,8 @@ Stages::Estimate Stages::estimate(NodeId id) {
         m_bytesOf[output] = std::max(estimatedBytes(expectedTypeOf(output)), known ? 0 : largestRead);
         found.made = cappedSum(found.made, m_bytesOf[output]);
         found.isWild = found.isWild || (!known && readsKnownSizes && model.dialect->traitsOf(model.node(id).op).grows);
+        // With no probe to round it, it must leave the runtime.
+        found.isWild = found.isWild || (!m_probed.hasProbes && isHalfPrecision(expectedTypeOf(output).element));
     }
     return found;
 }
@@ -112,7 +131,7 @@ std::vector<Stages::Result> Stages::advance(const std::function<bool(ValueId)>& 
             if (failure.cause == RunFailure::Cause::Exhaustion)
                 throw;
             const auto stage = std::span(m_nodes).subspan(m_next, end - m_next);
-            const NodeId named = failure.node ? holderIn(m_model, m_model.root, failure.node) : NodeId{};
+            const NodeId named = m_model.find(failure.node) ? holderIn(m_model, m_model.root, failure.node) : NodeId{};
             const auto before = static_cast<std::size_t>(std::ranges::find(stage, named) - stage.begin());
             m_suspect = before < stage.size() ? m_next + before + 1 : end;
             end = m_next + (before < stage.size() ? std::max<std::size_t>(before, 1) : stage.size() / 2);
@@ -134,8 +153,7 @@ std::vector<Stages::Result> Stages::runUpTo(std::size_t end, const std::function
                 outputs.push_back(output);
                 request.outputs.push_back({.needed = isCarried(output) || wanted(output)});
             }
-    RunAnswer answer =
-        outputs.empty() ? RunAnswer{} : runPart(m_runtime, m_model, stage, m_live, outputs, std::move(request));
+    RunAnswer answer = outputs.empty() ? RunAnswer{} : runNodes(stage, outputs, std::move(request));
 
     std::erase_if(m_live, [&](const auto& entry) { return !isCarried(entry.first); });
     std::vector<Result> results;
@@ -150,21 +168,85 @@ std::vector<Stages::Result> Stages::runUpTo(std::size_t end, const std::function
     return results;
 }
 
+RunAnswer Stages::runNodes(std::span<const NodeId> nodes, std::span<const ValueId> outputs, RunRequest request) {
+    request.keepsLoaded = m_keepsLoaded;
+    if (!m_probed.hasProbes)
+        return runPart(m_runtime, m_model, nodes, m_live, outputs, std::move(request));
+    RunRequest watching = request;
+    watching.watch = m_watch;
+    RunAnswer answer = Part(m_runtime, m_probed.model, nodes, m_live, outputs, std::move(watching)).ask({&m_live, 1});
+    if (answer.error.empty()) {
+        take(std::move(answer.inside));
+        return answer;
+    }
+    if (nodes.size() > 1)
+        throw failureIn(answer, m_model);
+    // The probes may be at fault: the runtime knows no shapes across them, and a function may change its types.
+    if (m_watch.overrides.empty() && !m_watch.captured) {
+        RunAnswer plain = Part(m_runtime, m_model, nodes, m_live, outputs, std::move(request)).ask({&m_live, 1});
+        if (plain.error.empty()) {
+            stopWatching(nodes.front());
+            return plain;
+        }
+        if (!answer.hasLoaded)
+            answer = std::move(plain);
+    }
+    take(std::move(answer.inside));
+    throw failureIn(answer, m_model);
+}
+
+void Stages::stopWatching(NodeId node) {
+    for (const GraphId graph : innerGraphsOf(m_model, m_model.node(node)))
+        if (m_probed.watched.erase(graph) > 0)
+            for (const NodeId inner : m_model.graph(graph).nodes)
+                stopWatching(inner);
+}
+
+void Stages::take(InnerRecord record) {
+    // What is left of the allowance goes to the next stage, which always gets enough for a few iterations.
+    constexpr std::int64_t fewestSummaries = 1000;
+    for (const Summaries& summaries : record.visits | std::views::values)
+        if (m_watch.mostSummaries > fewestSummaries)
+            m_watch.mostSummaries = std::max(m_watch.mostSummaries - std::ssize(summaries) / 2, fewestSummaries);
+    m_inside.visits.merge(record.visits);
+    for (const auto& [value, summary] : record.totals)
+        m_inside.totals[value].add(summary);
+    for (const auto& [graph, times] : record.timesEntered)
+        m_inside.timesEntered[graph] += times;
+    m_inside.skipsIterations = m_inside.skipsIterations || record.skipsIterations;
+    m_inside.captures.append_range(record.captures);
+}
+
+std::string Stages::describeRead(ValueId read, PlaceView place) const {
+    const auto [value, home] = homeOf(m_model, read, place);
+    const auto live = m_live.find(value);
+    const Summary* summary = innerSummaryOf(m_inside, value, home);
+    const TensorPtr tensor = live != m_live.end() ? live->second.tensor : value ? constantOf(m_model, value) : nullptr;
+    const Type type = summary                ? summary->type
+                      : live != m_live.end() ? live->second.type()
+                                             : m_version->analysis.typeOf(read);
+    const std::string content = tensor ? summarize(*tensor) : summary ? describe(*summary) : "";
+    return text("'{}' ({}{})", m_model.value(read).name, describe(type),
+                content.starts_with('[') || content.starts_with('=') ? " " + content : "");
+}
+
 RunFailure Stages::blame(NodeId node, const RunFailure& failure) const {
     if (!failure.node && failure.cause != RunFailure::Cause::Exhaustion)
         runWithoutNodes(m_runtime, m_model);
+    const NodeId failed = failure.inner ? failure.inner : node;
+    const Place place = failure.inner ? placeOfFailure(m_model, m_inside, node, failed) : Place{};
     std::vector<std::string> inputs;
-    for (const ValueId read : argumentsOf(m_model, node)) {
-        const auto live = m_live.find(read);
-        const TensorPtr tensor = live == m_live.end() ? constantOf(m_model, read) : live->second.tensor;
-        const Type type = live != m_live.end() ? live->second.type() : m_version->analysis.typeOf(read);
-        const std::string content = tensor ? summarize(*tensor) : "";
-        inputs.push_back(text("'{}' ({}{})", m_model.value(read).name, describe(type),
-                              content.starts_with('[') || content.starts_with('=') ? " " + content : ""));
-    }
-    return RunFailure(text("{} failed. {}{}", Addresses(m_model).mention(node), failure.what(),
-                           inputs.empty() ? "" : " It reads " + listed(inputs) + "."),
-                      node, failure.cause);
+    for (const ValueId read : argumentsOf(m_model, failed))
+        inputs.push_back(describeRead(read, place));
+    const std::string subject = failure.inner && place.empty() ? text("{}, inside {},", mentionAt(failed, {}, m_model),
+                                                                      mentionAt(node, {}, m_model))
+                                                               : mentionAt(failed, place, m_model);
+    RunFailure blamed(
+        text("{} failed. {}{}", subject, failure.what(), inputs.empty() ? "" : " It reads " + listed(inputs) + "."),
+        node, failure.cause);
+    blamed.inner = failure.inner;
+    blamed.place = place;
+    return blamed;
 }
 
 } // namespace netwright

@@ -11,7 +11,15 @@ RunWorker::RunWorker(const RunOptions& options, const std::stop_token& stop, std
                 options.budget,
                 stop,
                 std::move(progress),
-                options.seed} {}
+                options.seed,
+                options.asDeclared} {
+    for (const std::string& library : options.libraries) {
+        if (!std::filesystem::is_regular_file(library))
+            refuse("There is no library of custom operators at '{}'.", library);
+        // A bare name would be looked for among the system's libraries.
+        m_runtime.libraries.push_back(std::filesystem::absolute(library).string());
+    }
+}
 
 std::string RunWorker::ask(std::string_view request, const std::stop_token& stop) {
     auto answer = m_process.ask(request, m_timeLimit, stop);

@@ -10,6 +10,9 @@ struct RunOptions {
     bool optimize = false;
     std::int64_t budget = usualRunBudget;
     std::uint64_t seed = 0;
+    bool asDeclared = false;
+    /// Of custom operators. Loading one runs its code, so only the user names them, and never a file.
+    std::vector<std::string> libraries;
     /// For each answer of the worker.
     std::chrono::milliseconds timeLimit = std::chrono::minutes(10);
     Path program = os::programFolder() / "netwright-run";

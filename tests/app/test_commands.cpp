@@ -60,6 +60,15 @@ private Q_SLOTS:
         QVERIFY_CONTAINS(call("info m.onnx").output, "x  float32 n×2");
     }
 
+    void reduceRunsItsCommandWithoutAShell() {
+        m_folder.write("fails.sh", R"(test -s "$2" -a "$3" = '[$x,*]' && grep -q Mul "$1" && exit 3; exit 0)");
+        const Result found = call("reduce m.onnx -o small.onnx --json -- /bin/sh fails.sh {} {inputs} [$x,*]");
+        QCOMPARE(compact(found["nodes"]), "[{'index':1,'name':'second','op':'Mul'}]");
+        QCOMPARE(call("run small.onnx --inputs small.inputs.npz").status, 0);
+        QVERIFY_CONTAINS(call("reduce m.onnx -o small.onnx -- /bin/true {}").errors, "succeeds");
+        QVERIFY_CONTAINS(call("reduce m.onnx -o m.onnx -- /bin/false {}").errors, "would be lost");
+    }
+
     void renderColoursByATableAsUsersSaveIt() {
         const auto amounts = [this](const char* name, std::string_view table, const char* more = "") {
             m_folder.write(name, table);

@@ -33,7 +33,8 @@ VersionPtr renamed(const VersionPtr& version) {
 std::string divergenceOf(const VersionPtr& first, const VersionPtr& second, double tolerance = usualTolerance,
                          const RunOptions& options = {}) {
     const std::vector<ValueError> errors =
-        compareValues(RunWorker(options).runtime(), first, second, diffModels(first->model, second->model).values, {});
+        compareRuns(RunWorker(options).runtime(), first, second, diffModels(first->model, second->model).values, {})
+            .errors;
     const ValueError* found = firstDivergence(errors, tolerance);
     return found ? first->model.value(found->value).name : text("none of {}", errors.size());
 }
@@ -147,8 +148,9 @@ private Q_SLOTS:
 
     void bothGetWhatStandsInForAWeight() {
         const auto errorOf = [](const VersionPtr& a, const VersionPtr& b, const InputPlan& plan) {
-            return describe(
-                compareValues(RunWorker({}).runtime(), a, b, diffModels(a->model, b->model).values, plan).back().error);
+            return describe(compareRuns(RunWorker({}).runtime(), a, b, diffModels(a->model, b->model).values, plan)
+                                .errors.back()
+                                .error);
         };
         const VersionPtr listed =
             parse("g (float[1] x, float[1] w) => (float[1] y) <float[1] w = {1}> { y = Add(x, w) }");
@@ -195,7 +197,7 @@ private Q_SLOTS:
         const VersionPtr whole = parse(base);
         const VersionPtr part = edited(whole, R"([{"edit": "extract", "inputs": ["a"], "outputs": ["c"]}])");
         const std::vector<ValueError> errors =
-            compareValues(RunWorker({}).runtime(), whole, part, diffModels(whole->model, part->model).values, {});
+            compareRuns(RunWorker({}).runtime(), whole, part, diffModels(whole->model, part->model).values, {}).errors;
         QCOMPARE(whole->model.value(errors.back().value).name, "c");
         QCOMPARE(describe(errors.back().error), "equal");
     }

@@ -6,6 +6,8 @@
 #include "core/runtime/sample_inputs.h"
 #include "tests/support/running.h"
 
+#include "ui/debug/images.h"
+#include <QImage>
 #include <numeric>
 
 using namespace netwright;
@@ -171,14 +173,56 @@ private Q_SLOTS:
     }
 
     void picturesFollowTheLayout() {
-        const std::string rgba = "\x01\x02\x03\xff\x04\x05\x06\xff";
-        const auto pixels = [&](ElementType element, const std::vector<std::int64_t>& sizes, PictureOptions options) {
+        const Pixels rgba{{1, 2, 3, 255, 4, 5, 6, 255}};
+        const auto pixels = [&](ElementType element, const std::vector<std::int64_t>& sizes,
+                                const PictureOptions& options) {
             return spell(Datum::of(PictureInput(Type::tensor(element, sizes), sizes, options).tensorOf(rgba)));
         };
         QCOMPARE(pixels(ElementType::UInt8, {1, 3, 1, 2}, {}), "1, 4, 2, 5, 3, 6");
         QCOMPARE(pixels(ElementType::UInt8, {1, 2, 1, 3}, {.blueFirst = true}), "3, 2, 1, 6, 5, 4");
         QCOMPARE(pixels(ElementType::UInt8, {2, 1, 1, 2}, {}), "2, 5, 2, 5");
         QVERIFY(pixels(ElementType::Float32, {1, 3, 1, 2}, {}).starts_with("-2.10"));
+        QCOMPARE(pixels(ElementType::Int8, {1, 3, 1, 2}, {}), "-127, -124, -126, -123, -125, -122");
+        QCOMPARE(pixels(ElementType::Float32, {1, 3, 1, 2}, {.means = {1, 2, 3}, .deviations = {2}}),
+                 "0, 1.5, 0, 1.5, 0, 1.5");
+        QVERIFY_CONTAINS(refusalOf([&] { pixels(ElementType::Float32, {1, 3, 1, 2}, {.means = {1, 2}}); }),
+                         "3 channels");
+        QVERIFY_CONTAINS(refusalOf([&] {
+                             pixels(ElementType::UInt8, {1, 3, 1, 2}, {.scaling = PictureOptions::Scaling::ZeroToOne});
+                         }),
+                         "fractions");
+    }
+
+    void picturesKeepTheirColoursAndDepth() {
+        const Folder folder;
+        const auto decoded = [&](QImage image, const QColor& colour, PictureOptions::Fit fit) {
+            image.fill(colour);
+            image.save(QString::fromStdString(folder / "p.png"));
+            return qtImages().decode(folder / "p.png", 1, 3, fit).samples;
+        };
+        using enum PictureOptions::Fit;
+        using Samples = std::vector<std::uint16_t>;
+        QCOMPARE(decoded({8, 8, QImage::Format_ARGB32}, {200, 100, 50, 0}, Cover),
+                 (Samples{200, 100, 50, 0, 200, 100, 50, 0, 200, 100, 50, 0}));
+        QCOMPARE(decoded({8, 8, QImage::Format_RGB32}, {200, 100, 50}, Letterbox),
+                 (Samples{114, 114, 114, 255, 200, 100, 50, 255, 114, 114, 114, 255}));
+        QCOMPARE(decoded({1, 3, QImage::Format_RGBX64}, QColor::fromRgba64(1, 2, 3), Stretch).at(2), 3);
+    }
+
+    void sequencesAndOptionalsAreReadFromTestData() {
+        using namespace std::string_literals;
+        const Folder folder;
+        // One int32 element, in a TensorProto, and then that in the two kinds of container.
+        const std::string seven = "\x08\x01\x10\x06\x2a\x01\x07"s;
+        const Type tensor = Type::tensor(ElementType::Int32, {1});
+        const auto read = [&](const std::string& bytes, Type::Kind kind) {
+            const Type expected{.kind = kind, .contents = {tensor}};
+            return readData(folder.write("input_0.pb", bytes), {&expected, 1}).front().second;
+        };
+        QCOMPARE(spell(read("\x10\x01\x1a\x07" + seven + "\x1a\x07" + seven, Type::Kind::Sequence)), "7 | 7");
+        QCOMPARE(read("\x10\x01\x1a\x07" + seven, Type::Kind::Optional).type(), tensor);
+        QCOMPARE(read("\x0a\x01x\x10\x01", Type::Kind::Optional).kind, Type::Kind::Optional);
+        QVERIFY_CONTAINS(refusalOf([&] { read(seven, Type::Kind::Sequence); }), "sequence");
     }
 
     void slicesAndFeatureMaps() {

@@ -9,6 +9,7 @@
 #include "tests/support/random_model.h"
 #include "tests/support/running.h"
 
+#include "core/debug/breakpoints.h"
 #include <thread>
 
 using namespace netwright;
@@ -286,7 +287,40 @@ private Q_SLOTS:
             QCOMPARE(namesOf(version->model, profile.order), order);
             QVERIFY(profile.added.empty());
             QCOMPARE(profile.of(profile.order), profile.total);
+            QCOMPARE(profile.byCall.size(), syntax == called ? 4 : 0);
         }
+    }
+
+    void profilesWhatTheRuntimeExpandsOrCannotRecord() {
+        const auto profileOf = [](const Model& model, const std::map<std::string, std::string>& typed) {
+            const VersionPtr version = makeVersion(model);
+            return profileModel(RunWorker({}).runtime(), version, feedOf(version, typed));
+        };
+        Model model = parse("g (float16[64] x) => (float16[64] y) { [mish] a = Mish(x)  [exp] y = Exp(a) }")->model;
+        model.rename(Addresses(model).value("a"), "a \"quoted\" \\ name");
+        QCOMPARE(namesOf(model, profileOf(model, {}).order), "mish exp");
+
+        const Model loop = parse(nested)->model;
+        const Profile brief = profileOf(loop, {{"x", "2"}, {"rounds", "1"}});
+        const auto timeOf = [&](const Profile& profile, const char* value) {
+            return profile.microseconds.at(loop.value(Addresses(loop).value(value)).producer.index);
+        };
+        QVERIFY(timeOf(brief, "grown") >= 0 && std::isnan(timeOf(brief, "same")));
+        const Profile whole = profileOf(loop, {{"x", "2"}, {"rounds", "31000"}});
+        QCOMPARE(namesOf(loop, whole.timedWhole), "loop");
+        QVERIFY(timeOf(whole, "y") > 0 && std::isnan(timeOf(whole, "grown")));
+        QCOMPARE(humanTime(timeOf(whole, "grown")), "unknown");
+    }
+
+    void customOperatorsAreLoadedOnlyWhenNamed() {
+        const VersionPtr version = parse(R"(<ir_version: 9, opset_import: ["" : 18, "test" : 1]>
+            g (float[n] x) => (float[n] y) { a = test.Triple(x)  y = Neg(a) })");
+        const Feed feed = feedOf(version, {{"x", "1, 2"}});
+        QVERIFY_CONTAINS(refusalOf([&] { resultOf(version, feed); }), "not a registered function");
+        const RunOptions options{.libraries = {CUSTOM_OPERATORS}};
+        QCOMPARE(resultOf(version, feed, options), "-3, -6");
+        QCOMPARE(fetched(traceModel(RunWorker(options).runtime(), version, feed), "a"), "3, 6");
+        QVERIFY_CONTAINS(refusalOf([&] { resultOf(version, feed, {.libraries = {"libm.so.6"}}); }), "no library");
     }
 };
 

@@ -53,9 +53,9 @@ const std::map<std::string, void (*)(Driver&)> scenes{
     {"overview", [](Driver& user) { openExample(user, "Llama, 32 layers"); }},
     {"debugging",
      [](Driver& user) {
-         openExample(user, "An overflow");
+         openExample(user, "A NaN in a loop");
          user.menu({"Run", "Find the First NaN or Inf"});
-         Driver::waitFor([&] { return !user.selected().empty(); }, "the overflow");
+         Driver::waitFor([&] { return !user.selected().empty(); }, "the NaN");
      }},
     {"editing",
      [](Driver& user) {

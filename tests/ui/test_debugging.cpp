@@ -8,6 +8,9 @@
 
 #include <QComboBox>
 #include <QInputDialog>
+#include <QMenu>
+#include <QSlider>
+#include <QSpinBox>
 #include <QTableView>
 #include <QToolButton>
 #include <QTreeView>
@@ -34,7 +37,7 @@ void push(const QString& button) {
 }
 
 void submitInputs(Driver& user, const std::map<QString, QString>& typed) {
-    user.menu({"Run", "Inputs"});
+    user.menu({"Run", "Inputs and Steps"});
     for (const auto& [name, numbers] : typed)
         user.type(name, numbers);
     push("runWithInputs");
@@ -71,6 +74,73 @@ private Q_SLOTS:
         user.menu({"Run", "Save the Node as a Reproducer"});
         user.chooseFile(user.folder / "small.onnx");
         QTRY_VERIFY(std::filesystem::exists(user.folder / "small.inputs.npz"));
+    }
+
+    void aNanInALoopOpensAtItsIteration() {
+        Driver user;
+        user.open(example("loop-nan.onnxtxt"));
+        user.menu({"Run", "Find the First NaN or Inf"});
+        awaitPage("in the 37th iteration");
+        QCOMPARE(user.selected(), "spread");
+        QCOMPARE(Driver::find<QLabel>("IterationCaption")->text(), "Iteration 37 of 50");
+        QCOMPARE(user.view().overlay().damaged.size(), 1);
+        QTest::keyClick(Driver::find<QSlider>("Iteration"), Qt::Key_Left);
+        awaitPage("= 0.0707");
+        QCOMPARE(user.view().overlay().damaged.size(), 0);
+
+        user.press(Qt::Key_F9);
+        user.press(Qt::Key_F10);
+        QTRY_COMPARE(Driver::find<QLabel>("IterationCaption")->text(), "Iteration 1 of 50");
+        user.press(Qt::Key_F10);
+        QTRY_COMPARE(Driver::find<QLabel>("IterationCaption")->text(), "Iteration 2 of 50");
+        user.menu({"Run", "Override the Value"});
+        answerWith("nan");
+        awaitPage("Overridden");
+        QTest::keyClick(Driver::find<QSlider>("Iteration"), Qt::Key_Right);
+        awaitPage("= 0.578");
+    }
+
+    void severalStepsStopAtTheFirstOverflow() {
+        Driver user;
+        user.openText("g (float[1] x, float[1] state) => (float[1] y, float[1] stateN) { [sum] stateN = Add(x, state)  "
+                      "y = Neg(stateN) }");
+        user.menu({"Run", "Inputs and Steps"});
+        user.type("x", "1e38");
+        Driver::find<QSpinBox>("Steps")->selectAll();
+        QTest::keyClicks(Driver::find<QSpinBox>("Steps"), "9");
+        QCOMPARE(Driver::find<QComboBox>("Feed back to state")->currentText(), "from stateN");
+        push("runWithInputs");
+        awaitPage("In the 4th of 9 steps: 'sum' (Add) makes 1 Inf");
+        QTest::keyClick(Driver::find<QSlider>("Step"), Qt::Key_Left);
+        QTRY_COMPARE(Driver::find<QLabel>("StepCaption")->text(), "Step 3 of 9");
+        awaitPage("3e+38");
+    }
+
+    void anotherRuntimesValuesLeadToTheDivergence() {
+        Driver user;
+        user.openText(chain);
+        const auto number = [](double value) {
+            return Datum::of(makeTensor(ElementType::Float32, {1}, std::array{value}));
+        };
+        writeFiles(planData(user.folder / "dump.npz", {{"x", number(1)}, {"a", number(2)}, {"b", number(5)}}));
+        user.menu({"Run", "Compare with Another Runtime's Values"});
+        user.chooseFile(user.folder / "dump.npz");
+        awaitPage("They first diverge at 'square'");
+        QCOMPARE(user.selected(), "square");
+    }
+
+    void samplesLeadToTheLayerToBlame() {
+        Driver user;
+        user.openText(chain);
+        writeFiles(planData(user.folder / "all.npz",
+                            {{"x", Datum::of(makeTensor(ElementType::Float32, {2, 1}, std::array{2.0, 3.0}))}}));
+        user.menu({"Run", "Compare with a File"});
+        user.chooseFile(user.folder.save("other.onnx", parse(replaced(chain, "Log(b)", "Sqrt(b)"))->model));
+        QTRY_VERIFY(Driver::find<QPushButton>("Over Samples")->isEnabled());
+        Driver::find<QPushButton>("Over Samples")->menu()->actions().back()->trigger();
+        user.chooseFile(user.folder / "all.npz");
+        QTRY_VERIFY(Driver::find<QLabel>("comparison")->text().contains("Most to blame is 'root'"));
+        QTRY_COMPARE(Driver::find<ComparisonWindow>()->view(0).overlay().selected.size(), 1);
     }
 
     void anEdgeShowsSlicesAndExportsItsValue() {
@@ -121,6 +191,9 @@ private Q_SLOTS:
         runWith(user, {{"x", "1, 2"}, {"z", "1, 2, 3"}});
         awaitPage("It reads 'a' (float32 2) and 'z' (float32 3)");
         QCOMPARE(user.selected(), "bad");
+        user.menu({"Run", "Reduce the Failing Run"});
+        user.chooseFile(user.folder / "small.onnx");
+        QTRY_VERIFY(std::filesystem::exists(user.folder / "small.inputs.npz"));
     }
 
     void theWindowOutlivesItsWorker() {

@@ -138,6 +138,20 @@ void Canvas::showStart() {
     setViewport(start);
 }
 
+void Canvas::showFrame(const Rect& frame) {
+    constexpr double margin = 16;
+    constexpr double farthest = 0.3;
+    const Rect area = frame.grown(margin);
+    const double across = m_scene->isLeftToRight() ? height() / area.height : width() / area.width;
+    Viewport moved{.zoom = std::min(m_viewport.zoom, std::max(across, farthest))};
+    const QPointF corner = (QPointF(area.x, area.y) - m_viewport.origin) * m_viewport.zoom;
+    const auto within = [&](double at, int room, double length) {
+        return std::max(std::min(at, room - length * moved.zoom), 0.0);
+    };
+    moved.pin({area.x, area.y}, {within(corner.x(), width(), area.width), within(corner.y(), height(), area.height)});
+    setViewport(moved);
+}
+
 void Canvas::bringIntoView(const Rect& area) {
     const Rect seen = visibleArea();
     const double fitting = Viewport::zoomToFit(area, size());

@@ -49,6 +49,8 @@ public:
     void fit(const Rect& area);
     /// The whole scene if that is readable, else its top.
     void showStart();
+    /// Moves and zooms out as little as it takes to show the title of a frame, and as much of the rest as is readable.
+    void showFrame(const Rect& frame);
     /// Moves and zooms no more than it takes to make an area visible and readable.
     void bringIntoView(const Rect& area);
 

@@ -111,8 +111,12 @@ void GraphView::show(std::shared_ptr<const Scene> scene) {
         setViewport(*returning);
     else if (previous != m_drawnGraph)
         m_viewports.contains(m_drawnGraph) ? setViewport(m_viewports[m_drawnGraph]) : showStart();
-    else if (m_drawnOptions.grouped && !options.grouped)
+    else if (m_drawnOptions.grouped && (!options.grouped || (m_drawnOptions.open.empty() && !options.open.empty())))
         showStart();
+    else if (const int opened =
+                 toggled && toggled->kind != Box::Kind::Frame ? Canvas::scene().counterpartOf(*toggled) : -1;
+             opened >= 0 && Canvas::scene().boxes()[opened].kind == Box::Kind::Frame)
+        showFrame(Canvas::scene().boxes()[opened].rect);
     else if (!m_drawnOptions.focus.empty() && m_drawnOptions.focus != options.focus &&
              Viewport::zoomToFit(Canvas::scene().bounds(), size()) > 0.5)
         fit(Canvas::scene().bounds());
@@ -157,6 +161,7 @@ void GraphView::travel(int direction) {
 
 void GraphView::toggle(const Box& box) {
     m_toggled = box;
+    m_lastOpened = box.key;
     m_document.viewState().changeView([&](ViewOptions& options) {
         if (box.kind == Box::Kind::Frame)
             options.open[box.key] = false;
@@ -215,6 +220,13 @@ const Box* GraphView::closable() const {
             box.kind == Box::Kind::Frame && !box.key.empty() && toQt(box.rect).contains(toQt(bounds)))
             return &box;
     return nullptr;
+}
+
+const Box* GraphView::innermostFrame() const {
+    if (!m_document.viewState().selection().empty() || m_lastOpened.empty())
+        return closable();
+    const auto found = std::ranges::find(scene().boxes(), m_lastOpened, &Box::key);
+    return found != scene().boxes().end() && found->kind == Box::Kind::Frame ? &*found : nullptr;
 }
 
 void GraphView::refreshOverlay() {

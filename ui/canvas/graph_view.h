@@ -30,6 +30,8 @@ public:
     const Box* openable() const;
     /// The innermost open group or node around the selection, or null.
     const Box* closable() const;
+    /// The frame around the selection or, with none, the one that was opened last.
+    const Box* innermostFrame() const;
     void toggle(const Box& box);
     /// The open run around the selection or, with nothing selected, the first in the drawing; else null.
     const Box* steppable() const;
@@ -79,6 +81,7 @@ private:
     /// What to do with the viewport once the next scene is there.
     bool m_revealPending = false;
     std::optional<Box> m_toggled;
+    std::string m_lastOpened;
     std::optional<Viewport> m_returningTo;
     Viewpoints m_viewpoints;
     /// Where each graph was last looked at.

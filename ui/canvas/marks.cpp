@@ -41,10 +41,16 @@ Overlay overlayOf(const Document& document) {
         markAround(node, marks.breakpoints);
     if (const TracePtr trace = debugger.trace()) {
         markAround(trace->failure ? trace->failure->node : NodeId{}, marks.faulty);
+        markAround(trace->failure ? trace->failure->inner : NodeId{}, marks.faulty);
         markAround(debugger.nonFinite().culprit.node, marks.faulty);
+        for (const Level& level : debugger.nonFinite().culprit.place)
+            markAround(level.node, marks.faulty);
+        for (const GraphId graph : trace->watched)
+            if (debugger.chosen().isIdle(graph))
+                marks.idle.insert_range(model.graph(graph).nodes);
         for (const NodeId node : debugger.nonFinite().reached)
             for (const ValueId output : model.node(node).outputs)
-                if (const Summary* summary = trace->summaryOf(output); summary && summary->nonFinite() > 0)
+                if (const Summary* summary = debugger.chosen().summaryOf(output); summary && summary->nonFinite() > 0)
                     marks.damaged.insert(output);
     }
     marks.userMarks = document.marks().all();

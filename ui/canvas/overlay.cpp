@@ -2,17 +2,20 @@
 
 #include "core/analysis/tensors/tensor_view.h"
 
+#include "core/base/text.h"
+#include "core/runtime/agreement.h"
 #include <utility>
 
 namespace netwright {
 namespace {
 
 Marks marksOfGroup(const Overlay& overlay, std::span<const NodeId> members) {
-    Marks all{.selected = true, .removed = true, .added = true, .isWhollyColoured = true};
+    Marks all{.selected = true, .removed = true, .dimmed = true, .added = true, .isWhollyColoured = true};
     for (const NodeId node : members) {
         const Marks one = overlay.marksOf(node);
         all.selected &= one.selected;
         all.removed &= one.removed;
+        all.dimmed &= one.dimmed;
         all.added &= one.added;
         all.noted |= one.noted || one.selected || one.removed;
         all.faulty |= one.faulty;
@@ -55,7 +58,7 @@ Marks Overlay::marksOf(NodeId node) const {
                 .faulty = faulty.contains(node),
                 .firstStep = step,
                 .lastStep = step,
-                .dimmed = isDimmed && isDimmed(node),
+                .dimmed = idle.contains(node) || (isDimmed && isDimmed(node)),
                 .added = added.contains(node),
                 .changed = changed.contains(node),
                 .hasBreakpoint = breakpoints.contains(node)};
@@ -72,7 +75,7 @@ Marks Overlay::marksOf(NodeId node) const {
 
 void Overlay::sumUpFor(const Scene& scene) {
     groups.clear();
-    // Groups are not dimmed, and asking about all their nodes would take long.
+    // Asking about all the nodes of the groups would take long.
     auto dimming = std::exchange(isDimmed, nullptr);
     for (int index = 0; index < std::ssize(scene.boxes()); ++index)
         if (const Box& box = scene.boxes()[index]; !box.members.empty())
@@ -89,6 +92,18 @@ Shading shadingByTable(std::vector<double> amounts) {
             .adds = lowest == 0,
             .spell = humanNumber,
             .heat = [lowest](double amount, double highest) { return (amount - lowest) / (highest - lowest); }};
+}
+
+Shading shadingBySqnr(std::vector<double> decibels) {
+    // A group shows its highest amount, so they are negated.
+    for (double& amount : decibels)
+        amount = bestSqnr - amount;
+    constexpr double colouredRange = 30;
+    return {
+        .amounts = std::move(decibels),
+        .adds = false,
+        .spell = [](double amount) { return amount <= 0 ? "" : text("{:.0f} dB", bestSqnr - amount); },
+        .heat = [](double amount, double highest) { return amount <= 0 ? 0 : 1 - (highest - amount) / colouredRange; }};
 }
 
 } // namespace netwright

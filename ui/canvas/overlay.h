@@ -70,6 +70,8 @@ struct Overlay {
     std::unordered_set<NodeId> breakpoints;
     /// The values that a NaN or an Inf has spread to.
     std::unordered_set<ValueId> damaged;
+    /// The nodes of the branches that did not run.
+    std::unordered_set<NodeId> idle;
 
     /// Either may be null.
     std::shared_ptr<const UserMarks> userMarks;
@@ -93,5 +95,7 @@ struct Overlay {
 
 /// For the user's own numbers, which may be negative.
 Shading shadingByTable(std::vector<double> amounts);
+/// For ratios of signal to noise in dB, of which the lowest is the hottest.
+Shading shadingBySqnr(std::vector<double> decibels);
 
 } // namespace netwright

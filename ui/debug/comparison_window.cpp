@@ -13,6 +13,8 @@
 
 #include <QSplitter>
 
+#include "core/analysis/diff/inner_pairs.h"
+#include <QMenu>
 #include <algorithm>
 #include <cmath>
 #include <ranges>
@@ -52,9 +54,11 @@ ComparisonWindow::ComparisonWindow(Document& source, const ComparedModel& first,
             [this](const QModelIndex& index) { goTo(m_entries.at(index.row()).nodes); });
     connect(addList(m_errors, "Errors", "Run both to see the error at every value that they share."), &RowView::chosen,
             this, [this](const QModelIndex& index) {
-                m_documents[0]->viewState().reveal(m_documents[0]->model().root,
-                                                   {.value = m_gaps->at(index.row()).value});
+                const ValueId value = m_gaps->at(index.row()).value;
+                m_documents[0]->viewState().reveal(m_documents[0]->model().value(value).graph, {.value = value});
             });
+    m_lists->addTab(m_layers, "Blame");
+    connect(m_layers, &BlameView::chosen, this, [this](NodeId node) { goTo({node}); });
 
     auto* drawings = new QWidget;
     drawings->setLayout(m_sides);
@@ -72,7 +76,8 @@ ComparisonWindow::ComparisonWindow(Document& source, const ComparedModel& first,
     m_job.start(
         [first, second](const std::stop_token& stop) {
             const std::array versions{first.load(stop), second.load(stop)};
-            const auto diff = std::make_shared<const Diff>(diffModels(versions[0]->model, versions[1]->model, stop));
+            const auto diff = std::make_shared<Diff>(diffModels(versions[0]->model, versions[1]->model, stop));
+            addInnerPairs(*diff, versions[0]->model, versions[1]->model);
             return Loaded{versions, diff,
                           precedentFor(*versions[0], [&](NodeId node) { return diff->nodes.secondOf(node); })};
         },
@@ -101,12 +106,20 @@ QLayout* ComparisonWindow::buildControls() {
     row->addWidget(new BusyBar(m_job, "Comparing…"));
     row->addWidget(label);
     row->addWidget(m_tolerance);
-    for (QPushButton* button : {m_diverge, m_run}) {
+    for (QPushButton* button : {m_diverge, m_samples, m_run}) {
         button->setObjectName(button->text());
         button->setAutoDefault(false);
         button->setEnabled(false);
         row->addWidget(button);
     }
+    m_samples->setToolTip("Runs both on many inputs of yours, and ranks the layers by their own error");
+    m_samples->setMenu(new QMenu(m_samples));
+    const auto runOn = std::bind_front(&ComparisonWindow::runSamples, this);
+    m_samples->menu()->addAction("A Folder of Pictures or Arrays…", this,
+                                 [this, runOn] { chooseFolder(this, "Choose the Samples", runOn); });
+    m_samples->menu()->addAction("One .npz File with a Row for Each…", this, [this, runOn] {
+        chooseFile(this, "Choose the Samples", "Arrays (*.npz *.npy)", runOn);
+    });
     connect(m_run, &QPushButton::clicked, this, &ComparisonWindow::runBoth);
     connect(m_diverge, &QPushButton::clicked, this, &ComparisonWindow::goToDivergence);
     connect(m_tolerance, &QLineEdit::textEdited, this, &ComparisonWindow::presentGaps);
@@ -134,6 +147,7 @@ void ComparisonWindow::present(const Loaded& loaded) {
     m_link =
         std::make_unique<LinkedViews>(std::array{m_documents[0].get(), m_documents[1].get()}, m_views, loaded.diff);
     m_run->setEnabled(true);
+    m_samples->setEnabled(true);
     listDifferences();
     presentGaps();
     if (m_runsWhenReady)
@@ -172,6 +186,8 @@ void ComparisonWindow::annotate(int side, Overlay& overlay) const {
                                                                : std::vector<Use>())
             overlay.changed.insert(use.node);
     }
+    if (m_blame)
+        return shadeByBlame(side, overlay);
     if (!m_gaps)
         return;
     const double limit = std::max(tolerance(), 1e-12);
@@ -183,11 +199,38 @@ void ComparisonWindow::annotate(int side, Overlay& overlay) const {
                                       : std::isinf(error) ? "differs"
                                                           : text("{:.3g}%", 100 * error); },
         .heat = [limit](double error, double) { return std::log(error / limit) / std::log(1 / std::min(limit, 0.5)); }};
-    for (const auto& [value, error] : *m_gaps)
-        if (const NodeId node = model.value(side == 0 ? value : diff.values.secondOf(value)).producer)
+    for (const auto& [value, error, partner, place] : *m_gaps)
+        if (const NodeId node = model.value(side == 0 ? value : partner).producer)
             overlay.shading.amounts[node.index] =
                 std::fmax(overlay.shading.amounts[node.index],
                           error.isWithin(limit) ? 0 : std::max(error.relative(), error.worstShare));
+}
+
+void ComparisonWindow::shadeByBlame(int side, Overlay& overlay) const {
+    std::vector decibels(m_documents[side]->model().nodeCapacity(), std::nan(""));
+    for (const Blame::Layer& layer : m_blame->layers)
+        if (const NodeId node = side == 0 ? layer.node : m_loaded.diff->nodes.secondOf(layer.node))
+            decibels[node.index] = layer.ownSqnr;
+    overlay.shading = shadingBySqnr(std::move(decibels));
+}
+
+void ComparisonWindow::runSamples(const QString& path) {
+    m_job.start(
+        [job = &m_job, loaded = m_loaded, source = toPath(path), picture = m_source->debugger().inputs().picture,
+         options = m_source->debugger().options()](const std::stop_token& stop) {
+            const RunWorker worker(options, stop, Job::reporter(job, stop));
+            const auto& [first, second] = loaded.versions;
+            return blameLayers(
+                worker.runtime(), *first, *second, loaded.diff->values,
+                SampleSet(first->model, source, {.picture = picture, .generatesRest = false}, qtImages()));
+        },
+        [this](const Blame& blame) {
+            m_blame = blame;
+            m_lists->setCurrentWidget(m_layers);
+            presentGaps();
+            m_layers->present(m_loaded.versions[0], blame);
+        },
+        [this](const QString& message) { complain(message); });
 }
 
 void ComparisonWindow::runWhenReady() {
@@ -197,13 +240,15 @@ void ComparisonWindow::runWhenReady() {
 void ComparisonWindow::runBoth() {
     m_job.start(
         [job = &m_job, loaded = m_loaded, owner = m_source->version(), inputs = m_source->debugger().inputs(),
-         options = m_source->debugger().options()](const std::stop_token& stop) {
+         options = m_source->debugger().options(), limit = tolerance()](const std::stop_token& stop) {
             const RunWorker worker(options, stop, Job::reporter(job, stop));
-            return compareValues(worker.runtime(), loaded.versions[0], loaded.versions[1], loaded.diff->values,
-                                 readChoices(owner->model, inputs, qtImages()));
+            return compareRuns(worker.runtime(), loaded.versions[0], loaded.versions[1], loaded.diff->values,
+                               readChoices(owner->model, inputs, qtImages()), inputs.steps, limit);
         },
-        [this](const std::vector<ValueError>& errors) {
-            m_gaps = errors;
+        [this](const Comparison& comparison) {
+            m_gaps = comparison.errors;
+            m_when = stepPrefix(comparison.step, comparison.steps);
+            m_blame.reset();
             m_lists->setCurrentIndex(1);
             presentGaps();
             goToDivergence();
@@ -221,12 +266,17 @@ void ComparisonWindow::presentGaps() {
         return;
     const Model& first = m_documents[0]->model();
     setRole(m_summary, "");
-    m_summary->setText(
-        toLine(describe(*m_loaded.diff) + (m_gaps ? " " + describeDivergence(first, *m_gaps, tolerance()) : "")));
+    const std::string outcome = m_blame  ? describe(*m_blame, first)
+                                : m_gaps ? m_when + describeDivergence(first, *m_gaps, tolerance())
+                                         : "";
+    m_summary->setText(toLine(describe(*m_loaded.diff) + " " + outcome).trimmed());
     m_diverge->setEnabled(m_gaps && firstDivergence(*m_gaps, tolerance()));
     m_errors.setRows(m_gaps ? m_gaps->size() : 0, [this, &first](int row) {
-        const auto& [value, error] = m_gaps->at(row);
-        return RowList::Row{toLine(first.value(value).name), toQt(describe(error)), {}, error.isWithin(tolerance())};
+        const auto& [value, error, partner, place] = m_gaps->at(row);
+        const bool agrees = error.isWithin(tolerance());
+        return RowList::Row{toLine(place.empty() ? first.value(value).name : Addresses(first).of(value)),
+                            toQt(describe(error)),
+                            place.empty() || agrees ? "" : toToolTip(toQt("First " + describe(place, first))), agrees};
     });
     for (GraphView* view : m_views)
         view->refreshOverlay();
@@ -234,7 +284,7 @@ void ComparisonWindow::presentGaps() {
 
 void ComparisonWindow::goTo(std::array<NodeId, 2> nodes) {
     if (const int side = nodes[0] ? 0 : 1; nodes[side])
-        m_documents[side]->viewState().reveal(m_documents[side]->model().root, {{nodes[side]}});
+        m_documents[side]->viewState().reveal(m_documents[side]->model().node(nodes[side]).graph, {{nodes[side]}});
 }
 
 void ComparisonWindow::goToDivergence() {

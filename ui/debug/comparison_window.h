@@ -5,6 +5,7 @@
 #include "ui/debug/linked_views.h"
 #include "ui/widgets/row_view.h"
 
+#include "ui/debug/blame_view.h"
 #include <QBoxLayout>
 #include <QDialog>
 #include <QLabel>
@@ -53,7 +54,9 @@ private:
     void present(const Loaded& loaded);
     void listDifferences();
     void annotate(int side, Overlay& overlay) const;
+    void shadeByBlame(int side, Overlay& overlay) const;
     void runBoth();
+    void runSamples(const QString& path);
     void presentGaps();
     double tolerance() const;
     void goTo(std::array<NodeId, 2> nodes);
@@ -68,6 +71,9 @@ private:
     std::unique_ptr<LinkedViews> m_link;
     std::vector<Entry> m_entries;
     std::optional<std::vector<ValueError>> m_gaps;
+    /// "In the 3rd of 20 steps: ", or nothing.
+    std::string m_when;
+    std::optional<Blame> m_blame;
     bool m_runsWhenReady = false;
 
     QHBoxLayout* m_sides = new QHBoxLayout;
@@ -75,6 +81,8 @@ private:
     QLineEdit* m_tolerance = new QLineEdit;
     QPushButton* m_run = new QPushButton("Run Both");
     QPushButton* m_diverge = new QPushButton("First Divergence");
+    QPushButton* m_samples = new QPushButton("Over Samples");
+    BlameView* m_layers = new BlameView;
     QTabWidget* m_lists = new QTabWidget;
     RowList m_differences;
     RowList m_errors;

@@ -23,9 +23,11 @@ private:
     QFormLayout* addSection(const QString& heading);
     void addSources();
     void addSizes();
+    void addSteps();
+    StepPlan steps() const;
     void addPictureOptions();
     void addRunOptions();
-    QLayout* withBrowsing(QLineEdit* line);
+    QLayout* withBrowsing(QLineEdit* line, const QString& filter);
     InputChoices choices() const;
     void refreshPlaceholders();
     void confirm();
@@ -38,6 +40,13 @@ private:
     QSpinBox* m_seed = new QSpinBox;
     QComboBox* m_layout = new QComboBox(this);
     QComboBox* m_scaling = new QComboBox(this);
+    QComboBox* m_fit = new QComboBox(this);
+    QLineEdit* m_means = new QLineEdit(this);
+    QLineEdit* m_deviations = new QLineEdit(this);
+    QSpinBox* m_steps = new QSpinBox;
+    /// For each input, the output that it is fed from, after an entry for none.
+    std::vector<std::pair<ValueId, QComboBox*>> m_feedBack;
+    QLineEdit* m_library = new QLineEdit;
     QCheckBox* m_blueFirst = new QCheckBox("Blue first (BGR)", this);
     QCheckBox* m_optimize = new QCheckBox("Let ONNX Runtime optimise the graph");
     QSpinBox* m_budget = new QSpinBox;

@@ -41,8 +41,12 @@ void LinkedViews::shareSelection(int side) {
         if (partnerOf(side, node))
             partners.nodes.push_back(partnerOf(side, node));
     Document& other = *m_documents[1 - side];
-    own.nodes.size() > 1 || partners.empty() ? other.viewState().select(partners)
-                                             : other.viewState().reveal(other.model().root, partners);
+    if (own.nodes.size() > 1 || partners.empty())
+        return other.viewState().select(partners);
+    const GraphId home =
+        partners.value ? other.model().value(partners.value).graph : other.model().node(partners.nodes.front()).graph;
+    const bool isInMainGraph = m_documents[side]->viewState().graph() == m_documents[side]->model().root;
+    other.viewState().reveal(isInMainGraph ? other.model().root : home, partners);
 }
 
 void LinkedViews::shareGroups(int side) {

@@ -10,6 +10,7 @@
 #include <QInputDialog>
 #include <QPointer>
 
+#include "core/debug/reduction.h"
 #include <cmath>
 
 namespace netwright {
@@ -28,6 +29,23 @@ void askForLine(QWidget* parent, Document& document, const QString& title, const
     dialog->open();
 }
 
+using PlanFromTrace = std::function<std::vector<FilePlan>(const Runtime&, const Trace&, const Path&)>;
+
+void saveFromTrace(QWidget* parent, Document& document, const QString& name, const PlanFromTrace& planFiles) {
+    const auto write = [document = QPointer(&document), trace = document.debugger().trace(),
+                        planFiles](const QString& path) {
+        if (!document)
+            return;
+        const auto plan = [trace, planFiles, target = toPath(path),
+                           options = document->debugger().options()](const std::stop_token& stop) {
+            return planFiles(RunWorker(options, stop).runtime(), *trace, target);
+        };
+        startWriting(*document, document->debugger().job(),
+                     {"The reproducer was not saved", plan, announceSaved(*document)});
+    };
+    chooseTarget(parent, "Save a Reproducer", "ONNX (*.onnx)", name, write);
+}
+
 } // namespace
 
 void runOnFile(Document& document, const QString& path) {
@@ -40,9 +58,11 @@ void runOnFile(Document& document, const QString& path) {
 }
 
 void askForOverride(QWidget* parent, Document& document, ValueId value) {
+    const bool isInside = document.model().value(value).graph != document.model().root;
     askForLine(parent, document, "Override " + toLine(document.model().value(value).name),
-               "One number for all elements, a list of numbers, or the path of an array.\nThe run goes on from there; "
-               "the model stays as it is.",
+               QString("One number for all elements, a list of numbers, or the path of an array.\nThe run goes on from "
+                       "there; the model stays as it is.") +
+                   (isInside ? "\nIt holds in the iteration or call that the Values panel shows." : ""),
                "0", [&document, value](const std::string& typed) {
                    document.debugger().overrideValue(value, InputSource{typed});
                });
@@ -61,22 +81,32 @@ void askForMagnitudeLimit(QWidget* parent, Document& document) {
                });
 }
 
-void chooseReproducer(QWidget* parent, Document& document, NodeId node) {
-    chooseTarget(parent, "Save a Reproducer", "ONNX (*.onnx)", "reproducer.onnx",
-                 [document = QPointer(&document), trace = document.debugger().trace(), node](const QString& path) {
-                     if (!document)
-                         return;
-                     const auto plan = [trace, node, target = toPath(path),
-                                        options = document->debugger().options()](const std::stop_token& stop) {
-                         return planReproducer(RunWorker(options, stop).runtime(), *trace, node, target);
-                     };
-                     startWriting(*document, document->debugger().job(),
-                                  {"The reproducer was not saved", plan, announceSaved(*document)});
-                 });
+void chooseReproducer(QWidget* parent, Document& document, NodeId node, const Place& place) {
+    saveFromTrace(parent, document, "reproducer.onnx",
+                  [node, place](const Runtime& runtime, const Trace& trace, const Path& target) {
+                      return planReproducer(runtime, trace, node, target, place);
+                  });
+}
+
+void chooseReduction(QWidget* parent, Document& document) {
+    saveFromTrace(parent, document, "reduced.onnx", planReducedFailure);
+}
+
+void chooseDump(QWidget* parent, Document& document) {
+    chooseFile(parent, "Choose Another Runtime's Values", "Arrays named after the model's values (*.npz)",
+               [document = QPointer(&document)](const QString& path) {
+                   if (document)
+                       document->debugger().compareWith(toPath(path));
+               });
 }
 
 void showNonFinitePath(Document& document) {
-    document.viewState().focusOn(document.debugger().nonFinite().path);
+    const Model& model = document.model();
+    const GraphId shown = document.viewState().scope();
+    std::vector<NodeId> path = document.debugger().nonFinite().path;
+    std::erase_if(path, [&](NodeId node) { return model.node(node).graph != shown; });
+    if (!path.empty())
+        document.viewState().focusOn(path);
 }
 
 } // namespace netwright

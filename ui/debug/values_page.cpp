@@ -7,6 +7,7 @@
 #include "ui/text.h"
 #include "ui/theme.h"
 
+#include "core/runtime/onnx/probes.h"
 #include <ranges>
 
 namespace netwright {
@@ -33,6 +34,7 @@ public:
         if (!m_trace)
             return writeOverrides();
         const bool isOverview = !subject.node && !subject.value;
+        m_place = m_debugger.chosen().placeIn(graphOf(m_document, subject));
         writeFindings(isOverview, subject);
         if (isOverview)
             writeOverview();
@@ -40,6 +42,9 @@ public:
             writeNode(subject, fetched);
         else
             writeValue(subject.value, fetched);
+        const Summary* summary = m_trace->summaryAt(subject.value, m_place);
+        if (isOverview ? m_trace->hasHalfPrecision() : summary && isHalfPrecision(summary->type.element))
+            m_details.addNote("Shown as declared: each 16-bit float is rounded to its type, as on a GPU.");
     }
 
 private:
@@ -51,9 +56,11 @@ private:
     }
 
     Piece link(ValueId id) const {
-        return link(toLine(m_model.value(id).name), [id, graph = m_document.viewState().graph()](Document& document) {
-            document.viewState().reveal(graph, {.value = id});
-        });
+        const GraphId home = m_model.value(id).graph;
+        const GraphId shown = m_document.viewState().graph();
+        const GraphId graph = m_model.encloses(home, shown) || m_model.encloses(shown, home) ? shown : home;
+        return link(toLine(m_model.value(id).name),
+                    [id, graph](Document& document) { document.viewState().reveal(graph, {.value = id}); });
     }
 
     Piece inputsLink() const {
@@ -62,27 +69,66 @@ private:
 
     void writeFindings(bool isOverview, const Subject& subject) {
         const NonFiniteReport& nonFinite = m_debugger.nonFinite();
-        if (const std::optional<RunFailure>& failure = m_trace->failure;
-            failure && (isOverview || !failure->node || failure->node == subject.node))
-            m_details.addCard(m_theme.danger, {"The run failed"}, {{toQt(failure->what()) + " "}, inputsLink()});
-        const bool isAtDamage =
-            nonFinite.source ? subject.value == nonFinite.source : subject.node == nonFinite.culprit.node;
+        const std::string when =
+            stepPrefix(m_debugger.step(), m_debugger.extents().empty() ? 1 : m_debugger.inputs().steps.count);
+        writeFailure(isOverview, subject, when);
+        if (const auto& hit = m_debugger.hit(); hit && hit->spot.isAt(subject.node, m_place))
+            m_details.addCard(m_theme.danger, {"Stopped"},
+                              {{toQt("It stops here because " + hit->reason + ". ")},
+                               link("Continue", [](Document& document) { document.debugger().goToNextHit(); })});
+        writeDivergence(isOverview, subject);
+        const bool isAtDamage = nonFinite.source
+                                    ? subject.value == nonFinite.source
+                                    : subject.node == nonFinite.culprit.node ||
+                                          std::ranges::contains(nonFinite.culprit.place, subject.node, &Level::node);
         if (nonFinite.found() && (isOverview || isAtDamage)) {
-            std::vector<Piece> details{{toQt(describe(nonFinite, *m_trace)) + "\n"}};
-            details.push_back(isOverview
+            std::vector<Piece> details{{toQt(when + describe(nonFinite, *m_trace)) + "\n"}};
+            const bool isThere = !isOverview && (nonFinite.source || nonFinite.culprit.isAt(subject.node, m_place));
+            details.push_back(!isThere
                                   ? link("Go to it", [](Document& document) { document.debugger().findNonFinite(); })
                                   : link("Show only its path", showNonFinitePath));
             if (nonFinite.culprit)
                 details.append_range(
                     std::array{Piece{" · "}, link("Save a reproducer…", [details = &m_details](Document& document) {
-                                   chooseReproducer(details, document, document.debugger().nonFinite().culprit.node);
+                                   const Spot& culprit = document.debugger().nonFinite().culprit;
+                                   chooseReproducer(details, document, culprit.node, culprit.place);
                                })});
             m_details.addCard(nonFinite.reachesOutput ? m_theme.danger : m_theme.leaving, {"First NaN or Inf"},
                               details);
         }
         if (const std::string note = describeDisturbance(*m_trace); !note.empty() && isOverview)
-            m_details.addCard(m_theme.leaving, {"Looking changes the results"}, {{toQt(note)}});
+            m_details.addCard(m_theme.leaving, {"A plain run differs"}, {{toQt(note)}});
         writeOverrides();
+    }
+
+    void writeFailure(bool isOverview, const Subject& subject, const std::string& when) {
+        const std::optional<RunFailure>& failure = m_trace->failure;
+        if (!failure || !(isOverview || !failure->node || failure->node == subject.node ||
+                          (failure->inner && failure->inner == subject.node)))
+            return;
+        std::vector<Piece> details{{toQt(when + failure->what()) + "\n"}, inputsLink()};
+        if (failure->node)
+            details.append_range(std::array{Piece{" · "}, link("Reduce to the smallest failing part…",
+                                                               std::bind_front(chooseReduction, &m_details))});
+        m_details.addCard(m_theme.danger, {"The run failed"}, details);
+    }
+
+    void writeDivergence(bool isOverview, const Subject& subject) {
+        const DumpComparison* dump = m_debugger.dump().get();
+        if (!dump)
+            return;
+        const ValueError* first = firstDivergence(dump->errors, usualDumpTolerance);
+        if (isOverview || (first && first->value == subject.value)) {
+            std::vector<Piece> details{{toQt(describe(*dump, m_model, usualDumpTolerance)) + " "}};
+            if (first && isOverview)
+                details.push_back(link(first->value));
+            return m_details.addCard(first ? m_theme.danger : m_theme.entering, {"Against the other runtime"}, details);
+        }
+        for (const auto& [found, sqnr] : std::views::zip(dump->errors, dump->sqnrs))
+            if (found.value == subject.value)
+                m_details.addCard(found.error.isWithin(usualDumpTolerance) ? m_theme.entering : m_theme.leaving,
+                                  {"Against the other runtime"},
+                                  {{toQt(describe(found.error) + " · " + describeSqnr(sqnr))}});
     }
 
     void writeOverrides() {
@@ -122,7 +168,7 @@ private:
         if (!values.empty())
             m_details.addHeading(heading, colour);
         for (const ValueId value : values | std::views::take(mostListed)) {
-            const Summary* summary = value == subject.value && fetched ? fetched : m_trace->summaryOf(value);
+            const Summary* summary = value == subject.value && fetched ? fetched : m_trace->summaryAt(value, m_place);
             m_details.addCard(summary && summary->nonFinite() > 0 ? m_theme.danger : colour, link(value),
                               {{figuresOf(value, summary)}});
         }
@@ -132,10 +178,12 @@ private:
 
     void writeOverview() {
         const std::span<const ValueId> ends = m_debugger.ends();
-        m_details.addNote(toQt(text("{}Click an edge or a node to see what it holds.",
-                                    m_trace->failure || m_debugger.nonFinite().found()
-                                        ? ""
-                                        : countOf(m_trace->nodes, "node") + " ran, and all stayed finite. ")));
+        const NonFiniteReport& nonFinite = m_debugger.nonFinite();
+        const std::string outcome = m_trace->failure || nonFinite.found() ? ""
+                                    : nonFinite.mask || m_model.allGraphs().size() > 1
+                                        ? describe(nonFinite, *m_trace) + " "
+                                        : countOf(m_trace->nodes, "node") + " ran, and all stayed finite. ";
+        m_details.addNote(toQt(outcome + "Click an edge or a node to see what it holds."));
         writeList(ends.empty() ? "Outputs" : "Run up to", m_theme.leaving,
                   ends.empty() ? valuesOf(m_model.graph(m_model.root).outputs) : std::vector(ends.begin(), ends.end()));
         writeList("Inputs", m_theme.entering, fedInputs(m_model, m_model.root));
@@ -148,7 +196,7 @@ private:
     }
 
     void writeValue(ValueId id, const Summary* fetched) {
-        const Summary* summary = fetched ? fetched : m_trace->summaryOf(id);
+        const Summary* summary = fetched ? fetched : m_trace->summaryAt(id, m_place);
         m_details.addHeading(toLine(m_model.value(id).name));
         m_details.addFact("type",
                           {toQt(describe(summary ? summary->type : m_document.version()->analysis.typeOf(id)))});
@@ -171,9 +219,20 @@ private:
     const Model& m_model;
     const Trace* m_trace;
     const Theme& m_theme;
+    PlaceView m_place;
 };
 
 } // namespace
+
+GraphId graphOf(const Document& document, const Subject& subject) {
+    const Model& model = document.model();
+    if (model.find(subject.node))
+        return model.node(subject.node).graph;
+    const GraphId shown = document.viewState().graph();
+    return model.find(subject.value) && model.encloses(shown, model.value(subject.value).graph)
+               ? model.value(subject.value).graph
+               : shown;
+}
 
 void writeValuesPage(DetailsView& details, Document& document, const Subject& subject, const Summary* fetched) {
     PageWriter(details, document).write(subject, fetched);

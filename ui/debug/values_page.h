@@ -15,6 +15,9 @@ struct Subject {
     bool operator==(const Subject&) const = default;
 };
 
+/// The graph in which it is looked at.
+GraphId graphOf(const Document& document, const Subject& subject);
+
 /// How the run went, and the figures of the subject. `fetched` stands in for a value that the trace has none of.
 void writeValuesPage(DetailsView& details, Document& document, const Subject& subject, const Summary* fetched);
 

@@ -59,6 +59,8 @@ ValuesPanel::ValuesPanel(QAction* run, QAction* inputs, QWidget* parent)
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(0, 0, 0, 0);
     layout->setSpacing(0);
+    layout->addWidget(m_steps);
+    layout->addWidget(m_places);
     layout->addWidget(m_details, 7);
     layout->addWidget(m_remark);
     layout->addWidget(new BusyBar(m_fetchJob, "Computing…"), 0, Qt::AlignHCenter);
@@ -74,11 +76,19 @@ ValuesPanel::ValuesPanel(QAction* run, QAction* inputs, QWidget* parent)
     m_delay.setInterval(30);
     connect(&m_delay, &QTimer::timeout, this, &ValuesPanel::refresh);
     connect(m_item, &QComboBox::activated, this, &ValuesPanel::chart);
+    connect(m_steps, &TimeSlider::chosen, this, [this](int step) { document()->debugger().showStep(step); });
+    connect(m_places, &TimeSlider::chosen, this, [this](int position) {
+        Debugger& debugger = document()->debugger();
+        if (const auto places = debugger.chosen().placesOf(graphOf(*document(), m_subject));
+            position < std::ssize(places))
+            debugger.choosePlace({std::from_range, places[position]});
+    });
     present({});
 }
 
 void ValuesPanel::attach() {
     follow(&ViewState::selectionChanged, &ValuesPanel::followSelection);
+    follow(&ViewState::graphChanged, &ValuesPanel::followSelection);
     follow(&Debugger::runChanged, &ValuesPanel::refreshSoon);
     refresh();
     if (document())
@@ -116,7 +126,11 @@ void ValuesPanel::refresh() {
     m_delay.stop();
     const TracePtr trace = document() && isOnShow() ? document()->debugger().trace() : nullptr;
     const ValueId value = trace ? m_subject.value : ValueId{};
-    if (const std::pair wanted(trace, value); std::exchange(m_fetched, wanted) != wanted) {
+    const PlaceView chosen =
+        trace ? document()->debugger().chosen().placeIn(graphOf(*document(), m_subject)) : PlaceView();
+    const Place place(std::from_range, value ? upTo(chosen, trace->version->model.value(value).graph) : PlaceView());
+    const bool isElsewhere = std::exchange(m_fetchedAt, place) != place;
+    if (const std::pair wanted(trace, value); std::exchange(m_fetched, wanted) != wanted || isElsewhere) {
         m_fetchJob.cancel();
         m_summary.reset();
         const Model* model = value ? &trace->version->model : nullptr;
@@ -129,8 +143,9 @@ void ValuesPanel::refresh() {
         else {
             present({});
             m_fetchJob.start(
-                [trace, value, options = document()->debugger().options()](const std::stop_token& stop) {
-                    const Datum datum = fetch(RunWorker(options, stop).runtime(), *trace, value);
+                [trace, value, when = whenOf(place),
+                 options = document()->debugger().options()](const std::stop_token& stop) {
+                    const Datum datum = fetch(RunWorker(options, stop).runtime(), *trace, value, when);
                     return std::pair(datum, summaryOf(datum));
                 },
                 [this](const std::pair<Datum, Summary>& found) {
@@ -145,6 +160,8 @@ void ValuesPanel::refresh() {
 }
 
 void ValuesPanel::compose() {
+    presentSteps(*m_steps, isOnShow() ? document() : nullptr, m_subject);
+    presentPlaces(*m_places, isOnShow() ? document() : nullptr, m_subject);
     m_runButtons->setVisible(!m_fetched.second);
     m_valueButtons->setVisible(static_cast<bool>(m_fetched.second));
     m_details->compose([this] {
@@ -164,11 +181,10 @@ void ValuesPanel::present(std::optional<Datum> datum, const QString& remark) {
     m_remark->setVisible(!m_remark->text().isEmpty());
     m_item->clear();
     for (const auto& [at, tensor] : tensors | std::views::take(mostItemsListed) | std::views::enumerate)
-        m_item->addItem(
-            toQt(text("{} {} of {}: {}", isInner ? "Time" : "Item", at + 1, tensors.size(), describe(tensor->type()))));
+        m_item->addItem(toQt(text("Item {} of {}: {}", at + 1, tensors.size(), describe(tensor->type()))));
     m_item->setVisible(tensors.size() > 1);
     for (QPushButton* button : m_valueButtons->findChildren<QPushButton*>())
-        button->setEnabled(!tensors.empty() && (button->objectName() != "Override" || !isInner));
+        button->setEnabled(!tensors.empty());
     chart();
 }
 

@@ -6,6 +6,7 @@
 #include "ui/tensors/charts.h"
 #include "ui/tensors/feature_map_view.h"
 
+#include "ui/debug/time_sliders.h"
 #include <QComboBox>
 #include <QTimer>
 
@@ -38,9 +39,12 @@ private:
     Subject m_subject;
     /// What `m_datum` is, or is being fetched as.
     std::pair<TracePtr, ValueId> m_fetched;
+    Place m_fetchedAt;
     std::optional<Datum> m_datum;
     std::optional<Summary> m_summary;
 
+    TimeSlider* m_steps = new TimeSlider("Step");
+    TimeSlider* m_places = new TimeSlider("Iteration");
     DetailsView* m_details = new DetailsView;
     QLabel* m_remark;
     QComboBox* m_item = new QComboBox;

@@ -30,7 +30,7 @@ void ViewState::refresh() {
 void ViewState::focusOn(const std::vector<NodeId>& nodes) {
     const Selection kept = m_selection;
     Q_EMIT aboutToReveal();
-    enter(model().root);
+    enter(nodes.empty() ? model().root : model().node(nodes.front()).graph);
     changeView([&](ViewOptions& options) { options.focus = nodes; });
     select(kept);
     Q_EMIT revealRequested();
@@ -104,7 +104,7 @@ void ViewState::colourBy(Colouring colouring) {
     Q_EMIT marksChanged();
     if (colouring == Colouring::Time)
         m_document.debugger().withProfile([] {});
-    else if (colouring > Colouring::Time && colouring != Colouring::Table)
+    else if (colouring > Colouring::Time && colouring < Colouring::Table)
         m_document.debugger().withTrace([] {});
 }
 

@@ -21,7 +21,9 @@ enum class Colouring {
     Magnitude,
     Zeros,
     NonFinite,
-    Table
+    Table,
+    /// From the values of another runtime.
+    Divergence
 };
 
 /// Which part of a document is being looked at, how it is drawn, and what is selected and marked there.
@@ -48,7 +50,7 @@ public:
     /// Selects in any graph, and brings it into view.
     void reveal(GraphId graph, Selection selection);
 
-    /// Draws only these nodes of the main graph, and keeps the selection.
+    /// Draws only these nodes of one graph, and keeps the selection.
     void focusOn(const std::vector<NodeId>& nodes);
 
     /// What the edit being set up would do.

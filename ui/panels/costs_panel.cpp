@@ -28,7 +28,7 @@ std::string summarize(std::string_view subject, const Cost& cost) {
 } // namespace
 
 double CostTable::amountOf(const CostRow& row, int column) const {
-    return column == timeColumn ? m_profile ? m_profile->of(row.nodes) : 0
+    return column == timeColumn ? m_profile ? std::fmax(m_profile->of(row.nodes), -1) : -1
            : column <= 0        ? 0
                                 : static_cast<double>(row.cost.*measures.at(column - 1));
 }
@@ -62,8 +62,8 @@ QVariant CostTable::data(const QModelIndex& index, int role) const {
     if (index.column() == 0)
         return isTip ? toToolTip(toQt(row.name + "\n" + row.detail)) : toLine(row.name);
     if (const double time = amountOf(row, timeColumn); index.column() == timeColumn)
-        return time == 0 ? ""
-                         : toQt(isTip ? text("{:.1f}% of the run", 100 * time / m_profile->total) : humanTime(time));
+        return time < 0 ? ""
+                        : toQt(isTip ? text("{:.1f}% of the run", 100 * time / m_profile->total) : humanTime(time));
     const std::int64_t amount = row.cost.*measures.at(index.column() - 1);
     return isTip ? toQt(grouped(amount)) : amount == 0 ? "" : toQt(humanCount(amount));
 }
@@ -191,7 +191,7 @@ void CostsPanel::refreshTotals() {
                            (cost.estimated ? " Dimensions and trip counts that have no number count as 1." : "") +
                            (!profile           ? ""
                             : selected.empty() ? " " + describe(*profile)
-                                               : text(" It takes {}.", humanTime(profile->of(selected))))));
+                                               : text(" Its time is {}.", humanTime(profile->of(selected))))));
 }
 
 } // namespace netwright

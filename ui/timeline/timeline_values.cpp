@@ -30,6 +30,8 @@ int TimelinePanel::nextStop(int last) const {
 
 void TimelinePanel::continueToBreakpoint() {
     setPlaying(false);
+    if (document()->debugger().mayStopInside())
+        return document()->debugger().goToNextHit();
     document()->debugger().withTrace([this, asking = document()] {
         m_continuing = asking == document() && !m_moment;
         if (asking != document() || !m_moment)
@@ -54,7 +56,7 @@ void TimelinePanel::showValues() {
     const std::string reason = reasonToStopAt(m_moment.frame);
     std::string line = reason.empty() ? "" : "Stopped, because " + reason + ". ";
     for (const ValueId output : node ? walkthrough.version()->model.node(node).outputs : std::vector<ValueId>())
-        if (const Summary* summary = debugger->trace() ? debugger->trace()->summaryOf(output) : nullptr) {
+        if (const Summary* summary = debugger->chosen().summaryOf(output)) {
             line += text("→ {} · {}", describe(summary->type), describe(*summary));
             break;
         }

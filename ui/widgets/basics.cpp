@@ -110,6 +110,12 @@ void chooseFile(QWidget* parent, const QString& title, const QString& filter, co
     dialog->open();
 }
 
+void chooseFolder(QWidget* parent, const QString& title, const FileChosen& chosen) {
+    QFileDialog* dialog = makeFileDialog(parent, title, {}, chosen);
+    dialog->setFileMode(QFileDialog::Directory);
+    dialog->open();
+}
+
 void chooseTarget(QWidget* parent, const QString& title, const QString& filter, const QString& name,
                   const FileChosen& chosen, const QString& folder) {
     QFileDialog* dialog = makeFileDialog(parent, title, filter, chosen);

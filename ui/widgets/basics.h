@@ -31,8 +31,9 @@ void confirm(QWidget* parent, const QString& title, const QString& question, con
 void showMessage(QWidget* parent, const QString& title, const QString& message);
 
 using FileChosen = std::function<void(const QString&)>;
-/// Ask for one file to read, and for one to write, without blocking. `name` gives the extension too.
+/// Ask for a file or a folder to read, and for a file to write, without blocking. `name` gives the extension too.
 void chooseFile(QWidget* parent, const QString& title, const QString& filter, const FileChosen& chosen);
+void chooseFolder(QWidget* parent, const QString& title, const FileChosen& chosen);
 void chooseTarget(QWidget* parent, const QString& title, const QString& filter, const QString& name,
                   const FileChosen& chosen, const QString& folder = {});
 

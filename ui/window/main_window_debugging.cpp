@@ -21,8 +21,9 @@ namespace netwright {
 namespace {
 
 /// In the order of Colouring.
-constexpr std::array colourings{"operator kind", "training role", "operations", "parameters",  "activation bytes",
-                                "time",          "range",         "zeros",      "NaN and Inf", "your table…"};
+constexpr std::array colourings{"operator kind",    "training role", "operations",      "parameters",
+                                "activation bytes", "time",          "range",           "zeros",
+                                "NaN and Inf",      "your table…",   "another runtime…"};
 
 void colourByMeasure(Page& page, const MeasureTable& table, std::size_t index) {
     const MeasureTable::Measure& measure = table.measures.at(index);
@@ -78,6 +79,8 @@ void MainWindow::buildDebugging() {
         QAction* action = commands.add(menu, "colour " + name, "Colour by " + name, {}, [colouring](Page& page) {
             if (colouring == Colouring::Table)
                 colourByTable(page);
+            else if (colouring == Colouring::Divergence && !page.document().debugger().dump())
+                chooseDump(&page, page.document());
             else
                 page.document().viewState().colourBy(colouring);
         });

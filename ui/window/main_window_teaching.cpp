@@ -3,6 +3,7 @@
 #include "ui/timeline/timeline_panel.h"
 #include "ui/window/main_window.h"
 
+#include "ui/debug/debugger.h"
 #include <QDockWidget>
 #include <QMenu>
 #include <QToolBar>
@@ -43,7 +44,9 @@ void MainWindow::buildTimeline() {
     addControl("stepBack", "Step Back", "F7", [timeline] { timeline->stepBy(-1); });
     addControl("stepForward", "Step Forward", "F8", [timeline] { timeline->stepBy(1); });
     QAction* proceed = commands.add(findChild<QMenu*>("Run"), "continue", "&Continue to a Breakpoint", Qt::Key_F10,
-                                    [reveal, timeline](Page&) {
+                                    [reveal, timeline](Page& page) {
+                                        if (page.document().debugger().mayStopInside())
+                                            return page.document().debugger().goToNextHit();
                                         reveal();
                                         timeline->continueToBreakpoint();
                                     });

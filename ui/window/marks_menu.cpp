@@ -6,6 +6,7 @@
 
 #include <QInputDialog>
 
+#include <QPlainTextEdit>
 #include <ranges>
 
 namespace netwright {
@@ -42,6 +43,8 @@ void askForMark(Page& page, const Question& question, std::vector<NodeId> nodes,
     dialog->setLabelText(question.label);
     dialog->setOption(QInputDialog::UsePlainTextEditForTextInput, question.takesParagraphs);
     dialog->setTextValue(toQt(question.proposal));
+    if (auto* editor = dialog->findChild<QPlainTextEdit*>())
+        editor->setLineWrapMode(QPlainTextEdit::WidgetWidth);
     dialog->resize(420, dialog->sizeHint().height());
     QObject::connect(dialog, &QInputDialog::textValueSelected, &page,
                      [&page, nodes = std::move(nodes), kind](const QString& answer) {

@@ -97,7 +97,7 @@ std::vector<Page::Crumb> Page::crumbs() {
                          }});
     }
     const auto firstGroup = std::ssize(found);
-    const Box* frame = m_view->isCurrent() ? m_view->closable() : nullptr;
+    const Box* frame = m_view->isCurrent() ? m_view->innermostFrame() : nullptr;
     for (; frame; frame = frame->frame < 0 ? nullptr : &m_view->scene().boxes()[frame->frame])
         found.insert(found.begin() + firstGroup, {toLine(frame->title), [this, box = *frame] {
                                                       if (const int now = m_view->scene().counterpartOf(box); now >= 0)

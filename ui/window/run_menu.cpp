@@ -32,9 +32,13 @@ QString needsValue(Page& page) {
                : "";
 }
 
+std::vector<ValueId> selectedResults(Page& page) {
+    return resultsOf(page.document().model(), page.document().viewState().selection());
+}
+
 QString needsOneValue(Page& page) {
-    return page.document().viewState().selection().nodes.size() > 1 || chosenValues(page).empty()
-               ? "Select one node or edge of the main graph first."
+    return page.document().viewState().selection().nodes.size() > 1 || selectedResults(page).empty()
+               ? "Select one node or edge first."
                : "";
 }
 
@@ -48,7 +52,7 @@ void addRunning(QMenu* menu, Commands& commands) {
         chooseFile(&page, "Choose the Input", inputFileFilter,
                    [&page](const QString& path) { runOnFile(page.document(), path); });
     });
-    commands.add(menu, "inputs", "&Inputs…", QKeySequence("Ctrl+Shift+I"),
+    commands.add(menu, "inputs", "&Inputs and Steps…", QKeySequence("Ctrl+Shift+I"),
                  [](Page& page) { page.document().messenger().askForInputs(); });
     const auto toggle = [](Page& page) {
         RunOptions options = debuggerOf(page).options();
@@ -65,12 +69,20 @@ void addRunning(QMenu* menu, Commands& commands) {
     commands.add(
         menu, "reproducer", "Save the Node as a Repro&ducer…", {},
         [](Page& page) {
-            chooseReproducer(&page, page.document(), page.document().viewState().selection().nodes.front());
+            const ViewState& view = page.document().viewState();
+            chooseReproducer(&page, page.document(), view.selection().nodes.front(),
+                             {std::from_range, debuggerOf(page).chosen().placeIn(view.scope())});
         },
         [](Page& page) {
             return !debuggerOf(page).trace()                                   ? "Run the model first."
                    : page.document().viewState().selection().nodes.size() != 1 ? "Select one node first."
-                                                                               : needsValue(page);
+                                                                               : "";
+        });
+    commands.add(
+        menu, "reduce", "Reduce the Failing Run…", {}, [](Page& page) { chooseReduction(&page, page.document()); },
+        [](Page& page) {
+            const TracePtr trace = debuggerOf(page).trace();
+            return trace && trace->failure && trace->failure->node ? "" : "No node has failed in a run.";
         });
     commands.add(menu, "profile", "&Profile", {}, [](Page& page) { debuggerOf(page).measure(); });
 }
@@ -112,7 +124,7 @@ void addStepping(QMenu* menu, Commands& commands) {
         [](Page& page) { return debuggerOf(page).breakpoints().empty() ? "There are none." : ""; });
     commands.add(
         menu, "override", "&Override the Value…", {},
-        [](Page& page) { askForOverride(&page, page.document(), chosenValues(page).front()); }, needsOneValue);
+        [](Page& page) { askForOverride(&page, page.document(), selectedResults(page).front()); }, needsOneValue);
     commands.add(
         menu, "clearOverrides", "Clear the Overrides", {}, [](Page& page) { debuggerOf(page).clearOverrides(); },
         [](Page& page) { return debuggerOf(page).overrides().empty() ? "There are none." : ""; });
@@ -147,6 +159,8 @@ void addComparing(QMenu* menu, Commands& commands, Workspace& workspace) {
             },
             page.document().path().isEmpty() ? "" : QFileInfo(page.document().path()).absolutePath());
     });
+    commands.add(menu, "compareDump", "Compare with Another Runtime's &Values…", {},
+                 [](Page& page) { chooseDump(&page, page.document()); });
     QMenu* sideBySide = menu->addMenu("Compare Side by Side &With");
     QObject::connect(menu, &QMenu::aboutToShow, menu, [results, sideBySide, &workspace] {
         results->clear();

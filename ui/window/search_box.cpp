@@ -57,7 +57,14 @@ void SearchBox::find(bool goToFirst) {
     if (!document() || query.empty())
         return present();
     m_job.start(
-        [version = document()->version(), query](const std::stop_token& stop) { return search(*version, query, stop); },
+        [version = document()->version(), query, marks = document()->marks().all(),
+         typed = m_line->text().toStdString()](const std::stop_token& stop) {
+            std::vector<Match> matches = search(*version, query, stop);
+            for (const NodeId node : marks ? nodesMarkedWith(*marks, version->model, typed) : std::vector<NodeId>())
+                if (!std::ranges::contains(matches, node, &Match::node))
+                    matches.push_back({.graph = version->model.node(node).graph, .node = node});
+            return matches;
+        },
         [this, goToFirst](const std::vector<Match>& matches) {
             m_matches = matches;
             present();

@@ -44,7 +44,7 @@ void addDrawingSwitches(QMenu* menu, Commands& commands) {
         commands.checkWhen(commands.add(menu, id, title, QKeySequence(shortcut), toggle),
                            [flag](Page& page) { return page.document().viewState().viewOptions().*flag; });
     };
-    addSwitch("fuse", "Fuse Idioms and La&yers", "Ctrl+U", &ViewOptions::fuse);
+    addSwitch("fuse", "Draw Idioms and La&yers as One", "Ctrl+U", &ViewOptions::fuse);
     addSwitch("hideShapeArithmetic", "&Hide Shape Arithmetic", "Ctrl+H", &ViewOptions::hideShapeArithmetic);
     addSwitch("hideTraining", "Hide Backward and Optimiser Operators", "", &ViewOptions::hideTraining);
     addSwitch("leftToRight", "Left to &Right", "Ctrl+L", &ViewOptions::leftToRight);

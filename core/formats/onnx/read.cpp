@@ -7,7 +7,6 @@
 #include "core/formats/onnx/save.h"
 #include "core/formats/onnx/text_forms.h"
 #include "core/formats/proto/size_guard.h"
-#include "core/graph/tensor_data.h"
 
 namespace netwright::onnx_format {
 namespace {
@@ -94,17 +93,6 @@ Model parse(const std::string& syntax) {
     onnx::ModelProto proto;
     parseText(TextForm::Syntax, syntax, proto);
     return decode(proto);
-}
-
-std::pair<std::string, TensorPtr> readTensor(const Path& path) {
-    const SourceFile file(path);
-    onnx::ModelProto holder;
-    onnx::TensorProto& proto = *holder.mutable_graph()->add_initializer();
-    if (file.size() > INT32_MAX || !proto.ParseFromString(file.read(0, file.size())) || proto.data_type() == 0)
-        refuse("'{}' is neither a NumPy file nor an ONNX tensor.", path.string());
-    const Model model = decode(holder, {}, path);
-    const Value& value = model.value(model.graph(model.root).weights.front());
-    return {value.name, plainForm(value.weight)};
 }
 
 } // namespace netwright::onnx_format

@@ -1,97 +1,41 @@
 #include "core/runtime/onnxruntime/session.h"
 
-#include "core/base/text.h"
+#include "core/base/error.h"
+#include "core/base/hash.h"
+#include "core/runtime/inside/comparer.h"
+#include "core/runtime/inside/recorder.h"
+#include "core/runtime/onnxruntime/probe_operators.h"
+#include "core/runtime/onnxruntime/timings.h"
+#include "core/runtime/onnxruntime/values.h"
 
-#include <nlohmann/json.hpp>
-#include <onnxruntime/core/session/onnxruntime_cxx_api.h>
 #include <onnxruntime/core/session/onnxruntime_session_options_config_keys.h>
 
-#include "core/base/error.h"
 #include <algorithm>
 #include <chrono>
-#include <fstream>
 #include <ranges>
-#include <unordered_map>
 #include <utility>
 
 namespace netwright {
 namespace {
+
+using SessionPtr = std::shared_ptr<Ort::Session>;
 
 const Ort::Env& environment() {
     static const Ort::Env shared(ORT_LOGGING_LEVEL_FATAL);
     return shared;
 }
 
-/// The runtime numbers the types as ONNX does, but has no float8e8m0 before the 2-bit ones.
-constexpr int lastSharedType = ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT4E2M1;
-static_assert(ONNX_TENSOR_ELEMENT_DATA_TYPE_UINT2 == lastSharedType + 1);
-
-ONNXTensorElementDataType runtimeTypeOf(ElementType element) {
-    const int number = std::to_underlying(element);
-    if (number == lastSharedType + 1)
-        refuse("{} inputs are not supported.", nameOf(element));
-    return static_cast<ONNXTensorElementDataType>(number > lastSharedType ? number - 1 : number);
-}
-
-ElementType elementTypeOf(int runtimeType) {
-    return static_cast<ElementType>(runtimeType > lastSharedType ? runtimeType + 1 : runtimeType);
-}
-
-Ort::Value toRuntime(const Datum& datum) {
-    if (const Tensor* tensor = datum.tensor.get()) {
-        Ort::Value value = Ort::Value::CreateTensor(Ort::AllocatorWithDefaultOptions(), tensor->sizes.data(),
-                                                    tensor->sizes.size(), runtimeTypeOf(tensor->element));
-        for (const auto& [at, string] : std::views::enumerate(tensor->strings))
-            std::ranges::copy(string, value.GetResizedStringTensorElementBuffer(at, string.size()));
-        if (tensor->data.size() > 0)
-            tensor->data.stream([into = static_cast<char*>(value.GetTensorMutableRawData())](
-                                    std::string_view block) mutable { into = std::ranges::copy(block, into).out; });
-        return value;
-    }
-    const std::vector<Ort::Value> items(std::from_range, datum.items | std::views::transform(toRuntime));
-    return datum.kind == Type::Kind::Map ? Ort::Value::CreateMap(items[0], items[1])
-                                         : Ort::Value::CreateSequence(items);
-}
-
-/// Without its data.
-Tensor outlineOf(const Ort::Value& value) {
-    const auto info = value.GetTensorTypeAndShapeInfo();
-    return {elementTypeOf(info.GetElementType()), info.GetShape()};
-}
-
-std::string_view bytesOf(const Ort::Value& value) {
-    return {static_cast<const char*>(value.GetTensorRawData()), value.GetTensorSizeInBytes()};
-}
-
-Datum fromRuntime(const Ort::Value& value) {
-    if (!value.HasValue())
-        return {};
-    if (value.IsTensor()) {
-        Tensor tensor = outlineOf(value);
-        if (tensor.element != ElementType::String)
-            tensor.data = Blob(std::string(bytesOf(value)));
-        for (std::int64_t at = 0; tensor.element == ElementType::String && at < tensor.elementCount(); ++at)
-            tensor.strings.push_back(value.GetStringTensorElement(at));
-        return Datum::of(std::make_shared<const Tensor>(std::move(tensor)));
-    }
-    ONNXType kind = ONNX_TYPE_UNKNOWN;
-    Ort::ThrowOnError(Ort::GetApi().GetValueType(value, &kind));
-    Datum datum{kind == ONNX_TYPE_MAP ? Type::Kind::Map : Type::Kind::Sequence};
-    for (std::size_t at = 0; at < value.GetCount(); ++at)
-        datum.items.push_back(fromRuntime(value.GetValue(static_cast<int>(at), Ort::AllocatorWithDefaultOptions())));
-    return datum;
-}
-
 RunAnswer::Output report(const Ort::Value& value, const RunRequest& request, bool needed, std::int64_t& spare) {
-    if (!value.HasValue() || !value.IsTensor() || outlineOf(value).element == ElementType::String) {
+    if (!value.HasValue() || !value.IsTensor() || outlineOf(value.GetConst()).element == ElementType::String) {
         const Datum datum = fromRuntime(value);
         return {summaryOf(datum), needed ? std::optional(datum) : std::nullopt};
     }
-    const Tensor outline = outlineOf(value);
+    const Tensor outline = outlineOf(value.GetConst());
     RunAnswer::Output output{{outline.type()}};
     if (request.summarize)
-        output.summary.add(outline.element, bytesOf(value), outline.elementCount());
-    if (const auto size = std::ssize(bytesOf(value)); needed || size <= std::min(request.largestSpare, spare)) {
+        output.summary.add(outline.element, bytesOf(value.GetConst()), outline.elementCount());
+    if (const auto size = std::ssize(bytesOf(value.GetConst()));
+        needed || size <= std::min(request.largestSpare, spare)) {
         spare -= size;
         output.datum = fromRuntime(value);
     }
@@ -103,6 +47,9 @@ Ort::SessionOptions optionsFor(const RunRequest& request) {
     // it, but parallel mode does without, and on one CPU stream still runs a node at a time.
     constexpr std::size_t largestModelWithReuse = 1 << 17;
     Ort::SessionOptions options;
+    // The idle threads of a session that is kept would take the processor from the next.
+    if (request.keepsLoaded)
+        options.AddConfigEntry(kOrtSessionOptionsConfigForceSpinningStop, "1");
     options.SetGraphOptimizationLevel(request.optimize ? ORT_ENABLE_ALL : ORT_DISABLE_ALL);
     options.AddConfigEntry(kOrtSessionOptionsModelExternalInitializersFileFolderPath, request.folder.c_str());
     if (request.model.size() > largestModelWithReuse)
@@ -113,28 +60,26 @@ Ort::SessionOptions optionsFor(const RunRequest& request) {
         options.EnableProfiling((Path(request.profileFolder) / "profile").c_str());
     else
         options.DisableCpuMemArena();
+    for (const std::string& library : request.libraries)
+        options.RegisterCustomOpsLibrary(library.c_str());
+    if (request.watch)
+        addProbeOperators(options);
     return options;
 }
 
-/// The first run pays for allocations and cold caches, so it only counts if there are no timed ones.
-void readTimings(const Path& file, RunAnswer& answer) {
-    constexpr std::string_view suffix = "_kernel_time";
-    std::unordered_map<std::string, std::size_t> places;
-    int runsOver = 0;
-    const auto take = [&](int depth, nlohmann::json::parse_event_t event, const nlohmann::json& parsed) {
-        if (depth != 1 || event != nlohmann::json::parse_event_t::object_end)
-            return true;
-        const std::string name = parsed.value("name", "");
-        runsOver += name == "model_run" ? 1 : 0;
-        if ((runsOver > 0 || answer.timedRuns == 0) && name.ends_with(suffix)) {
-            const auto [place, isNew] = places.emplace(name, places.size());
-            if (isNew)
-                answer.timings.push_back({name.substr(0, name.size() - suffix.size()), parsed["args"]["op_name"]});
-            answer.timings[place->second].microseconds += parsed["dur"].get<double>() / std::max(answer.timedRuns, 1);
-        }
-        return false;
+SessionPtr sessionFor(const RunRequest& request) {
+    const auto load = [&] {
+        return std::make_shared<Ort::Session>(environment(), request.model.data(), request.model.size(),
+                                              optionsFor(request));
     };
-    std::ignore = nlohmann::json::parse(std::ifstream(file), take);
+    if (!request.keepsLoaded)
+        return load();
+    constexpr std::size_t mostKept = 128;
+    static std::map<std::tuple<std::uint64_t, bool, bool>, SessionPtr> kept;
+    if (kept.size() > mostKept)
+        kept.clear();
+    SessionPtr& session = kept[{hashOf(request.model), request.optimize, request.watch.has_value()}];
+    return session ? session : session = load();
 }
 
 RunAnswer failureOf(const std::exception& error) {
@@ -171,18 +116,54 @@ RunAnswer run(Ort::Session& session, const RunRequest& request, const RunRequest
     std::int64_t spare = request.spareBytes;
     for (auto&& [value, output] : std::views::zip(outputs, request.outputs))
         answer.outputs.push_back(report(std::exchange(value, Ort::Value(nullptr)), request, output.needed, spare));
-    if (!request.profileFolder.empty() && !request.onlyListsNodes) {
-        constexpr int mostRuns = 10;
-        const auto enough = std::chrono::steady_clock::now() + std::chrono::milliseconds(300);
+    if (request.mostTimedRuns > 0) {
+        using Clock = std::chrono::steady_clock;
+        const auto start = Clock::now();
         do
             runOnce();
-        while (++answer.timedRuns < mostRuns && std::chrono::steady_clock::now() < enough);
+        while (++answer.timedRuns < request.mostTimedRuns && Clock::now() - start < std::chrono::milliseconds(300));
+        answer.microsecondsOfRun =
+            std::chrono::duration<double, std::micro>(Clock::now() - start).count() / answer.timedRuns;
     }
     return answer;
 } catch (const std::exception& error) {
     RunAnswer failure = failureOf(error);
     failure.hasLoaded = true;
     return failure;
+}
+
+RunAnswer runRecorded(Ort::Session& session, const RunRequest& request, const RunRequest::Inputs& given) {
+    if (!request.watch)
+        return run(session, request, given);
+    InnerRecorder recorder(*request.watch);
+    const Observing observing(recorder);
+    RunAnswer answer = run(session, request, given);
+    answer.inside = recorder.finish();
+    return answer;
+}
+
+RunAnswer runAgainstReference(Ort::Session& session, const RunRequest& request, const Watch& watch) {
+    const RunRequest& reference = request.reference.front();
+    const SessionPtr referenceSession = sessionFor(reference);
+    Comparer comparer(watch);
+    const Observing observing(comparer);
+    const auto compare = [&](const RunRequest::Inputs& referenceInputs, const RunRequest::Inputs& inputs) {
+        comparer.begin(Comparer::Pass::Reference);
+        RunAnswer first = run(*referenceSession, reference, referenceInputs);
+        comparer.begin(Comparer::Pass::InContext);
+        RunAnswer second = run(session, request, inputs);
+        second.reference.push_back(std::move(first));
+        if (watch.isolates && second.error.empty()) {
+            comparer.begin(Comparer::Pass::Isolated);
+            second.error = run(session, request, inputs).error;
+        }
+        return second;
+    };
+    RunAnswer answer = compare(reference.inputs, request.inputs);
+    for (const auto& [referenceInputs, inputs] : std::views::zip(reference.furtherInputs, request.furtherInputs))
+        answer.further.push_back(compare(referenceInputs, inputs));
+    answer.inside.gaps = comparer.finish();
+    return answer;
 }
 
 } // namespace
@@ -192,15 +173,19 @@ void prepareOnnxRuntime() {
 }
 
 void answerWithOnnxRuntime(const RunRequest& request, const std::function<void(const RunAnswer&)>& reply) {
-    Ort::Session session(nullptr);
+    SessionPtr session;
     RunAnswer answer;
     try {
-        session = Ort::Session(environment(), request.model.data(), request.model.size(), optionsFor(request));
-        answer = run(session, request, request.inputs);
-        for (const RunRequest::Inputs& inputs : request.furtherInputs)
-            answer.further.push_back(run(session, request, inputs));
+        session = sessionFor(request);
+        if (request.watch && !request.reference.empty()) {
+            answer = runAgainstReference(*session, request, *request.watch);
+        } else {
+            answer = runRecorded(*session, request, request.inputs);
+            for (const RunRequest::Inputs& inputs : request.furtherInputs)
+                answer.further.push_back(runRecorded(*session, request, inputs));
+        }
         if (!request.profileFolder.empty())
-            readTimings(session.EndProfilingAllocated(Ort::AllocatorWithDefaultOptions()).get(), answer);
+            readTimings(session->EndProfilingAllocated(Ort::AllocatorWithDefaultOptions()).get(), answer);
     } catch (const std::exception& error) {
         answer = failureOf(error);
     }
