@@ -28,6 +28,14 @@ void writeHeavyModel(const Path& path);
 void writeInputs(const Path& model, const Path& target);
 void writeEditedCopy(const Path& model, const Path& target);
 
+/// A Loop of 1,000 iterations through a small recurrent cell, with a NaN near its end.
+void writeLongLoop(const Path& path);
+/// A folder of generated inputs, and a copy of the model whose weights are rounded to eight bits.
+void writeSamples(const Path& model, const Path& folder, int count);
+void writeRoundedCopy(const Path& model, const Path& target);
+/// Loads the model once, and runs it on each.
+void runOnSamples(const Path& model, const Path& folder);
+
 /// A command whose time should grow with the size of its model, and no faster.
 struct GrowingJob {
     std::string name;

@@ -6,6 +6,10 @@
 #include "core/runtime/inputs.h"
 #include "tests/bench/bench.h"
 
+#include "core/graph/tensor_data.h"
+#include "core/runtime/sample_set.h"
+#include "core/workers/run_worker.h"
+#include "ui/debug/images.h"
 #include <random>
 
 namespace netwright::bench {
@@ -50,6 +54,51 @@ void writeInputs(const Path& model, const Path& target) {
     for (const auto& [input, datum] : makeFeed(opened, {}))
         data.emplace_back(opened.value(input).name, datum);
     writeFiles(planData(target, data));
+}
+
+void writeLongLoop(const Path& path) {
+    constexpr std::int64_t width = 64;
+    Model model = onnx_format::parse(R"(<ir_version: 9, opset_import: ["" : 18]> g (float[1,64] x) => (float[1,64] y)
+        <int64 rounds = {1000}, float start = {990.5}, float one = {1}> {
+        y, end = Loop<body = b (int64 i, bool go, float[1,64] h, float left) => (bool go, float[1,64] next, float less) {
+            a = MatMul(h, w)  b = Add(a, x)  gate = Sigmoid(b)  c = MatMul(x, w)  d = Add(c, h)  fresh = Tanh(d)
+            less = Sub(left, one)  root = Sqrt(less)  scaled = Div(fresh, root)  next = Mul(gate, scaled) }>(rounds, , x, start) })");
+    model.addWeight(Addresses(model).value("w"),
+                    makeTensor(ElementType::Float32, {width, width}, std::vector(width * width, 1.0 / width)));
+    onnx_format::dialect().save(model, path, {});
+}
+
+void writeSamples(const Path& model, const Path& folder, int count) {
+    const Model opened = openModel(model);
+    std::filesystem::create_directory(folder);
+    for (int sample = 0; sample < count; ++sample) {
+        NamedData data;
+        for (const auto& [input, datum] : makeFeed(opened, {.seed = static_cast<std::uint64_t>(sample)}))
+            data.emplace_back(opened.value(input).name, datum);
+        writeFiles(planData(folder / text("{}.npz", sample), data));
+    }
+}
+
+void writeRoundedCopy(const Path& model, const Path& target) {
+    Model copy = openModel(model);
+    for (const ValueId weight : std::vector(copy.graph(copy.root).weights)) {
+        const TensorPtr tensor = copy.value(weight).weight;
+        if (tensor->element == ElementType::Float32)
+            copy.replaceWeight(weight, converted(converted(tensor, ElementType::BFloat16), ElementType::Float32));
+    }
+    onnx_format::dialect().save(copy, target, {});
+}
+
+void runOnSamples(const Path& model, const Path& folder) {
+    RunWorker worker({});
+    worker.warmUp();
+    const Model opened = openModel(model);
+    const SampleSet samples(opened, folder, {}, qtImages());
+    RunSeries series{.outputs = resultsOfRun(opened, {})};
+    for (std::int64_t sample = 0; sample < samples.size(); ++sample)
+        series.feeds.push_back(makeFeed(opened, samples.planOf(sample)));
+    series.nodes = nodesToRun(opened, series.feeds.front(), {});
+    runSeries(worker.runtime(), opened, series).runs.back().value();
 }
 
 void writeEditedCopy(const Path& model, const Path& target) {

@@ -75,6 +75,23 @@ public:
         }
     }
 
+    void debugging(std::span<const std::string> models) const {
+        writeLongLoop(file("loop.onnx"));
+        compare("`run --first-nonfinite`, a Loop of 1,000 iterations",
+                onWarmFiles({m_program, "run", file("loop.onnx"), "--first-nonfinite"}), "`run`",
+                onWarmFiles({m_program, "run", file("loop.onnx")}));
+        for (const Path model : models) {
+            constexpr int samples = 64;
+            writeSamples(model, file("samples"), samples);
+            writeRoundedCopy(model, file("rounded.onnx"));
+            const Usage one = onWarmFiles({m_self, "--samples", model, file("samples")});
+            const Usage other = onWarmFiles({m_self, "--samples", file("rounded.onnx"), file("samples")});
+            compare(text("`diff` over {} samples, `{}`", samples, model.stem().string()),
+                    onWarmFiles({m_program, "diff", model, file("rounded.onnx"), "--samples", file("samples")}),
+                    "running both on them", {one.seconds + other.seconds, one.megabytes + other.megabytes});
+        }
+    }
+
     void verifying(const Path& heavy) const {
         const auto edit = [&](std::vector<std::string> words) {
             words.insert_range(words.begin(),
@@ -222,6 +239,10 @@ int main(int argc, char** argv) try {
         const Bench bench(argv[0]);
         bench.running(std::span(words).subspan(1));
         bench.running(std::array{bench.generate("heavy").string()});
+    } else if (task == "--samples") {
+        runOnSamples(words.at(1), words.at(2));
+    } else if (task == "--debugging") {
+        Bench(argv[0]).debugging(std::span(words).subspan(1));
     } else if (task == "--verifying") {
         const Bench bench(argv[0]);
         bench.verifying(bench.generate("heavy"));
@@ -248,6 +269,7 @@ int main(int argc, char** argv) try {
         inOwnProcess("--opening", words);
         inOwnProcess("--interaction", words);
         inOwnProcess("--running", words);
+        inOwnProcess("--debugging", words);
         inOwnProcess("--verifying", {});
         inOwnProcess("--growth", {});
     }
