@@ -155,12 +155,13 @@ std::string describe(const NonFiniteReport& nonFinite, const Trace& trace) {
     const Model& model = trace.version->model;
     if (!nonFinite.found())
         return describeAllClear(nonFinite, trace);
-    const std::int64_t further = std::ssize(nonFinite.reached) - (nonFinite.source ? 0 : 1);
-    const std::string spread =
-        further <= 0 && !nonFinite.reachesOutput
-            ? "It goes no further."
-            : text("It spreads to {} and {}.", counted(std::max<std::int64_t>(further, 0), "more node"),
-                   nonFinite.reachesOutput ? "reaches an output" : "reaches no output");
+    const std::int64_t further = std::ranges::count_if(nonFinite.reached, [&](NodeId node) {
+        return node != nonFinite.culprit.node && !std::ranges::contains(nonFinite.culprit.place, node, &Level::node);
+    });
+    const std::string spread = further == 0 && !nonFinite.reachesOutput
+                                   ? "It goes no further."
+                                   : text("It spreads to {} and {}.", counted(further, "more node"),
+                                          nonFinite.reachesOutput ? "reaches an output" : "reaches no output");
     const Spot& first = nonFinite.firstNonFinite;
     const std::string harmless =
         first && first.node != nonFinite.culprit.node && nonFinite.reachesOutput

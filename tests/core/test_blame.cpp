@@ -102,12 +102,12 @@ private Q_SLOTS:
             parse("g (float[2] x) => (float[2] y) { a = Neg(x)  b = Exp(a)  c = Abs(b)  d = Relu(c)  "
                   "e = Neg(d)  f = Tanh(e)  y = Abs(f) }");
         const RunWorker worker({});
-        const Trace trace = traceModel(worker.runtime(), version, feedOf(version, {{"x", "0"}}));
+        const Trace trace = traceModel(worker.runtime(), version, feedOf(version, {{"x", "0, 0"}}));
         const Excerpts excerpts(worker.runtime(), trace);
         const Reduction found = reduce(excerpts, trace.nodes, [](const Excerpt& excerpt) {
             return dump(excerpt.model).contains("Exp") && dump(excerpt.model).contains("Tanh");
         });
-        QCOMPARE(dump(found.excerpt.model), "a e → b f: b=Exp(a) f=Tanh(e)");
+        QCOMPARE(dump(found.excerpt.model), "a,e → b,f: b=Exp(a) f=Tanh(e)");
         QCOMPARE(spell(excerpts.dataFor(found.excerpt).at(1).second), "-1, -1");
     }
 };

@@ -134,10 +134,10 @@ private Q_SLOTS:
         QCOMPARE(culpritOf(replaced(masked, "Softmax", "Neg"), {}), "'mask' (Add)");
         const std::string beside =
             "g (float[2] x) => (float[2] y) <float[2] m = {0, -inf}> { s = Add(x, m)  [grow] y = Exp(s) }";
-        QCOMPARE(culpritOf(beside, {{"x", "1"}}), "none");
-        QCOMPARE(culpritOf(beside, {{"x", "100"}}), "'grow' (Exp)");
+        QCOMPARE(culpritOf(beside, {{"x", "1, 1"}}), "none");
+        QCOMPARE(culpritOf(beside, {{"x", "100, 100"}}), "'grow' (Exp)");
         QCOMPARE(culpritOf("g (float16[2] x, float16[2] z) => (float16[2] y) { [score] s = Mul(x, z)  y = Softmax(s) }",
-                           {{"x", "1, -300"}, {"z", "300"}}),
+                           {{"x", "1, -300"}, {"z", "300, 300"}}),
                  "'score' (Mul)");
     }
 

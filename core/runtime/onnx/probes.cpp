@@ -73,10 +73,15 @@ private:
         const GraphId graph = m_source.value(value).graph;
         const ValueId seen = fresh(graph);
         m_model.moveUses(value, seen);
+        // The runtime infers a call's types without its custom operators, so a standard one must hand the type on.
+        const bool isInFunction = m_source.outermost(graph) != m_source.root;
+        const ValueId probed = isInFunction ? fresh(graph) : seen;
         if (label)
-            add(graph, {"Watch", probeDomain}, {value, visit}, {{"label", std::int64_t{label.index}}}, seen);
+            add(graph, {"Watch", probeDomain}, {value, visit}, {{"label", std::int64_t{label.index}}}, probed);
         else
-            add(graph, {"Round", probeDomain}, {value}, {}, seen);
+            add(graph, {"Round", probeDomain}, {value}, {}, probed);
+        if (isInFunction)
+            add(graph, {"CastLike"}, {probed, value}, {}, seen);
         if (graph != m_source.root && std::ranges::contains(m_source.value(value).outputOf, graph))
             handOut(value, seen);
     }
