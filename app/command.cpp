@@ -12,9 +12,4 @@ void writeOutputs(const Invocation& given, const std::function<std::vector<FileP
     }
 }
 
-void leaveToTheSystem(std::shared_ptr<const void> large) {
-    static auto& kept = *new std::vector<std::shared_ptr<const void>>;
-    kept.push_back(std::move(large));
-}
-
 } // namespace netwright

@@ -45,9 +45,6 @@ struct Invocation {
 /// Writes a command's outputs, none of which may replace what it has read. Nobody can be asked, so an objection stands.
 void writeOutputs(const Invocation& given, const std::function<std::vector<FilePlan>()>& plan);
 
-/// Keeps something large to the end of the process, which frees it far sooner than its destructor would.
-void leaveToTheSystem(std::shared_ptr<const void> large);
-
 /// A subcommand, described without the parser's own types, which are slow to compile.
 struct Command {
     std::string name;

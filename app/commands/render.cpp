@@ -1,4 +1,5 @@
 #include "app/command.h"
+#include "app/memory.h"
 #include "app/offscreen.h"
 #include "app/output.h"
 #include "core/base/error.h"
@@ -33,6 +34,7 @@ ExitStatus runRender(const Invocation& given) {
     const bool painted = isPainted(exportFormatOf(target));
     if (given.has("--flat") && given.has("--overview"))
         refuse("Give --flat or --overview, and not both.");
+    prepareHeap();
     const VersionPtr version = makeVersion(openModel(given.one("FILE")));
     const GraphId graph = Addresses(version->model).graph(given.one("--graph"));
 

@@ -16,6 +16,22 @@ constexpr double directInletSpacing = 18;
 constexpr std::size_t mostLabelledOutputs = 4;
 constexpr std::size_t fewestPiecesInView = 8;
 
+/// The net of each wire on one level. Wires are routed in turn, so it stays sorted.
+class NetIndex {
+public:
+    /// -1 for none.
+    int find(int wire) const {
+        if (m_pairs.empty() || m_pairs.back().first < wire)
+            return -1;
+        const auto found = std::ranges::lower_bound(m_pairs, std::pair(wire, 0));
+        return found->first == wire ? found->second : -1;
+    }
+    int add(int wire, int net) { return m_pairs.emplace_back(wire, net).second; }
+
+private:
+    std::vector<std::pair<int, int>> m_pairs;
+};
+
 /// The whole graph, or the inside of one frame. Until the end, all is in flow coordinates, in which wires run down.
 struct Level {
     /// Where a net's reader leads: to one of the wire's readers, or into a frame.
@@ -37,7 +53,7 @@ struct Level {
     Flow flow;
     /// In step with the flow's.
     std::vector<Net> nets;
-    std::unordered_map<int, int> netOfWire;
+    NetIndex netOfWire;
     std::unordered_map<int, int> constraintFrom;
 
     Placement placement;
@@ -121,8 +137,8 @@ private:
     /// The wire's net on a level. If it is new, it is connected back to the source through the frames between.
     int netOn(int index, int wire) {
         Level& level = m_levels[index];
-        if (const auto found = level.netOfWire.find(wire); found != level.netOfWire.end())
-            return found->second;
+        if (const int known = level.netOfWire.find(wire); known >= 0)
+            return known;
         const int source = m_parts.wires[wire].source;
         Flow::Net net{Flow::outside};
         Level::Net info{wire};
@@ -139,7 +155,7 @@ private:
         }
         level.flow.nets.push_back(std::move(net));
         level.nets.push_back(std::move(info));
-        return level.netOfWire[wire] = static_cast<int>(level.nets.size()) - 1;
+        return level.netOfWire.add(wire, static_cast<int>(level.nets.size()) - 1);
     }
 
     void addReader(int level, int wire, Flow::Reader reader, Level::Target target) {
@@ -178,7 +194,7 @@ private:
             Flow::Net& net = level.flow.nets[index];
             const Level::Net& info = level.nets[index];
             const auto trunkIn = [&](const Level& inner) {
-                return inner.placement.routes[inner.netOfWire.at(info.wire)].trunk;
+                return inner.placement.routes[inner.netOfWire.find(info.wire)].trunk;
             };
             if (info.from >= 0)
                 net.offset = trunkIn(m_levels[info.from]).back().x - m_levels[info.from].placement.axis;
@@ -263,7 +279,7 @@ private:
     /// leaves the level, or -1.
     int addKnots(const Level& level, int index, int previous) {
         Wire& wire = m_parts.wires[index];
-        const int net = level.netOfWire.at(index);
+        const int net = level.netOfWire.find(index);
         const Route& route = level.placement.routes[net];
         const auto add = [&](Point at, int from, bool backward = false) {
             wire.knots.push_back({(at + level.origin).turned(m_parts.leftToRight), from, backward});

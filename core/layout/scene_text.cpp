@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <charconv>
 #include <cmath>
 #include <future>
 #include <ranges>
@@ -32,7 +33,11 @@ public:
 
 private:
     void append(std::string_view literal) { m_text += literal; }
-    void append(std::integral auto number) { m_text += std::to_string(number); }
+
+    void append(std::integral auto number) {
+        std::array<char, 24> digits;
+        m_text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+    }
 
     /// A coordinate, to a tenth.
     void append(double coordinate) {
@@ -111,11 +116,18 @@ std::string dotString(std::string_view plain) {
 } // namespace
 
 std::string sceneToJson(const Model& model, const Scene& scene, std::span<const double> amounts) {
-    std::future<std::string> edges = std::async(std::launch::async, [&] { return wiresAsJson(model, scene.wires()); });
-    std::string json = R"({"nodes":[)" + boxesAsJson(model, scene, amounts) + "\n],\"edges\":[";
-    const std::string rest = edges.get();
-    json.reserve(json.size() + rest.size() + 4);
-    json.append(rest).append("\n]}\n");
+    // The edges are most of the text, so the thread that writes the nodes takes only some of them.
+    const std::size_t share = scene.wires().size() / 3;
+    auto later = std::async(std::launch::async, [&] { return wiresAsJson(model, scene.wires().subspan(share)); });
+    const std::string nodes = boxesAsJson(model, scene, amounts);
+    const std::string first = wiresAsJson(model, scene.wires().first(share));
+    const std::string rest = later.get();
+    const std::array<std::string_view, 7> parts{
+        R"({"nodes":[)", nodes, "\n],\"edges\":[", first, first.empty() || rest.empty() ? "" : ",", rest, "\n]}\n"};
+    std::string json;
+    json.reserve(nodes.size() + first.size() + rest.size() + 64);
+    for (const std::string_view part : parts)
+        json += part;
     return json;
 }
 

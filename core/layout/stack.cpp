@@ -16,6 +16,7 @@ class Stacker {
 public:
     Stacker(const Flow& flow, const Sequence& sequence) : m_flow(flow), m_sequence(sequence) {
         m_placement.boxes.resize(flow.boxes.size());
+        m_placement.routes.reserve(flow.nets.size());
         for (const Flow::Net& net : flow.nets)
             m_placement.routes.push_back({.branches = std::vector<Route::Branch>(net.readers.size())});
     }

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
 #include <ranges>
 #include <set>
 #include <utility>
@@ -425,7 +426,19 @@ Analysis analyze(const Model& model, const std::stop_token& stop) {
     Analysis nothing;
     nothing.facts = std::make_shared<FactPool>();
     nothing.groups = std::make_shared<GroupMemory>();
-    return Inference(model, nothing, InferenceWorklist(model), nullptr, stop).run(findStructuralProblems(model));
+    const auto infer = [&](std::vector<Problem> structural) {
+        return Inference(model, nothing, InferenceWorklist(model), nullptr, stop).run(std::move(structural));
+    };
+    // Inference needs only the problems of order, so a large model that is in order is inspected meanwhile.
+    constexpr std::size_t fewestNodesForTwoThreads = 5000;
+    if (model.nodeCapacity() < fewestNodesForTwoThreads)
+        return infer(findStructuralProblems(model));
+    auto inspection = std::async(std::launch::async, [&] { return findStructuralProblems(model); });
+    if (!std::ranges::all_of(model.allGraphs(), [&](GraphId graph) { return isInOrder(model, graph); }))
+        return infer(inspection.get());
+    Analysis analysis = infer({});
+    analysis.problems.insert_range(analysis.problems.begin(), inspection.get());
+    return analysis;
 }
 
 Analysis reanalyze(Model& edited, const Model& before, const Analysis& analysisBefore, const std::stop_token& stop) {
