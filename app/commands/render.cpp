@@ -1,8 +1,8 @@
 #include "app/command.h"
-#include "app/memory.h"
 #include "app/offscreen.h"
 #include "app/output.h"
 #include "core/base/error.h"
+#include "core/base/heap.h"
 #include "core/debug/measure_table.h"
 #include "core/formats/open.h"
 #include "core/graph/address.h"
@@ -15,6 +15,12 @@ namespace {
 
 /// Without --overview, a smaller graph is drawn whole, as scripts that read its JSON expect.
 constexpr std::size_t fewestNodesToGroup = 300;
+
+/// Keeps something large to the end of the process, which frees it far sooner than its destructor would.
+void leaveToTheSystem(std::shared_ptr<const void> large) {
+    static auto& kept = *new std::vector<std::shared_ptr<const void>>;
+    kept.push_back(std::move(large));
+}
 
 Shading shadingOf(const Invocation& given, const Model& model) {
     if (!given.has("--data")) {
@@ -34,7 +40,7 @@ ExitStatus runRender(const Invocation& given) {
     const bool painted = isPainted(exportFormatOf(target));
     if (given.has("--flat") && given.has("--overview"))
         refuse("Give --flat or --overview, and not both.");
-    prepareHeap();
+    os::prepareHeap();
     const VersionPtr version = makeVersion(openModel(given.one("FILE")));
     const GraphId graph = Addresses(version->model).graph(given.one("--graph"));
 

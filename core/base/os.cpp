@@ -1,5 +1,7 @@
 #include "core/base/os.h"
 
+#include "core/base/heap.h"
+
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
@@ -9,14 +11,17 @@
 
 #include <cstring>
 #include <fcntl.h>
+#include <malloc.h>
 #include <mutex>
 #include <semaphore.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/xattr.h>
 #include <unistd.h>
+#include <vector>
 
 namespace netwright::os {
 namespace {
@@ -207,6 +212,20 @@ std::filesystem::path divertStandardOutput() {
     const int former = ::dup(STDOUT_FILENO);
     ::dup2(STDERR_FILENO, STDOUT_FILENO);
     return "/proc/self/fd/" + std::to_string(former);
+}
+
+void prepareHeap() {
+    constexpr int room = 256 << 20;
+    ::mallopt(M_TRIM_THRESHOLD, room);
+    ::mallopt(M_MMAP_THRESHOLD, room / 8);
+    ::mallopt(M_TOP_PAD, room);
+    const auto page = static_cast<std::uintptr_t>(::sysconf(_SC_PAGESIZE));
+    auto* const before = static_cast<char*>(::sbrk(0));
+    // More than the heap has spare, so that it grows.
+    const volatile std::vector<char> filler(1 << 19);
+    char* const start = before - reinterpret_cast<std::uintptr_t>(before) % page;
+    ::madvise(start, static_cast<char*>(::sbrk(0)) - start, MADV_HUGEPAGE);
+    ::mallopt(M_TOP_PAD, 1 << 17);
 }
 
 void becomeExpendable() {
