@@ -51,7 +51,7 @@ bool masksAttention(const Model& model, ValueId value) {
 std::string tagFor(const Version& version, ValueId id) {
     const Model& model = version.model;
     const Value& value = model.value(id);
-    const std::string name = value.name.substr(value.name.rfind('/') + 1);
+    std::string name = value.name.substr(value.name.rfind('/') + 1);
     const Node* maker = model.find(value.producer);
     const bool isMadeUp =
         maker && (lowercase(name).contains(lowercase(maker->op.type)) || name.starts_with("onnx::") ||

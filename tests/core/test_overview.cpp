@@ -10,6 +10,7 @@
 #include "core/workers/layout_workers.h"
 #include "tests/support/network_text.h"
 #include "tests/support/random_model.h"
+#include <numbers>
 
 using namespace netwright;
 using namespace netwright::test;
@@ -285,7 +286,7 @@ private Q_SLOTS:
                 net.apply("Add", {net.apply("Erf", {net.apply("Div", {x, net.scalar(root)})}), net.scalar(1)});
             return net.apply("Mul", {net.apply("Mul", {x, gate}), net.scalar(0.5)});
         };
-        x = gelu(1.41421356);
+        x = gelu(std::numbers::sqrt2);
         x = gelu(1.5);
         QCOMPARE(titlesOf(draw(net.finish("float[1,3,8,8] x", {x}), {.grouped = false, .fuse = true})),
                  "Conv + BatchNorm + SiLU; Q/DQ; RMSNorm; GELU; Div; Erf; Add; Mul; Mul");

@@ -141,7 +141,8 @@ std::vector<Idiom> findIdioms(const Model& model, const GroupingIndex& traits, s
         if (candidates[node.index] == 0 || taken[node.index] || !mayEndIdiom(traits, node))
             continue;
         std::optional<Idiom> idiom = idiomEndingAt(model, node);
-        if (!idiom || std::ranges::any_of(idiom->match.nodes, [&](NodeId member) { return bool(taken[member.index]); }))
+        if (!idiom || std::ranges::any_of(idiom->match.nodes,
+                                          [&](NodeId member) { return static_cast<bool>(taken[member.index]); }))
             continue;
         for (const NodeId member : idiom->match.nodes)
             taken[member.index] = true;

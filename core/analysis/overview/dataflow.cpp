@@ -104,8 +104,9 @@ void Dataflow::orderDepthFirst() {
     // A by-product with no layers of its own, such as a cache, stays with the step that it comes from.
     std::vector<bool> leadsToLayer(m_steps.size());
     for (int step = size() - 1; step >= 0; --step)
-        leadsToLayer[step] = isLayer(m_steps[step].operation) ||
-                             std::ranges::any_of(children(step), [&](int child) { return bool(leadsToLayer[child]); });
+        leadsToLayer[step] = isLayer(m_steps[step].operation) || std::ranges::any_of(children(step), [&](int child) {
+                                 return static_cast<bool>(leadsToLayer[child]);
+                             });
     const int mainEnd = results.empty() ? 0 : keys[results.front()];
     for (int step = 0; step < size(); ++step)
         if (keys[step] > mainEnd && !leadsToLayer[step] && !parents(step).empty())

@@ -57,7 +57,7 @@ std::pair<std::string, std::optional<std::vector<TensorPtr>>> readTensors(const 
     if (onnx::TensorProto plain; parseWhole(path, plain) && plain.has_raw_data() && plain.unknown_fields().empty())
         return {std::string(plain.name()), std::vector{tensorFrom(plain, path)}};
     const auto optional = containerIn<onnx::OptionalProto>(path, "optional");
-    const std::string name(optional.name());
+    const std::string& name = optional.name();
     if (optional.has_tensor_value())
         return {name, std::vector{tensorFrom(optional.tensor_value(), path)}};
     if (optional.has_sequence_value())
