@@ -197,9 +197,20 @@ std::string describe(const Blame& blame, const Model& first) {
     if (blame.layers.empty())
         return outputs + " No layer could be compared.";
     const Blame::Layer layer = blame.worstFirst().front();
-    return layer.ownSqnr >= bestSqnr ? outputs + " No layer has an error of its own."
-                                     : outputs + text(" Most to blame is {}, with {} on its own.",
-                                                      mentionAt(layer.node, {}, first), describeSqnr(layer.ownSqnr));
+    if (layer.ownSqnr >= bestSqnr)
+        return outputs + " No layer has an error of its own.";
+    // Within a factor of two in power.
+    constexpr double nearDecibels = 3;
+    const auto rivals =
+        std::ranges::count_if(blame.layers,
+                              [&](const Blame::Layer& other) { return other.ownSqnr < layer.ownSqnr + nearDecibels; }) -
+        1;
+    return outputs + text(" Most to blame is {}, with {} on its own{}.", mentionAt(layer.node, {}, first),
+                          describeSqnr(layer.ownSqnr),
+                          rivals == 0 ? ""
+                                      : text(", but the error is spread: {} within {} dB of that",
+                                             rivals == 1 ? "another layer is" : grouped(rivals) + " more layers are",
+                                             nearDecibels));
 }
 
 } // namespace netwright

@@ -13,6 +13,22 @@ void ChosenPlace::choose(const Place& wanted) {
     m_place = wanted.empty() ? Place{} : Place(std::from_range, placeIn(wanted.back().graph));
 }
 
+bool ChosenPlace::chooseCall(NodeId node) {
+    const Model& model = m_trace->version->model;
+    if (!model.find(node) || std::ranges::contains(m_place, node, &Level::node))
+        return false;
+    Place call(std::from_range, placeIn(model.node(node).graph));
+    for (const GraphId graph : innerGraphsOf(model, model.node(node)))
+        if (model.graph(graph).function) {
+            call.push_back({node, graph, -1, true});
+            if (!m_trace->inside.visits.contains(call))
+                return false;
+            m_place = std::move(call);
+            return true;
+        }
+    return false;
+}
+
 std::span<const PlaceView> ChosenPlace::placesOf(GraphId graph) const {
     const auto [known, isNew] = m_places.try_emplace(graph);
     if (isNew && m_trace)

@@ -13,6 +13,8 @@ public:
 
     const Place& place() const { return m_place; }
     void choose(const Place& wanted);
+    /// If the node calls a function, moves into that call. Returns whether the place is now another.
+    bool chooseCall(NodeId node);
 
     std::span<const PlaceView> placesOf(GraphId graph) const;
     /// Among those, the position of the one that is nearest to the chosen place, or -1.

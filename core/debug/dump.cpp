@@ -113,7 +113,13 @@ DumpComparison compareWithDump(const Runtime& runtime, const VersionPtr& version
 }
 
 std::string describe(const DumpComparison& comparison, const Model& model, double tolerance) {
-    return describeDivergence(model, comparison.errors, tolerance) +
+    std::string extent;
+    if (const ValueError* first = firstDivergence(comparison.errors, tolerance))
+        extent = text(" Of {} compared, {}.", countOf(comparison.errors, "value"),
+                      first == comparison.errors.data()
+                          ? "this is the first"
+                          : text("the last before it to agree is '{}'", model.value(std::prev(first)->value).name));
+    return describeDivergence(model, comparison.errors, tolerance) + extent +
            (comparison.unmatched.empty() ? "" : " Not compared: " + listed(comparison.unmatched, 4) + ".");
 }
 

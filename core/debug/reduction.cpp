@@ -59,6 +59,22 @@ private:
     std::set<std::vector<NodeId>> m_tried;
 };
 
+bool failsToRun(const Runtime& runtime, const Excerpts& excerpts, const Excerpt& excerpt) {
+    if (!excerpts.hasDataFor(excerpt))
+        return false;
+    const Feed feed = makeFeed(excerpt.model, {excerpts.dataFor(excerpt), false});
+    return traceModel(runtime, makeVersion(excerpt.model, runtime.stop), feed, {}, {.isThorough = false})
+        .failure.has_value();
+}
+
+/// Nothing if the node runs alone, or reads what cannot be looked at inside a body.
+std::optional<Excerpt> failingAlone(const Runtime& runtime, const Excerpts& excerpts, NodeId node) try {
+    Excerpt excerpt = excerpts.of({&node, 1});
+    return failsToRun(runtime, excerpts, excerpt) ? std::optional(std::move(excerpt)) : std::nullopt;
+} catch (const Refusal&) {
+    return {};
+}
+
 } // namespace
 
 Reduction reduce(const Excerpts& excerpts, std::span<const NodeId> nodes,
@@ -80,20 +96,19 @@ Reduction reduce(const Excerpts& excerpts, std::span<const NodeId> nodes,
 std::vector<FilePlan> planReducedFailure(const Runtime& runtime, const Trace& trace, const Path& target) {
     if (!trace.failure || !trace.failure->node)
         refuse("No node is known to make the run fail.");
+    if (const NodeId inner = trace.failure->inner; inner && !trace.failure->place->empty()) {
+        const Excerpts inside(runtime, trace, *trace.failure->place);
+        if (const std::optional<Excerpt> alone = failingAlone(runtime, inside, inner))
+            return planReproducer(alone->model, inside.dataFor(*alone), target, runtime.stop);
+    }
     const Excerpts excerpts(runtime, trace);
     const auto last = std::ranges::find(trace.nodes, trace.failure->node);
     const std::span<const NodeId> nodes(trace.nodes.begin(), last == trace.nodes.end() ? last : last + 1);
-    const auto stillFails = [&](const Excerpt& excerpt) {
-        if (!excerpts.hasDataFor(excerpt))
-            return false;
-        const Feed feed = makeFeed(excerpt.model, {excerpts.dataFor(excerpt), false});
-        return traceModel(runtime, makeVersion(excerpt.model, runtime.stop), feed, {}, {.isThorough = false})
-            .failure.has_value();
-    };
     // With its real inputs, the node nearly always fails alone.
     Excerpt excerpt = excerpts.of(nodes.last(1));
-    if (!stillFails(excerpt))
-        excerpt = reduce(excerpts, nodes, stillFails).excerpt;
+    if (!failsToRun(runtime, excerpts, excerpt))
+        excerpt =
+            reduce(excerpts, nodes, [&](const Excerpt& part) { return failsToRun(runtime, excerpts, part); }).excerpt;
     return planReproducer(excerpt.model, excerpts.dataFor(excerpt), target, runtime.stop);
 }
 

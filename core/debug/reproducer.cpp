@@ -17,9 +17,12 @@ std::string digestOfContent(const Content& content) {
     return text("{:016x}", hashOf(bytes));
 }
 
-bool isInputsFileOf(const Path& inputs, const Path& reproducer, const std::stop_token& stop) try {
-    const Model model = openModel(reproducer, stop);
-    return std::ranges::any_of(model.dialect->properties(model), [&](const Property& property) {
+Path numberedInputsPath(const Path& reproducer, int number) {
+    return Path(reproducer).replace_extension(number > 1 ? text(".inputs-{}.npz", number) : ".inputs.npz");
+}
+
+bool holdsInputsOf(const Path& inputs, const Model& reproducer) try {
+    return std::ranges::any_of(reproducer.dialect->properties(reproducer), [&](const Property& property) {
         return property.name == inputsKey &&
                property.value == digestOfContent(contentOfFile(std::make_shared<const SourceFile>(inputs)));
     });
@@ -27,14 +30,26 @@ bool isInputsFileOf(const Path& inputs, const Path& reproducer, const std::stop_
     return false;
 }
 
+bool isInputsFileOf(const Path& inputs, const Path& reproducer, const std::stop_token& stop) try {
+    return holdsInputsOf(inputs, openModel(reproducer, stop));
+} catch (const Refusal&) {
+    return false;
+}
+
 Path inputsPathFor(const Path& target, const std::stop_token& stop) {
     for (int number = 1;; ++number)
-        if (Path path = Path(target).replace_extension(number > 1 ? text(".inputs-{}.npz", number) : ".inputs.npz");
-            !isTaken(path) || isInputsFileOf(path, target, stop))
+        if (Path path = numberedInputsPath(target, number); !isTaken(path) || isInputsFileOf(path, target, stop))
             return path;
 }
 
 } // namespace
+
+std::optional<Path> inputsFileOf(const Model& reproducer, const Path& path) {
+    for (int number = 1; isTaken(numberedInputsPath(path, number)); ++number)
+        if (Path inputs = numberedInputsPath(path, number); holdsInputsOf(inputs, reproducer))
+            return inputs;
+    return {};
+}
 
 std::vector<FilePlan> planReproducer(const Runtime& runtime, const Trace& trace, NodeId node, const Path& target,
                                      const Place& place) {

@@ -8,6 +8,9 @@ namespace netwright {
 std::vector<FilePlan> planReproducer(const Runtime& runtime, const Trace& trace, NodeId node, const Path& target,
                                      const Place& place = {});
 
+/// The file of inputs that was saved with a reproducer, if it still lies beside it.
+std::optional<Path> inputsFileOf(const Model& reproducer, const Path& path);
+
 /// Any excerpt in the same way. With no data, it is the model alone.
 std::vector<FilePlan> planReproducer(Model model, const NamedData& data, const Path& target,
                                      const std::stop_token& stop);

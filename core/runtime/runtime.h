@@ -29,7 +29,8 @@ public:
     Cause cause;
     /// If `node` holds or calls the one that failed: that one, and where.
     NodeId inner;
-    Place place;
+    /// Shared, since copying an exception must not throw.
+    std::shared_ptr<const Place> place = std::make_shared<Place>();
     /// The model is known to load, so other inputs might run.
     bool hasLoaded = false;
 };

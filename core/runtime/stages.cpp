@@ -245,7 +245,7 @@ RunFailure Stages::blame(NodeId node, const RunFailure& failure) const {
         text("{} failed. {}{}", subject, failure.what(), inputs.empty() ? "" : " It reads " + listed(inputs) + "."),
         node, failure.cause);
     blamed.inner = failure.inner;
-    blamed.place = place;
+    blamed.place = std::make_shared<Place>(place);
     return blamed;
 }
 

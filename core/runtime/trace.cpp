@@ -118,8 +118,8 @@ bool Trace::isOverridden(ValueId value, PlaceView place) const {
 
 void Trace::forEachStep(const StepVisitor& visit) const {
     const auto untilFailure = [&](NodeId node, PlaceView place) {
-        const bool fails =
-            failure && (failure->node == node || (failure->inner == node && std::ranges::equal(failure->place, place)));
+        const bool fails = failure && (failure->node == node ||
+                                       (failure->inner == node && std::ranges::equal(*failure->place, place)));
         return visit(node, place) && !fails;
     };
     for (const NodeId node : nodes)

@@ -5,6 +5,7 @@
 #include "tests/support/running.h"
 #include "ui/debug/images.h"
 
+#include "tests/support/random_model.h"
 #include <random>
 
 using namespace netwright;
@@ -63,7 +64,7 @@ private Q_SLOTS:
     }
 
     void theQuickSumsAreThoseOfTheDefinition() {
-        std::mt19937 random(1);
+        std::mt19937 random = seeded(1);
         std::normal_distribution<double> noise;
         std::vector<double> xs(10'000);
         std::ranges::generate(xs, [&] { return noise(random); });
@@ -94,7 +95,8 @@ private Q_SLOTS:
         const Feed feed = makeFeed(version->model, {dump.inputsOf(version->model), false});
         QCOMPARE(
             describe(compareWithDump(RunWorker({}).runtime(), version, feed, dump), version->model, usualDumpTolerance),
-            "They first diverge at 'wrong' (Abs): off by 1 (14.3%). Not compared: 'fused'.");
+            "They first diverge at 'wrong' (Abs): off by 1 (14.3%). Of 2 values compared, the last before it to agree "
+            "is 'net_a'. Not compared: 'fused'.");
     }
 
     void reducingKeepsNodesThatLieApart() {

@@ -111,6 +111,20 @@ private Q_SLOTS:
         const Folder folder;
         writeFiles(planReducedFailure(RunWorker({}).runtime(), trace, folder / "m.onnx"));
         QCOMPARE(folder.listing(), "m.inputs.npz m.onnx");
+        QCOMPARE(dump(openModel(folder / "m.onnx")), "v,at → picked: picked=Gather(v,at)");
+    }
+
+    void choosingACallKeepsTheIteration() {
+        const auto trace = std::make_shared<const Trace>(traced(countdown, {{"x", "9"}, {"rounds", "4"}}));
+        const Model& model = trace->version->model;
+        const auto callOf = [&](const char* value) { return model.value(valueAt(trace->version, value)).producer; };
+        ChosenPlace chosen(trace, {});
+        chosen.choose({std::from_range, chosen.placesOf(model.node(callOf("r")).graph)[2]});
+        QVERIFY(chosen.chooseCall(callOf("r")));
+        QCOMPARE(describe(chosen.place(), model), "in the call 'risky' (Root), in the 3rd iteration of 'loop' (Loop)");
+        QVERIFY(!chosen.chooseCall(callOf("r")) && !chosen.chooseCall(callOf("w")));
+        QVERIFY(chosen.chooseCall(callOf("a")));
+        QCOMPARE(describe(chosen.place(), model), "in the call 'safe' (Root), in the 3rd iteration of 'loop' (Loop)");
     }
 
     void branchesThatDidNotRunAreIdle() {

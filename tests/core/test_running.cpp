@@ -235,6 +235,7 @@ private Q_SLOTS:
         QCOMPARE(contentOf(folder / "small.inputs.npz"), "mine");
         const Path inputs = folder / "small.inputs-2.npz";
         const VersionPtr small = makeVersion(openModel(folder / "small.onnx"));
+        QCOMPARE(inputsFileOf(small->model, folder / "small.onnx"), inputs);
         QCOMPARE(dump(small->model), "a → b: b=Mul(a,a)");
         QCOMPARE(resultOf(small, makeFeed(small->model, {readData(inputs), false})), "1, inf");
     }
@@ -297,7 +298,7 @@ private Q_SLOTS:
             return profileModel(RunWorker({}).runtime(), version, feedOf(version, typed));
         };
         Model model = parse("g (float16[64] x) => (float16[64] y) { [mish] a = Mish(x)  [exp] y = Exp(a) }")->model;
-        model.rename(Addresses(model).value("a"), "a \"quoted\" \\ name");
+        model.rename(Addresses(model).value("a"), text("a {0}quoted{0} \\ name", '"'));
         QCOMPARE(namesOf(model, profileOf(model, {}).order), "mish exp");
 
         const Model loop = parse(nested)->model;

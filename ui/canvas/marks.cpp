@@ -42,8 +42,11 @@ Overlay overlayOf(const Document& document) {
     if (const TracePtr trace = debugger.trace()) {
         markAround(trace->failure ? trace->failure->node : NodeId{}, marks.faulty);
         markAround(trace->failure ? trace->failure->inner : NodeId{}, marks.faulty);
-        markAround(debugger.nonFinite().culprit.node, marks.faulty);
-        for (const Level& level : debugger.nonFinite().culprit.place)
+        // In another iteration or call, the culprit may be blameless.
+        const Spot& culprit = debugger.nonFinite().culprit;
+        if (culprit && culprit.isAt(culprit.node, debugger.chosen().placeIn(model.node(culprit.node).graph)))
+            markAround(culprit.node, marks.faulty);
+        for (const Level& level : culprit.place)
             markAround(level.node, marks.faulty);
         for (const GraphId graph : trace->watched)
             if (debugger.chosen().isIdle(graph))

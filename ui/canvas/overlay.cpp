@@ -98,7 +98,7 @@ Shading shadingBySqnr(std::vector<double> decibels) {
     // A group shows its highest amount, so they are negated.
     for (double& amount : decibels)
         amount = bestSqnr - amount;
-    constexpr double colouredRange = 30;
+    constexpr double colouredRange = 15;
     return {
         .amounts = std::move(decibels),
         .adds = false,

@@ -5,6 +5,7 @@
 
 #include <QElapsedTimer>
 
+#include "core/debug/reproducer.h"
 #include <algorithm>
 
 namespace netwright {
@@ -29,6 +30,17 @@ struct Debugger::Traced {
 
 Debugger::Debugger(Document& document) : QObject(&document), m_document(document) {
     connect(&m_job, &Job::runningChanged, this, &Debugger::runChanged);
+    connect(&document.viewState(), &ViewState::selectionChanged, this, &Debugger::followSelectedCall);
+    if (document.path().isEmpty())
+        return;
+    if (const std::optional<Path> inputs = inputsFileOf(document.model(), toPath(document.path())))
+        m_inputs.files = {inputs->string()};
+}
+
+void Debugger::followSelectedCall() {
+    const std::vector<NodeId>& selected = m_document.viewState().selection().nodes;
+    if (m_trace && selected.size() == 1 && m_chosen.chooseCall(selected.front()))
+        publish();
 }
 
 template <class Work, class Done>
@@ -110,7 +122,7 @@ void Debugger::startTrace(const Then& then, bool asked) {
             adopt(traced);
             if (const std::optional<RunFailure>& failure = m_trace->failure; failure && asked) {
                 if (failure->node)
-                    goTo(failure->inner ? failure->inner : failure->node, failure->place);
+                    goTo(failure->inner ? failure->inner : failure->node, *failure->place);
                 m_document.messenger().showPanel(PanelId::Values);
             }
             then();

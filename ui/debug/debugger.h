@@ -92,6 +92,7 @@ private:
     void start(const Work& work, const Done& done, bool asked = true);
     void startTrace(const Then& then, bool asked = true);
     void adopt(const Traced& traced);
+    void followSelectedCall();
     void dropResults();
     void publish();
 

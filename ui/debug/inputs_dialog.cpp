@@ -175,8 +175,10 @@ void InputsDialog::addSteps() {
         const auto offer = [form, choice](int count) { form->setRowVisible(choice, count > 1 && choice->count() > 1); };
         offer(m_steps->value());
         connect(m_steps, &QSpinBox::valueChanged, choice, offer);
+        connect(choice, &QComboBox::activated, this, &InputsDialog::refreshPlaceholders);
         m_feedBack.emplace_back(input, choice);
     }
+    connect(m_steps, &QSpinBox::valueChanged, this, &InputsDialog::refreshPlaceholders);
 }
 
 StepPlan InputsDialog::steps() const {
@@ -270,7 +272,9 @@ void InputsDialog::refreshPlaceholders() {
         const Type& declared = m_document.model().value(input).declared;
         const Type type =
             declared.kind == Type::Kind::Tensor ? Type::tensor(declared.element, samples.sizesOf(input)) : declared;
-        line->setPlaceholderText(toLine(now.files.empty()
+        const bool isFedBack = now.steps.feedBack && now.steps.feedBack->contains(m_document.model().value(input).name);
+        line->setPlaceholderText(toLine(isFedBack ? describe(declared) + ": zeros, then fed back"
+                                        : now.files.empty()
                                             ? text("{}: {}", describe(type), samples.describeContent(input))
                                             : describe(declared) + ": from the file"));
     }

@@ -16,8 +16,8 @@ std::string captionOf(const Trace& trace, PlaceView place) {
     std::vector<std::string> parts;
     for (std::size_t depth = 0; depth < place.size(); ++depth) {
         const Level& level = place[depth];
-        if (level.isCall)
-            parts.push_back("Call " + addresses.of(level.node));
+        if (const std::string& name = model.node(level.node).name; level.isCall)
+            parts.push_back("Call " + (name.empty() ? addresses.of(level.node) : name));
         if (level.iteration < 0)
             continue;
         Place end(std::from_range, place.first(depth + 1));

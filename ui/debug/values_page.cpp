@@ -131,11 +131,21 @@ private:
                                   {{toQt(describe(found.error) + " · " + describeSqnr(sqnr))}});
     }
 
+    std::string timeOfOverride(ValueId value) const {
+        const GraphId graph = m_model.value(value).graph;
+        if (!m_trace || graph == m_model.root)
+            return "";
+        for (const PlaceView place : m_debugger.chosen().placesOf(graph))
+            if (m_trace->isOverridden(value, place))
+                return " " + describe(place, m_model);
+        return "";
+    }
+
     void writeOverrides() {
         if (const Feed& overrides = m_debugger.overrides(); !overrides.empty()) {
             std::vector<Piece> details;
             for (const ValueId value : overrides | std::views::keys | std::views::take(mostListed))
-                details.append_range(std::array{link(value), Piece{" · "}});
+                details.append_range(std::array{link(value), Piece{toLine(timeOfOverride(value)) + " · "}});
             details.push_back(link("Clear", [](Document& document) { document.debugger().clearOverrides(); }));
             m_details.addCard(m_theme.tag, {"Overridden"}, details);
         }
@@ -191,6 +201,11 @@ private:
 
     void writeNode(const Subject& subject, const Summary* fetched) {
         const Node& node = m_model.node(subject.node);
+        for (const GraphId body : bodiesOf(node))
+            if (m_debugger.chosen().isIdle(body))
+                m_details.addNote(toLine(text("Its {} did not run.", titleOf(m_model, body))));
+        if (m_debugger.chosen().isIdle(node.graph))
+            m_details.addNote(toLine(text("It lies in a {} that did not run.", titleOf(m_model, node.graph))));
         writeList(toLine(node.op.type + " makes"), m_theme.leaving, node.outputs, subject, fetched);
         writeList("It reads", m_theme.entering, argumentsOf(m_model, subject.node));
     }

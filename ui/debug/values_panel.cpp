@@ -149,7 +149,9 @@ void ValuesPanel::refresh() {
                     return std::pair(datum, summaryOf(datum));
                 },
                 [this](const std::pair<Datum, Summary>& found) {
-                    m_summary = found.second;
+                    // A value that was never made comes back as an empty list of the times that it was.
+                    if (found.first.tensor || !found.first.items.empty())
+                        m_summary = found.second;
                     present(found.first);
                     compose();
                 },
