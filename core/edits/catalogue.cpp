@@ -56,9 +56,9 @@ std::span<const Edit> catalogue() {
     static const std::vector<Edit> edits = [] {
         std::vector<Edit> all;
         for (const auto family :
-             {orderEdits,   pruneEdits,   removeEdits, replaceEdits, regionEdits,   wiringEdits,  pasteEdits,
-              rewriteEdits, batchEdits,   shapeEdits,  portEdits,    weightEdits,   channelEdits, callEdits,
-              nameEdits,    extractEdits, joinEdits,   opsetEdits,   trainingEdits, choiceEdits})
+             {orderEdits, backwardEdits, pruneEdits,   removeEdits, replaceEdits, regionEdits,   wiringEdits,
+              pasteEdits, rewriteEdits,  batchEdits,   shapeEdits,  portEdits,    weightEdits,   channelEdits,
+              callEdits,  nameEdits,     extractEdits, joinEdits,   opsetEdits,   trainingEdits, choiceEdits})
             all.append_range(family());
         return all;
     }();

@@ -6,6 +6,7 @@
 namespace netwright {
 
 std::vector<Edit> orderEdits();
+std::vector<Edit> backwardEdits();
 std::vector<Edit> pruneEdits();
 std::vector<Edit> removeEdits();
 std::vector<Edit> replaceEdits();
