@@ -69,6 +69,7 @@ Command renderCommand();
 Command runCommand();
 Command diffCommand();
 Command reduceCommand();
+Command markCommand();
 Command convertCommand();
 
 /// Opens the window and returns when it is closed.

@@ -37,7 +37,7 @@ compile_by_folder(netwright_proto)
 file(GLOB sources CONFIGURE_DEPENDS formats/*.cpp formats/megengine/*.cpp formats/nni/*.cpp formats/onnx/rules/*.cpp
     layout/*.cpp runtime/*.cpp runtime/inside/*.cpp runtime/onnx/*.cpp)
 file(GLOB_RECURSE trees CONFIGURE_DEPENDS base/*.cpp files/*.cpp graph/*.cpp analysis/*.cpp transform/*.cpp edits/*.cpp
-    recipes/*.cpp debug/*.cpp codegen/*.cpp)
+    recipes/*.cpp debug/*.cpp teaching/*.cpp codegen/*.cpp)
 add_library(netwright_core STATIC ${sources} ${trees})
 add_library(netwright::core ALIAS netwright_core)
 set_target_properties(netwright_core PROPERTIES EXPORT_NAME core)

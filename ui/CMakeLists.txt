@@ -16,6 +16,7 @@ qt_add_resources(netwright_ui embedded BASE ${resources} FILES ${embedded})
 # Examples and lessons are opened like any other file, so they lie beside the program and are not embedded in it.
 foreach(kind examples lessons)
     file(GLOB files CONFIGURE_DEPENDS ${resources}/${kind}/*)
+    file(REMOVE_RECURSE ${PROJECT_BINARY_DIR}/share/netwright/${kind})
     file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/netwright/${kind})
     foreach(file ${files})
         configure_file(${file} ${PROJECT_BINARY_DIR}/share/netwright/${kind}/ COPYONLY)

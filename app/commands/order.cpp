@@ -10,10 +10,10 @@
 #include "core/edits/parameters/typed_arguments.h"
 #include "core/formats/open.h"
 #include "core/graph/address.h"
-#include "core/layout/diagram.h"
-#include "core/workers/layout_workers.h"
-#include "ui/timeline/handout.h"
+#include "ui/handout/handout.h"
 
+#include "core/base/numbers.h"
+#include "core/teaching/execution.h"
 #include <nlohmann/json.hpp>
 
 namespace netwright {
@@ -27,15 +27,68 @@ std::vector<std::string> reasonsIn(const Walkthrough& walkthrough) {
     return reasons;
 }
 
-ExitStatus writeHandout(const WalkthroughPtr& walkthrough, const Invocation& given) {
-    const Path target = given.one("--output");
-    checkHandout(*walkthrough, target);
+ExitStatus writeHandout(const Lesson& lesson, GraphId graph, const Invocation& given) {
     const Offscreen application(given.program, true);
-    Layouter layouter(LayoutWorkers{});
-    const Scene scene = drawGraph(*walkthrough->version(), walkthrough->topology().graph(),
-                                  {.grouped = false, .sizes = walkthrough->request().sizes}, layouter);
-    const std::string title = Path(given.one("FILE")).stem().string();
-    writeOutputs(given, [&] { return std::vector{planHandout(walkthrough, scene, title, target)}; });
+    const RunWorker worker(runOptionsFor(given));
+    const HandoutRequest request{given.one("--output"), graph, given.has("--solution")};
+    writeOutputs(given, [&] { return std::vector{planHandout(lesson, request, worker.runtime())}; });
+    return Done;
+}
+
+std::optional<WorkerPlan> workersFor(const Invocation& given) {
+    const std::int64_t workers = parseInteger(given.one("--workers")).value_or(0);
+    if (given.has("--workers") && (workers < 1 || workers > WorkerPlan::mostWorkers))
+        refuse("--workers is a whole number from 1 to {}, not '{}'.", WorkerPlan::mostWorkers, given.one("--workers"));
+    return given.has("--workers") ? std::optional(WorkerPlan{static_cast<int>(workers)}) : std::nullopt;
+}
+
+ExitStatus listExecution(const VersionPtr& version, const Invocation& given) {
+    for (const char* flag : {"--by", "--workers", "--graph", "--output", "--outputs"})
+        if (given.has(flag))
+            refuse("--executed lists one whole run, and does not go with {}.", flag);
+    const Offscreen application(given.program, false);
+    const Model& model = version->model;
+    const RunWorker worker(runOptionsFor(given));
+    const Execution execution(std::make_shared<const Trace>(
+        traceModel(worker.runtime(), version, makeFeed(model, inputPlanFor(model, given)), {}, {.isThorough = false})));
+    if (execution.trace().failure)
+        throw RunFailure(*execution.trace().failure);
+    Addresses addresses(model);
+    Json steps = Json::array();
+    Rows rows{{"Step", "Operator", "Name", "Where"}};
+    for (const Execution::Step& step : execution.steps()) {
+        steps.push_back(jsonOf(model, addresses, step.node, step.place));
+        rows.push_back({std::to_string(rows.size()),
+                        std::string(2 * step.place.size(), ' ') + model.node(step.node).op.type,
+                        execution.nameOf(step.node), execution.whereIs(step)});
+    }
+    given.has("--json") ? printJson({{"order", std::move(steps)}}) : printTable("", rows);
+    return Done;
+}
+
+ExitStatus listOnWorkers(const Walkthrough& walkthrough, const WorkerPlan& plan, const Invocation& given) {
+    const Model& model = walkthrough.version()->model;
+    const Parallelism found = analyzeParallelism(walkthrough, plan);
+    Addresses addresses(model);
+    Json steps = Json::array();
+    Rows rows{{"Start", "Worker", "Operator", "Name", ""}};
+    for (const Parallelism::Task& task : found.tasks) {
+        steps.push_back(jsonOf(model, addresses, task.node));
+        steps.back().update({{"worker", task.worker}, {"start", task.start}, {"critical", task.critical}});
+        rows.push_back({std::to_string(task.start), std::to_string(task.worker + 1), model.node(task.node).op.type,
+                        model.node(task.node).name, task.critical ? "critical" : ""});
+    }
+    if (given.has("--json")) {
+        printJson({{"order", std::move(steps)},
+                   {"makespan", found.finish},
+                   {"critical_path", found.criticalLength},
+                   {"idle", found.idle()},
+                   {"peak_bytes", found.peakBytes}});
+        return Done;
+    }
+    printTable("", rows);
+    printLine("");
+    printLine(describe(found));
     return Done;
 }
 
@@ -43,17 +96,28 @@ void measureOrder(const VersionPtr& version, GraphId graph, const Invocation& gi
     if (graph != version->model.root)
         refuse("The runtime's order is measured for the main graph only.");
     const Offscreen application(given.program, false);
-    const Feed feed = makeFeed(version->model, {.sizes = request.sizes});
-    request.given = profileModel(RunWorker({}).runtime(), version, feed, request.outputs).order;
+    const bool namesData = given.has("--inputs") || given.has("--input") || given.has("--seed");
+    const Feed feed =
+        makeFeed(version->model, namesData ? inputPlanFor(version->model, given) : InputPlan{.sizes = request.sizes});
+    request.given = profileModel(RunWorker(runOptionsFor(given)).runtime(), version, feed, request.outputs).order;
     request.measured = true;
 }
 
 ExitStatus runOrder(const Invocation& given) {
+    if (isLessonFile(given.one("FILE"))) {
+        if (!given.has("--output"))
+            refuse("'{}' is a lesson. Give -o to hand it out as an .html or a .pdf file.", given.one("FILE"));
+        const Lesson lesson = readLesson(given.one("FILE"));
+        return writeHandout(lesson, lesson.version->model.root, given);
+    }
+    const std::optional<WorkerPlan> workers = workersFor(given);
     const bool measured = given.one("--by") == "runtime";
     ScheduleRequest request{.by = given.has("--by") && !measured ? orderNamed(given.one("--by")) : OrderKind::File,
                             .hideConstants = given.has("--hide-constants"),
                             .hideShapeOperators = given.has("--hide-shape-ops")};
     const VersionPtr version = makeVersion(openModel(given.one("FILE")));
+    if (given.has("--executed"))
+        return listExecution(version, given);
     const Model& model = version->model;
     Addresses addresses(model);
     for (const std::string& name : parseList(given.all("--outputs")))
@@ -64,8 +128,13 @@ ExitStatus runOrder(const Invocation& given) {
         measureOrder(version, graph, given, request);
     // A handout may end at a cycle, which is a lesson too.
     if (given.has("--output"))
-        return writeHandout(std::make_shared<const Walkthrough>(version, graph, request), given);
+        return writeHandout(
+            walkthroughLesson(Path(given.one("FILE")).stem().string(), version, request,
+                              workers ? Playhead{.tab = TimelineTab::Parallel, .workers = *workers} : Playhead{}),
+            graph, given);
     const Schedule schedule = makeSchedule(model, version->analysis, graph, request);
+    if (workers)
+        return listOnWorkers(Walkthrough(version, graph, request), *workers, given);
     const std::vector<std::string> reasons =
         given.has("--explain") ? reasonsIn(Walkthrough(version, graph, request)) : std::vector<std::string>();
 
@@ -105,21 +174,26 @@ Command orderCommand() {
     for (const OrderName& order : orderNames())
         footer += text("  {:<15}{}\n", order.id, order.meaning);
     footer += text("  {:<15}{}\n", "runtime", "As ONNX Runtime runs the nodes, on generated inputs");
-    return {"order",
-            "List the nodes in an execution order, with its peak memory",
-            {fileOption(),
-             {"--by", "The order; file by default", Option::Takes::One, "ORDER"},
-             {"--outputs", "Keep only what these values depend on", Option::Takes::Repeated, "A,B"},
-             {"--hide-constants", "Leave out Constant nodes", Option::Takes::Nothing},
-             {"--hide-shape-ops", "Leave out the nodes that only compute a Reshape's target", Option::Takes::Nothing},
-             {"--explain", "Say why each node comes when it does", Option::Takes::Nothing},
-             sizeOption(),
-             {"--output,-o", "Write a walk-through, as one .html page or as a .pdf with a page for each step",
-              Option::Takes::One, "OUT"},
-             graphOption(),
-             jsonOption()},
-            footer + "\nTo store an order: netwright edit FILE sort --by ORDER -o OUT",
-            runOrder};
+    std::vector<Option> options{
+        fileOption(),
+        {"--by", "The order; file by default", Option::Takes::One, "ORDER"},
+        {"--outputs", "Keep only what these values depend on", Option::Takes::Repeated, "A,B"},
+        {"--hide-constants", "Leave out Constant nodes", Option::Takes::Nothing},
+        {"--hide-shape-ops", "Leave out the nodes that only compute a Reshape's target", Option::Takes::Nothing},
+        {"--explain", "Say why each node comes when it does", Option::Takes::Nothing},
+        {"--executed", "List the nodes as one run went through loops, branches and calls", Option::Takes::Nothing},
+        {"--workers", "Share the nodes among this many workers; each node takes 1", Option::Takes::One, "N"},
+        sizeOption(),
+        {"--output,-o", "Write a walk-through, or the handout of a lesson, as an .html or a .pdf file",
+         Option::Takes::One, "OUT"},
+        {"--solution", "In a lesson's .pdf, solve the exercises", Option::Takes::Nothing},
+        graphOption(),
+        jsonOption()};
+    for (const Option& option : inputOptions("600"))
+        if (option.names != "--size")
+            options.push_back(option);
+    return {"order", "List the nodes in an execution order, with its peak memory", options,
+            footer + "\nTo store an order: netwright edit FILE sort --by ORDER -o OUT", runOrder};
 }
 
 } // namespace netwright

@@ -36,4 +36,18 @@ CsvTable parseCsv(std::string_view source) {
     return table;
 }
 
+std::string csvForSpreadsheets(const std::vector<std::vector<std::string>>& rows) {
+    std::string table = "\xef\xbb\xbf";
+    for (const std::vector<std::string>& row : rows) {
+        std::vector<std::string> cells;
+        for (const std::string& cell : row) {
+            const bool isFormula = trimmed(cell).find_first_of("=+-@") == 0;
+            const bool isPlain = !isFormula && cell.find_first_of(",;\t\"\r\n") == std::string::npos;
+            cells.push_back(isPlain ? cell : text("\"{}{}\"", isFormula ? "'" : "", replaced(cell, "\"", "\"\"")));
+        }
+        table += joined(cells, ",") + "\r\n";
+    }
+    return table;
+}
+
 } // namespace netwright

@@ -111,6 +111,8 @@ private:
     }
 
     std::string labelOf(ValueId id) {
+        if (m_options.namesValues)
+            return m_model.value(id).producer ? shortened(m_model.value(id).name, longestLabel) : "";
         const auto [found, isNew] = m_labels.try_emplace(&m_analysis.factOf(id));
         if (isNew)
             found->second = labelFor(withSizes(found->first->type, m_options.sizes));
@@ -307,7 +309,7 @@ private:
                 .frame = around};
         std::vector<GraphId> inner = bodiesOf(node);
         if (!inner.empty())
-            box.key = text("node {}", id.index);
+            box.key = keyOfHolder(id);
         if (!inner.empty() && isOpen(box.key, opensAtFirst)) {
             box.kind = Box::Kind::Frame;
             inner.clear();

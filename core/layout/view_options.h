@@ -34,8 +34,24 @@ struct ViewOptions {
     std::shared_ptr<const Precedent> groupedLike;
     /// Of these, the groups and the notes change the drawing.
     std::shared_ptr<const UserMarks> marks;
+    /// Each edge shows its value's name in place of its shape, as lessons need.
+    bool namesValues = false;
 
     bool operator==(const ViewOptions&) const = default;
 };
+
+/// The key under which a node with bodies is opened in place.
+inline std::string keyOfHolder(NodeId node) {
+    return "node " + std::to_string(node.index);
+}
+
+/// For a class: flat, with every body open in place and every value named.
+inline ViewOptions teachingView(const Model& model) {
+    ViewOptions options{.grouped = false, .namesValues = true};
+    for (const GraphId graph : model.allGraphs())
+        if (const NodeId owner = model.graph(graph).owner)
+            options.open[keyOfHolder(owner)] = true;
+    return options;
+}
 
 } // namespace netwright

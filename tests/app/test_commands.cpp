@@ -169,7 +169,8 @@ private Q_SLOTS:
         QVERIFY_CONTAINS(page, "script> is the only node that is ready.");
         QCOMPARE(page.count("<script>"), 1);
         QCOMPARE(call("order m.onnx -o class.pdf").status, 0);
-        QCOMPARE(QByteArray::fromStdString(contentOf(m_folder / "class.pdf")).count("/Type /Page\n"), 5);
+        // One for each frame, and one of charts.
+        QCOMPARE(QByteArray::fromStdString(contentOf(m_folder / "class.pdf")).count("/Type /Page\n"), 6);
         QVERIFY_CONTAINS(call("order m.onnx -o class.doc").errors, "must end in .html or .pdf");
     }
 

@@ -8,6 +8,7 @@
 #include "ui/window/launch.h"
 
 #include <QCoreApplication>
+#include <QDockWidget>
 #include <QElapsedTimer>
 #include <QSettings>
 #include <QSlider>
@@ -135,7 +136,7 @@ double slowPlaybackFrame(const Path& model) {
     Workspace& workspace = window->workspace();
     workspace.open(QString::fromStdString(model.string()));
     waitUntil([&] { return workspace.page() && workspace.page()->view().isCurrent(); });
-    Q_EMIT workspace.cued({.view = "algorithm"});
+    window->dockOf(PanelId::Timeline)->show();
     waitUntil([&] { return static_cast<bool>(workspace.document()->orderState().moment()); });
     auto* slider = window->findChild<TimelinePanel*>()->findChild<QSlider*>();
     constexpr int places = 150;

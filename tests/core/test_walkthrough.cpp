@@ -1,11 +1,12 @@
 #include "core/analysis/schedule/narration.h"
 #include "core/analysis/schedule/parallelism.h"
 #include "core/base/text.h"
-#include "core/formats/lesson.h"
 #include "core/graph/address.h"
 #include "tests/support/models.h"
 #include "tests/support/random_model.h"
 
+#include "core/analysis/schedule/buffer_plan.h"
+#include "core/analysis/schedule/worker_reel.h"
 #include <ranges>
 
 using namespace netwright;
@@ -71,20 +72,46 @@ Walkthrough walk(const VersionPtr& version, ScheduleRequest request = {}) {
     return {version, version->model.root, std::move(request)};
 }
 
-/// The steps are JSON with single quotes.
-Lesson lessonWith(const std::string& steps, const std::string& start = "") {
-    std::string json =
-        start + "{'title': 't', 'graph': 'g (float x) => (float y) { y = Neg(x) }', 'steps': [" + steps + "]}";
-    std::ranges::replace(json, '\'', '"');
-    return readLesson(Folder().write("lesson.json", json));
-}
-
 NodeId nodeOf(const Walkthrough& walkthrough, std::string_view name) {
     return Addresses(walkthrough.version()->model).node(name);
 }
 
 std::string heldAt(const Walkthrough& walkthrough, int frame) {
     return namesOf(walkthrough.version()->model, walkthrough.topology().nodes(walkthrough.heldAt(frame)));
+}
+
+/// What the lists and the caption say against the canvas's badges at one frame, or nothing.
+std::string contradictionAt(const Moment& moment) {
+    using enum Walkthrough::State;
+    const Walkthrough& played = *moment.walkthrough;
+    const Topology& topology = played.topology();
+    const std::vector<int> held = played.heldAt(moment.frame);
+    const std::map<int, int> waiting(std::from_range, played.waitingAt(moment.frame));
+    const bool isStack = played.sorting().method == SortMethod::Stack;
+    const auto isDone = [&](int position) { return moment.badgeOf(topology.node(position))->state == Done; };
+    for (int position = 0; position < topology.size(); ++position) {
+        const NodeId node = topology.node(position);
+        const Badge badge = moment.badgeOf(node).value();
+        const auto missing = std::ranges::count_if(topology.parents(position), std::not_fn(isDone));
+        const bool isHeld = std::ranges::contains(held, position);
+        const std::string subject =
+            text("In frame {}, {} is '{}', but ", moment.frame, moment.nameOf(node), badge.label);
+        if ((badge.state == Running) != (moment.focus() == node))
+            return subject + "the focus is elsewhere.";
+        if (badge.state == Running && !moment.caption().contains(moment.nameOf(node)))
+            return subject + "the caption is: " + moment.caption();
+        if (badge.state == Done ? isHeld : badge.label == "on the stack" && !isHeld)
+            return subject + "the list differs.";
+        if (isStack)
+            continue;
+        if (badge.state != Done && (badge.state != Waiting) != isHeld)
+            return subject + "the list differs.";
+        if (badge.state == Waiting ? badge.label != text("misses {}", missing) || missing == 0 : missing > 0)
+            return subject + text("{} of its producers are not done.", missing);
+        if (waiting.contains(position) && badge.label != text("misses {}", waiting.at(position)))
+            return subject + text("the list says {}.", waiting.at(position));
+    }
+    return "";
 }
 
 } // namespace
@@ -101,7 +128,7 @@ private Q_SLOTS:
             const Walkthrough lowest = walk(parse(graph.syntax), {OrderKind::LowMemory});
             QCOMPARE(lowest.peakBytes(), peak);
             QVERIFY(lowest.sorting().lowestPeak);
-            QCOMPARE(analyzeParallelism(lowest, 2, TaskCost::Unit).validOrders.value_or(0), orders);
+            QCOMPARE(countValidOrders(lowest).value_or(0), orders);
         }
     }
 
@@ -127,6 +154,31 @@ private Q_SLOTS:
                     QCOMPARE(played.liveBytes()[step++], alive);
                 }
             }
+    }
+
+    void theCanvasTheListsAndTheCaptionAgreeAtEveryFrame() {
+        for (unsigned seed = 0; seed < 30; ++seed) {
+            std::mt19937 random = seeded(seed);
+            Model model = parse(randomModel(random, 6 + seed))->model;
+            for (const NodeId node : model.allNodes())
+                model.setPriority(node, static_cast<std::int64_t>(random() % 3) - 1);
+            const VersionPtr version = makeVersion(model);
+            for (const OrderName& order : orderNames()) {
+                const Moment start{std::make_shared<const Walkthrough>(walk(version, {order.kind}))};
+                for (int frame = 0; frame < start.frameCount(); ++frame)
+                    QCOMPARE(contradictionAt(start.at(frame)), "");
+            }
+        }
+    }
+
+    void aDeferredConstantStaysInTheHeapUntilItRuns() {
+        const VersionPtr version = parse(R"(g (float[2] x) => (float[2] y) {
+            [half] k = Constant<value = float {0.5}>()  [slow] a = Exp(x)  [scale] y = Mul(a, k) })");
+        const Moment start{std::make_shared<const Walkthrough>(walk(version, {OrderKind::Priority}))};
+        QCOMPARE(heldAt(*start.walkthrough, 1), "slow half");
+        QCOMPARE(heldAt(*start.walkthrough, 2), "half");
+        for (int frame = 0; frame < start.frameCount(); ++frame)
+            QCOMPARE(contradictionAt(start.at(frame)), "");
     }
 
     void theHeapAndTheStackAreShownAsTheyChange() {
@@ -165,26 +217,57 @@ private Q_SLOTS:
 
     void workersShareWhatIsIndependent() {
         const Walkthrough file = walk(parse(diamond));
-        const Parallelism two = analyzeParallelism(file, 2, TaskCost::Unit);
+        const Parallelism two = analyzeParallelism(file, {2});
         QCOMPARE(two.finish, 3);
         QCOMPARE(two.levels, 3);
         QCOMPARE(two.widestLevel, 2);
         QCOMPARE(two.criticalPath.size(), 3);
-        QCOMPARE(analyzeParallelism(file, 1, TaskCost::Unit).finish, 4);
+        QCOMPARE(analyzeParallelism(file, {1}).finish, 4);
     }
 
-    void aLessonMayHaveAByteOrderMarkAndWindowsLineEnds() {
-        const Lesson lesson = lessonWith("{'text': ['Größe',\r\n'b'], 'at': 'end'}", "\xEF\xBB\xBF");
-        QCOMPARE(lesson.cues.at(0).text, "Größe b");
-        QCOMPARE(lesson.cues.at(0).frame, -1);
+    void noWorkerRunsTwoNodesOrOneTooEarly() {
+        for (unsigned seed = 0; seed < 40; ++seed) {
+            std::mt19937 random = seeded(seed);
+            const VersionPtr version = parse(RandomGraph(random, 3 + seed % 12).syntax);
+            const std::vector<NodeId>& nodes = version->model.graph(version->model.root).nodes;
+            WorkerPlan plan{1 + static_cast<int>(seed % 3), TaskCost::Given};
+            for (const NodeId node : nodes)
+                plan.durations[node] = 1 + static_cast<std::int64_t>(random() % 5);
+            const auto played = std::make_shared<const Walkthrough>(
+                walk(version, {.given = seed % 2 == 0 ? std::optional(nodes) : std::nullopt}));
+            const WorkerReel reel(played, plan);
+            const Parallelism& found = reel.parallelism();
+            QCOMPARE(found.tasks.size(), nodes.size());
+            QCOMPARE_GE(found.finish, found.criticalLength);
+            QCOMPARE(found.idle(), plan.workers * found.finish - found.work);
+            for (int frame = 0; frame < reel.frameCount(); ++frame) {
+                std::set<std::string> busy;
+                for (const NodeId node : nodes) {
+                    const Badge badge = reel.badgeOf(frame, node).value();
+                    if (badge.state != Walkthrough::State::Running)
+                        continue;
+                    QVERIFY(busy.insert(badge.label).second);
+                    QVERIFY(reel.captionAt(frame).contains(badge.label));
+                    const Topology& topology = played->topology();
+                    for (const NodeId parent : topology.nodes(topology.parents(topology.position(node))))
+                        QVERIFY(reel.badgeOf(frame, parent).value().state == Walkthrough::State::Done);
+                }
+            }
+        }
     }
 
-    void aBadLessonSaysWhatIsWrong() {
-        const auto refusalOfSteps = [](const std::string& steps) { return refusalOf([&] { lessonWith(steps); }); };
-        QVERIFY_CONTAINS(refusalOfSteps(""), "It has no steps");
-        QVERIFY_CONTAINS(refusalOfSteps("{'txt': ''}"), "'txt' is not one of");
-        QVERIFY_CONTAINS(refusalOfSteps("{'text': '', 'select': ['ghost']}"), "ghost");
-        QVERIFY_CONTAINS(refusalOfSteps("{'text': '', 'order': 'best'}"), "best");
+    void valuesThatAreAliveTogetherShareNoByteOfTheBuffer() {
+        for (unsigned seed = 0; seed < 60; ++seed) {
+            std::mt19937 random = seeded(seed);
+            const Walkthrough played = walk(parse(RandomGraph(random, 3 + seed % 20).syntax));
+            const BufferPlan plan = planBuffer(played);
+            QCOMPARE(plan.peakBytes, played.peakBytes());
+            QVERIFY(plan.peakBytes <= plan.bytes && plan.bytes <= plan.totalBytes);
+            for (const BufferPlan::Slot& a : plan.slots)
+                for (const BufferPlan::Slot& b : plan.slots)
+                    QVERIFY(&a == &b || a.life.last < b.life.first || b.life.last < a.life.first ||
+                            a.offset + a.life.bytes <= b.offset || b.offset + b.life.bytes <= a.offset);
+        }
     }
 };
 

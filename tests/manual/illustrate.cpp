@@ -68,9 +68,10 @@ const std::map<std::string, void (*)(Driver&)> scenes{
      }},
     {"timeline",
      [](Driver& user) {
-         user.menu({"File", "Open Lesson", "Half the memory"});
+         user.menu({"File", "Open Lesson", "Two workers"});
          user.settle();
          Driver::click(Driver::find<QPushButton>("lessonNext"));
+         QTest::qWait(500);
      }},
     {"pytorch",
      [](Driver& user) {

@@ -1,10 +1,10 @@
 // What users stored with earlier releases opens whole.
 
 #include "core/codegen/pytorch.h"
-#include "core/formats/lesson.h"
 #include "core/formats/open.h"
 #include "core/graph/address.h"
 #include "core/recipes/recovery.h"
+#include "core/teaching/lesson.h"
 #include "tests/support/driver.h"
 #include "ui/settings.h"
 #include "ui/text.h"
@@ -73,7 +73,7 @@ private Q_SLOTS:
     void aLesson() {
         const Lesson lesson = readLesson(stored / "lesson.json");
         QCOMPARE(lesson.title, "Priorities and constants");
-        QCOMPARE(lesson.model.node(Addresses(lesson.model).node("urgent")).priority, -1);
+        QCOMPARE(lesson.version->model.node(Addresses(lesson.version->model).node("urgent")).priority, -1);
         QCOMPARE(lesson.cues.at(1).order.by, OrderKind::Priority);
         QCOMPARE(lesson.cues.size(), 4);
     }

@@ -1,12 +1,10 @@
 #include "core/graph/address.h"
-#include "tests/support/driver.h"
-#include "ui/window/start_page.h"
+#include "tests/support/timeline.h"
 
 #include <QAbstractItemView>
 #include <QComboBox>
 #include <QLabel>
 #include <QSlider>
-#include <QTabBar>
 
 using namespace netwright;
 using namespace netwright::test;
@@ -17,31 +15,10 @@ const std::string branches = R"(g (float[256] x) => (float[1] y) <int64[1] many 
     [growA] a = Tile(x, many)  [growB] b = Tile(x, many)
     [shrinkA] s = ReduceSum(a)  [shrinkB] t = ReduceMax(b)  [join] y = Add(s, t) })";
 
-QString textOf(const char* label) {
-    return Driver::find<QLabel>(label)->text();
-}
-
-void push(const QString& button) {
-    Driver::click(Driver::find<QPushButton>(button));
-}
-
 void openTimeline(Driver& user) {
     user.openText(branches);
     user.menu({"Order", "Timeline"});
     QTRY_COMPARE(textOf("counter"), "Step 0 of 5");
-}
-
-void chooseView(int index) {
-    QTabBar* tabs = Driver::find<QTabWidget>("Timeline views")->tabBar();
-    QTest::mouseClick(tabs, Qt::LeftButton, {}, tabs->tabRect(index).center());
-}
-
-void pick(Driver& user, std::initializer_list<const char*> nodes) {
-    for (const char* node : nodes) {
-        const WalkthroughPtr before = user.document().orderState().moment().walkthrough;
-        user.clickNode(node);
-        Driver::waitFor([&] { return user.document().orderState().moment().walkthrough != before; }, node);
-    }
 }
 
 } // namespace
@@ -75,27 +52,61 @@ private Q_SLOTS:
     void theChartsAreLinkedToTheCanvas() {
         Driver user;
         openTimeline(user);
-        chooseView(1);
-        QTest::mouseClick(Driver::find<QWidget>("Memory plot"), Qt::LeftButton);
+        chooseView(TimelineTab::Memory);
+        // The plot learns where its steps are when it is painted.
+        auto* plot = Driver::find<QWidget>("Memory plot");
+        plot->repaint();
+        QTest::mouseClick(plot, Qt::LeftButton);
         QVERIFY(user.document().orderState().moment().walkthrough->nodeAt(
                     user.document().orderState().moment().frame) == Addresses(user.model()).node("shrinkA"));
         QCOMPARE(textOf("Alive title"), "Alive: 131.1 kB");
 
-        chooseView(3);
+        chooseView(TimelineTab::Parallel);
         QTRY_VERIFY(textOf("parallelism").contains("6 valid orders"));
-        push("Select the Critical Path");
+        push("Critical Path");
         QCOMPARE(user.selected(), "growA shrinkA join");
+        QTRY_COMPARE(textOf("counter"), "Time 0 of 3");
+        push("Step forward");
+        QCOMPARE(textOf("sentence"), "At time 1, worker 1 starts shrinkA and worker 2 starts shrinkB.");
+
+        chooseView(TimelineTab::Buffer);
+        QTRY_VERIFY(textOf("bufferPlan").contains("131.1 kB"));
+        QCOMPARE(textOf("counter"), "Step 3 of 5");
     }
 
-    void presentingEnlargesTheTypeAndIsUndone() {
+    void presentingKeepsThePlaceAndAnswersToAClicker() {
         Driver user;
         openTimeline(user);
+        push("Step forward");
         const auto height = [] { return Driver::find<QLabel>("sentence")->fontMetrics().height(); };
         const int usual = height();
         user.press(Qt::Key_F5);
         QCOMPARE_GT(height(), usual);
-        user.press(Qt::Key_F5);
+        QTRY_COMPARE(textOf("counter"), "Step 1 of 5");
+        for (const Qt::Key key : {Qt::Key_PageDown, Qt::Key_Right, Qt::Key_Down, Qt::Key_PageUp})
+            user.press(key);
+        QCOMPARE(textOf("counter"), "Step 3 of 5");
+        user.press(Qt::Key_Escape);
         QCOMPARE(height(), usual);
+        QTRY_COMPARE(textOf("counter"), "Step 3 of 5");
+
+        user.menu({"File", "New"});
+        QTRY_COMPARE(textOf("counter"), "");
+        user.press(QKeySequence("Ctrl+W"));
+        QTRY_COMPARE(textOf("counter"), "Step 3 of 5");
+    }
+
+    void aStoredOrderIsTheOneOnShow() {
+        Driver user;
+        user.openText(branches);
+        user.menu({"Order", "Depth-first Order"});
+        user.settle();
+        const std::string wished = namesOf(user.model(), user.document().orderState().schedule().steps);
+        user.menu({"Order", "Store Order in Model"});
+        user.confirm();
+        user.settle();
+        QCOMPARE(namesOf(user.model(), user.model().graph(user.model().root).nodes), wished);
+        QCOMPARE(namesOf(user.model(), user.document().orderState().schedule().steps), wished);
     }
 
     void anExerciseExplainsAWrongPickAndJudgesThePeak() {
@@ -106,7 +117,7 @@ private Q_SLOTS:
         user.clickNode("shrinkB");
         QTRY_COMPARE(textOf("sentence"), "shrinkB cannot run yet: its input 'b' is missing until growB has run.");
         pick(user, {"growB", "growA", "shrinkB", "shrinkA", "join"});
-        QVERIFY_CONTAINS(textOf("sentence"), "the best possible is 65.5 kB");
+        QVERIFY_CONTAINS(textOf("sentence"), "and the goal is 65,544 bytes");
 
         push("Choose each node yourself");
         QTRY_COMPARE(textOf("counter"), "Step 0 of 5");
@@ -141,22 +152,6 @@ private Q_SLOTS:
         user.chooseFile(user.folder / "class.html");
         QTRY_VERIFY(exists(user.folder / "class.html"));
         QVERIFY(contentOf(user.folder / "class.html").contains("growA comes first in the file"));
-    }
-
-    void everyLessonCanBeTakenToItsEnd() {
-        QCOMPARE_GE(bundledLessons().size(), 6);
-        for (const Example& lesson : bundledLessons()) {
-            Driver user;
-            push(lesson.title);
-            auto* next = Driver::find<QPushButton>("lessonNext");
-            for (const Lesson::Cue& cue : readLesson(lesson.path.toStdString()).cues) {
-                QTRY_VERIFY(user.document().orderState().moment());
-                QCOMPARE(textOf("lessonText").toStdString(), cue.text);
-                QCOMPARE_GE(user.document().orderState().moment().frame, cue.frame);
-                Driver::click(next);
-            }
-            QVERIFY(!next->isEnabled());
-        }
     }
 };
 

@@ -1,4 +1,3 @@
-#include "core/analysis/schedule/narration.h"
 #include "core/base/text.h"
 #include "core/layout/metrics.h"
 #include "ui/canvas/geometry.h"
@@ -40,8 +39,8 @@ public:
 
 private:
     bool isFaded(const Box& box, const Marks& marks) const {
-        if (const auto& [walkthrough, frame] = m_overlay.moment; walkthrough && !marks.removed && !marks.dimmed)
-            return box.node && walkthrough->stateOf(frame, box.node) == Walkthrough::State::Waiting;
+        if (m_overlay.moment && !marks.removed && (!marks.dimmed || m_overlay.moment.reel))
+            return box.node && m_overlay.moment.isFaded(box.node);
         return (marks.removed && m_overlay.fadesRemoved) || marks.dimmed ||
                (!m_overlay.steps.empty() && marks.firstStep == 0 && !box.isPort() && !isInBody(box));
     }
@@ -69,9 +68,8 @@ private:
 
     /// What the timeline's sentences call a node, while it plays.
     std::string nameOf(const Box& box) const {
-        const WalkthroughPtr& walkthrough = m_overlay.moment.walkthrough;
-        const int position = walkthrough && box.node ? walkthrough->topology().position(box.node) : -1;
-        return position < 0 ? box.title : briefName(*walkthrough, position);
+        const std::string name = m_overlay.moment && box.node ? m_overlay.moment.nameOf(box.node) : "";
+        return name.empty() ? box.title : name;
     }
 
     std::string titleOf(const Box& box) const {

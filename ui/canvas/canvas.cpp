@@ -113,9 +113,17 @@ void Canvas::zoomBy(double factor) {
 }
 
 void Canvas::fit(const Rect& area) {
-    Viewport fitted{.zoom = std::min(1.25, Viewport::zoomToFit(area, size()))};
-    fitted.pin(toQt(area.centre()), centreOf(size()));
+    constexpr double roomForBadges = 36;
+    Rect shown = area;
+    shown.width += m_keepsFit ? roomForBadges : 0;
+    Viewport fitted{.zoom = std::min(m_keepsFit ? 1.7 : 1.25, Viewport::zoomToFit(shown, size()))};
+    fitted.pin(toQt(shown.centre()), centreOf(size()));
     setViewport(fitted);
+}
+
+void Canvas::setKeepsFit(bool keeps) {
+    if (std::exchange(m_keepsFit, keeps) != keeps && keeps)
+        fit(m_scene->bounds());
 }
 
 void Canvas::showStart() {
@@ -225,7 +233,9 @@ void Canvas::paintEvent(QPaintEvent*) {
 }
 
 void Canvas::resizeEvent(QResizeEvent* event) {
-    if (event->oldSize().isValid())
+    if (m_keepsFit)
+        fit(m_scene->bounds());
+    else if (event->oldSize().isValid())
         m_viewport.origin.rx() -= (event->size().width() - event->oldSize().width()) / (2 * m_viewport.zoom);
     Q_EMIT viewportChanged();
 }

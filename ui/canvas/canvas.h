@@ -47,6 +47,9 @@ public:
     Rect visibleArea() const { return m_viewport.area(size()); }
     void zoomBy(double factor);
     void fit(const Rect& area);
+    /// For a class: the whole scene is fitted again whenever it, or the room for it, changes.
+    void setKeepsFit(bool keeps);
+    bool keepsFit() const { return m_keepsFit; }
     /// The whole scene if that is readable, else its top.
     void showStart();
     /// Moves and zooms out as little as it takes to show the title of a frame, and as much of the rest as is readable.
@@ -96,6 +99,7 @@ private:
     Viewport m_viewport;
     FrameCache m_frames;
     bool m_framesAreDark = false;
+    bool m_keepsFit = false;
     /// Paints a patched frame afresh once the view rests.
     QTimer m_rest;
     Drag m_drag = Drag::None;

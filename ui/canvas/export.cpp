@@ -122,10 +122,10 @@ FilePlan planImage(const Model& model, const Scene& scene, const Rect& area, con
     return planFile(target, contentFrom(buffer.data().toStdString()), model.origin->all());
 }
 
-QByteArray svgOf(const Scene& scene, const Theme& theme) {
+QByteArray svgOf(const Scene& scene, const Theme& theme, const Overlay& overlay) {
     QBuffer buffer;
     buffer.open(QIODevice::WriteOnly);
-    writeSvg({scene, theme, {}, scene.bounds().grown(pictureMargin), {}}, buffer);
+    writeSvg({scene, theme, overlay, scene.bounds().grown(pictureMargin), {}}, buffer);
     return buffer.data();
 }
 

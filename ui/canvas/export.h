@@ -25,6 +25,6 @@ inline bool isPainted(ExportFormat format) {
 FilePlan planImage(const Model& model, const Scene& scene, const Rect& area, const Theme& theme, const Overlay& overlay,
                    const Path& target, const std::stop_token& stop = {});
 
-QByteArray svgOf(const Scene& scene, const Theme& theme);
+QByteArray svgOf(const Scene& scene, const Theme& theme, const Overlay& overlay);
 
 } // namespace netwright

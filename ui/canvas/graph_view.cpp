@@ -46,7 +46,8 @@ GraphView::GraphView(Document& document, QWidget* parent)
     connect(&document.orderState(), &OrderState::momentChanged, this, [this](bool follow) {
         const Moment& moment = m_document.orderState().moment();
         setMoment(moment);
-        if (const int box = moment && follow ? scene().boxOf(moment.walkthrough->nodeAt(moment.frame)) : -1; box >= 0)
+        if (const int box = moment && follow ? scene().boxOf(moment.focus()) : -1;
+            box >= 0 && !toQt(visibleArea()).contains(toQt(scene().bounds())))
             bringIntoView(scene().boxes()[box].rect.grown(24));
     });
     connect(this, &Canvas::clicked, this, &GraphView::click);
@@ -109,6 +110,8 @@ void GraphView::show(std::shared_ptr<const Scene> scene) {
     setScene(std::move(scene), toggled ? &*toggled : nullptr);
     if (const auto returning = std::exchange(m_returningTo, std::nullopt))
         setViewport(*returning);
+    else if (keepsFit())
+        fit(Canvas::scene().bounds());
     else if (previous != m_drawnGraph)
         m_viewports.contains(m_drawnGraph) ? setViewport(m_viewports[m_drawnGraph]) : showStart();
     else if (m_drawnOptions.grouped && (!options.grouped || (m_drawnOptions.open.empty() && !options.open.empty())))

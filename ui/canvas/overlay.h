@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/analysis/schedule/walkthrough.h"
+#include "core/analysis/schedule/moment.h"
 #include "core/layout/shares.h"
 #include "core/recipes/user_marks.h"
 

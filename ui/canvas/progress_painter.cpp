@@ -21,41 +21,34 @@ void ring(const Painting& painting, const QRectF& rect, const QColor& colour, do
 void label(const Painting& painting, const QRectF& rect, const std::string& words, const QColor& colour) {
     if (!painting.showsText())
         return;
-    const double width = metrics::textWidth(words, metrics::smallFont, true) + 10;
-    const QRectF pill(rect.right() - 22, rect.top() - 11, width, 14);
+    const double width = metrics::textWidth(words, metrics::titleFont, true) + 10;
+    const QRectF pill(rect.right() - 30, rect.top() - 14, width, 17);
     painting.painter.setPen(QPen(colour, 1));
     painting.painter.setBrush(painting.theme.canvas);
-    painting.painter.drawRoundedRect(pill, 7, 7);
-    painting.write(pill, Qt::AlignHCenter, words, colour, metrics::smallFont, true);
+    painting.painter.drawRoundedRect(pill, 8, 8);
+    painting.write(pill, Qt::AlignHCenter, words, colour, metrics::titleFont, true);
 }
 
-void paintNode(const Painting& painting, const Box& box, State state) {
-    const auto& [walkthrough, frame] = painting.overlay.moment;
+void paintNode(const Painting& painting, const Box& box, const Badge& badge) {
     const Theme& theme = painting.theme;
     const QRectF rect = toQt(box.rect);
-    const bool searching =
-        walkthrough->frame(frame).searching || (frame == 0 && walkthrough->sorting().method == SortMethod::Stack);
-    if (state == State::Running) {
-        ring(painting, rect, theme.accent, 3, Qt::SolidLine);
-        label(painting, rect, searching ? "here" : "running", theme.accent);
-    } else if (state == State::Ready && painting.showsWires()) {
-        ring(painting, rect, theme.entering, 1.6, Qt::DashLine);
-        label(painting, rect, searching ? "on the stack" : "ready", theme.entering);
-    } else if (state == State::Done) {
-        label(painting, rect, text("{}{}", searching ? "step " : "✓ ", walkthrough->stepOf(box.node) + 1), theme.muted);
-    } else if (state == State::Waiting && !searching && painting.showsText()) {
-        const bool needed = walkthrough->sorting().included[walkthrough->topology().position(box.node)];
-        label(painting, rect, needed ? text("misses {}", walkthrough->missingOf(frame, box.node)) : "not needed",
-              theme.muted);
-    }
+    const QColor colour = badge.state == State::Running ? theme.accent
+                          : badge.state == State::Ready ? theme.entering
+                                                        : theme.muted;
+    if (badge.state == State::Running)
+        ring(painting, rect, colour, 3, Qt::SolidLine);
+    else if (badge.state == State::Ready && painting.showsWires())
+        ring(painting, rect, colour, 1.6, Qt::DashLine);
+    if (!badge.label.empty())
+        label(painting, rect, badge.label, colour);
 }
 
 void paintGroup(const Painting& painting, const Box& box) {
-    const auto& [walkthrough, frame] = painting.overlay.moment;
-    const int done = static_cast<int>(
-        std::ranges::count_if(box.members, [&](NodeId node) { return walkthrough->hasPassed(frame, node); }));
+    const Moment& moment = painting.overlay.moment;
+    const int done =
+        static_cast<int>(std::ranges::count_if(box.members, [&](NodeId node) { return moment.hasPassed(node); }));
     const QRectF rect = toQt(box.rect);
-    const bool running = &box - painting.scene.boxes().data() == painting.scene.boxOf(walkthrough->nodeAt(frame));
+    const bool running = &box - painting.scene.boxes().data() == painting.scene.boxOf(moment.focus());
     if (running)
         ring(painting, rect, painting.theme.accent, 3, Qt::SolidLine);
     const QRectF bar(rect.left() + 8, rect.bottom() - 4, rect.width() - 16, 3);
@@ -70,15 +63,15 @@ void paintGroup(const Painting& painting, const Box& box) {
 } // namespace
 
 void paintProgress(const Painting& painting) {
-    const auto& [walkthrough, frame] = painting.overlay.moment;
+    const Moment& moment = painting.overlay.moment;
+    const NodeId focus = moment.focus();
     for (const int index : painting.scene.boxesIn(painting.area.grown(90))) {
         const Box& box = painting.scene.boxes()[index];
         if (box.kind == Box::Kind::Group && !box.members.empty())
             paintGroup(painting, box);
-        else if (const auto state = box.node && (painting.showsWires() || box.node == walkthrough->nodeAt(frame))
-                                        ? walkthrough->stateOf(frame, box.node)
-                                        : std::nullopt)
-            paintNode(painting, box, *state);
+        else if (const auto badge =
+                     box.node && (painting.showsWires() || box.node == focus) ? moment.badgeOf(box.node) : std::nullopt)
+            paintNode(painting, box, *badge);
     }
 }
 

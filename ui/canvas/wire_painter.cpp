@@ -126,8 +126,7 @@ private:
             return isSelected(reader.box) ? Emphasis::Inside : Emphasis::Leaving;
         if (isSelected(reader.box))
             return Emphasis::Entering;
-        return overlay.moment && overlay.moment.walkthrough->isLive(overlay.moment.frame, wire.value) ? Emphasis::Live
-                                                                                                      : Emphasis::None;
+        return overlay.moment && overlay.moment.isLive(wire.value) ? Emphasis::Live : Emphasis::None;
     }
 
     QColor colourOf(Emphasis emphasis) const {

@@ -150,7 +150,7 @@ void CodePanel::markLines(bool scrolls) {
             mark(index, Theme::current().accentSoft);
     std::optional<std::size_t> target = selected.empty() ? std::nullopt : m_script->lineOf(nodes.front());
     const Moment& moment = document()->orderState().moment();
-    if (const auto running = moment ? m_script->lineOf(moment.walkthrough->nodeAt(moment.frame)) : std::nullopt) {
+    if (const auto running = moment ? m_script->lineOf(moment.focus()) : std::nullopt) {
         mark(*running, withAlpha(Theme::current().leaving, 70));
         target = running;
     }

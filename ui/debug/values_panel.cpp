@@ -110,8 +110,8 @@ void ValuesPanel::followSelection() {
 }
 
 void ValuesPanel::followStep() {
-    const auto& [walkthrough, frame] = document()->orderState().moment();
-    if (const NodeId node = walkthrough ? walkthrough->nodeAt(frame) : NodeId{}; document()->model().find(node)) {
+    const Moment& moment = document()->orderState().moment();
+    if (const NodeId node = moment ? moment.focus() : NodeId{}; document()->model().find(node)) {
         m_subject = subjectOf(document()->model(), node);
         refreshSoon();
     }

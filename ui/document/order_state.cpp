@@ -19,6 +19,11 @@ OrderState::OrderState(Document& document) : m_document(document) {
 }
 
 void OrderState::followGraph() {
+    // A sort may give another order when it starts from its own result, and what was stored is the file's order now.
+    const History& history = m_document.history();
+    const bool isOtherVersion = std::exchange(m_followed, history.current()).lock() != history.current();
+    if (isOtherVersion && m_ordering && history.entries()[history.position()].step.edit == "sort")
+        m_ordering->by = OrderKind::File;
     // What was measured or picked in an exercise belongs to one version of one graph. The user's own order lasts.
     if (m_ordering && m_ordering->given)
         m_ordering = ScheduleRequest{.hideConstants = m_ordering->hideConstants,
@@ -30,6 +35,11 @@ void OrderState::followGraph() {
 }
 
 void OrderState::setOrdering(std::optional<ScheduleRequest> ordering) {
+    const bool isOwn = ordering && ordering->given && !ordering->measured;
+    if (isOwn || !ordering || !m_ordering || ordering->by != m_ordering->by || m_ordering->given) {
+        m_playhead.frame = m_playhead.reelFrame = isOwn ? -1 : 0;
+        m_playhead.atPeak = false;
+    }
     m_ordering = std::move(ordering);
     if (m_ordering && isOwnOrder(*m_ordering))
         m_document.handWork().setOwnOrder(m_document.viewState().graph(), *m_ordering->given);
@@ -40,6 +50,32 @@ void OrderState::setOrdering(std::optional<ScheduleRequest> ordering) {
             if (problem.kind == ProblemKind::Cycle &&
                 m_document.model().encloses(m_document.viewState().graph(), problem.graph))
                 return m_document.viewState().reveal(problem.graph, {problem.nodes});
+}
+
+void OrderState::takeCue(const Lesson::Cue& cue, const std::vector<NodeId>& picks) {
+    ViewState& view = m_document.viewState();
+    view.enter(m_document.model().root);
+    setMoment({});
+    m_ordering = cue.order;
+    if (cue.isExercise())
+        m_ordering->given = picks;
+    m_playhead = cue.playhead;
+    refreshOrder();
+    view.select({cue.isExercise() ? std::vector<NodeId>() : cue.select});
+}
+
+Lesson::Cue OrderState::captureCue() const {
+    Lesson::Cue cue{.order = m_ordering.value_or(ScheduleRequest{}),
+                    .playhead = m_playhead,
+                    .select = m_document.viewState().selection().nodes};
+    // A lesson hides no steps, so its frames are counted with all of them.
+    if (m_moment && (cue.order.hideConstants || cue.order.hideShapeOperators))
+        cue.playhead.frame =
+            m_playhead.frame > 0 ? m_moment.walkthrough->frame(m_moment.frame).done + 1 : m_playhead.frame;
+    cue.order.hideConstants = cue.order.hideShapeOperators = cue.order.measured = false;
+    if (cue.isExercise())
+        cue.order.given = std::vector<NodeId>();
+    return cue;
 }
 
 void OrderState::chooseOrder(OrderKind kind) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/analysis/schedule/schedule.h"
-#include "core/analysis/schedule/walkthrough.h"
+#include "core/teaching/lesson.h"
 #include "ui/document/job.h"
 
 namespace netwright {
@@ -25,6 +25,12 @@ public:
     bool storeGivenOrder(const std::function<void()>& then = [] {});
     /// The order in which ONNX Runtime runs the main graph, once that is measured.
     void chooseMeasuredOrder();
+    /// How the timeline is set. It stays while the timeline is closed, or shows another document.
+    Playhead& playhead() { return m_playhead; }
+    /// Sets the order, the timeline and the selection. An exercise goes on from `picks`.
+    void takeCue(const Lesson::Cue& cue, const std::vector<NodeId>& picks = {});
+    /// The same the other way round, with no text.
+    Lesson::Cue captureCue() const;
     /// Where the timeline stands, if it is on show.
     const Moment& moment() const { return m_moment; }
     void setMoment(Moment moment, bool follow = false);
@@ -45,7 +51,9 @@ private:
     Document& m_document;
     std::optional<ScheduleRequest> m_ordering;
     Schedule m_schedule;
+    Playhead m_playhead;
     Moment m_moment;
+    std::weak_ptr<const Version> m_followed;
     QString m_orderRefusal;
     Job m_orderJob;
 };

@@ -16,12 +16,12 @@ namespace {
 
 /// Frames a second.
 constexpr std::array speeds{0.5, 1.0, 2.0, 10.0, 60.0, 500.0, 5000.0};
-constexpr std::array viewNames{"Algorithm", "Memory", "Lifetimes", "Parallel"};
 
 } // namespace
 
 TimelinePanel::TimelinePanel(QWidget* parent)
-    : Panel(parent), m_counter(makeLabel({}, "muted")), m_sentence(makeLabel()), m_values(makeLabel({}, "muted")) {
+    : Panel(parent), m_counter(makeLabel({}, "muted")), m_sentence(makeLabel()), m_givens(makeLabel({}, "muted")),
+      m_values(makeLabel({}, "muted")) {
     m_values->setObjectName("stepValues");
     m_values->setMinimumWidth(200);
     m_sentence->setObjectName("sentence");
@@ -29,13 +29,18 @@ TimelinePanel::TimelinePanel(QWidget* parent)
     m_views->setDocumentMode(true);
     m_views->setAccessibleName("Timeline views");
     m_views->setTabPosition(QTabWidget::South);
-    for (std::size_t at = 0; TimelineView* view : std::initializer_list<TimelineView*>{
-                                 new AlgorithmView, m_memory, new LifetimeView, new ParallelView}) {
-        m_views->addTab(view, viewNames.at(at++));
-        view->layout()->setContentsMargins(0, 2, 0, 0);
-        connect(view, &TimelineView::stepChosen, this,
-                [this](int step) { goTo(m_moment.walkthrough->frameOfStep(step)); });
-        connect(view, &TimelineView::selected, this, [this](const Selection& selection) {
+    for (std::size_t at = 0; const auto make : {makeAlgorithmView, makeMemoryView, makeLifetimeView, makeBufferView,
+                                                makeParallelView, makeExecutionView}) {
+        TimelineView* tab = make();
+        const QString name = timelineTabNames.at(at++);
+        m_views->addTab(tab, name.front().toUpper() + name.sliced(1));
+        tab->layout()->setContentsMargins(0, 2, 0, 0);
+        connect(tab, &TimelineView::positionChosen, this, [this](int position) {
+            if (m_moment)
+                goTo(m_moment.reel ? position : m_moment.walkthrough->frameOfStep(position));
+        });
+        connect(tab, &TimelineView::changed, this, &TimelinePanel::present);
+        connect(tab, &TimelineView::selected, this, [this](const Selection& selection) {
             document()->viewState().reveal(document()->viewState().graph(), selection);
         });
     }
@@ -43,11 +48,17 @@ TimelinePanel::TimelinePanel(QWidget* parent)
     layout->setContentsMargins(12, 8, 12, 0);
     layout->addLayout(buildControls());
     layout->addWidget(m_sentence);
+    layout->addWidget(m_givens);
     layout->addWidget(m_values);
+    m_givens->hide();
     layout->addWidget(m_views, 1);
     m_ticker.setInterval(16);
     connect(&m_ticker, &QTimer::timeout, this, &TimelinePanel::advance);
-    connect(m_views, &QTabWidget::currentChanged, this, [this] { goTo(m_moment.frame); });
+    connect(m_views, &QTabWidget::currentChanged, this, [this](int index) {
+        if (document())
+            document()->orderState().playhead().tab = static_cast<TimelineTab>(index);
+        present();
+    });
     setPlaying(false);
 }
 
@@ -68,6 +79,10 @@ QLayout* TimelinePanel::buildControls() {
     m_counter->setObjectName("counter");
     m_play->setProperty("role", "primary");
 
+    m_hints->setChecked(true);
+    m_hints->setToolTip("Marks the nodes that are ready");
+
+    // Two halves, of which the second goes below the first where the panel is narrow.
     auto* row = new QHBoxLayout;
     const auto addButton = [&](QPushButton* button, const QString& name, const std::function<void()>& run) {
         button->setAccessibleName(name);
@@ -75,32 +90,60 @@ QLayout* TimelinePanel::buildControls() {
         row->addWidget(button);
         connect(button, &QPushButton::clicked, this, run);
     };
-    row->addWidget(m_order);
     addButton(new QPushButton("‹"), "Step back", [this] { stepBy(-1); });
     addButton(m_play, "Play or pause", [this] { togglePlaying(); });
     addButton(new QPushButton("›"), "Step forward", [this] { stepBy(1); });
     addButton(m_continue, "Continue to the next breakpoint", [this] { continueToBreakpoint(); });
     row->addWidget(m_slider, 1);
-    for (QWidget* control : std::initializer_list<QWidget*>{m_counter, m_speed, m_follow})
+    row->addWidget(m_counter);
+    auto* controls = new QBoxLayout(QBoxLayout::LeftToRight);
+    controls->setObjectName("controls");
+    controls->addLayout(row, 1);
+    row = new QHBoxLayout;
+    controls->addLayout(row);
+    for (QWidget* control : std::initializer_list<QWidget*>{m_order, m_speed, m_follow, m_hints})
         row->addWidget(control);
+    row->addStretch();
     addButton(m_exercise, "Choose each node yourself", [this] { startExercise(); });
 
     connect(m_slider, &QSlider::valueChanged, this, [this](int frame) {
-        if (frame != m_moment.frame)
+        if (frame != m_moment.shownFrame())
             goTo(frame);
     });
+    connect(m_hints, &QCheckBox::clicked, this, &TimelinePanel::present);
     connect(m_order, &QComboBox::activated, this, [this](int index) {
         index < std::ssize(orderNames()) ? document()->orderState().chooseOrder(orderNames()[index].kind)
                                          : document()->orderState().chooseMeasuredOrder();
     });
-    return row;
+    return controls;
+}
+
+void TimelinePanel::host(QWidget* lessonBar) {
+    if (m_guest == lessonBar)
+        return;
+    if (m_guest) {
+        layout()->removeWidget(m_guest);
+        m_guest->hide();
+    }
+    m_guest = lessonBar;
+    findChild<QBoxLayout*>("controls")->setDirection(lessonBar ? QBoxLayout::TopToBottom : QBoxLayout::LeftToRight);
+    m_follow->setVisible(!lessonBar);
+    if (!lessonBar)
+        return;
+    static_cast<QBoxLayout*>(layout())->insertWidget(0, lessonBar);
+    lessonBar->show();
+}
+
+TimelineView& TimelinePanel::view() const {
+    return *static_cast<TimelineView*>(m_views->currentWidget());
 }
 
 void TimelinePanel::attach() {
-    rest();
+    if (m_marked != document() || !document())
+        rest();
     follow(&OrderState::orderingChanged, &TimelinePanel::record);
     follow(&ViewState::selectionChanged, &TimelinePanel::pickSelected);
-    follow(&Debugger::runChanged, &TimelinePanel::showValues);
+    follow(&Debugger::runChanged, &TimelinePanel::present);
 }
 
 void TimelinePanel::catchUp() {
@@ -114,13 +157,16 @@ void TimelinePanel::rest() {
     m_job.cancel();
     setPlaying(false);
     m_moment = {};
+    m_recording = {};
     if (m_marked)
         std::exchange(m_marked, nullptr)->orderState().setMoment({});
     for (int tab = 0; tab < m_views->count(); ++tab)
-        static_cast<TimelineView*>(m_views->widget(tab))->present({});
+        static_cast<TimelineView*>(m_views->widget(tab))->present({}, nullptr);
     m_slider->setRange(0, 0);
     m_counter->clear();
     showValues();
+    m_hints->hide();
+    m_givens->hide();
     m_exercise->setText("Try It Yourself");
     m_sentence->setText("Choose an order to watch it being made, one node at a time.");
 }
@@ -134,68 +180,96 @@ void TimelinePanel::record() {
                              : request.given  ? -1
                                               : static_cast<int>(request.by));
     m_job.start(
-        [version = document()->version(), graph = document()->viewState().graph(),
-         request](const std::stop_token& stop) {
-            const auto own = std::make_shared<const Walkthrough>(version, graph, request, stop);
-            const ScheduleRequest lowest{
-                .by = OrderKind::LowMemory, .outputs = request.outputs, .sizes = request.sizes};
-            return std::pair(own, request.given && !request.measured && own->isFinished()
-                                      ? std::make_shared<const Walkthrough>(version, graph, lowest, stop)
-                                      : nullptr);
+        [version = document()->version(), graph = document()->viewState().graph(), request,
+         playhead = document()->orderState().playhead()](const std::stop_token& stop) {
+            Recording made{std::make_shared<const Walkthrough>(version, graph, request, stop)};
+            const Walkthrough& own = *made.walkthrough;
+            const bool hasGoal = request.unfinished && playhead.goal;
+            if (!request.given || request.measured || (!own.isFinished() && !hasGoal))
+                return made;
+            const Exercise exercise(version, graph, request, hasGoal ? playhead.goal : std::nullopt, playhead.workers,
+                                    stop);
+            made.goal = hasGoal ? exercise.describeGoal() : "";
+            made.givens = hasGoal ? exercise.describeGivens() : "";
+            if (own.isFinished())
+                made.verdict = exercise.judge(own.topology().nodes(own.order()));
+            return made;
         },
-        [this](const std::pair<WalkthroughPtr, WalkthroughPtr>& made) { adopt(made.first, made.second); },
+        [this](const Recording& made) {
+            m_recording = made;
+            present();
+            if (std::exchange(m_continuing, false))
+                continueToBreakpoint();
+        },
         [this](const QString& message) {
             rest();
             m_sentence->setText(message);
         });
 }
 
-void TimelinePanel::adopt(const WalkthroughPtr& walkthrough, const WalkthroughPtr& best) {
-    const int last = walkthrough->frameCount() - 1;
-    const bool sameOrder = m_moment && m_moment.walkthrough->request().by == walkthrough->request().by &&
-                           !m_moment.walkthrough->request().unfinished;
-    int frame = walkthrough->request().given && !walkthrough->request().measured ? last
-                : sameOrder                                                      ? m_moment.frame
-                                                                                 : 0;
-    if (const std::optional<Lesson::Cue> cue = std::exchange(m_cue, std::nullopt); cue && !cue->order.unfinished)
-        frame = cue->atPeak      ? walkthrough->frameOfStep(walkthrough->peakStep())
-                : cue->frame < 0 ? last + 1 + cue->frame
-                                 : cue->frame;
-    m_moment = {walkthrough, 0};
-    m_best = best;
-    m_exercise->setText(walkthrough->request().unfinished ? "Start Again" : "Try It Yourself");
-    {
-        const QSignalBlocker quiet(m_slider);
-        m_slider->setRange(0, last);
-        m_slider->setPageStep(std::max(1, last / 20));
-    }
-    m_counter->setMinimumWidth(fontMetrics().horizontalAdvance(toQt(text("Step {0} of {0}", grouped(last)))));
-    goTo(frame);
-    if (std::exchange(m_continuing, false))
-        continueToBreakpoint();
-}
-
 void TimelinePanel::goTo(int frame) {
     if (!m_moment || !document())
         return;
-    const Walkthrough& walkthrough = *m_moment.walkthrough;
-    m_moment.frame = frame = std::clamp(frame, 0, walkthrough.frameCount() - 1);
-    m_slider->setValue(frame);
-    const Walkthrough::Frame& now = walkthrough.frame(frame);
-    const bool atEnd = frame == walkthrough.frameCount() - 1;
-    const auto total = std::ranges::count(walkthrough.sorting().included, true);
-    m_counter->setText(
-        now.searching ? "Searching"
-                      : toQt(text("Step {} of {}", grouped(now.done + (now.position < 0 ? 0 : 1)), grouped(total))));
-    const bool stalled = atEnd && !walkthrough.isFinished() && walkthrough.heldAt(frame).empty();
-    if (const char* role = stalled ? "danger" : "heading"; m_sentence->property("role") != role)
-        setRole(m_sentence, role);
-    m_sentence->setText(toLine(atEnd && m_best ? verdictOn(walkthrough, *m_best) : explain(walkthrough, frame)));
-    static_cast<TimelineView*>(m_views->currentWidget())->present(m_moment);
-    (m_marked = document())->orderState().setMoment(m_moment, m_follow->isChecked());
+    Playhead& playhead = document()->orderState().playhead();
+    (m_moment.reel ? playhead.reelFrame : playhead.frame) =
+        frame >= m_moment.frameCount() - 1 ? -1 : std::max(frame, 0);
+    playhead.atPeak = playhead.atPeak && m_moment.reel;
+    present();
+}
+
+void TimelinePanel::present() {
+    // While another recording is being made, the playhead is already that one's.
+    if (!document() || !m_recording.walkthrough || m_job.isRunning())
+        return showValues();
+    const Playhead& playhead = document()->orderState().playhead();
+    const bool isExercise = m_recording.walkthrough->request().unfinished;
+    const QSignalBlocker quietTabs(m_views);
+    const QSignalBlocker quietSlider(m_slider);
+    m_views->setCurrentIndex(std::to_underlying(playhead.tab));
+    m_hints->setVisible(isExercise && playhead.allowsHints);
+    m_exercise->setText(isExercise ? "Start Again" : "Try It Yourself");
+    m_moment = cued({.walkthrough = m_recording.walkthrough,
+                     .reel = view().reelFor(m_recording.walkthrough, *document()),
+                     .hidesHints = isExercise && !(playhead.allowsHints && m_hints->isChecked())},
+                    playhead);
+    const int last = m_moment.frameCount() - 1;
+    m_slider->setRange(0, last);
+    m_slider->setPageStep(std::max(1, last / 20));
+    m_slider->setValue(m_moment.shownFrame());
+    m_counter->setMinimumWidth(m_counter->fontMetrics().horizontalAdvance(toQt(m_moment.at(last).counter())));
+    m_counter->setText(toQt(m_moment.counter()));
+    presentSentence();
+    view().present(m_moment, document());
+    // An exercise is picked on the canvas, which therefore shows what is ready, and not what the workers are doing.
+    Moment onCanvas = m_moment;
+    onCanvas.reel = isExercise ? nullptr : onCanvas.reel;
+    (m_marked = document())->orderState().setMoment(onCanvas, m_follow->isChecked());
     showValues();
-    if (atEnd)
+    if (m_moment.shownFrame() == last)
         setPlaying(false);
+    // A function cannot be opened in place, so a run that enters one takes the canvas along.
+    const Model& model = document()->model();
+    if (const Node* node = playhead.tab == TimelineTab::Execution ? model.find(m_moment.focus()) : nullptr;
+        node && m_follow->isChecked() && !model.encloses(document()->viewState().graph(), node->graph))
+        document()->viewState().enter(model.outermost(node->graph));
+}
+
+void TimelinePanel::presentSentence() {
+    const Walkthrough& walkthrough = *m_moment.walkthrough;
+    const bool atEnd = m_moment.shownFrame() == m_moment.frameCount() - 1 &&
+                       document()->orderState().playhead().tab != TimelineTab::Execution;
+    const bool isStalled =
+        atEnd && !walkthrough.isFinished() && walkthrough.heldAt(walkthrough.frameCount() - 1).empty();
+    // Outside an exercise, the verdict is on the memory of one worker.
+    const bool isJudged = walkthrough.request().unfinished || !m_moment.reel;
+    const std::optional<Verdict> verdict = atEnd && isJudged ? m_recording.verdict : std::nullopt;
+    const bool isWrong = verdict && !verdict->isMet && walkthrough.request().unfinished;
+    if (const char* role = isStalled || isWrong ? "danger" : "heading"; m_sentence->property("role") != role)
+        setRole(m_sentence, role);
+    const std::string goal = atEnd && !m_recording.goal.empty() ? m_recording.goal + " " : "";
+    m_givens->setText(toLine(m_recording.givens));
+    m_givens->setHidden(m_recording.givens.empty());
+    m_sentence->setText(toLine(verdict ? verdict->sentence : goal + m_moment.caption()));
 }
 
 void TimelinePanel::setPlaying(bool playing) {
@@ -207,7 +281,7 @@ void TimelinePanel::setPlaying(bool playing) {
 }
 
 void TimelinePanel::togglePlaying() {
-    if (m_moment && m_moment.frame == m_moment.walkthrough->frameCount() - 1)
+    if (m_moment && m_moment.shownFrame() == m_moment.frameCount() - 1)
         goTo(0);
     setPlaying(!m_ticker.isActive());
 }
@@ -217,6 +291,8 @@ void TimelinePanel::advance() {
     m_owed += speeds.at(m_speed->currentIndex()) * static_cast<double>(m_clock.restart()) / 1000;
     if (const int due = static_cast<int>(m_owed); due > 0 && m_moment) {
         m_owed -= due;
+        if (m_moment.reel)
+            return goTo(m_moment.reelFrame + due);
         const int frame = nextStop(m_moment.frame + due);
         goTo(frame);
         if (!reasonToStopAt(frame).empty())
@@ -235,12 +311,14 @@ void TimelinePanel::stepBy(int frames) {
         while (!request->given->empty() && isFolded(model, model.node(request->given->back())));
         return document()->orderState().setOrdering(request);
     }
-    goTo(m_moment.frame + frames);
+    goTo(m_moment.shownFrame() + frames);
 }
 
 void TimelinePanel::startExercise() {
     setPlaying(false);
     document()->viewState().select({});
+    if (Playhead& playhead = document()->orderState().playhead(); playhead.tab == TimelineTab::Execution)
+        playhead.tab = TimelineTab::Algorithm;
     document()->orderState().setOrdering(
         ScheduleRequest{.outputs = document()->orderState().ordering().value_or(ScheduleRequest{}).outputs,
                         .given = std::vector<NodeId>(),
@@ -265,16 +343,6 @@ void TimelinePanel::pickSelected() {
     ScheduleRequest request = walkthrough.request();
     request.given = withNext(walkthrough, picked.front());
     document()->orderState().setOrdering(request);
-}
-
-void TimelinePanel::takeCue(const Lesson::Cue& cue) {
-    setPlaying(false);
-    m_cue = cue;
-    m_memory->compareWith(cue.compare);
-    m_views->setCurrentIndex(static_cast<int>(std::ranges::find(viewNames, cue.view, lowercase) - viewNames.begin()));
-    rest();
-    document()->viewState().select({cue.select});
-    document()->orderState().setOrdering(cue.order);
 }
 
 } // namespace netwright

@@ -1,10 +1,11 @@
 #pragma once
 
-#include "core/formats/lesson.h"
 #include "ui/panels/panel.h"
-#include "ui/timeline/timeline_views.h"
+#include "ui/timeline/views/timeline_view.h"
 
+#include <QBoxLayout>
 #include <QCheckBox>
+#include <QComboBox>
 #include <QElapsedTimer>
 #include <QPushButton>
 #include <QSlider>
@@ -25,16 +26,29 @@ public:
     /// Runs the model first, if it has not run.
     void continueToBreakpoint();
     void startExercise();
-    void takeCue(const Lesson::Cue& cue);
+    /// Shows the text of a lesson above its own controls. The widget stays its caller's.
+    void host(QWidget* lessonBar);
 
 private:
+    struct Recording {
+        WalkthroughPtr walkthrough;
+        /// These two are of an exercise, and the verdict also of a finished order of the user's own.
+        std::string goal;
+        std::string givens;
+        std::optional<Verdict> verdict;
+    };
+
     void attach() override;
     void catchUp() override;
     void rest() override;
     QLayout* buildControls();
     void record();
-    void adopt(const WalkthroughPtr& walkthrough, const WalkthroughPtr& best);
+    /// Of the frames on show, which are the reel's if the tab has one.
     void goTo(int frame);
+    /// Shows the recording as the document's playhead says.
+    void present();
+    void presentSentence();
+    TimelineView& view() const;
     void setPlaying(bool playing);
     void advance();
     void pickSelected();
@@ -44,10 +58,10 @@ private:
     int nextStop(int last) const;
 
     Moment m_moment;
-    /// The low-memory order, to judge a finished exercise by.
-    WalkthroughPtr m_best;
-    std::optional<Lesson::Cue> m_cue;
+    Recording m_recording;
     QPointer<Document> m_marked;
+    QPointer<QWidget> m_guest;
+    QCheckBox* m_hints = new QCheckBox("Hints");
     QComboBox* m_order = new QComboBox;
     QComboBox* m_speed = new QComboBox;
     QPushButton* m_play = new QPushButton;
@@ -57,9 +71,9 @@ private:
     QSlider* m_slider = new QSlider(Qt::Horizontal);
     QLabel* m_counter;
     QLabel* m_sentence;
+    QLabel* m_givens;
     QLabel* m_values;
     QTabWidget* m_views = new QTabWidget;
-    MemoryView* m_memory = new MemoryView;
     QTimer m_ticker;
     QElapsedTimer m_clock;
     /// Frames that are due and not yet shown.

@@ -5,6 +5,7 @@
 #include "ui/timeline/timeline_panel.h"
 #include "ui/widgets/basics.h"
 
+#include "core/teaching/execution.h"
 #include <QLabel>
 
 namespace netwright {
@@ -32,7 +33,10 @@ void TimelinePanel::continueToBreakpoint() {
     setPlaying(false);
     if (document()->debugger().mayStopInside())
         return document()->debugger().goToNextHit();
+    if (Playhead& playhead = document()->orderState().playhead(); playhead.playsReel())
+        playhead.tab = TimelineTab::Algorithm;
     document()->debugger().withTrace([this, asking = document()] {
+        present();
         m_continuing = asking == document() && !m_moment;
         if (asking != document() || !m_moment)
             return;
@@ -47,16 +51,21 @@ void TimelinePanel::continueToBreakpoint() {
 
 void TimelinePanel::showValues() {
     const Debugger* debugger = document() && m_moment ? &document()->debugger() : nullptr;
-    m_continue->setVisible(debugger && (debugger->trace() || !debugger->breakpoints().empty()));
-    m_values->setVisible(!m_continue->isHidden());
-    if (!debugger)
+    const bool hasValues = debugger && (debugger->trace() || !debugger->breakpoints().empty());
+    m_continue->setVisible(hasValues && !m_moment.reel && (!m_guest || !debugger->breakpoints().empty()));
+    m_values->setVisible(hasValues);
+    if (!hasValues)
         return;
-    const Walkthrough& walkthrough = *m_moment.walkthrough;
-    const NodeId node = walkthrough.nodeAt(m_moment.frame);
-    const std::string reason = reasonToStopAt(m_moment.frame);
+    const NodeId node = m_moment.focus();
+    const std::string reason = m_moment.reel ? "" : reasonToStopAt(m_moment.frame);
+    const auto* execution = dynamic_cast<const Execution*>(m_moment.reel.get());
     std::string line = reason.empty() ? "" : "Stopped, because " + reason + ". ";
-    for (const ValueId output : node ? walkthrough.version()->model.node(node).outputs : std::vector<ValueId>())
-        if (const Summary* summary = debugger->chosen().summaryOf(output)) {
+    const Model& model = document()->model();
+    for (const ValueId output : model.find(node) ? model.node(node).outputs : std::vector<ValueId>())
+        if (const Summary* summary =
+                !output     ? nullptr
+                : execution ? execution->trace().summaryAt(output, execution->steps()[m_moment.reelFrame - 1].place)
+                            : debugger->chosen().summaryOf(output)) {
             line += text("→ {} · {}", describe(summary->type), describe(*summary));
             break;
         }

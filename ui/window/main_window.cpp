@@ -84,6 +84,7 @@ void MainWindow::followPage() {
     tuckSidePanels(tucked);
     for (Panel* panel : m_panels)
         panel->setDocument(m_workspace->document());
+    placeTimeline();
     m_status->setPage(m_workspace->page());
     if (Document* document = m_workspace->document())
         connect(document, &Document::fileChanged, this, &MainWindow::refreshTitle, Qt::UniqueConnection);

@@ -12,6 +12,7 @@ struct PanelKind;
 class SearchBox;
 class StartPage;
 class StatusLine;
+class TimelinePanel;
 
 /// Puts the tabs, panels, menus and bars together.
 class MainWindow : public QMainWindow {
@@ -40,7 +41,9 @@ private:
     void followRuns();
     /// Returns whether the file is an input for the model in front, and not a model.
     bool runOnDropped(const QString& path);
+    void addPresentationKeys(TimelinePanel& timeline);
     void setPresenting(bool presenting);
+    void placeTimeline();
     /// A lesson and a presentation need the room.
     void tuckSidePanels(bool tucked);
     QDockWidget* addDock(const PanelKind& kind);

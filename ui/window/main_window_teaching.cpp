@@ -4,8 +4,11 @@
 #include "ui/window/main_window.h"
 
 #include "ui/debug/debugger.h"
+#include "ui/window/menus.h"
 #include <QDockWidget>
 #include <QMenu>
+#include <QScreen>
+#include <QShortcut>
 #include <QToolBar>
 
 namespace netwright {
@@ -20,10 +23,6 @@ void MainWindow::buildTimeline() {
         m_timeline->show();
         resizeDocks({m_timeline}, {m_timeline->fontMetrics().height() * 16}, Qt::Vertical);
     };
-    connect(m_workspace, &Workspace::cued, timeline, [reveal, timeline](const Lesson::Cue& cue) {
-        reveal();
-        timeline->takeCue(cue);
-    });
 
     Commands& commands = *m_commands;
     auto* menu = findChild<QMenu*>("Order");
@@ -52,14 +51,35 @@ void MainWindow::buildTimeline() {
                                     });
     findChild<QMenu*>("Run")->insertAction(commands["breakpoint"], proceed);
     addControl("exercise", "Try It &Yourself", "", [timeline] { timeline->startExercise(); });
-    commands.add(menu, "exportWalkthrough", "Export the &Walk-Through…", {},
-                 [](Page& page) { page.exportWalkthrough(); });
+    addTeachingEntries(menu, commands, reveal);
     QAction* present = commands.add(menu, "present", "Presentation &Mode", Qt::Key_F5, [this, reveal] {
         setPresenting(!m_presenting);
         if (m_workspace->page())
             reveal();
     });
     commands.checkWhen(present, [this](Page&) { return m_presenting; });
+    addPresentationKeys(*timeline);
+}
+
+/// A clicker sends Page Down and Page Up, which turn the pages of a lesson.
+void MainWindow::addPresentationKeys(TimelinePanel& timeline) {
+    const auto add = [this](std::initializer_list<QKeySequence> keys, const std::function<void()>& act) {
+        auto* shortcut = new QShortcut(this);
+        shortcut->setObjectName("presentationKey");
+        shortcut->setKeys(keys);
+        shortcut->setEnabled(false);
+        connect(shortcut, &QShortcut::activated, this, act);
+    };
+    const auto turn = [this, &timeline](int by) {
+        const Page* page = m_workspace->page();
+        page && page->lessonBar() ? page->lessonBar()->turn(by) : timeline.stepBy(by);
+    };
+    add({Qt::Key_PageDown}, std::bind_front(turn, 1));
+    add({Qt::Key_PageUp}, std::bind_front(turn, -1));
+    add({Qt::Key_Right, Qt::Key_Down}, [&timeline] { timeline.stepBy(1); });
+    add({Qt::Key_Left, Qt::Key_Up}, [&timeline] { timeline.stepBy(-1); });
+    add({Qt::Key_Space}, [&timeline] { timeline.togglePlaying(); });
+    add({Qt::Key_Escape}, [this] { setPresenting(false); });
 }
 
 void MainWindow::setPresenting(bool presenting) {
@@ -69,11 +89,32 @@ void MainWindow::setPresenting(bool presenting) {
     m_timeline->setStyleSheet(large);
     m_workspace->setStyleSheet(large);
     findChild<QToolBar*>("tools")->setVisible(!presenting);
+    for (QShortcut* key : findChildren<QShortcut*>("presentationKey"))
+        key->setEnabled(presenting);
     setWindowState(presenting ? windowState() | Qt::WindowFullScreen : windowState() & ~Qt::WindowFullScreen);
     followPage();
-    resizeDocks({m_timeline}, {fontMetrics().height() * (presenting ? 22 : 16)}, Qt::Vertical);
-    if (Page* page = m_workspace->page())
-        page->view().zoomBy(presenting ? 1.4 : 1 / 1.4);
+    m_commands->refresh();
+    if (Page* page = m_workspace->page(); page && presenting)
+        page->setFocus();
+}
+
+/// A lesson's text and timeline stand beside its graph, which so gets the whole height.
+void MainWindow::placeTimeline() {
+    Page* page = m_workspace->page();
+    LessonBar* lesson = page ? page->lessonBar() : nullptr;
+    static_cast<TimelinePanel*>(m_timeline->widget())->host(lesson);
+    if (page)
+        page->view().setKeepsFit(lesson || m_presenting);
+    if (m_untucked.isEmpty() || !page)
+        return;
+    if (const auto area = lesson ? Qt::LeftDockWidgetArea : Qt::BottomDockWidgetArea;
+        dockWidgetArea(m_timeline) != area)
+        addDockWidget(area, m_timeline);
+    m_timeline->show();
+    // The window of a presentation is only about to fill the screen.
+    const QSize room = m_presenting ? screen()->size() : size();
+    resizeDocks({m_timeline}, {lesson ? room.width() * 54 / 100 : room.height() * 2 / 5},
+                lesson ? Qt::Horizontal : Qt::Vertical);
 }
 
 void MainWindow::tuckSidePanels(bool tucked) {

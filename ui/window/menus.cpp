@@ -17,6 +17,7 @@ namespace netwright {
 namespace {
 
 void buildFileMenu(QMenu* menu, QMainWindow& window, Commands& commands, Workspace& workspace) {
+    commands.add(menu, "new", "&New", QKeySequence::New, [&workspace] { workspace.startNewGraph(); });
     commands.add(menu, "open", "&Open…", QKeySequence::Open, [&workspace] { workspace.chooseAndOpen(); });
     QMenu* recent = menu->addMenu("Open &Recent");
     QObject::connect(recent, &QMenu::aboutToShow, recent, [recent, &workspace] {

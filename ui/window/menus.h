@@ -20,6 +20,8 @@ QString actionIdOf(const std::string& edit, std::size_t entry);
 void buildSelectMenu(QMenu* menu, Commands& commands);
 void buildRunMenu(QMenu* menu, Commands& commands, Workspace& workspace);
 void buildMarksMenu(QMenu* menu, Commands& commands, Workspace& workspace);
+/// Writing, handing out and marking. `showTimeline` brings that panel up.
+void addTeachingEntries(QMenu* menu, Commands& commands, const std::function<void()>& showTimeline);
 void buildViewMenu(QMenu* menu, Commands& commands);
 
 /// Applies the theme that the settings name.

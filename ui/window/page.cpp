@@ -2,8 +2,6 @@
 
 #include "core/base/text.h"
 #include "core/graph/address.h"
-#include "core/layout/diagram.h"
-#include "core/workers/layout_workers.h"
 #include "ui/canvas/export.h"
 #include "ui/canvas/operator_drop.h"
 #include "ui/canvas/wire_tool.h"
@@ -13,10 +11,11 @@
 #include "ui/document/writing.h"
 #include "ui/tensors/tensor_dialog.h"
 #include "ui/text.h"
-#include "ui/timeline/handout.h"
 #include "ui/widgets/basics.h"
 #include "ui/widgets/busy_bar.h"
 
+#include "ui/lessons/lesson_editor.h"
+#include "ui/settings.h"
 #include <QFileInfo>
 
 namespace netwright {
@@ -50,8 +49,7 @@ Page::Page(History history, const QString& path, const QString& name)
     layout->setSpacing(0);
     layout->addWidget(m_notice);
     layout->addWidget(bar);
-    layout->addLayout(m_body, 1);
-    m_body->addWidget(m_view, 5);
+    layout->addWidget(m_view, 1);
     setFocusProxy(m_view);
     m_minimap = new Minimap(*m_view);
     new WireTool(*m_view, m_document);
@@ -82,6 +80,8 @@ Page::~Page() {
     // Child widgets would otherwise outlive the document that they refer to.
     qDeleteAll(findChildren<TensorDialog*>());
     qDeleteAll(findChildren<InputsDialog*>());
+    delete m_lessonBar.data();
+    delete m_lessonEditor;
     delete m_notice;
     delete m_view;
 }
@@ -125,30 +125,40 @@ void Page::refreshTrail() {
 }
 
 void Page::teach(std::shared_ptr<const Lesson> lesson) {
-    m_document.viewState().changeView([](ViewOptions& options) { options.grouped = false; });
-    m_body->insertWidget(0, m_lessonBar = new LessonBar(std::move(lesson)), 2);
+    m_document.viewState().changeView([this](ViewOptions& options) { options = teachingView(m_document.model()); });
+    m_view->setKeepsFit(true);
+    InputChoices inputs;
+    for (const auto& [name, typed] : lesson->inputs)
+        inputs.sources[name] = {typed};
+    m_document.debugger().configure(inputs, {});
+    m_lessonBar = new LessonBar(std::move(lesson), m_document, this);
+    connect(m_lessonBar, &LessonBar::lessonWanted, this, &Page::lessonWanted);
 }
 
-void Page::exportWalkthrough() {
-    const QString stem = QFileInfo(m_document.name()).completeBaseName();
-    chooseTarget(
-        this, "Export the Walk-Through", "Web page (*.html);;PDF, a page for each step (*.pdf)", stem + ".html",
-        [this, stem](const QString& path) {
-            const auto plan = [version = m_document.version(), graph = m_document.viewState().graph(),
-                               request = m_document.orderState().ordering().value_or(ScheduleRequest{}),
-                               options = ViewOptions{.grouped = false,
-                                                     .leftToRight = m_document.viewState().viewOptions().leftToRight,
-                                                     .sizes = m_document.viewState().viewOptions().sizes},
-                               title = stem.toStdString(), target = toPath(path)](const std::stop_token& stop) {
-                const auto walkthrough = std::make_shared<const Walkthrough>(version, graph, request, stop);
-                checkHandout(*walkthrough, target);
-                Layouter layouter(LayoutWorkers{});
-                const Scene scene = drawGraph(*version, graph, options, layouter, stop);
-                return std::vector{planHandout(walkthrough, scene, title, target, stop)};
-            };
-            startWriting(m_document, m_document.exportJob(),
-                         {"The walk-through was not exported", plan, announceSaved(m_document)});
-        });
+void Page::editLesson() {
+    if (!m_lessonEditor) {
+        Lesson start = m_lessonBar ? m_lessonBar->lesson() : Lesson{"My lesson"};
+        // A lesson that came with the program is saved as a new one.
+        if (std::error_code ignored; std::filesystem::equivalent(
+                start.path.parent_path(), toPath(settings::examplesFolder() + "/../lessons"), ignored))
+            start.path.clear();
+        m_document.viewState().changeView([this](ViewOptions& options) { options = teachingView(m_document.model()); });
+        m_lessonEditor = new LessonEditor(m_document, std::move(start), this);
+        connect(m_lessonEditor, &LessonEditor::lessonWanted, this, &Page::lessonWanted);
+        m_lessonEditor->move(window()->geometry().topRight() + QPoint(-m_lessonEditor->width() - 8, 40));
+    }
+    m_lessonEditor->show();
+    m_lessonEditor->raise();
+}
+
+std::optional<Lesson> Page::lesson() const {
+    if (m_lessonEditor)
+        return m_lessonEditor->lesson();
+    return m_lessonBar ? std::optional(m_lessonBar->lesson()) : std::nullopt;
+}
+
+bool Page::hasUnsavedWork() const {
+    return m_document.hasUnsavedWork() || (m_lessonEditor && m_lessonEditor->isModified());
 }
 
 void Page::exportArea(const Rect& area) {

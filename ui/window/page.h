@@ -3,12 +3,15 @@
 #include "ui/canvas/graph_view.h"
 #include "ui/canvas/minimap.h"
 #include "ui/document/recorder.h"
-#include "ui/timeline/lesson_bar.h"
+#include "ui/lessons/lesson_bar.h"
 #include "ui/window/change_notice.h"
 
 #include <QHBoxLayout>
+#include <QPointer>
 
 namespace netwright {
+
+class LessonEditor;
 
 /// One tab: a document and its canvas, under the trail of graphs that led there.
 class Page : public QWidget {
@@ -30,10 +33,17 @@ public:
 
     LessonBar* lessonBar() const { return m_lessonBar; }
     void teach(std::shared_ptr<const Lesson> lesson);
-    /// Asks for a file and writes the walk-through of the order being shown to it.
-    void exportWalkthrough();
+    /// Null until it is opened.
+    LessonEditor* lessonEditor() const { return m_lessonEditor; }
+    void editLesson();
+    /// The one that is being written, or else the one that is being taught.
+    std::optional<Lesson> lesson() const;
+    bool hasUnsavedWork() const;
     /// Asks for a file and writes a picture of an area to it.
     void exportArea(const Rect& area);
+
+Q_SIGNALS:
+    void lessonWanted(const QString& path);
 
 private:
     struct Crumb {
@@ -51,8 +61,9 @@ private:
     GraphView* m_view;
     Minimap* m_minimap = nullptr;
     QHBoxLayout* m_trail = new QHBoxLayout;
-    QHBoxLayout* m_body = new QHBoxLayout;
-    LessonBar* m_lessonBar = nullptr;
+    /// The timeline shows it, and may be destroyed first.
+    QPointer<LessonBar> m_lessonBar;
+    LessonEditor* m_lessonEditor = nullptr;
     bool m_isWaitingToSave = false;
 };
 

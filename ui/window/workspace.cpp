@@ -8,6 +8,7 @@
 #include "ui/widgets/basics.h"
 #include "ui/widgets/busy_bar.h"
 
+#include "core/formats/onnx/onnx.h"
 #include <QFileInfo>
 #include <QTabBar>
 
@@ -38,7 +39,7 @@ Workspace::Workspace(QWidget* parent) : QTabWidget(parent) {
 
 bool Workspace::hasUnsavedWork() const {
     for (int index = 0; index < count(); ++index)
-        if (auto* tab = qobject_cast<Page*>(widget(index)); tab && tab->document().hasUnsavedWork())
+        if (auto* tab = qobject_cast<Page*>(widget(index)); tab && tab->hasUnsavedWork())
             return true;
     return false;
 }
@@ -55,6 +56,8 @@ void Workspace::finishOpening(const QString& path, const std::shared_future<Hist
         if (auto* tab = qobject_cast<Page*>(widget(index));
             tab && tab->document().path() == QFileInfo(path).absoluteFilePath())
             return setCurrentIndex(index);
+    if (isLessonFile(toPath(path)))
+        return openLesson(QFileInfo(path).absoluteFilePath());
     read(QFileInfo(path).absoluteFilePath(), true, started);
 }
 
@@ -101,20 +104,29 @@ void Workspace::fill(QWidget* waiting, Page* page) {
 }
 
 void Workspace::openLesson(const QString& path) {
-    m_lessonJob.start(
-        [source = toPath(path)](const std::stop_token& stop) {
-            const auto lesson = std::make_shared<const Lesson>(readLesson(source));
-            return std::pair(lesson, makeVersion(lesson->model, stop));
-        },
-        [this](const std::pair<std::shared_ptr<const Lesson>, VersionPtr>& read) {
-            auto* opened = new Page(History("Opened", read.second), "", toLine(read.first->title));
-            opened->teach(read.first);
-            adopt(opened, count());
-            setCurrentWidget(opened);
-            connect(opened->lessonBar(), &LessonBar::cued, this, &Workspace::cued);
-            opened->lessonBar()->goTo(0);
-        },
-        [this](const QString& message) { showMessage(window(), "The lesson could not be opened", message); });
+    auto* job = new Job;
+    QWidget* waiting = addWaitingTab(job, "Opening", QFileInfo(path).fileName());
+    job->start([source = toPath(path)](
+                   const std::stop_token& stop) { return std::make_shared<const Lesson>(readLesson(source, stop)); },
+               [this, waiting](const std::shared_ptr<const Lesson>& lesson) {
+                   auto* opened = new Page(History("Opened", lesson->version), "", toLine(lesson->title));
+                   opened->teach(lesson);
+                   fill(waiting, opened);
+                   if (!lesson->doubts.empty())
+                       Q_EMIT announced(toLine(joined(lesson->doubts, " ")));
+               },
+               [this, waiting](const QString& message) {
+                   discard(waiting);
+                   showMessage(window(), "The lesson could not be opened", message);
+               });
+}
+
+void Workspace::startNewGraph() {
+    const Model empty =
+        onnx_format::parse(R"(<ir_version: 9, opset_import: ["" : 18]> untitled (float[256] x) => () {})");
+    addUnsaved(History("New", makeVersion(empty)), "untitled.onnx");
+    document()->messenger().showPanel(PanelId::Operators);
+    Q_EMIT announced("Drag an operator onto the canvas, near the node that it is to read from.");
 }
 
 void Workspace::addUnsaved(History history, const QString& name) {
@@ -154,6 +166,7 @@ void Workspace::adopt(Page* page, int index) {
             [this, page](const Step& preset) { Q_EMIT formWanted(*page, preset); });
     connect(&page->notice(), &ChangeNotice::reloadWanted, this,
             [this, page](bool withEdits) { reload(*page, withEdits); });
+    connect(page, &Page::lessonWanted, this, &Workspace::openLesson);
     connect(&page->view(), &GraphView::contextMenuWanted, this, &Workspace::contextMenuWanted);
 }
 

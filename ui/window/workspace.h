@@ -26,6 +26,8 @@ public:
     /// Saving an example asks for a new file.
     void openExample(const QString& path);
     void openLesson(const QString& path);
+    /// A model with one input, and no nodes yet.
+    void startNewGraph();
     void addUnsaved(History history, const QString& name);
     /// Opens its ONNX form in a new tab.
     void convert(Page& page);
@@ -43,7 +45,6 @@ Q_SIGNALS:
     void recentFilesChanged();
     void contextMenuWanted(QPoint globalPosition);
     void announced(const QString& news);
-    void cued(const netwright::Lesson::Cue& cue);
     void formWanted(netwright::Page& page, const netwright::Step& preset);
 
 private:
@@ -57,8 +58,6 @@ private:
     void write(Page& page, const QString& path, const std::function<void()>& then);
     void chooseAndWrite(Page& page, const std::function<void()>& then);
     void discard(QWidget* tab);
-
-    Job m_lessonJob;
 };
 
 } // namespace netwright

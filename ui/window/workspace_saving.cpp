@@ -8,6 +8,7 @@
 #include "ui/widgets/basics.h"
 #include "ui/window/workspace.h"
 
+#include "ui/lessons/lesson_editor.h"
 #include <QFileInfo>
 
 namespace netwright {
@@ -94,14 +95,22 @@ void Workspace::close(int index, const std::function<void()>& then) {
         then();
     };
     auto* closing = qobject_cast<Page*>(tab);
-    if (!closing || !closing->document().hasUnsavedWork())
+    if (!closing || !closing->hasUnsavedWork())
         return finish();
     setCurrentIndex(index);
     Document& document = closing->document();
     // Whatever is still unsaved after one answer, such as edits made during a long save, is asked about in turn.
     const auto closeAgain = [this, closing, then] { close(indexOf(closing), then); };
     const QString handWork = document.handWork().describeUnsaved();
-    if (document.isModified()) {
+    if (LessonEditor* editor = closing->lessonEditor(); editor && editor->isModified()) {
+        const auto giveUp = [editor, closeAgain] {
+            editor->giveUpChanges();
+            closeAgain();
+        };
+        askBeforeClosing(
+            *closing, "Save the lesson that you are writing?", "Save the Lesson",
+            [editor, closeAgain] { editor->save(false, closeAgain); }, giveUp);
+    } else if (document.isModified()) {
         askBeforeClosing(
             *closing,
             "Save the changes to " + document.name() + " before closing it?" +

@@ -14,6 +14,7 @@ const Node& nodeAt(const Walkthrough& walkthrough, int position) {
 }
 
 constexpr std::size_t mostNamed = 4;
+constexpr std::size_t mostSearched = 64;
 
 /// `positions` may be only the first of `count`.
 std::string namesOf(const Walkthrough& walkthrough, std::span<const int> positions, std::size_t count = 0) {
@@ -65,13 +66,18 @@ std::string explainChoice(const Walkthrough& walkthrough, int frame) {
     if (method == SortMethod::Stack)
         return text("{} runs now, because the search left it {}.", name,
                     step == 0 ? "last" : "just before " + briefName(walkthrough, walkthrough.order()[step - 1]));
-    auto [others, count] = walkthrough.firstHeldAt(frame, walkthrough.request().unfinished ? SIZE_MAX : mostNamed + 1);
+    const bool needsAll = walkthrough.request().unfinished || method == SortMethod::PriorityHeap;
+    auto [others, count] = walkthrough.firstHeldAt(frame, needsAll ? mostSearched : mostNamed + 1);
     count -= std::erase(others, position);
+    const std::size_t putOff = std::erase_if(others, [&](int other) { return walkthrough.sorting().moved[other]; });
+    count -= putOff;
+    if (others.empty() && putOff > 0)
+        return text("{} comes next by its priority. Constants are put off.", name);
     if (walkthrough.request().unfinished)
         std::ranges::sort(others);
     if (others.empty())
         return text("{} is the only node that is ready.", name);
-    const std::string rivals = namesOf(walkthrough, others, count);
+    const std::string rivals = namesOf(walkthrough, others, putOff > 0 ? 0 : count);
     const std::int64_t priority = nodeAt(walkthrough, position).priority;
     switch (method) {
     case SortMethod::Queue: return text("{} is at the front of the queue, ahead of {}.", name, rivals);
@@ -94,10 +100,12 @@ std::string explainChoice(const Walkthrough& walkthrough, int frame) {
 } // namespace
 
 std::string briefName(const Walkthrough& walkthrough, int position) {
-    const Node& node = nodeAt(walkthrough, position);
-    return node.name.empty() || node.name.size() > 20 || node.name.contains('/')
-               ? text("{} #{}", node.op.type, walkthrough.numberOf(position))
-               : node.name;
+    return briefName(nodeAt(walkthrough, position), walkthrough.numberOf(position));
+}
+
+std::string briefName(const Node& node, std::size_t number) {
+    return node.name.empty() || node.name.size() > 20 || node.name.contains('/') ? text("{} #{}", node.op.type, number)
+                                                                                 : node.name;
 }
 
 std::vector<std::string> pseudocodeOf(const Walkthrough& walkthrough) {
@@ -105,7 +113,7 @@ std::vector<std::string> pseudocodeOf(const Walkthrough& walkthrough) {
     if (method == SortMethod::Stack)
         return {"for each root: visit it", "visit n: push n, and visit its unseen readers",
                 "    then pop n, and put it first in the order", "run the order from its start", "done"};
-    const std::string choice = method == SortMethod::Queue          ? "the front of the queue"
+    const std::string choice = method == SortMethod::Queue ? "the front of the queue: lowest level, then position"
                                : method == SortMethod::PriorityHeap ? "the lowest (priority, position)"
                                : method == SortMethod::FileHeap     ? "the lowest position"
                                : method == SortMethod::Search       ? "the one that the search chose"
@@ -137,9 +145,10 @@ std::string containerOf(const Walkthrough& walkthrough) {
 
 std::string keyOf(const Walkthrough& walkthrough, int position) {
     const SortMethod method = walkthrough.sorting().method;
-    return method == SortMethod::PriorityHeap ? text("({}, {})", nodeAt(walkthrough, position).priority, position)
-           : method == SortMethod::FileHeap   ? text("position {}", position)
-                                              : nodeAt(walkthrough, position).op.type;
+    return walkthrough.sorting().moved[position] ? "constant, put off"
+           : method == SortMethod::PriorityHeap  ? text("({}, {})", nodeAt(walkthrough, position).priority, position)
+           : method == SortMethod::FileHeap      ? text("position {}", position)
+                                                 : nodeAt(walkthrough, position).op.type;
 }
 
 std::string explain(const Walkthrough& walkthrough, int frame) {
@@ -171,16 +180,6 @@ std::string whyNotNext(const Walkthrough& walkthrough, NodeId node) {
             return text("{} cannot run yet: its input '{}' is missing until {} has run.", name, model.value(read).name,
                         briefName(walkthrough, producer));
     return "";
-}
-
-std::string verdictOn(const Walkthrough& attempt, const Walkthrough& best) {
-    const std::int64_t own = attempt.peakBytes();
-    const std::string_view kind = best.sorting().lowestPeak ? "the best possible" : "the best that the search found";
-    if (own <= best.peakBytes())
-        return text("Your peak is {}, which {} {}. Well done.", attempt.describePeak(),
-                    own < best.peakBytes() ? "beats" : "is", kind);
-    return text("Your peak is {}, in step {}; {} is {}. See which values were alive then, and try again.",
-                attempt.describePeak(), attempt.peakStep() + 1, kind, humanBytes(best.peakBytes()));
 }
 
 } // namespace netwright

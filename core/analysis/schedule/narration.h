@@ -7,6 +7,7 @@ namespace netwright {
 
 /// A node's name without its scope if that is short, else its operator and position.
 std::string briefName(const Walkthrough& walkthrough, int position);
+std::string briefName(const Node& node, std::size_t number);
 
 std::vector<std::string> pseudocodeOf(const Walkthrough& walkthrough);
 int lineAt(const Walkthrough& walkthrough, int frame);
@@ -19,7 +20,5 @@ std::string keyOf(const Walkthrough& walkthrough, int position);
 std::string explain(const Walkthrough& walkthrough, int frame);
 /// Why a node cannot run after the last step, or nothing.
 std::string whyNotNext(const Walkthrough& walkthrough, NodeId node);
-/// A finished exercise's peak beside that of the low-memory order.
-std::string verdictOn(const Walkthrough& attempt, const Walkthrough& best);
 
 } // namespace netwright

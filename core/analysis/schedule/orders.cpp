@@ -51,8 +51,8 @@ std::vector<int> fileOrder(const Topology& topology, const SortListener& listene
 }
 
 std::vector<int> priorityOrder(const Model& model, const Topology& topology, const SortListener& listener) {
-    const std::vector<int> plain = lowestReadyFirst(
-        topology, listener, [&](int position) { return model.node(topology.node(position)).priority; });
+    const std::vector<int> plain =
+        lowestReadyFirst(topology, {}, [&](int position) { return model.node(topology.node(position)).priority; });
     std::vector<int> step(topology.size(), topology.size());
     std::vector<bool> constant(topology.size());
     for (const auto [at, position] : std::views::enumerate(plain)) {
@@ -70,7 +70,8 @@ std::vector<int> priorityOrder(const Model& model, const Topology& topology, con
     }
     std::vector<int> order = plain;
     std::ranges::stable_sort(order, {}, [&](int position) { return key[position]; });
-    return order;
+    // A constant that is put off stays ready, and its readers wait for it, until it really runs.
+    return listener ? closestOrder(topology, order, listener) : order;
 }
 
 std::vector<int> depthFirstOrder(const Model& model, const Topology& topology, const SortListener& listener) {

@@ -4,7 +4,24 @@
 
 namespace netwright {
 
-/// How the nodes of an order could share several workers, if moving values between them were free.
+enum class TaskCost { Unit, Operations, Given, Measured };
+
+/// How many workers there are, and how long each node takes.
+struct WorkerPlan {
+    static constexpr int mostWorkers = 64;
+
+    int workers = 2;
+    /// By operations, a node costs its multiply-accumulates, or else a quarter of the bytes that it makes.
+    TaskCost cost = TaskCost::Unit;
+    /// If they are given, or measured in microseconds. A node that has none takes 1.
+    std::map<NodeId, std::int64_t> durations;
+
+    bool operator==(const WorkerPlan&) const = default;
+    /// "3 steps", "40 µs".
+    std::string spell(std::int64_t time) const;
+};
+
+/// How the nodes of an order share several workers, if moving values between them is free.
 struct Parallelism {
     struct Task {
         NodeId node;
@@ -12,9 +29,17 @@ struct Parallelism {
         std::int64_t start = 0;
         std::int64_t end = 0;
         bool critical = false;
+        /// The longest chain from its start to the end of the graph.
+        std::int64_t remaining = 0;
+    };
+    /// From the start of the node that makes it to the end of the last that reads it.
+    struct Span {
+        std::int64_t from = 0;
+        std::int64_t to = 0;
     };
 
-    /// By start. Constants take no time, and have none.
+    WorkerPlan plan;
+    /// In the order in which they were handed out. Constants take no time, and have none.
     std::vector<Task> tasks;
     std::int64_t work = 0;
     std::int64_t finish = 0;
@@ -23,17 +48,24 @@ struct Parallelism {
     std::int64_t criticalLength = 0;
     int levels = 0;
     int widestLevel = 0;
-    /// With the constants left out. Nothing if there are too many to count.
-    std::optional<double> validOrders;
+    std::unordered_map<ValueId, Span> lives;
+    /// Of these tasks as they overlap, and as one worker would run them in turn.
+    std::int64_t peakBytes = 0;
+    std::int64_t peakBytesInTurn = 0;
+
+    std::int64_t idle() const;
 };
 
-enum class TaskCost { Unit, Operations };
-
-/// A free worker takes the ready node with the longest path to the end. By operations, a node costs its
-/// multiply-accumulates, or else a quarter of the bytes that it makes.
-Parallelism analyzeParallelism(const Walkthrough& walkthrough, int workers, TaskCost cost,
+/// A free worker takes the ready node with the longest path to the end. In an order of the user's own, each node goes
+/// in turn to the worker that can start it first.
+Parallelism analyzeParallelism(const Walkthrough& walkthrough, const WorkerPlan& plan,
                                const std::stop_token& stop = {});
 
-std::string describe(const Parallelism& parallelism, int workers, TaskCost cost);
+/// With the constants left out. Nothing if there are too many to count.
+std::optional<double> countValidOrders(const Walkthrough& walkthrough, const std::stop_token& stop = {});
+
+std::string describe(const Parallelism& parallelism);
+/// "3 levels, up to 2 wide. 6 valid orders."
+std::string describeFreedom(const Parallelism& parallelism, std::optional<double> validOrders);
 
 } // namespace netwright

@@ -76,16 +76,9 @@ void Walkthrough::makeFrames(std::span<const SortEvent> events) {
     for (int time = 0; searches && time < count; ++time)
         if (isShown(events[time].position))
             m_frames.push_back({time + 1, 0, events[time].position, true});
-    // A constant that was moved runs when its reader is taken.
-    std::vector<int> decided(order().size(), end);
-    for (std::size_t step = order().size(); !searches && step-- > 0;) {
-        const int own = m_popped[order()[step]];
-        const int next = step + 1 < order().size() ? decided[step + 1] : end;
-        decided[step] = m_sorting.moved[order()[step]] ? next : own;
-    }
     for (int step = 0; step < std::ssize(order()); ++step)
         if (isShown(order()[step]))
-            m_frames.push_back({decided[step], step, order()[step]});
+            m_frames.push_back({searches ? end : m_popped[order()[step]], step, order()[step]});
     m_frames.push_back({end, static_cast<int>(order().size())});
 }
 

@@ -105,14 +105,6 @@ private:
 
 using WalkthroughPtr = std::shared_ptr<const Walkthrough>;
 
-/// A place in a walkthrough.
-struct Moment {
-    WalkthroughPtr walkthrough;
-    int frame = 0;
-
-    explicit operator bool() const { return walkthrough != nullptr; }
-};
-
 /// The first step at which two orders run different nodes, if there is one.
 std::optional<int> firstDifference(const Walkthrough& a, const Walkthrough& b);
 
