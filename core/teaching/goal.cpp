@@ -116,7 +116,9 @@ std::string Exercise::describeGivens() const {
         for (const Walkthrough::Lifetime& life : whole.lifetimes())
             facts.push_back(text("{} is {}", whole.version()->model.value(life.value).name, exactBytes(life.bytes)));
     std::ranges::sort(facts);
-    return facts.empty() ? "" : listed(facts, mostListed) + ".";
+    return facts.empty() ? ""
+                         : listed(facts, mostListed) + "." +
+                               (m_goal.makespan ? " Each pick goes to the worker that can start it first." : "");
 }
 
 std::string Exercise::faultOfValidity(std::span<const NodeId> picks) const {
@@ -187,6 +189,20 @@ Verdict Exercise::judge(std::span<const NodeId> given) const {
             return {false, fault};
     return {true, m_goal.peakBytes ? text("Well done. Your peak is {}.", exactBytes(attempt->peakBytes()))
                                    : "Well done. That meets the goal."};
+}
+
+bool Exercise::isTrivial(const std::stop_token& stop) const {
+    constexpr int tries = 200;
+    constexpr int largestTried = 100;
+    if (m_start.topology().size() > largestTried ||
+        !(m_goal.order || m_goal.peakBytes || m_goal.makespan || !m_goal.before.empty()))
+        return false;
+    std::seed_seq seeds{tries};
+    std::mt19937 random(seeds);
+    return std::ranges::all_of(std::views::iota(0, tries), [&](int) {
+        stopIfAsked(stop);
+        return judge(randomOrder(m_start, {}, random)).isMet;
+    });
 }
 
 std::optional<std::vector<NodeId>> Exercise::solve(const std::stop_token& stop) const {

@@ -43,6 +43,9 @@ public:
     /// Picks that meet the goal, unless a brief search finds none.
     std::optional<std::vector<NodeId>> solve(const std::stop_token& stop = {}) const;
 
+    /// Whether it asks for more than a valid order, and a brief search finds none that fails.
+    bool isTrivial(const std::stop_token& stop = {}) const;
+
     /// The nodes of an order that can be picked.
     std::vector<NodeId> picksOf(std::span<const NodeId> order) const;
     std::string nameOf(NodeId node) const;

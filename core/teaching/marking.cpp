@@ -160,12 +160,15 @@ std::string describe(const Marking& marking) {
         marked += row.damage.empty() ? 1 : 0;
         right += row.right();
     }
-    const std::int64_t damaged = std::ssize(marking.rows) - marked;
+    std::vector<std::string> damaged;
+    for (const Marking::Row& row : marking.rows)
+        if (!row.damage.empty())
+            damaged.push_back("'" + row.file.filename().string() + "'");
     return text("Marked {}{}.{}", counted(marked, "answer file"),
                 marked == 0 ? ""
                             : text(", with {:.3g} of {} right on average",
                                    static_cast<double>(right) / static_cast<double>(marked), marking.steps.size()),
-                damaged == 0 ? "" : text(" {} could not be marked.", grouped(damaged)));
+                damaged.empty() ? "" : text(" Could not be marked: {}.", listed(damaged, 4)));
 }
 
 } // namespace netwright

@@ -91,6 +91,15 @@ private Q_SLOTS:
                          "top starts at time 0, too late");
     }
 
+    void aGoalThatCannotBeMissedIsNoticed() {
+        const auto isTrivial = [](const std::string& goal) {
+            const Lesson lesson = lessonWith(exerciseWith(goal));
+            return lesson.exerciseOf(lesson.cues.front()).isTrivial();
+        };
+        QVERIFY(isTrivial("'before': [['top', 'left']]") && isTrivial("'peak_bytes': 1000"));
+        QVERIFY(!isTrivial("'peak_bytes': 76") && !isTrivial(""));
+    }
+
     void eachAnswerIsReplayedAndADamagedOneGetsARow() {
         const Lesson lesson =
             lessonWith("{'text': ''}, " + exerciseWith("'before': [['right', 'left']]") + ", " + exerciseWith(""));
@@ -110,7 +119,7 @@ private Q_SLOTS:
         QVERIFY(!marking.rows[2].damage.empty());
         QCOMPARE(marking.rows[3].right(), 0);
         writeFiles(planMarking(marking, folder / "marks.csv"));
-        QVERIFY_CONTAINS(contentOf(folder / "marks.csv").c_str(), R"("'=first",2,2,)");
+        QVERIFY_CONTAINS(contentOf(folder / "marks.csv").c_str(), "\"'=first\",2,2,");
         QVERIFY_CONTAINS(contentOf(folder / "marks.csv").c_str(), "Damaged.");
     }
 

@@ -59,12 +59,14 @@ private Q_SLOTS:
         pick(user, {"left", "bottom"});
         QCOMPARE(textOf("sentence"), "Well done. That meets the goal.");
 
+        QVERIFY(user.workspace().hasUnsavedWork());
         push("saveAnswers");
         auto* name = Driver::find<QInputDialog>()->findChild<QLineEdit*>();
         QTest::keyClicks(name, "student 7");
         QTest::keyClick(name, Qt::Key_Return);
         user.chooseFile(user.folder / "answer.json");
         QTRY_VERIFY(exists(user.folder / "answer.json"));
+        QTRY_VERIFY(!user.workspace().hasUnsavedWork());
         user.menu({"Order", "Lesson", "Mark a Folder of Answers"});
         user.chooseFile(user.folder.path());
         user.chooseFile(user.folder / "marks.csv");

@@ -9,6 +9,7 @@
 #include <QPdfWriter>
 #include <QSvgGenerator>
 
+#include <QGuiApplication>
 #include <cmath>
 
 namespace netwright {
@@ -38,7 +39,8 @@ constexpr double vectorDetail = 4;
 
 void writeSvg(const Picture& picture, QIODevice& device) {
     QSvgGenerator generator;
-    generator.setOutputDevice(&device);
+    QBuffer drawing;
+    generator.setOutputDevice(&drawing);
     generator.setTitle("Model graph");
     generator.setDescription("Drawn by Netwright");
     generator.setResolution(96);
@@ -46,6 +48,10 @@ void writeSvg(const Picture& picture, QIODevice& device) {
     generator.setViewBox(QRectF(0, 0, picture.area.width, picture.area.height));
     QPainter painter(&generator);
     picture.paint(painter, picture.area, 1, vectorDetail);
+    const QByteArray family = "font-family=\"" + QGuiApplication::font().family().toUtf8();
+    painter.end();
+    // A viewer that lacks the font would otherwise take one with serifs.
+    device.write(drawing.buffer().replace(family + '"', family + ", sans-serif\""));
 }
 
 void writePng(const Picture& picture, QIODevice& device) {

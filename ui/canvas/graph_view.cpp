@@ -330,7 +330,7 @@ void GraphView::open(const Hit& hit) {
     else if (hit.row && hit.row->value) {
         m_document.viewState().select({.value = hit.row->value});
         if (constantOf(m_document.model(), hit.row->value))
-            m_document.messenger().showTensor(hit.row->value);
+            m_document.messenger().showTensor(hit.row->value, nullptr, hit.box->node);
     }
 }
 

@@ -29,18 +29,15 @@ void label(const Painting& painting, const QRectF& rect, const std::string& word
     painting.write(pill, Qt::AlignHCenter, words, colour, metrics::titleFont, true);
 }
 
-void paintNode(const Painting& painting, const Box& box, const Badge& badge) {
-    const Theme& theme = painting.theme;
-    const QRectF rect = toQt(box.rect);
-    const QColor colour = badge.state == State::Running ? theme.accent
-                          : badge.state == State::Ready ? theme.entering
-                                                        : theme.muted;
+QColor colourOf(const Badge& badge, const Theme& theme) {
+    return badge.state == State::Running ? theme.accent : badge.state == State::Ready ? theme.entering : theme.muted;
+}
+
+void outlineNode(const Painting& painting, const Box& box, const Badge& badge) {
     if (badge.state == State::Running)
-        ring(painting, rect, colour, 3, Qt::SolidLine);
+        ring(painting, toQt(box.rect), colourOf(badge, painting.theme), 3, Qt::SolidLine);
     else if (badge.state == State::Ready && painting.showsWires())
-        ring(painting, rect, colour, 1.6, Qt::DashLine);
-    if (!badge.label.empty())
-        label(painting, rect, badge.label, colour);
+        ring(painting, toQt(box.rect), colourOf(badge, painting.theme), 1.6, Qt::DashLine);
 }
 
 void paintGroup(const Painting& painting, const Box& box) {
@@ -65,14 +62,21 @@ void paintGroup(const Painting& painting, const Box& box) {
 void paintProgress(const Painting& painting) {
     const Moment& moment = painting.overlay.moment;
     const NodeId focus = moment.focus();
+    std::vector<std::pair<const Box*, Badge>> badges;
     for (const int index : painting.scene.boxesIn(painting.area.grown(90))) {
         const Box& box = painting.scene.boxes()[index];
         if (box.kind == Box::Kind::Group && !box.members.empty())
             paintGroup(painting, box);
         else if (const auto badge =
                      box.node && (painting.showsWires() || box.node == focus) ? moment.badgeOf(box.node) : std::nullopt)
-            paintNode(painting, box, *badge);
+            badges.emplace_back(&box, *badge);
     }
+    // A label reaches over the next box, whose outline must not cross it.
+    for (const auto& [box, badge] : badges)
+        outlineNode(painting, *box, badge);
+    for (const auto& [box, badge] : badges)
+        if (!badge.label.empty())
+            label(painting, toQt(box->rect), badge.label, colourOf(badge, painting.theme));
 }
 
 } // namespace netwright

@@ -69,21 +69,22 @@ public:
             names.push_back(exercise.nameOf(node));
         write(toLine("One solution: " + joined(names, ", ") + "."), 14, m_theme.accent, true);
         Playhead playhead = sheet.cue.playhead;
-        if (!chartOf(playhead, moment))
+        if (!chartOf(playhead, moment) && (exercise.goal().makespan || exercise.goal().peakBytes))
             playhead.tab = exercise.goal().makespan ? TimelineTab::Parallel : TimelineTab::Lifetimes;
         const std::unique_ptr<Chart> chart = chartOf(playhead, moment);
+        if (!chart)
+            return;
         chart->showsCursor = false;
         addChart(*chart, 200);
     }
 
-    void addCharts(const Sheet& sheet, const Moment& moment) {
+    void addCharts(const Moment& moment, const WorkerPlan& workers) {
         m_writer.newPage();
         m_left = m_top = margin;
         for (const auto& [tab, title] : {std::pair(TimelineTab::Parallel, "The schedule on workers"),
                                          std::pair(TimelineTab::Lifetimes, "The lifetimes of the values")}) {
             write(title, 14, m_theme.text, true, 0);
-            const std::unique_ptr<Chart> chart =
-                chartOf({.tab = tab, .workers = sheet.cue.playhead.workers}, moment.at(0));
+            const std::unique_ptr<Chart> chart = chartOf({.tab = tab, .workers = workers}, {moment.walkthrough});
             chart->showsCursor = false;
             addChart(*chart, tab == TimelineTab::Parallel ? 150 : 280);
         }
@@ -180,8 +181,11 @@ void writePages(const Sheets& sheets, bool showsSolutions, QIODevice& device, co
     // In a worksheet, the schedule would give an answer away.
     const auto shown = std::ranges::find_if(sheets.all, [](const Sheet& sheet) { return !sheet.exercise; });
     const bool isWorksheet = !showsSolutions && std::ranges::any_of(sheets.lesson.cues, &Lesson::Cue::isExercise);
+    // The lesson's own workers and durations are those of the last step that is about them.
+    const auto timed = std::ranges::find_last(sheets.lesson.cues, TimelineTab::Parallel,
+                                              [](const Lesson::Cue& cue) { return cue.playhead.tab; });
     if (shown != sheets.all.end() && !isWorksheet)
-        pages.addCharts(*shown, shown->moment);
+        pages.addCharts(shown->moment, (timed.empty() ? shown->cue : timed.front()).playhead.workers);
 }
 
 } // namespace

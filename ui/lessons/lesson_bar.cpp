@@ -24,7 +24,7 @@ LessonBar::LessonBar(std::shared_ptr<const Lesson> lesson, Document& document, Q
         auto* save = new QPushButton("Save Answers…");
         save->setObjectName("saveAnswers");
         top->addWidget(save);
-        connect(save, &QPushButton::clicked, this, &LessonBar::saveAnswers);
+        connect(save, &QPushButton::clicked, this, [this] { saveAnswers([] {}); });
     }
     top->addWidget(m_back);
     top->addWidget(m_next);
@@ -63,23 +63,32 @@ void LessonBar::goTo(std::size_t step) {
 
 void LessonBar::keepPicks() {
     const std::optional<ScheduleRequest>& ordering = m_document.orderState().ordering();
-    if (m_lesson->cues[m_step].isExercise() && ordering && ordering->unfinished && ordering->given)
+    // While it is hidden, the timeline may be the lesson editor's.
+    if (isHidden() || !m_lesson->cues[m_step].isExercise() || !ordering || !ordering->unfinished || !ordering->given)
+        return;
+    if (ordering->given->empty())
+        m_picks.erase(m_step);
+    else
         m_picks[m_step] = *ordering->given;
 }
 
-void LessonBar::saveAnswers() {
-    const auto write = [this](const QString& path) {
+void LessonBar::saveAnswers(const std::function<void()>& then) {
+    const auto write = [this, then](const QString& path) {
         const auto plan = [lesson = m_lesson, student = m_student.toStdString(), picks = m_picks,
                            target = toPath(path)](const std::stop_token&) {
             return std::vector{planAnswers(*lesson, student, picks, target)};
         };
-        startWriting(m_document, m_document.exportJob(),
-                     {"The answers were not saved", plan, announceSaved(m_document)});
+        const auto done = [this, then, picks = m_picks](const FileStamps& files) {
+            m_savedPicks = picks;
+            announceSaved(m_document)(files);
+            then();
+        };
+        startWriting(m_document, m_document.exportJob(), {"The answers were not saved", plan, done});
     };
     auto* dialog = new QInputDialog(this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->setWindowTitle("Save Your Answers");
-    dialog->setLabelText("Your name");
+    dialog->setLabelText("Type your name as it is to stand in the list of marks.");
     dialog->setTextValue(m_student);
     connect(dialog, &QInputDialog::textValueSelected, this, [this, write](const QString& name) {
         m_student = name.trimmed();

@@ -19,6 +19,13 @@ public:
     const Lesson& lesson() const { return *m_lesson; }
     /// Does nothing past either end.
     void turn(int steps);
+    /// Sets the timeline to its present step again.
+    void resume() { goTo(m_step); }
+
+    bool hasUnsavedAnswers() const { return m_picks != m_savedPicks; }
+    /// `then` is called once they are written.
+    void saveAnswers(const std::function<void()>& then);
+    void giveUpAnswers() { m_savedPicks = m_picks; }
 
 Q_SIGNALS:
     void lessonWanted(const QString& path);
@@ -26,13 +33,13 @@ Q_SIGNALS:
 private:
     void goTo(std::size_t step);
     void keepPicks();
-    void saveAnswers();
 
     std::shared_ptr<const Lesson> m_lesson;
     Document& m_document;
     Path m_following;
     std::size_t m_step = 0;
     Picks m_picks;
+    Picks m_savedPicks;
     QString m_student;
     QLabel* m_title;
     QLabel* m_text;

@@ -5,7 +5,7 @@
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 
-#include <QFormLayout>
+#include <QGridLayout>
 
 namespace netwright {
 namespace {
@@ -29,8 +29,9 @@ QPushButton* addButton(QBoxLayout* row, const QString& caption, const std::funct
 } // namespace
 
 LessonEditor::LessonEditor(Document& document, Lesson start, QWidget* parent)
-    : QDialog(parent, Qt::Tool), m_document(document), m_lesson(std::move(start)), m_remark(makeLabel({}, "danger")) {
-    setWindowTitle("Lesson Editor");
+    : QFrame(parent), m_document(document), m_lesson(std::move(start)), m_remark(makeLabel({}, "danger")) {
+    setObjectName("lesson");
+    hide();
     m_title->setText(toQt(m_lesson.title));
     m_summary->setText(toQt(m_lesson.summary));
     m_title->setAccessibleName("Lesson title");
@@ -41,27 +42,30 @@ LessonEditor::LessonEditor(Document& document, Lesson start, QWidget* parent)
     m_text->setPlaceholderText("What the student reads at this step");
     m_text->setTabChangesFocus(true);
     m_remark->setObjectName("goalRemark");
-    auto* heading = new QFormLayout;
-    heading->addRow("Title", m_title);
-    heading->addRow("Summary", m_summary);
-    auto* saving = new QHBoxLayout;
-    m_needStep = {m_text, m_goal, addButton(saving, "Save", [this] { save(false); }),
-                  addButton(saving, "Save As…", [this] { save(true); }), addButton(saving, "Save and Open", [this] {
-                      save(false, [this] {
-                          hide();
-                          Q_EMIT lessonWanted(fromPath(m_lesson.path));
-                      });
+    m_title->setPlaceholderText("Title");
+    m_summary->setPlaceholderText("Summary");
+    m_steps->setToolTip("Set the timeline as the student should find it, and capture it");
+    auto* heading = new QHBoxLayout;
+    heading->addWidget(m_title, 1);
+    heading->addWidget(m_summary, 1);
+    m_needStep = {m_text, m_goal, addButton(heading, "Save", [this] { save(false); }),
+                  addButton(heading, "Save As…", [this] { save(true); }), addButton(heading, "Save and Open", [this] {
+                      save(false, [this] { Q_EMIT lessonWanted(fromPath(m_lesson.path)); });
                   })};
-    auto* layout = new QVBoxLayout(this);
-    layout->addLayout(heading);
-    layout->addWidget(makeLabel("Set the timeline as the student should find it, and capture it.", "muted"));
-    layout->addLayout(buildStepButtons());
-    layout->addWidget(m_steps, 2);
-    layout->addWidget(m_text, 3);
-    layout->addWidget(m_goal);
-    layout->addWidget(m_remark);
-    layout->addLayout(saving);
-    resize(400, 520);
+    addButton(heading, "Hide", [this] { Q_EMIT dismissed(); });
+    for (QWidget* pane : std::initializer_list<QWidget*>{m_steps, m_text}) {
+        pane->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Ignored);
+        pane->setMinimumHeight(4 * fontMetrics().lineSpacing());
+    }
+    auto* grid = new QGridLayout(this);
+    grid->setContentsMargins(0, 0, 0, 10);
+    grid->addLayout(heading, 0, 0, 1, 2);
+    grid->addLayout(buildStepButtons(), 1, 0);
+    grid->addWidget(m_steps, 2, 0, 2, 1);
+    grid->addWidget(m_text, 1, 1, 2, 1);
+    grid->addWidget(m_goal, 3, 1);
+    grid->addWidget(m_remark, 4, 0, 1, 2);
+    grid->setColumnStretch(1, 1);
 
     for (const QLineEdit* line : {m_title, m_summary})
         connect(line, &QLineEdit::textEdited, this, [this] { ++m_revision; });
@@ -170,7 +174,10 @@ void LessonEditor::checkGoal() {
     };
     m_goalJob.start(
         [whole = lesson(), step = *cue](const std::stop_token& stop) {
-            return QString(whole.exerciseOf(step, stop).solve(stop) ? "" : "No order was found that meets this goal.");
+            const Exercise exercise = whole.exerciseOf(step, stop);
+            return QString(!exercise.solve(stop)      ? "No order was found that meets this goal."
+                           : exercise.isTrivial(stop) ? "Every valid order that was tried meets this goal."
+                                                      : "");
         },
         complain, complain);
 }
@@ -189,7 +196,7 @@ Lesson LessonEditor::lesson() const {
 void LessonEditor::save(bool asksForFile, const std::function<void()>& then) {
     if (!asksForFile && !m_lesson.path.empty())
         return write(fromPath(m_lesson.path), then);
-    chooseTarget(parentWidget(), "Save the Lesson", "Lessons (*.json)", toFileStem(m_title->text()) + ".json",
+    chooseTarget(window(), "Save the Lesson", "Lessons (*.json)", toFileStem(m_title->text()) + ".json",
                  [this, then](const QString& path) { write(path, then); });
 }
 

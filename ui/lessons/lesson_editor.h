@@ -3,7 +3,7 @@
 #include "ui/document/document.h"
 #include "ui/lessons/goal_field.h"
 
-#include <QDialog>
+#include <QFrame>
 #include <QLabel>
 #include <QLineEdit>
 #include <QListWidget>
@@ -11,8 +11,8 @@
 
 namespace netwright {
 
-/// Writes a lesson on a document's graph, by capturing the timeline as it is set. Closing it only hides it.
-class LessonEditor : public QDialog {
+/// Writes a lesson on a document's graph, by capturing the timeline as it is set. It stands above the timeline.
+class LessonEditor : public QFrame {
     Q_OBJECT
 
 public:
@@ -27,6 +27,7 @@ public:
 
 Q_SIGNALS:
     void lessonWanted(const QString& path);
+    void dismissed();
 
 private:
     QLayout* buildStepButtons();

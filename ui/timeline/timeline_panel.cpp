@@ -227,6 +227,8 @@ void TimelinePanel::present() {
     const QSignalBlocker quietSlider(m_slider);
     m_views->setCurrentIndex(std::to_underlying(playhead.tab));
     m_hints->setVisible(isExercise && playhead.allowsHints);
+    // Another order would give the answer away, and drop the picks.
+    m_order->setEnabled(!isExercise || !playhead.goal);
     m_exercise->setText(isExercise ? "Start Again" : "Try It Yourself");
     m_moment = cued({.walkthrough = m_recording.walkthrough,
                      .reel = view().reelFor(m_recording.walkthrough, *document()),

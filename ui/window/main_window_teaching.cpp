@@ -51,7 +51,7 @@ void MainWindow::buildTimeline() {
                                     });
     findChild<QMenu*>("Run")->insertAction(commands["breakpoint"], proceed);
     addControl("exercise", "Try It &Yourself", "", [timeline] { timeline->startExercise(); });
-    addTeachingEntries(menu, commands, reveal);
+    addTeachingEntries(menu, commands);
     QAction* present = commands.add(menu, "present", "Presentation &Mode", Qt::Key_F5, [this, reveal] {
         setPresenting(!m_presenting);
         if (m_workspace->page())
@@ -85,7 +85,10 @@ void MainWindow::addPresentationKeys(TimelinePanel& timeline) {
 void MainWindow::setPresenting(bool presenting) {
     if (std::exchange(m_presenting, presenting) == presenting)
         return;
-    const QString large = presenting ? QString("* { font-size: %1pt; }").arg(font().pointSizeF() * 1.5) : "";
+    const QString large = presenting ? QString("* { font-size: %1pt; } QLabel#lessonText { font-size: %2pt; }")
+                                           .arg(font().pointSizeF() * 1.5)
+                                           .arg(font().pointSizeF() * 1.9)
+                                     : "";
     m_timeline->setStyleSheet(large);
     m_workspace->setStyleSheet(large);
     findChild<QToolBar*>("tools")->setVisible(!presenting);
@@ -101,7 +104,7 @@ void MainWindow::setPresenting(bool presenting) {
 /// A lesson's text and timeline stand beside its graph, which so gets the whole height.
 void MainWindow::placeTimeline() {
     Page* page = m_workspace->page();
-    LessonBar* lesson = page ? page->lessonBar() : nullptr;
+    QWidget* lesson = page ? page->lessonPane() : nullptr;
     static_cast<TimelinePanel*>(m_timeline->widget())->host(lesson);
     if (page)
         page->view().setKeepsFit(lesson || m_presenting);

@@ -54,9 +54,13 @@ Page::Page(History history, const QString& path, const QString& name)
     m_minimap = new Minimap(*m_view);
     new WireTool(*m_view, m_document);
     new OperatorDrop(*m_view, m_document);
-    connect(&m_document.messenger(), &Messenger::tensorWanted, this, [this](ValueId value, const TensorPtr& computed) {
-        (new TensorDialog(m_document, value, this, computed))->show();
-    });
+    connect(&m_document.messenger(), &Messenger::tensorWanted, this,
+            [this](ValueId value, const TensorPtr& computed, NodeId reader) {
+                if (const std::vector<NodeId>& selected = m_document.viewState().selection().nodes;
+                    !reader && selected.size() == 1)
+                    reader = selected.front();
+                (new TensorDialog(m_document, value, this, computed, computed ? NodeId{} : reader))->show();
+            });
 
     connect(&m_document.messenger(), &Messenger::inputsWanted, this,
             [this] { (new InputsDialog(m_document, this))->open(); });
@@ -81,7 +85,7 @@ Page::~Page() {
     qDeleteAll(findChildren<TensorDialog*>());
     qDeleteAll(findChildren<InputsDialog*>());
     delete m_lessonBar.data();
-    delete m_lessonEditor;
+    delete m_lessonEditor.data();
     delete m_notice;
     delete m_view;
 }
@@ -145,10 +149,19 @@ void Page::editLesson() {
         m_document.viewState().changeView([this](ViewOptions& options) { options = teachingView(m_document.model()); });
         m_lessonEditor = new LessonEditor(m_document, std::move(start), this);
         connect(m_lessonEditor, &LessonEditor::lessonWanted, this, &Page::lessonWanted);
-        m_lessonEditor->move(window()->geometry().topRight() + QPoint(-m_lessonEditor->width() - 8, 40));
+        connect(m_lessonEditor, &LessonEditor::dismissed, this, [this] {
+            m_isWritingLesson = false;
+            Q_EMIT teachingChanged();
+            if (m_lessonBar)
+                m_lessonBar->resume();
+        });
     }
-    m_lessonEditor->show();
-    m_lessonEditor->raise();
+    m_isWritingLesson = true;
+    Q_EMIT teachingChanged();
+}
+
+QWidget* Page::lessonPane() const {
+    return m_isWritingLesson ? static_cast<QWidget*>(m_lessonEditor.data()) : m_lessonBar.data();
 }
 
 std::optional<Lesson> Page::lesson() const {
@@ -158,7 +171,8 @@ std::optional<Lesson> Page::lesson() const {
 }
 
 bool Page::hasUnsavedWork() const {
-    return m_document.hasUnsavedWork() || (m_lessonEditor && m_lessonEditor->isModified());
+    return m_document.hasUnsavedWork() || (m_lessonEditor && m_lessonEditor->isModified()) ||
+           (m_lessonBar && m_lessonBar->hasUnsavedAnswers());
 }
 
 void Page::exportArea(const Rect& area) {

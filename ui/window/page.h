@@ -6,12 +6,11 @@
 #include "ui/lessons/lesson_bar.h"
 #include "ui/window/change_notice.h"
 
+#include "ui/lessons/lesson_editor.h"
 #include <QHBoxLayout>
 #include <QPointer>
 
 namespace netwright {
-
-class LessonEditor;
 
 /// One tab: a document and its canvas, under the trail of graphs that led there.
 class Page : public QWidget {
@@ -36,6 +35,8 @@ public:
     /// Null until it is opened.
     LessonEditor* lessonEditor() const { return m_lessonEditor; }
     void editLesson();
+    /// The one of those two that is to stand above the timeline, if any.
+    QWidget* lessonPane() const;
     /// The one that is being written, or else the one that is being taught.
     std::optional<Lesson> lesson() const;
     bool hasUnsavedWork() const;
@@ -44,6 +45,7 @@ public:
 
 Q_SIGNALS:
     void lessonWanted(const QString& path);
+    void teachingChanged();
 
 private:
     struct Crumb {
@@ -61,9 +63,10 @@ private:
     GraphView* m_view;
     Minimap* m_minimap = nullptr;
     QHBoxLayout* m_trail = new QHBoxLayout;
-    /// The timeline shows it, and may be destroyed first.
+    /// The timeline shows these, and may be destroyed first.
     QPointer<LessonBar> m_lessonBar;
-    LessonEditor* m_lessonEditor = nullptr;
+    QPointer<LessonEditor> m_lessonEditor;
+    bool m_isWritingLesson = false;
     bool m_isWaitingToSave = false;
 };
 

@@ -46,7 +46,7 @@ void markFolder(Page& page, const Lesson& lesson, const QString& folder) {
             return std::vector{planMarking(marking, target)};
         };
         const auto done = [&page, said, path](const FileStamps&) {
-            showMessage(&page, "Marks", toQt(*said) + "\n\nThey are in " + path + ".");
+            showMessage(&page, "The answers are marked", toQt(*said) + "\n\nThey are in " + path + ".");
         };
         startWriting(page.document(), page.document().exportJob(), {"The answers were not marked", plan, done});
     };
@@ -59,14 +59,10 @@ QString needsLesson(Page& page) {
 
 } // namespace
 
-void addTeachingEntries(QMenu* menu, Commands& commands, const std::function<void()>& showTimeline) {
+void addTeachingEntries(QMenu* menu, Commands& commands) {
     commands.add(menu, "exportWalkthrough", "Export the &Walk-Through…", {}, exportWalkthrough);
     QMenu* lessons = menu->addMenu("L&esson");
-    commands.add(lessons, "editLesson", "&Write or Edit a Lesson…", {}, [&commands, showTimeline](Page& page) {
-        showTimeline();
-        page.editLesson();
-        commands.refresh();
-    });
+    commands.add(lessons, "editLesson", "&Write or Edit a Lesson…", {}, [](Page& page) { page.editLesson(); });
     for (const auto& [title, ending, solves] : {std::tuple("Hand Out as a Web &Page…", ".html", false),
                                                 std::tuple("Hand Out as a Wor&ksheet…", " worksheet.pdf", false),
                                                 std::tuple("Hand Out the &Solution…", " solution.pdf", true)}) {

@@ -166,6 +166,7 @@ void Workspace::adopt(Page* page, int index) {
             [this, page](const Step& preset) { Q_EMIT formWanted(*page, preset); });
     connect(&page->notice(), &ChangeNotice::reloadWanted, this,
             [this, page](bool withEdits) { reload(*page, withEdits); });
+    connect(page, &Page::teachingChanged, this, &Workspace::pageChanged);
     connect(page, &Page::lessonWanted, this, &Workspace::openLesson);
     connect(&page->view(), &GraphView::contextMenuWanted, this, &Workspace::contextMenuWanted);
 }

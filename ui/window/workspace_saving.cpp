@@ -20,6 +20,11 @@ void askBeforeClosing(Page& page, const QString& question, const QString& keepTi
                                     QMessageBox::Save | QMessageBox::Discard | QMessageBox::Cancel);
     box->button(QMessageBox::Save)->setText(keepTitle);
     box->button(QMessageBox::Discard)->setText("Don't Save");
+    // The style sheet's least width would otherwise let a short question cut their titles off.
+    for (QAbstractButton* button : box->buttons()) {
+        button->ensurePolished();
+        button->setMinimumWidth(button->sizeHint().width());
+    }
     box->setDefaultButton(QMessageBox::Save);
     QObject::connect(box->button(QMessageBox::Save), &QAbstractButton::clicked, &page, keep, Qt::QueuedConnection);
     QObject::connect(box->button(QMessageBox::Discard), &QAbstractButton::clicked, &page, discard,
@@ -110,6 +115,14 @@ void Workspace::close(int index, const std::function<void()>& then) {
         askBeforeClosing(
             *closing, "Save the lesson that you are writing?", "Save the Lesson",
             [editor, closeAgain] { editor->save(false, closeAgain); }, giveUp);
+    } else if (LessonBar* lesson = closing->lessonBar(); lesson && lesson->hasUnsavedAnswers()) {
+        const auto dropAnswers = [lesson, closeAgain] {
+            lesson->giveUpAnswers();
+            closeAgain();
+        };
+        askBeforeClosing(
+            *closing, "Save your answers to the exercises of this lesson?", "Save Answers",
+            [lesson, closeAgain] { lesson->saveAnswers(closeAgain); }, dropAnswers);
     } else if (document.isModified()) {
         askBeforeClosing(
             *closing,
@@ -144,7 +157,7 @@ void Workspace::close(int index, const std::function<void()>& then) {
 void Workspace::closeAll(const std::function<void()>& then) {
     // Only tabs with unsaved work go one by one, so that cancelling leaves the others open.
     for (int index = 0; index < count(); ++index)
-        if (auto* tab = qobject_cast<Page*>(widget(index)); tab && tab->document().hasUnsavedWork())
+        if (auto* tab = qobject_cast<Page*>(widget(index)); tab && tab->hasUnsavedWork())
             return close(index, [this, then] { closeAll(then); });
     then();
 }

@@ -51,6 +51,8 @@ public:
             },
             [this](const Made& made) {
                 m_reel = made.first;
+                // The critical path is of the whole graph, and the rest of the picks so far.
+                m_summary->setVisible(m_asked.first->isFinished());
                 m_summary->setText(
                     toQt(describe(m_reel->parallelism()) + " " + describeFreedom(m_reel->parallelism(), made.second)));
                 Q_EMIT changed();
