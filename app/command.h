@@ -3,6 +3,8 @@
 #include "core/files/file_plan.h"
 #include "core/files/read_log.h"
 
+#include "core/base/error.h"
+#include "core/formats/format.h"
 #include <map>
 #include <string>
 #include <vector>
@@ -79,6 +81,20 @@ int runCommandLine(int argc, char** argv);
 
 inline Option fileOption() {
     return {"FILE", "The model; its format is told from its content", Option::Takes::One, "", true};
+}
+
+inline Option storageOption() {
+    return {"--store-weights", "Put the weights inside the ONNX file, or in one beside it; by default where they were",
+            Option::Takes::One, "inline|external"};
+}
+
+inline WeightStorage storageFor(const Invocation& given) {
+    const std::string place = given.one("--store-weights");
+    if (given.has("--store-weights") && place != "inline" && place != "external")
+        refuse("--store-weights is inline or external, not '{}'.", place);
+    return place.empty()       ? WeightStorage::AsBefore
+           : place == "inline" ? WeightStorage::Inline
+                               : WeightStorage::External;
 }
 
 inline Option jsonOption() {

@@ -62,6 +62,7 @@ ExitStatus editAndSave(const Path& source, std::span<const Step> steps, const In
     const bool dryRun = given.has("--dry-run");
     if (!dryRun && !given.has("--output"))
         refuse("Give the file to write with -o, or --dry-run to write nothing.");
+    const WeightStorage storage = storageFor(given);
     Model model = openModel(source);
     Changes changes;
     std::vector<std::string> notes;
@@ -78,7 +79,7 @@ ExitStatus editAndSave(const Path& source, std::span<const Step> steps, const In
         model = after->model;
     }
     if (!dryRun)
-        writeOutputs(given, [&] { return std::vector{planSave(model, given.one("--output"))}; });
+        writeOutputs(given, [&] { return std::vector{planSave(model, given.one("--output"), {}, storage)}; });
 
     if (given.has("--json")) {
         printJson({{"output", dryRun ? Json() : Json(given.one("--output"))},
@@ -124,6 +125,7 @@ ExitStatus runJoin(const Invocation& given) {
 
 std::vector<Option> withSaveOptions(std::vector<Option> options) {
     options.push_back({"--output,-o", std::string(outputHelp), Option::Takes::One, "OUT"});
+    options.push_back(storageOption());
     options.push_back({"--dry-run", "Say what would change, and write nothing", Option::Takes::Nothing});
     options.push_back({"--no-verify", "Do not run the source and the result before writing", Option::Takes::Nothing});
     options.append_range(inputOptions(std::to_string(usualVerificationLimit.count())));
@@ -163,7 +165,8 @@ Command joinCommand() {
     return {"join", "Chain models, feeding the outputs of each to the next",
             withSaveOptions({{"FILE", "The models, in order", Option::Takes::Several, "", true},
                              optionFor(join.parameter("map")),
-                             optionFor(join.parameter("keep_names"))}),
+                             optionFor(join.parameter("keep_names")),
+                             optionFor(join.parameter("keep_outputs"))}),
             "The models are called g1, g2 and so on, and every name gets that prefix.\n"
             "Different opsets are converted to the highest.",
             runJoin};

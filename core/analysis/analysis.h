@@ -56,7 +56,10 @@ private:
     }
 };
 
-Analysis analyze(const Model& model, const std::stop_token& stop = {});
+/// May put another fact in place of one that was inferred outside all functions.
+using FactFilter = std::function<std::optional<Fact>(ValueId, const Fact&)>;
+
+Analysis analyze(const Model& model, const std::stop_token& stop = {}, const FactFilter& filter = {});
 
 /// Analyses an edited model, and replaces the stated types that the edit has made stale. Only what the edit reaches is
 /// inferred again.

@@ -4,7 +4,7 @@ A function may call only those above it. Its name starts with onnx_, which no na
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import torch
 import torch.nn.functional as F
@@ -155,6 +155,22 @@ def onnx_dequantize(
 ) -> Tensor:
     steps = x.int() if zero_point is None else x.int() - onnx_along(zero_point, x, axis).int()
     return (steps.float() * onnx_along(scale, x, axis)).to(dtype)
+
+
+def onnx_dynamic_quantize(x: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    lowest, highest = x.min().clamp(max=0), x.max().clamp(min=0)
+    scale = torch.where(highest == lowest, 1.0, (highest - lowest) / 255)
+    zero_point = (-lowest / scale).round().clamp(0, 255).to(torch.uint8)
+    return onnx_quantize(x, scale, torch.uint8, zero_point), scale, zero_point
+
+
+def onnx_matmul_integer(a: Tensor, b: Tensor, a_zero: Tensor | None = None, b_zero: Tensor | None = None) -> Tensor:
+    """In float64, which holds each sum exactly, since few devices multiply integer matrices."""
+    if a_zero is not None:
+        a = a.double() - (a_zero.unsqueeze(1) if a_zero.dim() == 1 and a_zero.numel() > 1 else a_zero)
+    if b_zero is not None:
+        b = b.double() - b_zero
+    return (a.double() @ b.double()).int()
 
 
 def onnx_same_pads(
@@ -367,6 +383,7 @@ def onnx_recurrent(
     batch_first: bool = False,
     linear_before_reset: bool = False,
     clip: float = math.inf,
+    activations: Sequence[Sequence[Callable[[Tensor], Tensor]]] = (),
 ) -> tuple[Tensor, Tensor, Tensor]:
     """An LSTM, GRU or RNN with the options that PyTorch's own lack. Gives all hidden states, the last, and its cell."""
     x = x.transpose(0, 1) if batch_first else x
@@ -377,30 +394,30 @@ def onnx_recurrent(
     peepholes = x.new_zeros(directions, 3 * size) if peepholes is None else peepholes
     lengths = torch.full([x.shape[1]], x.shape[0], device=x.device) if lengths is None else lengths
 
-    def sigmoid(gate: Tensor) -> Tensor:
-        return gate.clamp(-clip, clip).sigmoid()
+    def clipped(function: Callable[[Tensor], Tensor]) -> Callable[[Tensor], Tensor]:
+        return lambda sums: function(sums.clamp(-clip, clip))
 
-    def tanh(gate: Tensor) -> Tensor:
-        return gate.clamp(-clip, clip).tanh()
-
+    usual = [torch.tanh] if kind == "RNN" else [torch.sigmoid, torch.tanh, torch.tanh]
     results = []
     for side, (h, c) in enumerate(zip(hidden, cell)):
+        chosen = activations[side] if activations else usual
+        gate, update_with = clipped(chosen[0]), clipped(chosen[0 if kind == "RNN" else 1])
         inputs = F.linear(x, weights[side], biases[side, :rows])
         steps = [zeros[0]] * x.shape[0]
         for time in range(x.shape[0])[:: -1 if reverse or side else 1]:
             given, kept = inputs[time], F.linear(h, recurrence[side], biases[side, rows:])
-            new_h, new_c = tanh(given + kept), c
+            new_h, new_c = update_with(given + kept), c
             if kind == "LSTM":
                 enter, leave, forget, fresh = (given + kept).chunk(4, 1)
                 see_enter, see_leave, see_forget = peepholes[side].chunk(3)
-                new_c = sigmoid(forget + see_forget * c) * c + sigmoid(enter + see_enter * c) * tanh(fresh)
-                new_h = sigmoid(leave + see_leave * new_c) * new_c.tanh()
+                new_c = gate(forget + see_forget * c) * c + gate(enter + see_enter * c) * update_with(fresh)
+                new_h = gate(leave + see_leave * new_c) * chosen[2](new_c)
             elif kind == "GRU":
-                update, reset = sigmoid(given + kept)[:, : 2 * size].chunk(2, 1)
+                update, reset = gate(given + kept)[:, : 2 * size].chunk(2, 1)
                 fresh = reset * kept[:, 2 * size :]
                 if not linear_before_reset:
                     fresh = F.linear(reset * h, recurrence[side, 2 * size :], biases[side, -size:])
-                new_h = (1 - update) * tanh(given[:, 2 * size :] + fresh) + update * h
+                new_h = (1 - update) * update_with(given[:, 2 * size :] + fresh) + update * h
             runs = (time < lengths).unsqueeze(1)
             h, c, steps[time] = torch.where(runs, new_h, h), torch.where(runs, new_c, c), new_h * runs
         results.append((torch.stack(steps), h, c))

@@ -101,7 +101,7 @@ void normalizeGroups(NodeContext& context) {
 
 void normalizeLayer(NodeContext& context) {
     context.attribute("stash_type");
-    const bool isRms = context.op() == "RMSNormalization";
+    const bool isRms = context.op() != "LayerNormalization";
     const std::int64_t given = context.integer("axis", -1);
     const std::int64_t axis = given < 0 ? given : given - context.knownRank();
     const std::string x = context.x();
@@ -125,6 +125,8 @@ void normalizeLayer(NodeContext& context) {
                    context.x(1));
         context.give(context.has(2) ? binary(scaled, "+", context.x(2)) : scaled);
     }
+    if (isRms)
+        return;
     const std::string axes = text("tuple(range({}, 0))", axis);
     context.give(text("{}.float().mean({}, keepdim=True)", x, axes), 1);
     context.give(text("torch.rsqrt({}.float().var({}, correction=0, keepdim=True) + {})", x, axes,
@@ -163,6 +165,15 @@ void attend(NodeContext& context) {
     context.giveAll(call("onnx_attention", arguments), 4);
 }
 
+void multiplyIntegers(NodeContext& context) {
+    context.give(call("onnx_matmul_integer",
+                      {context.fill("{0}, {1}"), context.optional("a_zero", 2), context.optional("b_zero", 3)}));
+}
+
+void quantizeDynamically(NodeContext& context) {
+    context.giveAll(context.fill("onnx_dynamic_quantize({0})"), 3);
+}
+
 void rotate(NodeContext& context) {
     context.give(
         call("onnx_rotary_embedding",
@@ -179,6 +190,9 @@ bool writeLayer(NodeContext& context) {
                              {"GroupNormalization", normalizeGroups},
                              {"LayerNormalization", normalizeLayer},
                              {"RMSNormalization", normalizeLayer},
+                             {"SimplifiedLayerNormalization", normalizeLayer},
+                             {"MatMulInteger", multiplyIntegers},
+                             {"DynamicQuantizeLinear", quantizeDynamically},
                              {"LRN", normalizeLocally},
                              {"Attention", attend},
                              {"RotaryEmbedding", rotate}};

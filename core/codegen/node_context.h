@@ -101,6 +101,9 @@ bool writeMovement(NodeContext& context);
 bool writeLayer(NodeContext& context);
 bool writeWindow(NodeContext& context);
 bool writeRecurrent(NodeContext& context);
+bool writeRandom(NodeContext& context);
+/// ONNX Runtime's own operators.
+bool writeContrib(NodeContext& context);
 /// `writeBody` writes the nodes of a graph.
 bool writeControl(NodeContext& context, const std::function<void(GraphId)>& writeBody);
 

@@ -58,7 +58,9 @@ void noteProblems(Export& shared) {
     for (const Problem& problem : shared.source.version.analysis.problems) {
         const bool isFatal = problem.kind == ProblemKind::SchemaViolation ||
                              (problem.kind == ProblemKind::ShapeConflict && problem.graph == model.root);
-        if (const Node* node = isFatal && !problem.nodes.empty() ? model.find(problem.nodes.front()) : nullptr)
+        if (const Node* node = isFatal && problem.severity == Severity::Error && !problem.nodes.empty()
+                                   ? model.find(problem.nodes.front())
+                                   : nullptr)
             shared.obstacles.add(node->op.type, problem.message);
     }
 }

@@ -3,6 +3,7 @@
 #include "core/analysis/schedule/schedule.h"
 #include "core/analysis/version.h"
 #include "core/files/file_plan.h"
+#include "core/formats/safetensors.h"
 
 /// A model as PyTorch source. This is the only header of its folder that others include.
 namespace netwright {
@@ -29,12 +30,7 @@ struct Script {
         /// A node may also lie in a group that a line calls, or in a module that it makes.
         bool computes = false;
     };
-    /// Its data is only read when it is saved.
-    struct Weight {
-        std::string key;
-        Type type;
-        std::function<TensorPtr()> read;
-    };
+    using Weight = PendingTensor;
 
     std::vector<Line> lines;
     std::vector<Weight> weights;

@@ -17,20 +17,59 @@ Integers gateOrderOf(const std::string& op) {
     return op == "LSTM" ? Integers{0, 2, 3, 1} : op == "GRU" ? Integers{1, 0, 2} : Integers{0};
 }
 
-void checkActivations(NodeContext& context) {
+/// The next of the numbers that the activations take in turn, or else the default.
+class Coefficients {
+public:
+    Coefficients(NodeContext& context, std::string_view attribute) {
+        if (const AttributeValue* given = context.attribute(attribute))
+            m_rest = itemsOf<double>(*given);
+    }
+
+    std::string next(double otherwise) {
+        const double number = m_rest.empty() ? otherwise : m_rest.front();
+        m_rest = m_rest.subspan(m_rest.empty() ? 0 : 1);
+        return numberLiteral(number);
+    }
+
+private:
+    std::span<const double> m_rest;
+};
+
+std::string functionFor(const std::string& name, Coefficients& alphas, Coefficients& betas) {
+    if (name == "sigmoid" || name == "tanh" || name == "relu")
+        return "torch." + name;
+    if (name == "softsign" || name == "softplus")
+        return "F." + name;
+    if (name == "hardsigmoid")
+        return text("lambda v: ({} * v + {}).clamp(0, 1)", alphas.next(0.2), betas.next(0.5));
+    if (name == "leakyrelu")
+        return text("lambda v: F.leaky_relu(v, {})", alphas.next(0.01));
+    refuse("Its activation '{}' has no counterpart.", name);
+}
+
+/// A list of functions for each direction, or nothing if they are the usual ones.
+std::string activationsOf(NodeContext& context, std::int64_t directions) {
     const Codes usual = split(context.op() == "LSTM"  ? "sigmoid tanh tanh"
                               : context.op() == "GRU" ? "sigmoid tanh"
                                                       : "tanh",
                               ' ');
     const AttributeValue* given = context.attribute("activations");
-    for (std::size_t at = 0;
-         const std::string& name : given ? itemsOf<std::string>(*given) : std::span<const std::string>())
-        if (lowercase(name) != usual[at++ % usual.size()])
-            refuse("Other activations than the usual ones have no counterpart.");
-    for (const char* name : {"activation_alpha", "activation_beta", "output_sequence"})
-        context.attribute(name);
-    if (context.flag("input_forget"))
-        refuse("Coupled gates have no counterpart.");
+    Coefficients alphas(context, "activation_alpha");
+    Coefficients betas(context, "activation_beta");
+    Codes chosen;
+    bool areUsual = true;
+    for (const std::string& name : given ? itemsOf<std::string>(*given) : std::span<const std::string>()) {
+        areUsual = areUsual && lowercase(name) == usual[chosen.size() % usual.size()];
+        chosen.push_back(functionFor(lowercase(name), alphas, betas));
+    }
+    if (areUsual)
+        return "";
+    if (std::ssize(chosen) < directions * std::ssize(usual))
+        refuse("It has too few activations.");
+    Codes lists;
+    for (const auto part : chosen | std::views::chunk(std::ssize(usual)))
+        lists.push_back(listOf(Codes(std::from_range, part)));
+    return "activations=" + listOf(lists);
 }
 
 /// One direction's rows of a tensor, from `offset` on, with the gates in PyTorch's order.
@@ -92,13 +131,16 @@ void writeModule(NodeContext& context, std::int64_t directions, std::int64_t hid
 }
 
 void recur(NodeContext& context) {
-    checkActivations(context);
+    context.attribute("output_sequence");
+    if (context.flag("input_forget"))
+        refuse("Coupled gates have no counterpart.");
     const std::string direction = context.choice("direction", "forward|reverse|bidirectional");
     const std::int64_t directions = direction == "bidirectional" ? 2 : 1;
     const std::int64_t hidden =
         std::max<std::int64_t>(context.integer("hidden_size", context.size(Recurrence, 2).value_or(0)), 0);
     const bool isBatchFirst = context.flag("layout");
-    if (direction != "reverse" && !isBatchFirst && fitsModule(context, directions, hidden))
+    const std::string activations = activationsOf(context, directions);
+    if (direction != "reverse" && !isBatchFirst && activations.empty() && fitsModule(context, directions, hidden))
         return writeModule(context, directions, hidden);
     const Codes arguments{stringLiteral(context.op()),
                           context.fill("{0}, {1}, {2}"),
@@ -110,7 +152,8 @@ void recur(NodeContext& context) {
                           direction == "reverse" ? "reverse=True" : "",
                           isBatchFirst ? "batch_first=True" : "",
                           context.flag("linear_before_reset") ? "linear_before_reset=True" : "",
-                          context.hasAttribute("clip") ? context.fill("clip={clip=0.0}") : ""};
+                          context.hasAttribute("clip") ? context.fill("clip={clip=0.0}") : "",
+                          activations};
     context.giveAll(call("onnx_recurrent", arguments), 3);
 }
 

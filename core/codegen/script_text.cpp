@@ -45,9 +45,11 @@ codegen::Codes codegen::preambleFor(const std::string& code) {
     const auto ifUsed = [&](const char* name, const std::string& line) {
         return used.contains(name) ? line + "\n" : "";
     };
-    const std::string standard = ifUsed("itertools", "import itertools") + ifUsed("math", "import math") +
-                                 ifUsed("Sequence", "from collections.abc import Sequence") +
-                                 ifUsed("Path", "from pathlib import Path");
+    const std::string standard =
+        ifUsed("itertools", "import itertools") + ifUsed("math", "import math") +
+        (used.contains("Callable") ? "from collections.abc import Callable, Sequence\n"
+                                   : ifUsed("Sequence", "from collections.abc import Sequence")) +
+        ifUsed("Path", "from pathlib import Path");
     std::string whole = R"("""Written by Netwright. load() returns the model in eval mode)";
     whole += used.contains("Path") ? ", with the weights that lie beside this file." : ".";
     whole += "\"\"\"\n\n" + standard + (standard.empty() ? "" : "\n") + ifUsed("torch", "import torch") +

@@ -39,12 +39,14 @@ void writeNode(Scope& scope, NodeId id, std::size_t depth) {
     };
     try {
         NodeContext context(scope, id);
-        if (!node.op.domain.empty() && node.op.domain != "ai.onnx" && node.op != linearOperator())
+        const bool isStandard = node.op.domain.empty() || node.op.domain == "ai.onnx" || node.op == linearOperator();
+        if (!isStandard && node.op.domain != "com.microsoft")
             refuse("It has no counterpart.");
         checkTypes(source, node);
-        if (!foldSizes(context) && !writeElementwise(context) && !writeReduction(context) && !writeMovement(context) &&
-            !writeLayer(context) && !writeWindow(context) && !writeRecurrent(context) &&
-            !writeControl(context, writeBody))
+        if (!isStandard ? !writeContrib(context)
+                        : !foldSizes(context) && !writeRandom(context) && !writeElementwise(context) &&
+                              !writeReduction(context) && !writeMovement(context) && !writeLayer(context) &&
+                              !writeWindow(context) && !writeRecurrent(context) && !writeControl(context, writeBody))
             refuse("It has no counterpart.");
         context.checkDone();
     } catch (const Refusal& refusal) {

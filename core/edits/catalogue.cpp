@@ -56,9 +56,10 @@ std::span<const Edit> catalogue() {
     static const std::vector<Edit> edits = [] {
         std::vector<Edit> all;
         for (const auto family :
-             {orderEdits, backwardEdits, pruneEdits,   removeEdits, replaceEdits, regionEdits,   wiringEdits,
-              pasteEdits, rewriteEdits,  batchEdits,   shapeEdits,  portEdits,    weightEdits,   channelEdits,
-              callEdits,  nameEdits,     extractEdits, joinEdits,   opsetEdits,   trainingEdits, choiceEdits})
+             {orderEdits,  backwardEdits,      simplifyEdits,       pruneEdits,   removeEdits,   replaceEdits,
+              regionEdits, wiringEdits,        pasteEdits,          rewriteEdits, batchEdits,    shapeEdits,
+              portEdits,   preprocessingEdits, postprocessingEdits, weightEdits,  channelEdits,  callEdits,
+              nameEdits,   extractEdits,       joinEdits,           opsetEdits,   trainingEdits, choiceEdits})
             all.append_range(family());
         return all;
     }();
@@ -152,7 +153,7 @@ std::string detailOf(const Step& step) {
     std::vector<std::string> parts;
     for (const Parameter& parameter : editNamed(step.edit).parameters) {
         const auto given = step.arguments.find(parameter.name);
-        if (given == step.arguments.end())
+        if (given == step.arguments.end() || parameter.type == ParameterType::Choices)
             continue;
         if (const auto* word = std::get_if<std::string>(&given->second))
             parts.push_back(*word);

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 
+#include "core/edits/parameters/typed_arguments.h"
 #include <unordered_set>
 
 namespace netwright {
@@ -45,6 +46,20 @@ ValueId Arguments::valueSeenFrom(GraphId graph, const std::string& address) {
     if (found && !m_model.encloses(m_model.value(found).graph, graph))
         refuse("'{}' lies in another graph, and cannot be read from here.", address);
     return found;
+}
+
+Operand Arguments::operandSeenFrom(GraphId graph, const std::string& input) {
+    if (std::optional<AttributeValue> constant =
+            m_addresses->visibleValue(graph, input) ? std::nullopt : constantIn(input, true))
+        return std::move(*constant);
+    return valueSeenFrom(graph, input);
+}
+
+std::vector<Operand> Arguments::operands(std::string_view name, GraphId graph) {
+    std::vector<Operand> all;
+    for (const std::string& input : get<std::vector<std::string>>(name))
+        all.push_back(operandSeenFrom(graph, input));
+    return all;
 }
 
 std::string plainTitleOf(const Entry& entry) {

@@ -3,6 +3,7 @@
 #include "core/analysis/query/selection.h"
 #include "core/edits/parameters/parameter.h"
 #include "core/graph/abilities.h"
+#include "core/transform/node_builder.h"
 #include "core/transform/step.h"
 #include "core/transform/transaction.h"
 
@@ -57,6 +58,9 @@ public:
 
     /// What a node of `graph` would read under a name or an address; nothing for an empty one.
     ValueId valueSeenFrom(GraphId graph, const std::string& address);
+    /// The same, or the constant that is typed in its place. A value's name goes before a bare number.
+    Operand operandSeenFrom(GraphId graph, const std::string& input);
+    std::vector<Operand> operands(std::string_view name, GraphId graph);
     Addresses& addresses() { return *m_addresses; }
 
 private:

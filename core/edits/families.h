@@ -7,6 +7,7 @@ namespace netwright {
 
 std::vector<Edit> orderEdits();
 std::vector<Edit> backwardEdits();
+std::vector<Edit> simplifyEdits();
 std::vector<Edit> pruneEdits();
 std::vector<Edit> removeEdits();
 std::vector<Edit> replaceEdits();
@@ -21,6 +22,8 @@ std::vector<Edit> rewriteEdits();
 std::vector<Edit> batchEdits();
 std::vector<Edit> shapeEdits();
 std::vector<Edit> portEdits();
+std::vector<Edit> preprocessingEdits();
+std::vector<Edit> postprocessingEdits();
 std::vector<Edit> weightEdits();
 std::vector<Edit> channelEdits();
 std::vector<Edit> callEdits();

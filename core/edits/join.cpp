@@ -113,6 +113,26 @@ void connect(Transaction& transaction, std::span<const Placed> placed, const Joi
     model.setInputs(model.root, std::move(inputs));
 }
 
+void settleUnconnectedOutputs(Transaction& transaction, std::span<const Placed> placed, const JoinPlan& plan,
+                              bool keepsThem) {
+    std::unordered_set<ValueId> seen;
+    for (const JoinPlan::Link& link : plan.links)
+        seen.insert(placed[link.output.part].ports.at(link.output.value));
+    Model& model = transaction.model();
+    std::vector<std::string> dropped;
+    for (const Placed& part : placed.first(placed.size() - 1))
+        for (const Port& port : part.outputs)
+            if (seen.insert(port.value).second)
+                keepsThem ? model.addOutput(model.root, port)
+                          : dropped.push_back("'" + model.value(port.value).name + "'");
+    if (keepsThem)
+        std::erase_if(model.editGraph(model.root).typeNotes, [&](const Port& note) {
+            return model.find(note.value) && !model.value(note.value).outputOf.empty();
+        });
+    if (!dropped.empty())
+        transaction.note(text("Drops {} that nothing reads: {}.", countOf(dropped, "output"), listed(dropped, 4)));
+}
+
 void dropUnusedWeights(Model& model) {
     std::vector<ValueId> weights = model.allValues();
     std::erase_if(weights, [&](ValueId id) { return !model.value(id).weight; });
@@ -155,7 +175,9 @@ void join(Transaction& transaction, Arguments& arguments) {
         if (!link.mismatch.empty())
             throw Refusal(link.mismatch);
 
-    connect(transaction, gather(transaction, parts, own, plan), plan);
+    const std::vector<Placed> placed = gather(transaction, parts, own, plan);
+    settleUnconnectedOutputs(transaction, placed, plan, arguments.get<bool>("keep_outputs"));
+    connect(transaction, placed, plan);
     dropUnusedWeights(transaction.model());
     if (arguments.get<bool>("keep_names"))
         restorePortNames(transaction.model());
@@ -176,11 +198,13 @@ std::vector<Edit> joinEdits() {
            false},
           {"keep_names", ParameterType::Flag, "Keep the ports' names",
            "Leave the prefix off the result's ports, unless they clash", false},
+          {"keep_outputs", ParameterType::Flag, "Keep unconnected outputs",
+           "Keep the outputs that feed nothing, such as state", false},
           {"position", ParameterType::Integer, "Position", "The place of the open model in the chain; 1 by default",
            false}},
          {{.menu = "Graph",
            .title = "&Join Models…",
-           .fields = {"models", "map", "keep_names", "position"},
+           .fields = {"models", "map", "keep_names", "keep_outputs", "position"},
            .shortcut = "Ctrl+J"}},
          join}};
 }

@@ -28,7 +28,7 @@ void prune(Transaction& transaction, Arguments& arguments) {
 
 } // namespace
 
-void dropUnneeded(Model& model) {
+void dropUnneeded(Model& model, std::span<const ValueId> sparedValues, std::span<const GraphId> sparedFunctions) {
     const auto functions = model.functionsByOperator();
     std::unordered_multimap<ValueId, ValueId> mentions;
     for (const GraphId graph : model.allGraphs())
@@ -48,6 +48,8 @@ void dropUnneeded(Model& model) {
         }
     };
     needGraph(model.root);
+    std::ranges::for_each(sparedFunctions, needGraph);
+    std::ranges::copy_if(sparedValues, std::back_inserter(pending), [&](ValueId id) { return model.find(id); });
     pending.append_range(valuesNeededOutside(model));
     while (!pending.empty()) {
         const ValueId value = pending.back();

@@ -5,6 +5,8 @@
 namespace netwright {
 
 /// Removes the nodes, weights and functions that no output of the main graph needs, in bodies and functions too.
-void dropUnneeded(Model& model);
+/// The values and functions that are spared count as needed.
+void dropUnneeded(Model& model, std::span<const ValueId> sparedValues = {},
+                  std::span<const GraphId> sparedFunctions = {});
 
 } // namespace netwright

@@ -6,6 +6,7 @@
 #include "core/transform/opsets.h"
 #include "core/transform/surgery.h"
 
+#include "core/edits/parameters/typed_arguments.h"
 #include <algorithm>
 #include <map>
 
@@ -43,23 +44,27 @@ std::vector<NodeId> fillWithSpecs(Transaction& transaction, const Region& region
         }
 
     std::vector<NodeId> added;
+    NodeBuilder builder(transaction, region.graph);
     for (const NodeSpec& spec : specs) {
         TypedOperator typed = makeOperator(model, region.graph, spec.op, spec.attributes);
         Node node{.name = spec.name,
                   .op = std::move(typed.op),
                   .attributes = std::move(typed.attributes),
                   .graph = region.graph};
+        std::vector<Operand> operands;
         for (const std::string& name : spec.inputs) {
             const ValueId input =
                 made.contains(name) ? made[name] : arguments.addresses().visibleValue(region.graph, name);
-            if (!made.contains(name) && (!input || !model.value(input).isDefined()))
+            const std::optional<AttributeValue> constant = input ? std::nullopt : constantIn(name, true);
+            if (!constant && !made.contains(name) && (!input || !model.value(input).isDefined()))
                 refuse("The new {} reads '{}', which nothing produces. The values that enter the region are {}.",
                        spec.op, name, namesOf(model, region.entering));
-            node.inputs.push_back(input);
+            operands.push_back(constant ? Operand(*constant) : input);
         }
+        node.inputs = builder.inputsFor(typed.schemaOrNull(), operands);
         for (const std::string& name : spec.outputs)
             node.outputs.push_back(made[name]);
-        added.push_back(addNamedNode(transaction, std::move(node)));
+        builder.infer(added.emplace_back(addNamedNode(transaction, std::move(node))));
     }
     for (const ValueId value : region.leaving)
         if (!model.value(value).producer)

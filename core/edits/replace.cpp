@@ -8,14 +8,6 @@
 namespace netwright {
 namespace {
 
-/// The values of the `inputs` argument, as a node of `graph` would read them.
-std::vector<ValueId> givenInputs(GraphId graph, Arguments& arguments) {
-    std::vector<ValueId> inputs;
-    for (const std::string& name : arguments.get<std::vector<std::string>>("inputs"))
-        inputs.push_back(arguments.valueSeenFrom(graph, name));
-    return inputs;
-}
-
 void replaceNode(Transaction& transaction, Arguments& arguments) {
     Model& model = transaction.model();
     const NodeId id = arguments.node("node");
@@ -32,7 +24,10 @@ void replaceNode(Transaction& transaction, Arguments& arguments) {
             typed.attributes.push_back(attribute);
     }
 
-    std::vector<ValueId> inputs = arguments.has("inputs") ? givenInputs(old.graph, arguments) : old.inputs;
+    std::vector<ValueId> inputs = old.inputs;
+    if (arguments.has("inputs"))
+        inputs = NodeBuilder(transaction, old.graph)
+                     .inputsFor(typed.schemaOrNull(), arguments.operands("inputs", old.graph));
     std::vector<ValueId> outputs = old.outputs;
     if (typed.op != old.op) {
         while (!inputs.empty() && !inputs.back())
@@ -70,8 +65,12 @@ void insert(Transaction& transaction, Arguments& arguments) {
     const Value old = model.value(after);
     const TypedOperator typed =
         makeOperator(model, old.graph, arguments.get<std::string>("op"), arguments.get<Literals>("attributes"));
-    Node node{.op = typed.op, .inputs = {after}, .attributes = typed.attributes, .graph = old.graph};
-    node.inputs.append_range(givenInputs(old.graph, arguments));
+    std::vector<Operand> operands{after};
+    operands.append_range(arguments.operands("inputs", old.graph));
+    Node node{.op = typed.op,
+              .inputs = NodeBuilder(transaction, old.graph).inputsFor(typed.schemaOrNull(), operands),
+              .attributes = typed.attributes,
+              .graph = old.graph};
     addRequiredOutputs(transaction, old.graph, typed, old.name, node.outputs);
     const ValueId result = node.outputs.front();
     const NodeId id = addNamedNode(transaction, std::move(node));
@@ -95,7 +94,7 @@ std::vector<Edit> replaceEdits() {
          {{"node", ParameterType::Node, "Node", "The node to change"},
           op,
           attributes,
-          {"inputs", ParameterType::Values, "Inputs", "Its inputs, if they are to differ from the node's", false}},
+          {"inputs", ParameterType::Inputs, "Inputs", "Its inputs, if they are to differ from the node's", false}},
          {{.menu = "Graph",
            .title = "Replace &Operator…",
            .fields = {"node", "op", "attributes", "inputs"},
@@ -121,7 +120,7 @@ std::vector<Edit> replaceEdits() {
          {{"after", ParameterType::Value, "After", "The value that the new node reads"},
           op,
           attributes,
-          {"inputs", ParameterType::Values, "Further inputs", "Its inputs after the first", false}},
+          {"inputs", ParameterType::Inputs, "Further inputs", "Its inputs after the first", false}},
          {{"Graph", "&Insert Node…", {"after", "op", "attributes", "inputs"}, "after", "Ctrl+I"}},
          insert,
          nullptr,

@@ -3,6 +3,8 @@
 #include "core/transform/pattern.h"
 #include "core/transform/surgery.h"
 
+#include "core/edits/parameters/typed_arguments.h"
+#include "core/edits/rewrite.h"
 #include <algorithm>
 #include <map>
 #include <ranges>
@@ -15,7 +17,8 @@ void checkNames(std::span<const NodeSpec> pattern, std::span<const NodeSpec> rep
     std::set<std::string> read{""};
     std::set<std::string> made;
     for (const NodeSpec& spec : pattern) {
-        read.insert_range(spec.inputs);
+        std::ranges::copy_if(spec.inputs, std::inserter(read, read.end()),
+                             [](const std::string& name) { return !constantIn(name, false); });
         made.insert_range(spec.outputs);
     }
     std::erase_if(read, [&](const std::string& name) { return !name.empty() && made.contains(name); });
@@ -27,7 +30,7 @@ void checkNames(std::span<const NodeSpec> pattern, std::span<const NodeSpec> rep
     }
     for (const NodeSpec& spec : replacement)
         for (const std::string& name : spec.inputs)
-            if (!read.contains(name))
+            if (!read.contains(name) && !constantIn(name, true))
                 refuse("The new {} reads '{}', which neither enters the pattern nor comes from a new node.", spec.op,
                        name);
     if (!givesResult && !replacement.empty())
@@ -35,8 +38,8 @@ void checkNames(std::span<const NodeSpec> pattern, std::span<const NodeSpec> rep
 }
 
 /// The new nodes lie in the module of the last old one, and keep its metadata.
-void fill(Transaction& transaction, Occurrence occurrence, NodeId anchor, std::span<const NodeSpec> specs,
-          std::span<const TypedOperator> operators) {
+void fill(Transaction& transaction, NodeBuilder& builder, Occurrence occurrence, NodeId anchor,
+          std::span<const NodeSpec> specs, std::span<const TypedOperator> operators) {
     Model& model = transaction.model();
 
     const Node& old = transaction.base().model.node(anchor);
@@ -46,17 +49,30 @@ void fill(Transaction& transaction, Occurrence occurrence, NodeId anchor, std::s
             occurrence.values[name] = model.addValue(old.graph, transaction.freshValueName(scope + name));
         return name.empty() ? ValueId{} : occurrence.values.at(name);
     };
+    const auto operandFor = [&](const std::string& name) -> Operand {
+        const auto makesIt = [&](const NodeSpec& spec) { return std::ranges::contains(spec.outputs, name); };
+        const bool isName = occurrence.values.contains(name) || std::ranges::any_of(specs, makesIt);
+        if (std::optional<AttributeValue> constant = isName ? std::nullopt : constantIn(name, true))
+            return std::move(*constant);
+        return valueFor(name);
+    };
+    const bool hasConstants =
+        std::ranges::any_of(specs | std::views::transform(&NodeSpec::inputs) | std::views::join,
+                            [](const std::string& name) { return constantIn(name, true).has_value(); });
     for (const auto& [spec, typed] : std::views::zip(specs, operators)) {
+        const std::vector<Operand> operands(std::from_range, spec.inputs | std::views::transform(operandFor));
         const NodeId added =
             addNamedNode(transaction, {scope + (spec.name.empty() ? typed.op.type : spec.name),
                                        typed.op,
-                                       {std::from_range, spec.inputs | std::views::transform(valueFor)},
+                                       builder.inputsFor(typed.schemaOrNull(), operands),
                                        {std::from_range, spec.outputs | std::views::transform(valueFor)},
                                        typed.attributes,
                                        old.priority,
                                        old.graph,
                                        old.record});
         transaction.placeAt(added, anchor);
+        if (hasConstants)
+            builder.infer(added);
     }
 }
 
@@ -67,12 +83,23 @@ void rewrite(Transaction& transaction, Arguments& arguments) {
     const auto replacement = arguments.get<std::vector<NodeSpec>>("with");
     checkNames(pattern, replacement);
     const std::vector<Occurrence> found =
-        findOccurrences(before, pattern, replacement, arguments.nodes("within"), transaction.stop());
+        findOccurrences(before, patternFrom(pattern, arguments.get<bool>("exact_order")), replacement,
+                        arguments.nodes("within"), transaction.stop());
     transaction.note(found.empty() ? "The pattern matches nowhere."
                                    : text("Replaces the pattern in {}.", countOf(found, "place")));
 
-    const std::vector<NodeId> nodes(std::from_range,
-                                    found | std::views::transform(&Occurrence::nodes) | std::views::join);
+    // A constant that a match holds may be read by others, and goes only once it is not.
+    std::vector<NodeId> nodes;
+    for (const Occurrence& occurrence : found)
+        for (const auto& [spec, node] : std::views::zip(pattern, occurrence.nodes)) {
+            const auto makesAgain = [&](const NodeSpec& other) {
+                return std::ranges::find_first_of(other.outputs, spec.outputs) != other.outputs.end();
+            };
+            if (pattern.size() == 1 || !before.dialect->isConstant(before.node(node)) ||
+                std::ranges::any_of(replacement, makesAgain))
+                nodes.push_back(node);
+        }
+    std::map<GraphId, NodeBuilder> builders;
     const std::vector<ValueId> reads = readsOf(before, nodes);
     model.removeNodes(nodes);
     // Looking an operator up takes a pass over all functions, so graphs with the same imports share the answer.
@@ -96,7 +123,8 @@ void rewrite(Transaction& transaction, Arguments& arguments) {
         }
         const NodeId last =
             std::ranges::max(occurrence.nodes, {}, [&](NodeId node) { return arguments.addresses().positionOf(node); });
-        fill(transaction, occurrence, last, replacement, operators.at(importsOf(graph)));
+        fill(transaction, builders.try_emplace(graph, transaction, graph).first->second, occurrence, last, replacement,
+             operators.at(importsOf(graph)));
     }
     dropUnreadConstants(model, reads);
 }
@@ -113,6 +141,15 @@ void suggestPattern(const Model& model, const Selection& selection, Step& step) 
 
 } // namespace
 
+Pattern patternFrom(std::vector<NodeSpec> specs, bool hasExactOrder) {
+    Pattern pattern{std::move(specs), {}, hasExactOrder};
+    for (const NodeSpec& spec : pattern.specs)
+        for (const std::string& input : spec.inputs)
+            if (std::optional<AttributeValue> constant = constantIn(input, false))
+                pattern.constants.emplace(input, std::move(*constant));
+    return pattern;
+}
+
 std::vector<Edit> rewriteEdits() {
     return {{"rewrite",
              Promise::OtherResults,
@@ -121,8 +158,13 @@ std::vector<Edit> rewriteEdits() {
              "and a|b work in operators and text attributes.",
              {{"match", ParameterType::NodeSpecs, "Find", "The nodes to look for"},
               {"with", ParameterType::NodeSpecs, "Replace with", "The nodes to put in their place"},
-              {"within", ParameterType::Nodes, "Within", "The nodes that may match; by default all", false}},
-             {{.menu = "Edit", .title = "Find and Rep&lace…", .fields = {"match", "with"}, .shortcut = "Ctrl+Shift+H"}},
+              {"within", ParameterType::Nodes, "Within", "The nodes that may match; by default all", false},
+              {"exact_order", ParameterType::Flag, "Inputs only in this order",
+               "Do not match the inputs of Add, Mul and their kin the other way round", false}},
+             {{.menu = "Edit",
+               .title = "Find and Rep&lace…",
+               .fields = {"match", "with", "exact_order"},
+               .shortcut = "Ctrl+Shift+H"}},
              rewrite,
              nullptr,
              suggestPattern}};

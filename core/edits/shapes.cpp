@@ -6,6 +6,9 @@
 #include "core/transform/surgery.h"
 #include "core/transform/typed.h"
 
+#include "core/edits/onnx/baked_sizes.h"
+#include "core/transform/certainties.h"
+#include "core/transform/size_names.h"
 #include <algorithm>
 #include <map>
 #include <unordered_set>
@@ -43,9 +46,36 @@ void setShape(Transaction& transaction, Arguments& arguments) {
     }
     if (type.element == ElementType::Unknown)
         refuse("The element type of '{}' is not known. Give it as 'type'.", value.name);
+    if (const std::optional<Shape>& old = transaction.base().analysis.typeOf(id).shape;
+        value.isInput && value.graph == model.root && old && old->size() == type.shape->size() &&
+        model.dialect->ability<HasOnnxOperators>() &&
+        std::ranges::none_of(transaction.base().analysis.problems, isAboutOrder))
+        followNewShape(transaction, id, *type.shape);
     model.retype(id, std::move(type));
     if (!statedValuesOf(model.graph(value.graph)).contains(id))
         model.editGraph(value.graph).typeNotes.push_back({id});
+}
+
+void setSizes(Transaction& transaction, Arguments& arguments) {
+    Model& model = transaction.model();
+    const std::vector<std::string> known = sizeNamesOf(model);
+    SizeRenaming renaming;
+    for (const auto& [name, typed] : arguments.get<NameMap>("sizes")) {
+        if (!std::ranges::contains(known, name))
+            refuse("No input or output has a dimension '{}'. {}", name,
+                   known.empty() ? "None has a name." : "They have " + listed(known, 12) + ".");
+        if (!(renaming[name] = parseSize(typed)).known())
+            refuse("Give '{}' a number or a name.", name);
+    }
+    renameSizes(model, renaming);
+    // "3 + 5" is a number now.
+    for (const ValueId id : model.allValues()) {
+        Type type = model.value(id).declared;
+        for (Dim& dim : type.shape ? std::span(*type.shape) : std::span<Dim>())
+            dim = Formula(dim).number() >= 0 ? Formula(dim).dim() : dim;
+        if (type != model.value(id).declared)
+            model.retype(id, std::move(type));
+    }
 }
 
 void suggestShape(const Model& model, const Selection&, Step& step) {
@@ -67,21 +97,6 @@ bool hasOneMeaning(const Model& model, GraphId graph, const std::map<Operator, s
         graph = found->second.front();
     }
     return false;
-}
-
-/// The model with its dimensions marked as ones that may be 0.
-Model allowingEmptyTensors(Model model) {
-    for (const ValueId id : model.allValues())
-        if (const Type& type = model.value(id).declared; type.known() && !hasAllSizes(type))
-            model.declare(id, allowingZero(type));
-    for (const Port& port : std::vector(model.graph(model.root).inputs)) {
-        Type type = model.value(port.value).declared;
-        for (auto&& [axis, dim] : std::views::enumerate(type.shape ? std::span(*type.shape) : std::span<Dim>()))
-            if (!Formula(dim).known())
-                dim = allowingZero({.shape = Shape{{.name = text("?{}_{}", port.value.index, axis)}}}).shape->front();
-        model.declare(port.value, std::move(type));
-    }
-    return model;
 }
 
 /// Its dimensions are those that callers know, but for any that the graph shows to be another.
@@ -147,47 +162,6 @@ void inferShapes(Transaction& transaction, Arguments&) {
         transaction.note(text("Stores the shapes of {}.", counted(stored, "value")));
 }
 
-Type withoutNames(Type type) {
-    for (Dim& dim : type.shape ? std::span(*type.shape) : std::span<Dim>())
-        dim.name.clear();
-    for (Type& inner : type.contents)
-        inner = withoutNames(std::move(inner));
-    return type;
-}
-
-/// What is known of each value whatever the model is given, and in a function whatever the call.
-class Certainties {
-public:
-    Certainties(const Model& model, const std::stop_token& stop) : m_model(model) {
-        Model bare = withoutStatedShapes(model);
-        // A weight that is also an input is only a default, and one that is trained changes.
-        std::vector<ValueId> variable = valuesNeededOutside(model);
-        std::erase_if(variable, [&](ValueId id) { return !model.value(id).weight; });
-        bare.removeWeights(variable);
-        bare.setInputs(bare.root, model.graph(model.root).inputs);
-        // No runtime insists that inputs agree on a dimension of one name.
-        for (const Port& port : model.graph(model.root).inputs)
-            bare.declare(port.value, withoutNames(bare.value(port.value).declared));
-        bare = allowingEmptyTensors(std::move(bare));
-        m_main = analyze(bare, stop);
-        std::vector<NodeId> calls = bare.allNodes();
-        std::erase_if(calls, [&, functions = model.functionsByOperator()](NodeId id) {
-            return !functions.contains(model.node(id).op);
-        });
-        bare.removeNodes(calls);
-        m_functions = calls.empty() ? m_main : analyze(bare, stop);
-    }
-
-    const Fact& of(ValueId id) const {
-        return (m_model.outermost(m_model.value(id).graph) == m_model.root ? m_main : m_functions).factOf(id);
-    }
-
-private:
-    const Model& m_model;
-    Analysis m_main;
-    Analysis m_functions;
-};
-
 void foldShapes(Transaction& transaction, Arguments&) {
     Model& model = transaction.model();
     const Model& before = transaction.base().model;
@@ -220,7 +194,8 @@ std::vector<Edit> shapeEdits() {
         {"set_shape",
          Promise::OtherResults,
          {need<StoresInputShapes>},
-         "States the shape of an input, or of any other value. The shapes after it follow.",
+         "States the shape of an input, or of any other value. The shapes after it follow, and so do the sizes that "
+         "the graph had baked in for an input.",
          {{"value", ParameterType::Value, "Value", "The value"},
           {"shape", ParameterType::Sizes, "Shape", "Its sizes: numbers, names, or ? for unknown"},
           {"type",
@@ -234,6 +209,16 @@ std::vector<Edit> shapeEdits() {
          setShape,
          nullptr,
          suggestShape},
+        {"set_sizes",
+         Promise::SameResults,
+         {need<StoresInputShapes>},
+         "Fixes or renames a dynamic dimension everywhere. Simplify afterwards, to remove the arithmetic on it.",
+         {{"sizes", ParameterType::SizesByName, "Dimensions", "A number or a new name for a dimension, as batch=1"}},
+         {{"Model", "Set Dimensions…", {"sizes"}}},
+         setSizes,
+         [](const Model& model, const Selection&) -> std::string {
+             return sizeNamesOf(model).empty() ? "No dimension has a name." : "";
+         }},
         {"infer_shapes",
          Promise::SameResults,
          {need<StoresInnerShapes>},

@@ -6,6 +6,7 @@
 #include "core/graph/tensor_data.h"
 #include "core/transform/stored.h"
 #include "core/transform/surgery.h"
+#include <ranges>
 
 namespace netwright {
 namespace {
@@ -34,7 +35,7 @@ TensorPtr dataFor(const Value& value, ElementType element, Arguments& arguments)
 }
 
 /// A depthwise convolution has as many groups as its new weights have filters for.
-void followDepthwiseGroups(Model& model, ValueId weight, const Tensor& old, const Tensor& now) {
+void followDepthwiseGroups(Model& model, ValueId weight, const Tensor& old, const Tensor& now, NodeId only = {}) {
     if (old.sizes.size() < 3 || now.sizes.size() != old.sizes.size() || old.sizes[1] != 1 || now.sizes[1] != 1 ||
         old.sizes[0] <= 0)
         return;
@@ -42,7 +43,7 @@ void followDepthwiseGroups(Model& model, ValueId weight, const Tensor& old, cons
         for (const char* name : {"group", "groups"}) {
             const Attribute* attribute = findAttribute(model.node(use.node).attributes, name);
             if (const auto* groups = attribute ? std::get_if<std::int64_t>(&attribute->value) : nullptr;
-                groups && *groups > 1 && *groups <= old.sizes[0] && use.slot > 0)
+                groups && *groups > 1 && *groups <= old.sizes[0] && use.slot > 0 && (!only || use.node == only))
                 setAttribute(model, use.node, name, now.sizes[0] / (old.sizes[0] / *groups));
         }
 }
@@ -54,9 +55,18 @@ void setTensor(Transaction& transaction, Arguments& arguments) {
         refuse("'{}' is not a weight or a constant.{}", model.value(id).name,
                model.value(id).isInput ? " Use embed_input for an input." : "");
     const TensorPtr tensor = dataFor(model.value(id), transaction.base().analysis.typeOf(id).element, arguments);
+    const NodeId only = arguments.has("node") ? arguments.node("node") : NodeId{};
+    std::vector<Use> uses = model.value(id).uses;
+    if (const std::set<NodeId> readers(std::from_range, uses | std::views::transform(&Use::node));
+        !only && readers.size() > 1)
+        transaction.note(
+            text("All {} that read it get the new data. Give 'node' to change it for one.", countOf(readers, "node")));
+    std::erase_if(uses, [only](Use use) { return use.node != only; });
+    if (only && uses.empty())
+        refuse("{} does not read '{}'.", arguments.addresses().mention(only), model.value(id).name);
     if (const TensorPtr old = constantOf(model, id))
-        followDepthwiseGroups(model, id, *old, *tensor);
-    replaceConstant(model, id, tensor);
+        followDepthwiseGroups(model, id, *old, *tensor, only);
+    only ? storeFor(transaction, id, uses, tensor) : replaceConstant(model, id, tensor);
 }
 
 void embedInput(Transaction& transaction, Arguments& arguments) {
@@ -138,7 +148,10 @@ std::vector<Edit> weightEdits() {
          Promise::OtherResults,
          {need<StoresWeights>},
          "Gives a weight or a constant new data, of any shape. The data takes the type that it had.",
-         {{"value", ParameterType::Value, "Weight", "The weight or constant"}, data},
+         {{"value", ParameterType::Value, "Weight", "The weight or constant"},
+          data,
+          {"node", ParameterType::Node, "Only for", "The one consumer that is to get the new data; by default all do",
+           false}},
          {{.menu = "Model",
            .title = "Import a &Weight…",
            .fields = {"value", "data"},

@@ -6,6 +6,7 @@
 #include "core/graph/dialect.h"
 #include "core/transform/surgery.h"
 
+#include "core/edits/parameters/typed_arguments.h"
 #include <algorithm>
 
 namespace netwright {
@@ -19,7 +20,7 @@ GraphId graphFor(const Model& model, Arguments& arguments) {
         return arguments.addresses().graph(arguments.get<std::string>("graph"));
     GraphId graph = model.root;
     for (const std::string& name : arguments.get<std::vector<std::string>>("inputs"))
-        if (!name.empty() && !arguments.addresses().visibleValue(graph, name))
+        if (!name.empty() && !arguments.addresses().visibleValue(graph, name) && !constantIn(name, true))
             graph = model.value(arguments.addresses().value(name)).graph;
     return graph;
 }
@@ -31,8 +32,7 @@ void addNode(Transaction& transaction, Arguments& arguments) {
         makeOperator(model, graph, arguments.get<std::string>("op"), arguments.get<Literals>("attributes"));
     Node node{
         .name = arguments.get<std::string>("name"), .op = typed.op, .attributes = typed.attributes, .graph = graph};
-    for (const std::string& name : arguments.get<std::vector<std::string>>("inputs"))
-        node.inputs.push_back(arguments.valueSeenFrom(graph, name));
+    node.inputs = NodeBuilder(transaction, graph).inputsFor(typed.schemaOrNull(), arguments.operands("inputs", graph));
     for (const std::string& name : arguments.get<std::vector<std::string>>("outputs")) {
         // A name that is read and that nothing produces is the gap that this node fills.
         const ValueId existing = arguments.addresses().visibleValue(graph, name);
@@ -54,7 +54,11 @@ void connect(Transaction& transaction, Arguments& arguments) {
     if (slot < 0 || slot > mostInputs)
         refuse("There is no slot {}. They are counted from 0.", slot);
     inputs.resize(std::max<std::size_t>(inputs.size(), slot + 1));
-    inputs[slot] = arguments.valueSeenFrom(model.node(id).graph, arguments.get<std::string>("value"));
+    const Node node = model.node(id);
+    std::vector<Operand> operands(std::from_range, inputs);
+    operands[slot] = arguments.operandSeenFrom(node.graph, arguments.get<std::string>("value"));
+    inputs = NodeBuilder(transaction, node.graph)
+                 .inputsFor(model.dialect->schema(node.op, model.opsetsFor(node.graph)), operands);
     while (!inputs.empty() && !inputs.back())
         inputs.pop_back();
     model.setInputs(id, std::move(inputs));
@@ -92,7 +96,7 @@ std::vector<Edit> wiringEdits() {
          "Adds a node that nothing reads yet.",
          {{"op", ParameterType::Operator, "Operator", "The operator, such as Relu or com.microsoft.Gelu"},
           {"attributes", ParameterType::Attributes, "Attributes", "Its attributes", false},
-          {"inputs", ParameterType::Values, "Inputs", "The values that it reads", false},
+          {"inputs", ParameterType::Inputs, "Inputs", "The values or constants that it reads", false},
           {"outputs", ParameterType::Names, "Outputs", "Names for its outputs; by default they are made up", false},
           {"name", ParameterType::Text, "Name", "Its name", false, {}, true},
           graphParameter()},
@@ -109,9 +113,9 @@ std::vector<Edit> wiringEdits() {
          {{"node", ParameterType::Node, "Node", "The node"},
           {"slot", ParameterType::Integer, "Input number", "Which of its inputs, counted from 0"},
           {"value",
-           ParameterType::Value,
+           ParameterType::Input,
            "Value",
-           "The value that it is to read; if left out, the input is omitted",
+           "The value or constant that it is to read; if left out, the input is omitted",
            false,
            {},
            true}},

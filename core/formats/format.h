@@ -14,6 +14,9 @@ struct FileKind {
     std::vector<std::string> patterns;
 };
 
+/// Where a model's weights are to lie, for a format that has the choice.
+enum class WeightStorage { AsBefore, Inline, External };
+
 struct SaveRequest {
     const Model& model;
     Path target;
@@ -21,6 +24,7 @@ struct SaveRequest {
     bool isOverItself = false;
     Neighbours& neighbours;
     std::stop_token stop;
+    WeightStorage storage = WeightStorage::AsBefore;
 };
 
 /// How the models of one dialect are kept in files.
@@ -37,6 +41,8 @@ struct Format {
     std::vector<Path> (*companionsOf)(const SourceFilePtr& file) = nullptr;
     /// Null if it is only read. What holds for every format is added by the planSave of saving.h.
     FilePlan (*planSave)(const SaveRequest& request) = nullptr;
+
+    bool hasChoiceOfStorage = false;
 
     /// ".onnx".
     std::string usualExtension() const { return kinds.front().patterns.front().substr(1); }

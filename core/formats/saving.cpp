@@ -47,13 +47,16 @@ void guardNamedFile(const SaveRequest& request, PlannedFile& named) {
 
 } // namespace
 
-FilePlan planSave(const Model& model, const Path& target, const std::stop_token& stop) {
+FilePlan planSave(const Model& model, const Path& target, const std::stop_token& stop, WeightStorage storage) {
     const Format& format = formatOf(model);
     if (!format.planSave)
         refuse("{} files are only read. Convert the model to ONNX.", model.dialect->name());
+    if (storage != WeightStorage::AsBefore && !format.hasChoiceOfStorage)
+        refuse("{} files have only one place for their weights.", model.dialect->name());
     const FileStamps& own = model.origin->own;
     Neighbours neighbours(target, stop);
-    const SaveRequest request{model, target, !own.empty() && own.front().path == entryOf(target), neighbours, stop};
+    const SaveRequest request{model,      target, !own.empty() && own.front().path == entryOf(target),
+                              neighbours, stop,   storage};
     FilePlan plan = format.planSave(request);
     if (!plan.namedWithCompanionAt)
         guardFixedNames(request, plan);

@@ -5,7 +5,8 @@
 namespace netwright {
 
 /// The files that hold a model in its format, in the form that the target's extension names.
-FilePlan planSave(const Model& model, const Path& target, const std::stop_token& stop = {});
+FilePlan planSave(const Model& model, const Path& target, const std::stop_token& stop = {},
+                  WeightStorage storage = WeightStorage::AsBefore);
 
 /// The same for a file that the user did not name: STEM, STEM-2 or a later name in a folder, whichever harms nothing.
 /// It is none of those in `planned` either.

@@ -12,6 +12,10 @@ struct Schema {
         bool optional = false;
         /// The last slot may stand for any number of values.
         bool variadic = false;
+        /// Slots of one type parameter have one type. It is empty if the format does not say.
+        std::string typeParameter;
+        /// Those that its tensors may have.
+        std::vector<ElementType> elements;
     };
     struct Setting {
         std::string name;

@@ -5,6 +5,7 @@
 #include "core/edits/catalogue.h"
 #include "core/graph/dialect.h"
 
+#include "core/edits/parameters/typed_arguments.h"
 #include <algorithm>
 #include <ranges>
 
@@ -46,6 +47,8 @@ Step readdressed(Step step, const Model& before, const Model& now, const Counter
             const auto& [from, to] = counterparts.names;
             if (type == ParameterType::Node || type == ParameterType::Nodes)
                 moveNode(address);
+            else if (type == ParameterType::Input || type == ParameterType::Inputs)
+                constantIn(address, true) ? moveName(address) : moveValue(address);
             else if (type == ParameterType::Value || type == ParameterType::Values)
                 moveValue(address);
             else if (const std::size_t at = address.find(from);

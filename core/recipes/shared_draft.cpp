@@ -27,6 +27,7 @@ public:
             const ParameterKind::Refers refers = kindOf(editNamed(step.edit).parameter(name)).refersTo;
             if (refers != ParameterKind::Refers::Nodes && refers != ParameterKind::Refers::Values)
                 continue;
+            // A constant takes its type from what is inferred of its neighbours, which a draft does not keep up.
             for (const std::string* address : textsIn(argument))
                 if (!address->empty() &&
                     ((address->contains('#') && !m_keepsPositions) ||

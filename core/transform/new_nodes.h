@@ -13,6 +13,8 @@ struct TypedOperator {
     std::vector<Attribute> attributes;
     /// Absent for an operator that the format does not define.
     std::optional<Schema> schema;
+
+    const Schema* schemaOrNull() const { return schema ? &*schema : nullptr; }
 };
 
 /// Imports the operator's domain into the model if need be.

@@ -51,6 +51,21 @@ private:
     std::unordered_map<std::string, std::size_t> m_positions;
 };
 
+/// An input cannot be left out by the caller, as an attribute can.
+void refuseIfEverOmitted(const Model& model, const Node& node, const std::string& parameter) {
+    const Function& function = model.graph(model.outermost(node.graph)).function.value();
+    const Attribute* fallback = findAttribute(function.parameters, parameter);
+    for (const NodeId call :
+         fallback&& kindOf(fallback->value) != AttributeKind::None ? std::vector<NodeId>() : model.allNodes()) {
+        const Node& caller = model.node(call);
+        const Attribute* given = caller.op == function.op ? findAttribute(caller.attributes, parameter) : nullptr;
+        if (caller.op == function.op && (!given || !given->reference.empty()))
+            refuse("{} in {} takes '{}' from its caller, which may leave it out. In the new opset it is an input. "
+                   "Inline the function first.",
+                   node.op.type, function.op.type, parameter);
+    }
+}
+
 /// The node of the replacement that has the old operator inherits the old node's name and metadata.
 void splice(Transaction& transaction, NodeId id, const Model& replacement) {
     const Model& before = transaction.base().model;
@@ -68,6 +83,14 @@ void splice(Transaction& transaction, NodeId id, const Model& replacement) {
     }
     const bool keepsOperator =
         std::ranges::any_of(graph.nodes, [&](NodeId node) { return replacement.node(node).op == old.op; });
+    const auto becameInput = [&](const Attribute& attribute) {
+        const Node& first = replacement.node(graph.nodes.front());
+        const bool isInput = replacement.dialect->isConstant(first) &&
+                             std::ranges::contains(first.attributes, attribute.reference, &Attribute::reference);
+        if (isInput)
+            refuseIfEverOmitted(before, old, attribute.reference);
+        return isInput;
+    };
     std::size_t remaining = graph.nodes.size();
     const auto inherit = [&](Node& node) {
         node.priority = old.priority;
@@ -76,7 +99,7 @@ void splice(Transaction& transaction, NodeId id, const Model& replacement) {
         node.name = old.name;
         node.record = old.record;
         for (const Attribute& attribute : old.attributes)
-            if (!attribute.reference.empty()) {
+            if (!attribute.reference.empty() && !becameInput(attribute)) {
                 std::erase_if(node.attributes, [&](const Attribute& set) { return set.name == attribute.name; });
                 node.attributes.push_back(attribute);
             }

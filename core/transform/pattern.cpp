@@ -4,6 +4,7 @@
 #include "core/base/error.h"
 #include "core/graph/dialect.h"
 
+#include "core/graph/abilities.h"
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -51,10 +52,11 @@ std::set<std::string> outputsOf(std::span<const NodeSpec> specs) {
 
 class Matcher {
 public:
-    Matcher(const Model& model, std::span<const NodeSpec> pattern, std::span<const NodeSpec> replacement,
+    Matcher(const Model& model, const Pattern& pattern, std::span<const NodeSpec> replacement,
             std::span<const NodeId> within, const std::stop_token& stop)
-        : m_model(model), m_pattern(pattern), m_made(outputsOf(pattern)), m_kept(outputsOf(replacement)), m_stop(stop),
-          m_free(model.nodeCapacity(), within.empty()) {
+        : m_model(model), m_pattern(pattern.specs), m_constants(pattern.constants),
+          m_hasExactOrder(pattern.hasExactOrder), m_made(outputsOf(m_pattern)), m_kept(outputsOf(replacement)),
+          m_stop(stop), m_free(model.nodeCapacity(), within.empty()) {
         for (const NodeId node : within)
             m_free[node.index] = true;
         plan();
@@ -67,7 +69,7 @@ public:
             for (const NodeId node : m_model.graph(graph).nodes)
                 if (std::optional<Occurrence> occurrence = extend({std::vector<NodeId>(m_pattern.size())}, 0, node)) {
                     for (const NodeId taken : occurrence->nodes)
-                        m_free[taken.index] = false;
+                        m_free[taken.index] = m_model.dialect->isConstant(m_model.node(taken)) && m_pattern.size() > 1;
                     found.push_back(std::move(*occurrence));
                 }
         }
@@ -80,8 +82,10 @@ private:
         constexpr std::size_t mostSpecs = 1000;
         if (m_pattern.empty() || m_pattern.size() > mostSpecs)
             refuse("The pattern must have between 1 and {} nodes.", mostSpecs);
+        // A constant is reached from its reader, since it may have many.
         std::set<std::string> known;
         std::vector<std::size_t> rest(std::from_range, std::views::iota(std::size_t{0}, m_pattern.size()));
+        std::ranges::stable_partition(rest, [this](std::size_t spec) { return !m_pattern[spec].inputs.empty(); });
         for (std::string link; !rest.empty();) {
             const auto namesOf = [&](std::size_t spec) {
                 return std::array{m_pattern[spec].outputs, m_pattern[spec].inputs} | std::views::join |
@@ -96,7 +100,8 @@ private:
                 refuse("The pattern's {} shares no value with the rest of it.", m_pattern[rest.front()].op);
             m_order.emplace_back(*next, link);
             known.insert_range(namesOf(*next));
-            known.erase("");
+            std::erase_if(known,
+                          [this](const std::string& name) { return name.empty() || m_constants.contains(name); });
             rest.erase(next);
         }
     }
@@ -105,12 +110,31 @@ private:
               bool isOutput) const {
         for (std::size_t slot = 0; slot < std::max(names.size(), values.size()); ++slot) {
             const ValueId value = slot < values.size() ? values[slot] : ValueId{};
-            if (slot >= names.size() || names[slot].empty()
-                    ? value && (!isOutput || m_model.value(value).isRead())
-                    : !value || occurrence.values.try_emplace(names[slot], value).first->second != value)
+            if (slot < names.size() && m_constants.contains(names[slot])) {
+                if (!holds(value, m_constants.at(names[slot])))
+                    return false;
+            } else if (slot >= names.size() || names[slot].empty()
+                           ? value && (!isOutput || m_model.value(value).isRead())
+                           : !value || occurrence.values.try_emplace(names[slot], value).first->second != value) {
                 return false;
+            }
         }
         return true;
+    }
+
+    bool holds(ValueId value, const AttributeValue& wanted) const {
+        const TensorPtr tensor = value ? constantOf(m_model, value) : nullptr;
+        return tensor && numbersIn(tensor) == numbersIn(wanted) &&
+               (listsWeightsAsInputs(m_model) || !m_model.value(value).isInput);
+    }
+
+    bool commutes(const Node& node) const {
+        constexpr auto types =
+            std::to_array<std::string_view>({"Add", "And", "BitwiseAnd", "BitwiseOr", "BitwiseXor", "Equal", "Max",
+                                             "Mean", "Min", "Mul", "Or", "Sum", "Xor"});
+        // Attributes, as before opset 7, tell one input from the other.
+        return !m_hasExactOrder && node.inputs.size() == 2 && node.attributes.empty() && node.op.domain.empty() &&
+               std::ranges::contains(types, node.op.type);
     }
 
     bool hasAttributes(const Node& node, const NodeSpec& spec) const {
@@ -123,14 +147,23 @@ private:
         });
     }
 
-    std::optional<Occurrence> extend(Occurrence occurrence, std::size_t step, NodeId id) {
+    std::optional<Occurrence> extend(const Occurrence& occurrence, std::size_t step, NodeId id) {
         stopIfAsked(m_stop);
         const NodeSpec& spec = m_pattern[m_order[step].first];
         const Node& node = m_model.node(id);
         if (!m_free[id.index] || std::ranges::contains(occurrence.nodes, id) ||
-            !(fitsAny(spec.op, node.op.type) || fitsAny(spec.op, node.op.qualified())) ||
-            !bind(occurrence, spec.inputs, node.inputs, false) || !bind(occurrence, spec.outputs, node.outputs, true) ||
-            !hasAttributes(node, spec))
+            !(fitsAny(spec.op, node.op.type) || fitsAny(spec.op, node.op.qualified())) || !hasAttributes(node, spec))
+            return std::nullopt;
+        std::optional<Occurrence> whole = extendWith(occurrence, step, id, node.inputs);
+        return whole || !commutes(node) ? whole
+                                        : extendWith(occurrence, step, id, std::array{node.inputs[1], node.inputs[0]});
+    }
+
+    std::optional<Occurrence> extendWith(Occurrence occurrence, std::size_t step, NodeId id,
+                                         std::span<const ValueId> inputs) {
+        const NodeSpec& spec = m_pattern[m_order[step].first];
+        const Node& node = m_model.node(id);
+        if (!bind(occurrence, spec.inputs, inputs, false) || !bind(occurrence, spec.outputs, node.outputs, true))
             return std::nullopt;
         occurrence.nodes[m_order[step].first] = id;
         if (++step == m_order.size())
@@ -150,6 +183,9 @@ private:
         std::size_t leaving = 0;
         for (const auto& [name, id] : occurrence.values) {
             const Value& value = m_model.value(id);
+            // A constant stays for as long as anything reads it.
+            if (isStored(m_model, id) && m_pattern.size() > 1 && !m_kept.contains(name))
+                continue;
             const bool readOutside = !value.outputOf.empty() || !std::ranges::all_of(value.uses, isInside, &Use::node);
             if (m_made.contains(name) ? readOutside && !m_kept.contains(name)
                                       : value.producer && isInside(value.producer))
@@ -166,6 +202,8 @@ private:
 
     const Model& m_model;
     std::span<const NodeSpec> m_pattern;
+    const std::map<std::string, AttributeValue>& m_constants;
+    bool m_hasExactOrder;
     std::set<std::string> m_made;
     std::set<std::string> m_kept;
     const std::stop_token& m_stop;
@@ -177,7 +215,7 @@ private:
 
 } // namespace
 
-std::vector<Occurrence> findOccurrences(const Model& model, std::span<const NodeSpec> pattern,
+std::vector<Occurrence> findOccurrences(const Model& model, const Pattern& pattern,
                                         std::span<const NodeSpec> replacement, std::span<const NodeId> within,
                                         const std::stop_token& stop) {
     return Matcher(model, pattern, replacement, within, stop).run();

@@ -1,5 +1,6 @@
 #include "core/transform/size_names.h"
 
+#include "core/graph/formula.h"
 #include <algorithm>
 #include <ranges>
 #include <set>
@@ -78,6 +79,21 @@ std::vector<SizeRenaming> separateSizeNames(std::span<const VersionPtr> parts, c
             used.insert(renamed({.name = name}, renaming).name);
     }
     return renamings;
+}
+
+std::vector<std::string> sizeNamesOf(const Model& model, bool withOutputs) {
+    std::vector<ValueId> ports = fedInputs(model, model.root);
+    if (withOutputs)
+        ports.append_range(valuesOf(model.graph(model.root).outputs));
+    std::vector<std::string> names;
+    std::set<std::string> seen;
+    for (const ValueId port : ports)
+        forEachDim(model.value(port).declared, [&](const Dim& dim) {
+            for (const std::string& name : Formula(dim).names())
+                if (seen.insert(name).second)
+                    names.push_back(name);
+        });
+    return names;
 }
 
 void renameSizes(Model& model, const SizeRenaming& renaming) {

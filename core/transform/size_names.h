@@ -11,6 +11,9 @@ using SizeRenaming = std::map<std::string, Dim>;
 /// that size, and any other that an earlier part has used gets its own part's prefix.
 std::vector<SizeRenaming> separateSizeNames(std::span<const VersionPtr> parts, const JoinPlan& plan);
 
+/// The names in the dimensions of the model's inputs and then of its outputs, each once.
+std::vector<std::string> sizeNamesOf(const Model& model, bool withOutputs = true);
+
 /// Applies to all stated types, and to the names inside a size such as "past + 1".
 void renameSizes(Model& model, const SizeRenaming& renaming);
 

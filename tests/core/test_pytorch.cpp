@@ -134,6 +134,20 @@ private Q_SLOTS:
                   someWeight("s", {2}) + ", " + someWeight("b", {2}) + ", " + someWeight("m", {2}) +
                       ", float[2] v = {0.5, 2}");
         const auto whole = [](const char* name, const std::string& syntax) { QTest::newRow(name) << syntax; };
+        const auto fused = [&](const char* name, const std::string& nodes) {
+            whole(name, text(R"(<ir_version: 9, opset_import: ["" : 18, "com.microsoft" : 1]>
+                                g (float[2,3,4] x) => (y) <{}, {}> {{ {} }})",
+                             someWeight("s", {4}), someWeight("b", {4}), nodes));
+        };
+        fused("gelus",
+              "a = com.microsoft.FastGelu(x, b)  c = com.microsoft.BiasGelu(a, s)  y = com.microsoft.QuickGelu(c)");
+        fused("a normalised sum", "n = Sin(x)  y = com.microsoft.SkipLayerNormalization(x, n, s, b, s)");
+        fused("a fused product", "y = com.microsoft.FusedMatMul<transB = 1, alpha = 0.5>(x, x)");
+        whole("dynamic quantisation", R"(g (float[2,3] x) => (y, s) <int8[3,2] w = {1, -2, 3, 4, -5, 6}> {
+            q, s, z = DynamicQuantizeLinear(x)  y = MatMulInteger(q, w, z) })");
+        whole("other activations", text(R"(g (float[4,2,3] x) => (y) <{}, {}> {{
+                      y = LSTM<hidden_size = 2, activations = ["HardSigmoid", "Relu", "Softsign"]>(x, w, r) }})",
+                                        someWeight("w", {1, 8, 3}), someWeight("r", {1, 8, 2})));
         whole("the sign of NaN", "g (float[6] x) => (y) { l = Log(x)  s = Sign(l)  y = IsNaN(s) }");
         whole(
             "a movement after a loop",

@@ -254,7 +254,7 @@ private Q_SLOTS:
     void everyEntryOfTheCatalogueOpensItsForm() {
         Driver user;
         user.openText(
-            R"(g (float[1,2] x) => (float[1,2] y) <float[2] w = {2, 3}> { [scale] a = Mul(x, w)  y = local.F(a) }
+            R"(g (float[1,T,2] x) => (float[1,T,2] y) <float[2] w = {2, 3}> { [scale] a = Mul(x, w)  y = local.F(a) }
                          <domain: "local", opset_import: ["" : 18]> F (p) => (q) { q = Neg(p) })");
         Addresses addresses(user.model());
         for (const Edit& one : catalogue())

@@ -63,12 +63,17 @@ public:
 class ChoiceField : public SimpleField<QComboBox> {
 public:
     ChoiceField(const Parameter& parameter, const std::string& start) : SimpleField(parameter) {
+        if (parameter.mayStayEmpty)
+            m_control->addItem(parameter.example.empty() ? "as it is" : toQt(parameter.example), true);
         for (const std::string& choice : parameter.choices)
             m_control->addItem(toQt(choice));
         m_control->setCurrentText(toQt(start));
         connect(m_control, &QComboBox::currentIndexChanged, this, &Field::changed);
     }
-    std::optional<Argument> argument() const override { return m_control->currentText().toStdString(); }
+    std::optional<Argument> argument() const override {
+        return m_control->currentData().toBool() ? std::nullopt
+                                                 : std::optional<Argument>(m_control->currentText().toStdString());
+    }
 };
 
 /// Nodes come from the selection, and are only shown.
@@ -90,19 +95,6 @@ private:
     Argument m_nodes;
 };
 
-void offerValueNames(QLineEdit* line, const Document& document) {
-    QStringList names;
-    const Model& model = document.model();
-    for (const ValueId id : model.allValues())
-        if (const Value& value = model.value(id);
-            value.isDefined() && model.encloses(value.graph, document.viewState().scope()))
-            names.push_back(toQt(value.name));
-    auto* completer = new QCompleter(names, line);
-    completer->setCaseSensitivity(Qt::CaseInsensitive);
-    completer->setFilterMode(Qt::MatchContains);
-    line->setCompleter(completer);
-}
-
 std::string spell(const Argument& argument) {
     if (const auto* list = std::get_if<std::vector<std::string>>(&argument))
         return formatList(*list);
@@ -111,7 +103,7 @@ std::string spell(const Argument& argument) {
 }
 
 QString exampleFor(const Parameter& parameter) {
-    const std::string_view example = kindOf(parameter).example;
+    const std::string_view example = parameter.example.empty() ? kindOf(parameter).example : parameter.example;
     return example.empty() && parameter.mayStayEmpty ? "Optional" : toQt(example);
 }
 
@@ -125,9 +117,10 @@ public:
         m_control->setPlaceholderText(exampleFor(parameter));
         connect(m_control, &QLineEdit::textChanged, this, &Field::changed);
         if (takesValues()) {
-            m_control->setPlaceholderText(isList() ? parameter.required ? "Names, or click edges"
-                                                                        : "Optional: names, or click edges"
-                                                   : "Type a name, or click an edge");
+            m_control->setPlaceholderText(
+                isList() ? parameter.required ? "Names, or click edges" : "Optional: names, or click edges"
+                : parameter.type == ParameterType::Input ? "A name or a constant, or click an edge"
+                                                         : "Type a name, or click an edge");
             offerValueNames(m_control, document);
         }
         if (parameter.type == ParameterType::File || parameter.type == ParameterType::Array) {
@@ -159,7 +152,9 @@ public:
 
 private:
     bool isList() const { return m_parameter.type == ParameterType::Values; }
-    bool takesValues() const { return isList() || m_parameter.type == ParameterType::Value; }
+    bool takesValues() const {
+        return isList() || m_parameter.type == ParameterType::Value || m_parameter.type == ParameterType::Input;
+    }
 
     const Parameter& m_parameter;
 };
@@ -230,10 +225,28 @@ private:
 
 } // namespace
 
+void offerValueNames(QLineEdit* line, const Document& document) {
+    QStringList names;
+    const Model& model = document.model();
+    for (const ValueId id : model.allValues())
+        if (const Value& value = model.value(id);
+            value.isDefined() && model.encloses(value.graph, document.viewState().scope()))
+            names.push_back(toQt(value.name));
+    auto* completer = new QCompleter(names, line);
+    completer->setCaseSensitivity(Qt::CaseInsensitive);
+    completer->setFilterMode(Qt::MatchContains);
+    line->setCompleter(completer);
+}
+
 Field* makeField(const Parameter& parameter, const std::optional<Argument>& start, Document& document) {
     switch (parameter.type) {
     case ParameterType::Flag: return new FlagField(parameter, startOf<bool>(start));
-    case ParameterType::Integer: return new IntegerField(parameter, startOf<std::int64_t>(start));
+    case ParameterType::Integer:
+        if (parameter.mayStayEmpty)
+            return new LineField(parameter, std::nullopt, document);
+        return new IntegerField(parameter, startOf<std::int64_t>(start));
+    case ParameterType::Choices: return makeChoicesField(parameter, startOf<std::vector<std::string>>(start));
+    case ParameterType::SizesByName: return makeSizesField(document.model());
     case ParameterType::Choice: return new ChoiceField(parameter, startOf<std::string>(start));
     case ParameterType::NodeSpecs:
         return makeNodeSpecsField(parameter, startOf<std::vector<NodeSpec>>(start), document);

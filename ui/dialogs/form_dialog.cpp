@@ -9,6 +9,20 @@
 
 namespace netwright {
 
+namespace {
+
+OperatorField::Start startOfOperator(const Step& step, const Entry& entry, const Selection& selection) {
+    const auto op = step.arguments.find("op");
+    const auto inputs = step.arguments.find("inputs");
+    return {.op = op == step.arguments.end() ? "" : std::get<std::string>(op->second),
+            .replaced = entry.selected == "node" ? selection.nodes.front() : NodeId{},
+            .inputs = inputs == step.arguments.end() ? std::vector<std::string>()
+                                                     : std::get<std::vector<std::string>>(inputs->second),
+            .firstSlot = entry.selected == "after" ? 1U : 0U};
+}
+
+} // namespace
+
 FormDialog::FormDialog(Document& document, const Edit& edit, const Entry& entry, QWidget* parent, const Step& preset)
     : StepDialog(document, edit, entry, parent), m_edit(edit) {
     Step start = stepFor(edit, entry, document.model(), document.viewState().selection());
@@ -24,15 +38,13 @@ FormDialog::FormDialog(Document& document, const Edit& edit, const Entry& entry,
     Field* firstToFill = nullptr;
     for (const std::string& name : entry.fields) {
         const Parameter& parameter = edit.parameter(name);
-        if (parameter.type == ParameterType::Attributes)
+        if (parameter.type == ParameterType::Attributes || parameter.type == ParameterType::Inputs)
             continue;
         const auto given = start.arguments.find(name);
         Field* field = nullptr;
         if (parameter.type == ParameterType::Operator)
             field = m_operator =
-                new OperatorField(document.version(), document.viewState().scope(),
-                                  entry.selected == "node" ? document.viewState().selection().nodes.front() : NodeId{},
-                                  given == start.arguments.end() ? "" : std::get<std::string>(given->second));
+                new OperatorField(document, startOfOperator(start, entry, document.viewState().selection()));
         else
             field = makeField(parameter, given == start.arguments.end() ? std::nullopt : std::optional(given->second),
                               document);
@@ -66,9 +78,16 @@ Step FormDialog::step() const {
     }
     if (m_operator)
         filled.arguments.emplace("attributes", m_operator->attributes());
+    if (std::optional<std::vector<std::string>> inputs = m_operator ? m_operator->inputs() : std::nullopt)
+        filled.arguments.emplace("inputs", std::move(*inputs));
     if (!m_graph.empty())
         filled.arguments.emplace("graph", m_graph);
     return filled;
+}
+
+void FormDialog::takeNotes(std::vector<std::string>& notes) {
+    for (const auto& [parameter, field] : m_fields)
+        field->takeNotes(notes);
 }
 
 std::optional<Argument> FormDialog::argumentOf(std::string_view name) const {

@@ -20,6 +20,7 @@ Q_SIGNALS:
 
 protected:
     Step step() const override;
+    void takeNotes(std::vector<std::string>& notes) override;
     std::optional<Argument> argumentOf(std::string_view name) const;
 
 private:

@@ -41,7 +41,12 @@ JoinDialog::JoinDialog(Document& document, const Edit& edit, const Entry& entry,
     row->addWidget(addButton);
     row->addWidget(new BusyBar(m_openJob, "Opening…"));
     row->addStretch();
-    row->addWidget(m_keepNames);
+    m_keepOutputs->setText(toQt(edit.parameter("keep_outputs").help));
+    m_keepOutputs->setObjectName("keepOutputs");
+    auto* options = new QVBoxLayout;
+    options->addWidget(m_keepNames);
+    options->addWidget(m_keepOutputs);
+    row->addLayout(options);
     body().addWidget(m_cards, 1);
     body().addLayout(row);
     resize(3 * cardWidth + 110, 600);
@@ -53,6 +58,7 @@ JoinDialog::JoinDialog(Document& document, const Edit& edit, const Entry& entry,
         chooseModels(this, "Add Models", [this](const QStringList& paths) { add(paths); }, folder);
     });
     connect(m_keepNames, &QCheckBox::toggled, this, &JoinDialog::previewSoon);
+    connect(m_keepOutputs, &QCheckBox::toggled, this, &JoinDialog::rebuild);
     rebuild();
 }
 
@@ -72,6 +78,8 @@ Step JoinDialog::step() const {
         joining.arguments.emplace("map", *m_map);
     if (m_keepNames->isChecked())
         joining.arguments.emplace("keep_names", true);
+    if (m_keepOutputs->isChecked())
+        joining.arguments.emplace("keep_outputs", true);
     return joining;
 }
 
@@ -204,11 +212,13 @@ void JoinDialog::addOutputs(QVBoxLayout& card, std::size_t index) {
         for (const JoinPlan::Link& link : m_plan.links)
             if (link.output.name == output.name)
                 fed.push_back(link.input.name);
-        const std::string fate = index + 1 == m_parts.size() ? "an output of the result"
-                                 : fed.empty()               ? "not used"
-                                                             : "→ " + listed(fed);
+        const std::string fate = index + 1 == m_parts.size() || (fed.empty() && m_keepOutputs->isChecked())
+                                     ? "an output of the result"
+                                 : fed.empty() ? "would be dropped"
+                                               : "→ " + listed(fed);
         card.addWidget(makePortLabel(output));
-        card.addWidget(makeLabel(toLine(describe(output.type)) + "\n" + toLine(fate), "muted"));
+        card.addWidget(makeLabel(toLine(describe(output.type)) + "\n" + toLine(fate),
+                                 fate == "would be dropped" ? "leaving" : "muted"));
     }
 }
 

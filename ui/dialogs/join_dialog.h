@@ -39,6 +39,7 @@ private:
     JoinPlan m_plan;
     QScrollArea* m_cards = new QScrollArea;
     QCheckBox* m_keepNames = new QCheckBox;
+    QCheckBox* m_keepOutputs = new QCheckBox;
     Job m_openJob;
 };
 

@@ -88,7 +88,7 @@ public:
         for (const Row& row : m_rows) {
             const auto words = [&](Column column) { return std::vector{row[column]->text().trimmed().toStdString()}; };
             if (!words(Op).front().empty())
-                specs.push_back({words(Op).front(), parseList(words(Inputs)), parseList(words(Outputs)),
+                specs.push_back({words(Op).front(), inputsFrom(words(Inputs)), parseList(words(Outputs)),
                                  std::get<Literals>(parseArgument(attributes, words(Attributes)))});
         }
         return specs.empty() ? std::nullopt : std::optional<Argument>(specs);
@@ -99,6 +99,15 @@ private:
     enum Column { Op, Inputs, Outputs, Attributes };
     using Row = std::array<QLineEdit*, 4>;
     static constexpr std::array headings{"Operator", "Inputs", "Outputs", "Attributes"};
+
+    /// In a pattern, a number could otherwise be a name.
+    std::vector<std::string> inputsFrom(std::span<const std::string> words) const {
+        std::vector<std::string> inputs = parseInputs(words);
+        for (std::string& input : inputs)
+            if (!m_label.isEmpty() && !input.starts_with('=') && constantIn(input, true))
+                input.insert(0, "=");
+        return inputs;
+    }
 
     void addRow(const QString& op, const QString& inputs, const QString& outputs) {
         constexpr int mostRowsInView = 6;

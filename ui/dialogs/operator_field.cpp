@@ -9,10 +9,16 @@
 #include <QFormLayout>
 
 namespace netwright {
-OperatorField::OperatorField(VersionPtr version, GraphId graph, NodeId replaced, const std::string& start)
-    : m_version(std::move(version)), m_operators(m_version->model, graph), m_replaced(replaced) {
+OperatorField::OperatorField(const Document& document, Start start)
+    : m_document(document), m_version(document.version()), m_operators(m_version->model, document.viewState().scope()),
+      m_replaced(start.replaced), m_firstSlot(start.firstSlot), m_inputs(std::move(start.inputs)) {
+    if (const Node* node = m_version->model.find(m_replaced); node && m_inputs.empty()) {
+        for (const ValueId input : node->inputs)
+            m_inputs.push_back(input ? m_version->model.value(input).name : "");
+        m_ownInputs = m_inputs;
+    }
     m_search->setObjectName("op");
-    m_search->setText(toQt(start));
+    m_search->setText(toQt(start.op));
     m_search->setAccessibleName("Search operators");
     m_search->setPlaceholderText("Search");
     forwardArrows(m_search, m_list);
@@ -32,7 +38,7 @@ OperatorField::OperatorField(VersionPtr version, GraphId graph, NodeId replaced,
     grid->setColumnStretch(1, 1);
     m_search->setFixedWidth(180);
     m_list->setFixedWidth(180);
-    setMinimumSize(480, 250);
+    setMinimumSize(560, 300);
     setFocusProxy(m_search);
 
     connect(m_search, &QLineEdit::textChanged, this, &OperatorField::filter);
@@ -71,8 +77,12 @@ void OperatorField::buildForm() {
     const Schema* schema = chosen();
     form->addRow(schema ? makeLabel(signatureOf(*schema), "heading")
                         : makeLabel(m_shown.empty() ? "No operator matches." : "Choose an operator.", "muted"));
-    if (schema) {
+    if (schema)
         form->addRow(makeLabel(firstSentenceOf(*schema), "muted"));
+    addInputLines(*form, schema);
+    if (schema) {
+        if (std::ranges::any_of(schema->attributes, canBeTyped, &Schema::Setting::kind))
+            form->addRow(makeLabel("Attributes", "heading"));
         const Node* node = m_version->model.find(m_replaced);
         for (const Schema::Setting& setting : schema->attributes) {
             if (!canBeTyped(setting.kind))
@@ -98,9 +108,73 @@ void OperatorField::buildForm() {
     }
     m_form->setWidget(page);
     QWidget* previous = m_search;
+    for (QLineEdit* line : m_inputLines)
+        setTabOrder(std::exchange(previous, line), line);
     for (const Setting& setting : m_settings)
         setTabOrder(std::exchange(previous, setting.line), setting.line);
     Q_EMIT changed();
+}
+
+void OperatorField::addInputLines(QFormLayout& form, const Schema* schema) {
+    // Of an operator that is not listed, nothing is known.
+    std::vector<Schema::Slot> slots{{.name = "inputs", .variadic = true}};
+    if (schema)
+        slots = schema->inputs;
+    m_isVariadic = !slots.empty() && slots.back().variadic;
+    slots.erase(slots.begin(), slots.begin() + std::min<std::ptrdiff_t>(static_cast<std::ptrdiff_t>(m_firstSlot),
+                                                                        std::ssize(slots) - (m_isVariadic ? 1 : 0)));
+    m_inputLines.clear();
+    if (!schema && !m_shown.empty())
+        return;
+    if (!slots.empty())
+        form.addRow(makeLabel(m_firstSlot == 0 ? "Inputs" : "Further inputs", "heading"));
+    for (const Schema::Slot& slot : slots) {
+        const std::size_t position = m_inputLines.size();
+        const std::span<const std::string> given = std::span(m_inputs).subspan(std::min(position, m_inputs.size()));
+        QLineEdit* line = m_inputLines.emplace_back(new QLineEdit);
+        line->setMaxLength(INT_MAX);
+        line->setText(toQt(given.empty() ? "" : slot.variadic ? formatList(given) : given.front()));
+        line->setObjectName(toQt("input " + slot.name));
+        line->setAccessibleName(toQt(slot.name));
+        line->setToolTip(toToolTip(toQt(slot.doc).simplified()));
+        line->setPlaceholderText(slot.optional   ? "Optional"
+                                 : slot.variadic ? "Names or constants, or click edges"
+                                                 : "A name or a constant, or click an edge");
+        offerValueNames(line, m_document);
+        QLabel* label = makeLabel(toLine(slot.name));
+        label->setWordWrap(false);
+        form.addRow(label, line);
+        connect(line, &QLineEdit::textChanged, this, [this, position, isList = slot.variadic](const QString& typed) {
+            m_inputs.resize(isList ? position : std::max(m_inputs.size(), position + 1));
+            const std::string words = typed.trimmed().toStdString();
+            try {
+                isList ? m_inputs.append_range(parseInputs({&words, 1})) : void(m_inputs[position] = words);
+            } catch (const Refusal&) {
+                m_inputs.push_back(words);
+            }
+            Q_EMIT changed();
+        });
+    }
+}
+
+void OperatorField::pick(const std::vector<std::string>& values) {
+    const auto focused = std::ranges::find(m_inputLines, window()->focusWidget());
+    if (focused == m_inputLines.end())
+        return;
+    const bool appends = m_isVariadic && *focused == m_inputLines.back() && !(*focused)->text().isEmpty();
+    (*focused)->setText((appends ? (*focused)->text() + ", " : "") + toQt(values.front()));
+}
+
+std::optional<std::vector<std::string>> OperatorField::inputs() const {
+    std::vector<std::string> inputs = m_inputs;
+    if (!m_isVariadic)
+        inputs.resize(m_inputLines.size());
+    while (!inputs.empty() && inputs.back().empty())
+        inputs.pop_back();
+    for (std::string& input : inputs)
+        if (input.contains(',') && constantIn("[" + input + "]", true) && !constantIn(input, true))
+            input = "[" + input + "]";
+    return inputs == m_ownInputs ? std::nullopt : std::optional(inputs);
 }
 
 std::optional<Argument> OperatorField::argument() const {

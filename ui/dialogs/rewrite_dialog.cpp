@@ -5,6 +5,7 @@
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
 
+#include "core/edits/rewrite.h"
 #include <ranges>
 
 namespace netwright {
@@ -47,7 +48,7 @@ void RewriteDialog::search() {
             return std::vector<NodeSpec>();
         }
     };
-    const std::vector<NodeSpec> pattern = specsIn("match");
+    const Pattern pattern = patternFrom(specsIn("match"), std::get<bool>(argumentOf("exact_order").value()));
     const std::vector<NodeSpec> replacement = specsIn("with");
     const auto adopt = [this](const std::vector<Occurrence>& matches) {
         m_matches = matches;
@@ -64,7 +65,8 @@ void RewriteDialog::search() {
     m_search.start(
         [version = document().version(), pattern, replacement](const std::stop_token& stop) {
             return findOccurrences(version->model, pattern,
-                                   replacement.empty() && !pattern.empty() ? std::vector{pattern.back()} : replacement,
+                                   replacement.empty() && !pattern.specs.empty() ? std::vector{pattern.specs.back()}
+                                                                                 : replacement,
                                    {}, stop);
         },
         adopt, [adopt](const QString&) { adopt({}); });

@@ -98,7 +98,8 @@ void StepDialog::preview() {
         [this](const QString& message) { showRefusal(message, "danger"); });
 }
 
-void StepDialog::showTrial(const Trial& trial) {
+void StepDialog::showTrial(Trial trial) {
+    takeNotes(trial.sentences);
     m_inAllAlike->setVisible(trial.alike.has_value());
     if (trial.alike)
         m_inAllAlike->setText(

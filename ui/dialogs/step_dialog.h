@@ -34,6 +34,9 @@ protected:
     /// What the form holds. Throws a Refusal, as a hint, if it is not complete.
     virtual Step step() const = 0;
 
+    /// Takes those of a preview's sentences that the form shows itself.
+    virtual void takeNotes(std::vector<std::string>&) {}
+
     Document& document() const { return *m_document; }
     bool hasDocument() const { return !m_document.isNull(); }
     void setVerb(const QString& verb);
@@ -52,7 +55,7 @@ private:
     void preview();
     /// Grows to show all of the outcome.
     void makeRoom();
-    void showTrial(const Trial& trial);
+    void showTrial(Trial trial);
     void showRefusal(const QString& message, const char* role);
 
     QPointer<Document> m_document;

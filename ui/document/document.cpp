@@ -37,8 +37,8 @@ void Document::save(const QString& path, const std::function<void()>& saved) {
     // Its own files are those that it was last saved to.
     if (!m_files.empty() && m_files.front().path == entryOf(target))
         written.origin = std::make_shared<const Origin>(m_files, written.origin->others);
-    const auto plan = [written, target](const std::stop_token& stop) {
-        return std::vector{planSave(written, target, stop)};
+    const auto plan = [written, target, chosen = storage](const std::stop_token& stop) {
+        return std::vector{planSave(written, target, stop, chosen)};
     };
     const auto done = [this, file, saved, savedVersion = version()](const FileStamps& files) {
         m_saved = savedVersion;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/formats/format.h"
 #include "core/recipes/history.h"
 #include "ui/document/cost_counter.h"
 #include "ui/document/hand_work_keeper.h"
@@ -36,6 +37,8 @@ public:
     const VersionPtr& savedVersion() const { return m_saved; }
     /// The model's files as they were then.
     const FileStamps& files() const { return m_files; }
+    /// For the saves to come.
+    WeightStorage storage = WeightStorage::AsBefore;
     /// Calls back once the file is written. A failure is reported, and the edits stay.
     void save(const QString& path, const std::function<void()>& saved);
     Job& saveJob() { return m_saveJob; }

@@ -21,7 +21,9 @@ public:
     void raiseObjection(const QString& objection, const Then& goOn) { Q_EMIT objected(objection, goOn); }
     void showPanel(PanelId panel) { Q_EMIT panelWanted(panel); }
     /// With what a run made of it, unless it is stored.
-    void showTensor(ValueId value, const TensorPtr& computed = nullptr) { Q_EMIT tensorWanted(value, computed); }
+    void showTensor(ValueId value, const TensorPtr& computed = nullptr, NodeId reader = {}) {
+        Q_EMIT tensorWanted(value, computed, reader);
+    }
     void openForm(const Step& preset) { Q_EMIT formWanted(preset); }
     void askForInputs() { Q_EMIT inputsWanted(); }
 
@@ -30,7 +32,7 @@ Q_SIGNALS:
     void failed(const QString& title, const QString& message);
     void objected(const QString& objection, const std::function<void()>& goOn);
     void panelWanted(netwright::PanelId panel);
-    void tensorWanted(netwright::ValueId value, const netwright::TensorPtr& computed);
+    void tensorWanted(netwright::ValueId value, const netwright::TensorPtr& computed, netwright::NodeId reader);
     void formWanted(const netwright::Step& preset);
     void inputsWanted();
 };

@@ -30,9 +30,15 @@ std::string describe(const TensorStatistics& found, std::int64_t count) {
 
 } // namespace
 
-TensorDialog::TensorDialog(Document& document, ValueId value, QWidget* parent, TensorPtr computed)
+TensorDialog::TensorDialog(Document& document, ValueId value, QWidget* parent, TensorPtr computed, NodeId reader)
     : QDialog(parent), m_document(document), m_value(value), m_computed(std::move(computed)),
-      m_summary(makeLabel({}, "heading")), m_remark(makeLabel({}, "muted")) {
+      m_summary(makeLabel({}, "heading")), m_remark(makeLabel({}, "muted")), m_readers(makeLabel({}, "leaving")) {
+    const std::vector<Use>& uses = document.model().value(value).uses;
+    if (const auto use = std::ranges::find(uses, reader, &Use::node); use != uses.end())
+        m_origin = *use;
+    m_readers->setObjectName("otherReaders");
+    m_onlyHere->setObjectName("onlyThisNode");
+    m_onlyHere->setChecked(static_cast<bool>(m_origin.node));
     setAttribute(Qt::WA_DeleteOnClose);
     resize(720, 500);
     auto* cells = new QTableView;
@@ -81,6 +87,8 @@ TensorDialog::TensorDialog(Document& document, ValueId value, QWidget* parent, T
     layout->addLayout(top);
     layout->addWidget(m_tabs, 1);
     layout->addWidget(m_remark);
+    layout->addWidget(m_readers);
+    layout->addWidget(m_onlyHere);
     layout->addLayout(buttons);
 
     connect(m_slice, &QLineEdit::textEdited, this, &TensorDialog::cut);
@@ -96,15 +104,42 @@ TensorDialog::TensorDialog(Document& document, ValueId value, QWidget* parent, T
 
 void TensorDialog::load() {
     const Model& model = m_document.model();
+    // Changing it for one node gives that node a copy.
+    if (const Node* reader = model.find(m_origin.node); reader && m_origin.slot < std::ssize(reader->inputs))
+        m_value = reader->inputs[m_origin.slot];
+    else
+        m_origin = {};
     const TensorPtr tensor = !model.find(m_value) ? nullptr : m_computed ? m_computed : constantOf(model, m_value);
     if (!tensor)
         return reject();
     setWindowTitle(toLine(model.value(m_value).name));
+    showReaders();
     if (std::exchange(m_stored, tensor) == tensor)
         return;
     m_summary->setText(toQt(text("{} · {} · {}", describe(tensor->type()), counted(tensor->elementCount(), "element"),
                                  humanBytes(tensor->storedBytes()))));
     cut();
+}
+
+void TensorDialog::showReaders() {
+    constexpr std::size_t mostNamed = 3;
+    const Model& model = m_document.model();
+    std::set<NodeId> others;
+    for (const Use use : model.value(m_value).uses)
+        others.insert(use.node);
+    const bool isShared = !m_computed && others.size() > 1;
+    m_readers->setVisible(isShared);
+    m_onlyHere->setVisible(isShared && m_origin.node);
+    if (!isShared)
+        return;
+    others.erase(m_origin.node);
+    Addresses addresses(model);
+    std::vector<std::string> names;
+    for (const NodeId node : others)
+        names.push_back(names.size() <= mostNamed ? addresses.mention(node) : "");
+    m_readers->setText(toLine(text("It is {}read by {}.", m_origin.node ? "also " : "", listed(names, mostNamed))));
+    if (m_origin.node)
+        m_onlyHere->setText(toCaption(toLine("Change it only for " + addresses.mention(m_origin.node))));
 }
 
 void TensorDialog::cut() {
@@ -119,8 +154,7 @@ void TensorDialog::cut() {
 
 void TensorDialog::present(const TensorPtr& plain, bool whole) {
     const bool numeric = isNumeric(plain->element);
-    const bool editable = whole && numeric && plain->elementCount() <= mostEditable &&
-                          (bitsOf(plain->element) > 8 || (bitsOf(plain->element) == 8 && !isFloating(plain->element)));
+    const bool editable = whole && numeric && plain->elementCount() <= mostEditable;
     m_table.setTensor(m_plain = plain, editable);
     m_apply->setVisible(editable);
     for (const int tab : {1, 2, 3})
@@ -164,7 +198,11 @@ void TensorDialog::store(const Argument& array) {
     if (const auto* path = std::get_if<std::string>(&array); m_computed)
         return path ? m_document.debugger().overrideValue(m_value, InputSource{*path})
                     : m_document.debugger().overrideValue(m_value, Datum::of(m_table.tensor()));
-    m_document.apply({"set_tensor", {{"value", Addresses(m_document.model()).of(m_value)}, {"data", array}}});
+    Addresses addresses(m_document.model());
+    Step step{"set_tensor", {{"value", addresses.of(m_value)}, {"data", array}}};
+    if (!m_onlyHere->isHidden() && m_onlyHere->isChecked())
+        step.arguments["node"] = addresses.of(m_origin.node);
+    m_document.apply(step);
 }
 
 void TensorDialog::exportData() {

@@ -5,6 +5,7 @@
 #include "ui/tensors/feature_map_view.h"
 #include "ui/tensors/tensor_table.h"
 
+#include <QCheckBox>
 #include <QDialog>
 #include <QLabel>
 #include <QLineEdit>
@@ -20,10 +21,11 @@ class TensorDialog : public QDialog {
 
 public:
     /// `computed` is what a run made of the value. Changing that overrides it in the run, and is no edit.
-    TensorDialog(Document& document, ValueId value, QWidget* parent, TensorPtr computed = nullptr);
+    TensorDialog(Document& document, ValueId value, QWidget* parent, TensorPtr computed = nullptr, NodeId reader = {});
 
 private:
     void load();
+    void showReaders();
     /// Shows the part that the slice names.
     void cut();
     void present(const TensorPtr& plain, bool whole);
@@ -36,6 +38,8 @@ private:
     Document& m_document;
     ValueId m_value;
     TensorPtr m_computed;
+    /// The input of the node that it was opened from, if any.
+    Use m_origin;
     TensorPtr m_stored;
     TensorPtr m_plain;
     TensorTable m_table;
@@ -46,6 +50,8 @@ private:
     QLineEdit* m_slice = new QLineEdit;
     QLabel* m_summary;
     QLabel* m_remark;
+    QLabel* m_readers;
+    QCheckBox* m_onlyHere = new QCheckBox;
     QPushButton* m_readAll = new QPushButton("Read All");
     QPushButton* m_apply = new QPushButton("Apply");
     Job m_job;

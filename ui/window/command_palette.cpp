@@ -17,6 +17,16 @@ QString titleOf(const QAction* action) {
     return ((menu ? menu->title() + " › " : "") + action->text()).remove('&');
 }
 
+/// 0 if the title is what was typed, then if it starts with that, holds it, or has words that start as the typed do.
+int distanceOf(const QAction* action, const QStringList& words) {
+    const QString title = action->text().remove('&').remove(u'…').toLower();
+    const QString typed = words.join(' ').toLower();
+    const auto startsAWord = [&](const QString& word) { return (' ' + title).contains(' ' + word.toLower()); };
+    const std::array fits{title == typed, title.startsWith(typed), title.contains(typed),
+                          std::ranges::all_of(words, startsAWord)};
+    return static_cast<int>(std::ranges::find(fits, true) - fits.begin());
+}
+
 } // namespace
 
 CommandPalette::CommandPalette(std::span<QAction* const> actions, QWidget* window)
@@ -49,7 +59,9 @@ void CommandPalette::filter() {
         return !std::ranges::all_of(
             words, [&](const QString& word) { return titleOf(action).contains(word, Qt::CaseInsensitive); });
     });
-    std::ranges::stable_partition(m_shown, &QAction::isEnabled);
+    // A closer title comes first even if it cannot be used now, so that Enter never runs something else.
+    std::ranges::stable_sort(
+        m_shown, {}, [&](const QAction* action) { return std::pair(distanceOf(action, words), !action->isEnabled()); });
     m_rows.setRows(m_shown.size(), [this](int row) {
         const QAction* action = m_shown[row];
         const QString tip = QTextDocumentFragment::fromHtml(action->toolTip()).toPlainText();

@@ -10,6 +10,21 @@
 namespace netwright {
 namespace {
 
+/// A node that was added by hand is selected, so that the next step can go on from it.
+void adopt(Document& document, const History::Entry& made) {
+    const VersionPtr before = document.version();
+    document.push(made);
+    const Model& model = document.model();
+    const std::string& edit = made.further.empty() ? made.step.edit : made.further.back().edit;
+    std::vector<NodeId> added =
+        edit == "add_node" || edit == "insert" ? model.differenceFrom(before->model).nodes : std::vector<NodeId>();
+    std::erase_if(added, [&](NodeId node) {
+        return before->model.find(node) || !model.find(node) || model.dialect->isConstant(model.node(node));
+    });
+    if (!added.empty())
+        document.viewState().reveal(document.viewState().graph(), {{added.back()}});
+}
+
 /// At the window's right, over the inspector, so that the canvas and its preview stay in sight.
 void placeBeside(QDialog& dialog, const QWidget& window) {
     dialog.adjustSize();
@@ -31,7 +46,7 @@ void openDialog(Workspace& workspace, Page& page, const Edit& edit, const Entry&
     QObject::connect(dialog, &StepDialog::confirmed, &workspace,
                      [&workspace, &document, &entry](const History::Entry& made) {
                          if (!entry.opensNewTab)
-                             return document.push(made);
+                             return adopt(document, made);
                          // The new tab's history starts from the whole model, so that this too can be undone.
                          History history("Copied from " + document.name().toStdString(), document.version(),
                                          document.history().entries()[document.history().position()].files);

@@ -77,7 +77,7 @@ void MainWindow::buildToolBar() {
 void MainWindow::followPage() {
     const bool anyOpen = m_workspace->count() > 0;
     m_centre->setCurrentWidget(anyOpen ? static_cast<QWidget*>(m_workspace) : m_start);
-    const bool tucked = anyOpen && (m_presenting || (m_workspace->page() && m_workspace->page()->lessonBar()));
+    const bool tucked = anyOpen && (m_presenting || (m_workspace->page() && m_workspace->page()->lessonPane()));
     if (!tucked)
         tuckSidePanels(false);
     showPanels(anyOpen);

@@ -59,6 +59,7 @@ void buildFileMenu(QMenu* menu, QMainWindow& window, Commands& commands, Workspa
     commands.add(menu, "save", "&Save", QKeySequence::Save, [&workspace](Page& page) { workspace.save(page, false); });
     commands.add(menu, "saveAs", "Save &As…", QKeySequence("Ctrl+Shift+S"),
                  [&workspace](Page& page) { workspace.save(page, true); });
+    addWeightEntries(menu, commands);
     commands
         .add(
             menu, "convert", "Con&vert to ONNX", {}, [&workspace](Page& page) { workspace.convert(page); },

@@ -20,8 +20,9 @@ QString actionIdOf(const std::string& edit, std::size_t entry);
 void buildSelectMenu(QMenu* menu, Commands& commands);
 void buildRunMenu(QMenu* menu, Commands& commands, Workspace& workspace);
 void buildMarksMenu(QMenu* menu, Commands& commands, Workspace& workspace);
-/// Writing, handing out and marking. `showTimeline` brings that panel up.
-void addTeachingEntries(QMenu* menu, Commands& commands, const std::function<void()>& showTimeline);
+void addWeightEntries(QMenu* menu, Commands& commands);
+/// Writing, handing out and marking.
+void addTeachingEntries(QMenu* menu, Commands& commands);
 void buildViewMenu(QMenu* menu, Commands& commands);
 
 /// Applies the theme that the settings name.

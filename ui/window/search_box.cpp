@@ -106,6 +106,10 @@ void SearchBox::selectAll() {
 }
 
 bool SearchBox::eventFilter(QObject* watched, QEvent* event) {
+    // The line would claim these keys to undo its own typing, which nobody means after an edit.
+    if (const auto* keys = event->type() == QEvent::ShortcutOverride ? static_cast<QKeyEvent*>(event) : nullptr;
+        keys && (keys->matches(QKeySequence::Undo) || keys->matches(QKeySequence::Redo)))
+        return true;
     const auto* key = event->type() == QEvent::KeyPress ? static_cast<QKeyEvent*>(event) : nullptr;
     if (key && key->key() == Qt::Key_Escape) {
         m_line->clear();

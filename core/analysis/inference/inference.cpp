@@ -79,7 +79,8 @@ public:
             m_current.push_back(entry.known ? entry.known : m_unknown);
     }
 
-    Analysis run(std::vector<Problem> structuralProblems) {
+    Analysis run(std::vector<Problem> structuralProblems, FactFilter filter = {}) {
+        m_filter = std::move(filter);
         m_result.problems = std::move(structuralProblems);
         for (const Problem& problem : m_result.problems)
             if (isAboutOrder(problem))
@@ -153,6 +154,9 @@ private:
     /// Combines what was inferred with what the file states.
     void settle(ValueId id, const Fact* inferred, Doubt doubt) {
         const Value& value = m_model.value(id);
+        if (std::optional<Fact> other =
+                m_filter && !m_guessing && !m_recording ? m_filter(id, *inferred) : std::nullopt)
+            inferred = m_pool.intern(std::move(*other));
         m_current[id.index] = inferred;
         if (m_recording && !m_guessing)
             m_recording->facts[id] = inferred;
@@ -398,6 +402,7 @@ private:
     InferenceWorklist m_worklist;
     StaleTypes* m_staleTypes;
     const std::stop_token& m_stop;
+    FactFilter m_filter;
     Addresses m_addresses;
     std::map<Operator, GraphId> m_functions;
 
@@ -422,12 +427,12 @@ private:
 
 } // namespace
 
-Analysis analyze(const Model& model, const std::stop_token& stop) {
+Analysis analyze(const Model& model, const std::stop_token& stop, const FactFilter& filter) {
     Analysis nothing;
     nothing.facts = std::make_shared<FactPool>();
     nothing.groups = std::make_shared<GroupMemory>();
     const auto infer = [&](std::vector<Problem> structural) {
-        return Inference(model, nothing, InferenceWorklist(model), nullptr, stop).run(std::move(structural));
+        return Inference(model, nothing, InferenceWorklist(model), nullptr, stop).run(std::move(structural), filter);
     };
     // Inference needs only the problems of order, so a large model that is in order is inspected meanwhile.
     constexpr std::size_t fewestNodesForTwoThreads = 5000;

@@ -184,11 +184,37 @@ void ChannelMap::enter(const Track& track, NodeId node, const ChannelEnd& end) {
     const bool oneWillDo = rule.ties[ties.front()].alternative;
     if (oneWillDo && std::ranges::any_of(ties, [&](std::size_t tie) { return static_cast<bool>(visit.tied[tie]); }))
         return;
+    // Queries, keys and values that are stacked on an axis must all stay, so the heads beside them are what can go.
+    if (oneWillDo && ties.size() > 1 && !end.isOutput) {
+        const ChannelEnd first = rule.ties[ties.front()].members.front().end;
+        if (first.isOutput && isPickedApart(wireAt(node, true, first.slot).value, first.axis))
+            ties.erase(ties.begin());
+    }
     for (const std::size_t tie : ties | std::views::take(oneWillDo ? 1 : ties.size()))
         if (!visit.tied[tie]) {
             visit.tied[tie] = true;
             bind(track, node, rule.ties[tie]);
         }
+}
+
+bool ChannelMap::isPickedApart(ValueId value, std::size_t axis, int depth) {
+    constexpr int furthestLook = 4;
+    return value && depth < furthestLook &&
+           std::ranges::any_of(
+               m_model.value(value).uses,
+               [&](Use use) {
+                   const ChannelEnd end{false, static_cast<std::size_t>(use.slot), axis};
+                   if (m_model.dialect->kindOf(m_model.node(use.node).op) != OperatorKind::Movement)
+                       return false;
+                   for (const ChannelTie& tie : ruleOf(use.node).ties)
+                       if (const auto next = std::ranges::find(
+                               tie.members, true, [](const ChannelTie::Member& member) { return member.end.isOutput; });
+                           next != tie.members.end() &&
+                           std::ranges::contains(tie.members, end, &ChannelTie::Member::end))
+                           return tie.size == 1 || isPickedApart(wireAt(use.node, true, next->end.slot).value,
+                                                                 next->end.axis, depth + 1);
+                   return !m_model.dialect->readsOnlyShapes(m_model.node(use.node));
+               });
 }
 
 void ChannelMap::bind(const Track& from, NodeId node, const ChannelTie& tie) {

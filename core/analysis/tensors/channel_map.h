@@ -62,6 +62,8 @@ private:
     void enter(const Track& track, NodeId node, const ChannelEnd& end);
     void pass(const Track& track, const std::vector<Wire>& passage);
     void bind(const Track& from, NodeId node, const ChannelTie& tie);
+    /// Whether a node close behind takes the positions along an axis one by one.
+    bool isPickedApart(ValueId value, std::size_t axis, int depth = 0);
     void bindGroups(const Track& from, NodeId node, const ChannelRule::Grouping& grouping);
     void block(const Track& track, std::string obstacle);
     void unite(std::size_t a, std::size_t b);

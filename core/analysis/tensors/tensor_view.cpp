@@ -87,6 +87,11 @@ TensorGrid TensorGrid::with(std::int64_t row, std::int64_t column, std::string_v
     const std::string element = integer && m_tensor->element == ElementType::Int64
                                     ? makeTensor({}, std::array{*integer})->packed()
                                     : packNumbers(m_tensor->element, std::array{*real});
+    if (bitsOf(m_tensor->element) < 8) {
+        std::vector<double> numbers = readNumbers(*m_tensor, 0, m_tensor->elementCount());
+        numbers.at(row * m_columns + column) = *real;
+        return TensorGrid(makeTensor(m_tensor->element, m_tensor->sizes, numbers));
+    }
     std::string bytes = m_tensor->packed();
     bytes.replace((row * m_columns + column) * element.size(), element.size(), element);
     return TensorGrid(

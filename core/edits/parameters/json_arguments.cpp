@@ -118,11 +118,27 @@ std::vector<NodeSpec> asNodeSpecs(const Json& json, std::string_view name) {
         expectObject(item, name, std::vector<std::string>{"op", "inputs", "outputs", "attributes", "name"});
         specs.push_back(
             {asText(member(item, "op"), "op"),
-             item.contains("inputs") ? asList(item.at("inputs"), "inputs", asText) : std::vector<std::string>(),
+             item.contains("inputs") ? asList(item.at("inputs"), "inputs", asInput) : std::vector<std::string>(),
              asList(member(item, "outputs"), "outputs", asText), asLiterals(member(item, "attributes"), "attributes"),
              item.contains("name") ? asText(item.at("name"), "name") : ""});
     }
     return specs;
+}
+
+std::string asInput(const Json& json, std::string_view name) {
+    if (json.is_string() || json.is_null())
+        return asText(json, name);
+    // Reading it refuses what is nested, and so bounds the depth of the dump.
+    asLiteral(json, name);
+    return "=" + json.dump();
+}
+
+NameMap asSizeMap(const Json& json, std::string_view name) {
+    expectObject(json, name);
+    NameMap map;
+    for (const auto& [key, value] : json.items())
+        map.emplace(key, asSize(value, key));
+    return map;
 }
 
 bool asFlag(const Json& json, std::string_view name) {

@@ -15,6 +15,9 @@ double asReal(const Json& json, std::string_view name);
 std::string asSize(const Json& json, std::string_view name);
 TensorPtr asTensor(const Json& json, std::string_view name);
 NameMap asNameMap(const Json& json, std::string_view name);
+NameMap asSizeMap(const Json& json, std::string_view name);
+/// A name as it is, and a number, a list or a tensor as "=" and its JSON.
+std::string asInput(const Json& json, std::string_view name);
 std::vector<NodeSpec> asNodeSpecs(const Json& json, std::string_view name);
 
 /// Applies `read` to a list's items, or to the one item that stands for a list of it.

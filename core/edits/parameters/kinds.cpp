@@ -45,6 +45,14 @@ Argument listFromWords(WordList words, std::string_view) {
     return parseList(words);
 }
 
+Argument inputsFromWords(WordList words, std::string_view) {
+    return parseInputs(words);
+}
+
+Argument sizeMapFromWords(WordList words, std::string_view name) {
+    return parseSizeMap(words, name);
+}
+
 Argument filesFromWords(WordList words, std::string_view) {
     std::vector<std::string> paths;
     for (const std::string& typed : words)
@@ -98,12 +106,16 @@ const ParameterKind& kindOf(const Parameter& parameter) {
         {T::Text, One, Nothing, "TEXT", one<asText>, word},
         {T::Names, Repeated, Nothing, "NAME,NAME", listOf<asText>, listFromWords, "Optional"},
         {T::Choice, One, Nothing, "", one<asText>, word},
+        {T::Choices, Repeated, Nothing, "", listOf<asText>, listFromWords},
+        {T::SizesByName, Repeated, Nothing, "NAME=SIZE", one<asSizeMap>, sizeMapFromWords},
         {T::Size, One, Nothing, "SIZE", one<asSize>, word},
         {T::Sizes, One, Nothing, "SIZE,SIZE", listOf<asSize>, sizesFromWords, "batch, 3, 224, 224"},
         {T::Node, One, Nodes, "NODE", one<asText>, word},
         {T::Nodes, Repeated, Nodes, "NODE,NODE", listOf<asText>, listFromWords},
         {T::Value, One, Values, "VALUE", one<asText>, word},
         {T::Values, Repeated, Values, "VALUE,VALUE", listOf<asText>, listFromWords},
+        {T::Input, One, Values, "VALUE", one<asInput>, word},
+        {T::Inputs, Repeated, Values, "VALUE,VALUE", listOf<asInput>, inputsFromWords},
         {T::Outputs, Repeated, Values, "VALUE,VALUE", listOf<asText>, listFromWords},
         {T::Graph, One, Nothing, "GRAPH", one<asText>, word},
         {T::Operator, One, Nothing, "OPERATOR", one<asText>, word},

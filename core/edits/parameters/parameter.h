@@ -11,10 +11,15 @@ enum class ParameterType {
     Text,
     /// One of Parameter::choices.
     Choice,
+    /// Any of them.
+    Choices,
     Node,
     Nodes,
     Value,
     Values,
+    /// What a node is to read: values, or constants that are typed in their place.
+    Input,
+    Inputs,
     /// Values that are to be the outputs, for which a form offers the present ones.
     Outputs,
     Operator,
@@ -31,6 +36,8 @@ enum class ParameterType {
     /// A number or a name, as text, and a list of those.
     Size,
     Sizes,
+    /// Such a size for each of some named dimensions.
+    SizesByName,
     /// An attribute's value.
     Literal,
     /// The path of an .npy file, or a Literal tensor.
@@ -50,6 +57,10 @@ struct Parameter {
     std::vector<std::string> choices;
     /// A form may leave it empty. Other optional parameters stand in for each other, and the one shown is needed.
     bool mayStayEmpty = false;
+    /// For an empty field, in place of its type's.
+    std::string example;
+    /// In step with the choices, if they need it.
+    std::vector<std::string> explanations;
 };
 
 } // namespace netwright

@@ -50,6 +50,38 @@ std::vector<std::string> parseList(std::span<const std::string> words) {
     return items;
 }
 
+std::vector<std::string> parseInputs(std::span<const std::string> words) {
+    std::vector<std::string> items;
+    for (const std::string& word : words) {
+        if (trimmed(word).starts_with("[\"") || trimmed(word) == "[]") {
+            items.append_range(asList(parseJson(word), word, asInput));
+            continue;
+        }
+        bool isOpen = false;
+        for (const std::string& part : split(word, ',')) {
+            isOpen ? void(items.back() += "," + part) : items.push_back(part);
+            const std::string_view item = std::string_view(items.back()).substr(items.back().starts_with('=') ? 1 : 0);
+            isOpen = (item.starts_with('[') && !item.ends_with(']')) || (item.starts_with('{') && !item.ends_with('}'));
+        }
+    }
+    return items;
+}
+
+std::optional<AttributeValue> constantIn(std::string_view input, bool mayBeBare) {
+    if (!input.starts_with('=') && !mayBeBare)
+        return std::nullopt;
+    const std::string_view typed = trimmed(input.substr(input.starts_with('=') ? 1 : 0));
+    if (const std::optional<double> number = parseNumber(typed); number && !parseInteger(typed))
+        return *number;
+    if (!Json::accept(typed) || typed.starts_with('"') || typed == "null")
+        return std::nullopt;
+    return asLiteral(parseJson(std::string(typed)), typed);
+}
+
+NameMap parseSizeMap(std::span<const std::string> words, std::string_view name) {
+    return parseMap(words, name, asSizeMap, std::identity());
+}
+
 NameMap parsePairs(std::span<const std::string> words, std::string_view name) {
     return parseMap(words, name, asNameMap, std::identity());
 }

@@ -14,6 +14,11 @@ std::vector<std::string> parseList(std::span<const std::string> words);
 std::string formatList(std::span<const std::string> items);
 
 /// From words that are each "a=b,c=d" or a JSON object.
+/// The same, where an item may be a list or a tensor with commas of its own: "x, [0, 1], 2".
+std::vector<std::string> parseInputs(std::span<const std::string> words);
+/// What "=2" or "=[0, 1]" stands for. With `mayBeBare`, it needs no sign. Nothing for any other text.
+std::optional<AttributeValue> constantIn(std::string_view input, bool mayBeBare);
+NameMap parseSizeMap(std::span<const std::string> words, std::string_view name);
 NameMap parsePairs(std::span<const std::string> words, std::string_view name);
 Literals parseAttributes(std::span<const std::string> words, std::string_view name);
 

@@ -210,7 +210,8 @@ void NestedEncoder::encodeAttribute(const Attribute& attribute, AttributeProto& 
     if (attribute.record.empty()) {
         const bool sparse = kind == AttributeKind::Tensor && tensors.front()->isSparse();
         proto.set_type(sparse ? AttributeProto::SPARSE_TENSOR : attributeTypes.at(static_cast<std::size_t>(kind)));
-        encodePlainValue(attribute.value, proto);
+        attribute.reference.empty() ? encodePlainValue(attribute.value, proto)
+                                    : proto.set_ref_attr_name(attribute.reference);
     }
     const bool one = kind == AttributeKind::Tensor || kind == AttributeKind::Graph;
     for (const TensorPtr& tensor : tensors) {

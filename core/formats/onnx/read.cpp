@@ -75,7 +75,8 @@ Format format() {
             .recognises = recognises,
             .read = read,
             .companionsOf = companionsOf,
-            .planSave = [](const SaveRequest& request) { return planFiles(request); }};
+            .planSave = [](const SaveRequest& request) { return planFiles(request); },
+            .hasChoiceOfStorage = true};
 }
 
 std::set<ExternalReference> referencesIn(const SourceFilePtr& file) {

@@ -25,11 +25,17 @@ struct Encoding {
     WeightsFile weights;
     Path target;
     std::stop_token stop;
+    bool takesWeightsIn = false;
 
     std::vector<Blob> pieces(const std::string& location) const {
         Payloads payloads;
         const auto place = [&](const Tensor& tensor, onnx::TensorProto& proto) {
             stopIfAsked(stop);
+            if (takesWeightsIn && tensor.external) {
+                proto.clear_external_data();
+                proto.clear_data_location();
+                return proto.set_raw_data(payloads.add({onnx::TensorProto::kRawDataFieldNumber, tensor.data}));
+            }
             if (const WeightsFile::Range* range = weights.find(tensor))
                 pointAt(proto, location, range->offset, range->length);
             else if (!tensor.external && (tensor.sourceField != 0 || tensor.data.size() > 0))
@@ -68,6 +74,8 @@ public:
         for (const Tensor* tensor : m_tensors) {
             if (tensor->fault.empty())
                 continue;
+            if (request.storage != WeightStorage::AsBefore)
+                throw Refusal(tensor->fault);
             // A reference that leads nowhere is as good in the same folder, so such a model can still be edited.
             if (entryOf(tensor->external->model).parent_path() != m_target.parent_path())
                 refuse("{} The model can only be saved in its own folder.", tensor->fault);
@@ -77,19 +85,25 @@ public:
 
     FilePlan plan(std::int64_t largestFile) {
         FilePlan plan{{m_request.target}};
-        const bool keepsReferences = mayKeepReferences();
+        const bool takesWeightsIn = m_request.storage == WeightStorage::Inline;
+        const bool keepsReferences = m_request.storage == WeightStorage::AsBefore && mayKeepReferences();
         std::vector<const Tensor*> movedOut;
         if (keepsReferences) {
             m_referredTo.insert_range(m_request.neighbours.earlierCompanions());
             plan.cacheLinks = linksOutOfFolder();
-        } else {
+        } else if (!takesWeightsIn) {
             movedOut.append_range(m_tensors | std::views::filter(isReadExternal));
         }
 
-        auto encoding = std::make_shared<Encoding>(m_request.model, WeightsFile(movedOut), m_target, m_request.stop);
+        auto encoding = std::make_shared<Encoding>(m_request.model, WeightsFile(movedOut), m_target, m_request.stop,
+                                                   takesWeightsIn);
         Path weights = movedOut.empty() ? Path() : chooseWeightsPath();
         std::vector<Blob> pieces = encoding->pieces(locationOf(m_target, weights));
-        if (sizeOf(pieces) > largestFile - smallestMovedOut) {
+        const bool isTooLarge = sizeOf(pieces) > largestFile - smallestMovedOut;
+        if (isTooLarge && takesWeightsIn)
+            refuse("With its weights, the model takes {}, and one ONNX file holds at most 2 GB.",
+                   humanBytes(sizeOf(pieces)));
+        if (isTooLarge || m_request.storage == WeightStorage::External) {
             for (const Tensor* tensor : m_tensors)
                 if (!tensor->external && tensor->data.size() >= smallestMovedOut)
                     movedOut.push_back(tensor);

@@ -9,13 +9,26 @@
 namespace netwright::onnx_format {
 namespace {
 
+std::vector<ElementType> elementsOf(const onnx::OpSchema::FormalParameter& parameter) {
+    std::set<ElementType> elements;
+    for (const std::string* type : parameter.GetTypes())
+        if (type->starts_with("tensor(")) {
+            const std::string name = type->substr(7, type->size() - 8);
+            if (const auto element = elementTypeNamed(name == "float"    ? "float32"
+                                                      : name == "double" ? "float64"
+                                                                         : name))
+                elements.insert(*element);
+        }
+    return {std::from_range, elements};
+}
+
 std::vector<Schema::Slot> decodeSlots(const std::vector<onnx::OpSchema::FormalParameter>& parameters) {
     std::vector<Schema::Slot> slots;
     slots.reserve(parameters.size());
     for (const auto& parameter : parameters)
-        slots.push_back({parameter.GetName(), parameter.GetDescription(),
-                         parameter.GetOption() == onnx::OpSchema::Optional,
-                         parameter.GetOption() == onnx::OpSchema::Variadic});
+        slots.push_back(
+            {parameter.GetName(), parameter.GetDescription(), parameter.GetOption() == onnx::OpSchema::Optional,
+             parameter.GetOption() == onnx::OpSchema::Variadic, parameter.GetTypeStr(), elementsOf(parameter)});
     return slots;
 }
 

@@ -52,6 +52,10 @@ public:
             gather();
         else if (m_op == "Transpose")
             transpose();
+        else if (m_op == "DepthToSpace" || m_op == "SpaceToDepth")
+            shuffle();
+        else if (m_op == "GroupNormalization")
+            wholeGroups();
         else if (m_op.ends_with("Pool") || isOneOf(m_op, "Pad Resize Upsample"))
             spatial();
         else if (m_op == "Shape" || m_op == "Size" || m_op == "ConstantOfShape")
@@ -76,6 +80,8 @@ public:
                      {static_cast<std::int64_t>(
                          std::ranges::count_if(std::views::iota(std::int64_t{0}, groups), remains))}}};
         }
+        if (m_op == "GroupNormalization")
+            return {{"num_groups", 0, {keptOf(in(0, 1)) * m_node.integer("num_groups", 1) / sizeOf(in(0, 1)).value()}}};
         if (m_op == "Split") {
             const std::size_t axis = axisIn(shape(false, 0).size(), m_node.integer("axis", 0));
             if (!sizeOf(in(0, axis)) || (keptOf(in(0, axis)) == sizeOf(in(0, axis)) && !m_node.has(1)))
@@ -295,6 +301,25 @@ private:
              const Formula& source :
              m_node.list("perm", SIZE_MAX, Formulas(std::from_range, firstNumbers(rank()) | std::views::reverse)))
             tie({out(axis++), in(0, axisIn(rank(), source))});
+    }
+
+    /// A channel of the large picture is one for each place in a block of the small one.
+    void shuffle() {
+        const bool grows = m_op == "DepthToSpace";
+        const std::int64_t places = m_node.integer("blocksize", 1) * m_node.integer("blocksize", 1);
+        const bool areAdjacent = m_node.word("mode") == "CRD";
+        const ChannelEnd large = grows ? out(1) : in(0, 1);
+        m_rule.ties.push_back(
+            {sizeOf(large).value(),
+             {{large}, {grows ? in(0, 1) : out(1), 0, areAdjacent ? places : 1, areAdjacent ? 1 : places}}});
+    }
+
+    /// Only whole groups can go without changing the statistics of the channels that stay.
+    void wholeGroups() {
+        const std::int64_t groups = std::max<std::int64_t>(m_node.integer("num_groups", 1), 1);
+        ChannelTie& whole = m_rule.ties.emplace_back(groups);
+        for (const ChannelEnd& end : {in(0, 1), out(1), in(1, 0), in(2, 0)})
+            whole.members.push_back({.end = end, .inner = sizeOf(end).value() / groups});
     }
 
     void spatial() {

@@ -38,6 +38,10 @@ public:
             {"ATen", "Affine", "ConstantFill", "Crop", "DynamicSlice", "GRUUnit", "GivenTensorFill", "ImageScaler",
              "ParametricSoftplus", "Scale", "ScaledTanh"});
         const std::string& op = m_node.op.type;
+        if (const Attribute* axes = m_operands.attribute("axes");
+            axes && !axes->reference.empty() && (op.starts_with("Reduce") || op.ends_with("queeze")) &&
+            m_versions.cross(op == "ReduceSum" || op.ends_with("queeze") ? 13 : 18))
+            return &Upgrade::withAxesFromCaller;
         if (m_versions.cross(7) && std::ranges::contains(broadcasters, op))
             return &Upgrade::withModernBroadcasting;
         if (m_versions.cross(7) && op == "PRelu")
@@ -53,7 +57,7 @@ public:
 
     Model apply(Rule rule) {
         for (const Attribute& attribute : m_node.attributes)
-            if (!attribute.reference.empty())
+            if (!attribute.reference.empty() && rule != &Upgrade::withAxesFromCaller)
                 fail(text("its attribute '{}' comes from a function's caller.", attribute.name));
         ValueId result;
         attempt([&] { result = (this->*rule)(); });
@@ -99,6 +103,11 @@ private:
     }
 
     ValueId list(const Integers& numbers) { return stored(makeTensor({std::ssize(numbers)}, numbers)); }
+
+    ValueId withAxesFromCaller() {
+        const ValueId axes = add("Constant", {}, {{"value_ints", Integers(), m_operands.attribute("axes")->reference}});
+        return add(m_node.op.type, {m_inputs.at(0), axes}, attributesBut({"axes"}));
+    }
 
     /// An attribute's number, in the type of the data.
     ValueId factor(std::string_view name, double fallback) {

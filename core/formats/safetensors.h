@@ -1,0 +1,19 @@
+#pragma once
+
+#include "core/files/file_plan.h"
+#include "core/graph/tensor.h"
+
+namespace netwright {
+
+/// A tensor whose data is only read when it is written.
+struct PendingTensor {
+    std::string key;
+    Type type;
+    std::function<TensorPtr()> read;
+};
+
+/// Whether the format has a type for it.
+bool fitsSafetensors(ElementType element);
+void writeSafetensors(std::vector<PendingTensor> tensors, const Sink& sink);
+
+} // namespace netwright
