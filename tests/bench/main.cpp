@@ -92,6 +92,14 @@ public:
         }
     }
 
+    void simplifying(const Path& model) const {
+        compare("`simplify`, `" + model.stem().string() + "`",
+                onWarmFiles({m_program, "edit", model, "--no-verify", "simplify", "-o", file("simple.onnx")}),
+                "OnnxSlim",
+                onWarmFiles(
+                    {"python", "-c", "import onnxslim, sys; onnxslim.slim(*sys.argv[1:])", model, file("slim.onnx")}));
+    }
+
     void verifying(const Path& heavy) const {
         const auto edit = [&](std::vector<std::string> words) {
             words.insert_range(words.begin(),
@@ -253,6 +261,9 @@ int main(int argc, char** argv) try {
     } else if (task == "--opening") {
         for (const std::string& model : std::span(words).subspan(1))
             Bench(argv[0]).opening(model);
+    } else if (task == "--simplifying") {
+        for (const std::string& model : std::span(words).subspan(1))
+            Bench(argv[0]).simplifying(model);
     } else if (task == "--start") {
         for (const char* folder : {"XDG_CONFIG_HOME", "XDG_STATE_HOME"})
             qputenv(folder, words.at(2));
@@ -270,6 +281,7 @@ int main(int argc, char** argv) try {
         inOwnProcess("--interaction", words);
         inOwnProcess("--running", words);
         inOwnProcess("--debugging", words);
+        inOwnProcess("--simplifying", words);
         inOwnProcess("--verifying", {});
         inOwnProcess("--growth", {});
     }
