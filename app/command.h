@@ -67,6 +67,7 @@ Command selectCommand();
 Command costCommand();
 Command editCommand();
 Command joinCommand();
+Command splitCommand();
 Command renderCommand();
 Command runCommand();
 Command diffCommand();

@@ -2,6 +2,7 @@
 
 #include "app/sizes.h"
 #include "core/base/numbers.h"
+#include "core/runtime/sample_set.h"
 #include "ui/debug/images.h"
 
 #include <nlohmann/json.hpp>
@@ -28,6 +29,15 @@ std::optional<std::uint64_t> seedOf(const Invocation& given) {
     if (given.has("--seed") && !seed)
         refuse("--seed must be a whole number of zero or more, not '{}'.", given.one("--seed"));
     return seed;
+}
+
+PictureOptions pictureOptionsFor(const Invocation& given) {
+    return {choiceOf<PictureOptions::Layout>(given, "--layout", layoutNames),
+            choiceOf<PictureOptions::Scaling>(given, "--normalize", scalingNames),
+            given.has("--bgr"),
+            choiceOf<PictureOptions::Fit>(given, "--fit", fitNames),
+            parseChannelNumbers(given.one("--mean"), "--mean"),
+            parseChannelNumbers(given.one("--std"), "--std")};
 }
 
 } // namespace
@@ -107,11 +117,7 @@ InputChoices inputChoicesFor(const Model& model, const Invocation& given) {
     const std::optional<std::uint64_t> seed = seedOf(given);
     const SampleInputs samples(model, {});
     InputChoices choices{.files = given.all("--inputs"),
-                         .picture = {choiceOf<PictureOptions::Layout>(given, "--layout", layoutNames),
-                                     choiceOf<PictureOptions::Scaling>(given, "--normalize", scalingNames),
-                                     given.has("--bgr"), choiceOf<PictureOptions::Fit>(given, "--fit", fitNames),
-                                     parseChannelNumbers(given.one("--mean"), "--mean"),
-                                     parseChannelNumbers(given.one("--std"), "--std")},
+                         .picture = pictureOptionsFor(given),
                          .sizes =
                              sizesFor(samples.openSizes() | std::views::keys | std::ranges::to<std::vector>(), given),
                          .seed = seed.value_or(0),
@@ -127,11 +133,27 @@ InputPlan inputPlanFor(const Model& model, const Invocation& given) {
     return readChoices(model, inputChoicesFor(model, given), qtImages());
 }
 
+void refuseIfBad(const Verification& verification) {
+    if (verification.isBad())
+        refuse("{}{}\nNothing was written. --no-verify writes it all the same.",
+               verification.fails ? "" : "The results should have stayed the same. ", verification.reason);
+}
+
+std::string describe(const Verification& verification) {
+    constexpr std::array headings{"Same results", "Different results", "Unverified"};
+    return text("{}: {}", headings.at(std::to_underlying(verification.status)), verification.reason);
+}
+
+Json jsonOf(const Verification& verification) {
+    return {{"status", nameOf(verification.status)}, {"reason", verification.reason}};
+}
+
 RunOptions runOptionsFor(const Invocation& given, RunOptions options) {
     constexpr double most = 1e9;
     options.optimize = given.has("--optimize");
     options.asDeclared = given.has("--as-declared");
     options.libraries = given.all("--custom-ops");
+    options.samples = std::make_shared<const SampleReading>(qtImages(), pictureOptionsFor(given));
     options.seed = seedOf(given).value_or(0);
     if (const std::optional<double> megabytes = numberOf(given, "--budget"))
         options.budget = static_cast<std::int64_t>(std::min(*megabytes, most) * 1e6);

@@ -2,6 +2,7 @@
 
 #include "app/command.h"
 #include "app/output.h"
+#include "core/edits/verification/verification.h"
 #include "core/graph/address.h"
 #include "core/runtime/comparison.h"
 #include "core/runtime/input_source.h"
@@ -29,6 +30,12 @@ RunOptions runOptionsFor(const Invocation& given, RunOptions options = {});
 std::optional<double> numberOf(const Invocation& given, const std::string& flag);
 /// NAME=TEXT, split at the first sign.
 std::pair<std::string, std::string> splitAssignment(const std::string& word, const std::string& flag);
+
+/// Refuses a result that fails or breaks a promise.
+void refuseIfBad(const Verification& verification);
+/// "Same results: …".
+std::string describe(const Verification& verification);
+Json jsonOf(const Verification& verification);
 
 /// Its `index`, `name` and `op`.
 Json jsonOf(const Model& model, Addresses& addresses, NodeId node);

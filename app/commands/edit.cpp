@@ -45,16 +45,15 @@ Step stepFrom(const Edit& edit, const std::map<std::string, std::vector<std::str
 Outcome performVerified(const VersionPtr& before, std::span<const Step> steps, const Invocation& given) {
     // Only images need Qt.
     std::optional<Offscreen> application;
-    if (given.has("--inputs") || given.has("--input"))
+    if (given.has("--inputs") || given.has("--input") ||
+        std::ranges::any_of(steps, [](const Step& step) { return step.arguments.contains("samples"); }))
         application.emplace(given.program, false);
     const RunWorker worker(runOptionsFor(given, {.timeLimit = usualVerificationLimit}));
     ActionOptions options{.runtime = &worker.runtime()};
     if (!given.has("--no-verify"))
         options.verification = {.inputs = std::bind_back(inputPlanFor, std::cref(given))};
     Outcome outcome = perform(before, {{std::from_range, steps}, true}, options);
-    if (const Verification& found = outcome.verification; found.isBad())
-        refuse("{}{}\nNothing was written. --no-verify writes it all the same.",
-               found.fails ? "" : "The results should have stayed the same. ", found.reason);
+    refuseIfBad(outcome.verification);
     return outcome;
 }
 
@@ -87,13 +86,12 @@ ExitStatus editAndSave(const Path& source, std::span<const Step> steps, const In
                    {"nodes_removed", changes.removed.size()},
                    {"nodes_added", changes.added.size()},
                    {"bytes_removed", changes.bytesRemoved},
-                   {"verification", {{"status", nameOf(verification.status)}, {"reason", verification.reason}}}});
+                   {"verification", jsonOf(verification)}});
         return Done;
     }
     for (const std::string& sentence : notes)
         printLine(sentence);
-    constexpr std::array headings{"Same results", "Different results", "Unverified"};
-    printLine(text("{}: {}", headings.at(std::to_underlying(verification.status)), verification.reason));
+    printLine(describe(verification));
     printLine(dryRun ? "Nothing was written." : text("Wrote {}.", given.one("--output")));
     return Done;
 }

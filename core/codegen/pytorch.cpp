@@ -1,6 +1,7 @@
 #include "core/base/error.h"
 #include "core/codegen/writer.h"
 #include "core/edits/catalogue.h"
+#include "core/edits/onnx/decompose/decompose.h"
 #include "core/formats/nni/nni.h"
 
 #include <algorithm>
@@ -87,6 +88,23 @@ Script exportOnnx(const Version& version, const ExportRequest& request, const st
     return shared.program.print();
 }
 
+/// Fused and quantised operators that PyTorch lacks are written out in standard ones first.
+VersionPtr withoutFusedOperators(const VersionPtr& version, const std::stop_token& stop) {
+    const Model& model = version->model;
+    std::vector<NodeId> fused = model.dialect->ability<HasOnnxOperators>() ? model.allNodes() : std::vector<NodeId>();
+    std::erase_if(fused, [&](NodeId id) {
+        const Operator& op = model.node(id).op;
+        const bool isFused = op.type.ends_with("Attention") || op.type == "FusedConv" || op.type == "FusedGemm" ||
+                             op.type == "MatMulNBits" || op.type == "RotaryEmbedding";
+        return !(op.domain == "com.microsoft" && isFused) && !op.type.starts_with("QLinear");
+    });
+    if (fused.empty())
+        return version;
+    Transaction draft(version, stop);
+    decomposeNodes(draft, fused);
+    return draft.basePointer();
+}
+
 } // namespace
 
 Script exportToPyTorch(const VersionPtr& version, const ExportRequest& request, const std::stop_token& stop) {
@@ -99,6 +117,9 @@ Script exportToPyTorch(const VersionPtr& version, const ExportRequest& request, 
     }
     if (part->model.graph(part->model.root).outputs.empty())
         refuse("The model cannot be written as PyTorch: it has no outputs.");
+    // A placement names the nodes as they are.
+    if (request.placement.empty())
+        part = withoutFusedOperators(part, stop);
     for (const std::string& device : request.placement | std::views::values)
         checkDevice(device);
     Script script = (part->model.dialect == &nni_format::dialect() ? exportNni : exportOnnx)(*part, request, stop);

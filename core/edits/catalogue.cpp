@@ -56,10 +56,11 @@ std::span<const Edit> catalogue() {
     static const std::vector<Edit> edits = [] {
         std::vector<Edit> all;
         for (const auto family :
-             {orderEdits,  backwardEdits,      simplifyEdits,       pruneEdits,   removeEdits,   replaceEdits,
-              regionEdits, wiringEdits,        pasteEdits,          rewriteEdits, batchEdits,    shapeEdits,
-              portEdits,   preprocessingEdits, postprocessingEdits, weightEdits,  channelEdits,  callEdits,
-              nameEdits,   extractEdits,       joinEdits,           opsetEdits,   trainingEdits, choiceEdits})
+             {orderEdits,        backwardEdits,       simplifyEdits,       pruneEdits,   removeEdits,  replaceEdits,
+              regionEdits,       wiringEdits,         pasteEdits,          rewriteEdits, batchEdits,   shapeEdits,
+              portEdits,         preprocessingEdits,  postprocessingEdits, weightEdits,  channelEdits, callEdits,
+              nameEdits,         extractEdits,        joinEdits,           targetEdits,  opsetEdits,   precisionEdits,
+              quantizationEdits, dequantizationEdits, trainingEdits,       choiceEdits})
             all.append_range(family());
         return all;
     }();
@@ -96,13 +97,19 @@ void applyToDraft(Transaction& transaction, const Step& step, const std::shared_
 Applied finishDraft(Transaction& transaction, const Version& before, const Runtime* runtime) {
     const VersionPtr after = transaction.commit();
     after->model.dialect->checkEdited(before.model, after->model);
-    return {runtime ? withRanksOfPorts(before, after, *runtime) : after, transaction.notes()};
+    return {runtime ? withRanksOfPorts(before, after, *runtime) : after, transaction.notes(),
+            transaction.repeatableStep};
 }
 
 Applied applyStep(const VersionPtr& version, const Step& step, const std::stop_token& stop, const Runtime* runtime) {
     Transaction transaction(version, stop, runtime);
     applyToDraft(transaction, step, std::make_shared<Addresses>(version->model));
     return finishDraft(transaction, *version, runtime);
+}
+
+void applyInside(Transaction& transaction, const Step& step) {
+    transaction.continueFrom(
+        applyStep(transaction.basePointer(), step, transaction.stop(), transaction.runtimeOrNull()).version);
 }
 
 std::vector<std::string*> pathsIn(Step& step) {

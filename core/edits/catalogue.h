@@ -18,6 +18,8 @@ struct Applied {
     VersionPtr version;
     /// What the edit has to say.
     std::vector<std::string> notes;
+    /// See Transaction::repeatableStep.
+    std::optional<Step> repeatableStep;
 };
 /// The same, with a runtime for an edit that runs the model. It may be null.
 Applied applyStep(const VersionPtr& version, const Step& step, const std::stop_token& stop, const Runtime* runtime);
@@ -25,6 +27,9 @@ Applied applyStep(const VersionPtr& version, const Step& step, const std::stop_t
 /// The two halves of that. `addresses` are of the draft's base.
 void applyToDraft(Transaction& transaction, const Step& step, const std::shared_ptr<Addresses>& addresses);
 Applied finishDraft(Transaction& transaction, const Version& before, const Runtime* runtime);
+
+/// For an edit that is made of others. The draft must be unchanged, and what the step has to say is dropped.
+void applyInside(Transaction& transaction, const Step& step);
 
 /// The paths among a step's arguments, to read or to change.
 std::vector<std::string*> pathsIn(Step& step);

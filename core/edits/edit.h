@@ -37,6 +37,7 @@ public:
     Arguments(const Step& step, const Model& model, std::shared_ptr<Addresses> addresses)
         : m_step(step), m_model(model), m_addresses(std::move(addresses)) {}
 
+    const Step& step() const { return m_step; }
     bool has(std::string_view name) const { return m_step.arguments.contains(name); }
 
     template <class T>
@@ -99,6 +100,9 @@ struct Edit {
     /// It looks only at the elements that its arguments name, and at those as the draft has them. Many such steps can
     /// share one draft.
     bool isLocal = false;
+
+    /// For an edit whose promise depends on its arguments. May be null.
+    Promise (*promiseOf)(const Step&) = nullptr;
 
     /// Refuses a name that it does not have.
     const Parameter& parameter(std::string_view name) const;

@@ -8,7 +8,7 @@
 
 namespace netwright {
 
-/// Bytes that are either in memory or still in a file.
+/// Bytes that are in memory, still in a file, or computed as they are read.
 class Blob {
 public:
     Blob() = default;
@@ -16,28 +16,36 @@ public:
     Blob(SourceFilePtr file, std::int64_t offset, std::int64_t size)
         : m_file(std::move(file)), m_offset(offset), m_size(size) {}
 
+    using Compute = std::function<std::string(std::int64_t start, std::int64_t length)>;
+    Blob(std::int64_t size, Compute compute)
+        : m_compute(std::make_shared<const Compute>(std::move(compute))), m_size(size) {}
+
     std::int64_t size() const { return m_size; }
+    bool isInMemory() const { return !m_file && !m_compute; }
     const SourceFilePtr& file() const { return m_file; }
     std::int64_t offset() const { return m_offset; }
 
-    std::string read() const { return m_file ? m_file->read(m_offset, m_size) : m_bytes; }
+    std::string read() const { return read(0, m_size); }
 
     std::string read(std::int64_t start, std::int64_t length) const {
+        if (m_compute)
+            return (*m_compute)(start, length);
         return m_file ? m_file->read(m_offset + start, length) : m_bytes.substr(start, length);
     }
 
     /// Hands the bytes over in blocks, so that memory use does not depend on their number.
     void stream(const std::function<void(std::string_view)>& take) const {
-        if (!m_file)
+        if (isInMemory())
             return take(m_bytes);
         constexpr std::int64_t blockSize = 1 << 20;
         for (std::int64_t done = 0; done < m_size; done += blockSize)
-            take(m_file->read(m_offset + done, std::min(blockSize, m_size - done)));
+            take(read(done, std::min(blockSize, m_size - done)));
     }
 
 private:
     std::string m_bytes;
     SourceFilePtr m_file;
+    std::shared_ptr<const Compute> m_compute;
     std::int64_t m_offset = 0;
     std::int64_t m_size = 0;
 };

@@ -41,7 +41,8 @@ void appendItem(std::string& key, GraphId graph) {
 }
 void appendItem(std::string& key, const TensorPtr& tensor) {
     // Only small tensors can stand for sizes, and they are never left on disk unless they are external.
-    const bool small = !tensor->data.file() && tensor->fault.empty() && !tensor->isSparse() && tensor->strings.empty();
+    const bool small =
+        tensor->data.isInMemory() && tensor->fault.empty() && !tensor->isSparse() && tensor->strings.empty();
     appendSignature(key, tensor->type());
     appendSignature(key, static_cast<std::int64_t>(tensor->encoding));
     appendSignature(key, small ? tensor->data.read() : text("{}", static_cast<const void*>(tensor.get())));

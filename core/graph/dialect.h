@@ -2,6 +2,7 @@
 
 #include "core/graph/fact.h"
 #include "core/graph/model.h"
+#include "core/graph/quantization.h"
 #include "core/graph/schema.h"
 
 #include <algorithm>
@@ -82,6 +83,8 @@ public:
     virtual std::optional<TableLookup> lookupBy(const Node&, int /*slot*/) const { return std::nullopt; }
     /// Whether an output is a by-product or a handle, and no result: a run does not yield it.
     virtual bool isScratch(const Node&, std::size_t /*slot*/) const { return false; }
+    /// Of a value that holds codes, or the real numbers that they are made from or into.
+    virtual std::optional<Quantization> quantizationOf(const Model&, ValueId) const { return std::nullopt; }
     virtual Operator identity() const = 0;
 
     /// Null for an operator that the format does not define in these opsets.

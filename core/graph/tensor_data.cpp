@@ -43,22 +43,22 @@ std::vector<Native> unpack(std::string_view bytes) {
 }
 
 /// The value of each code of a type of 8 bits or fewer that C++ does not have.
-double decodeSmall(std::string_view type, int bits, int code) {
+double decodeSmall(ElementType element, int code) {
+    using enum ElementTraits::Specials;
+    const auto& [name, bits, kind, exponentBits, specials] = elementTraitsOf(element);
     const int sign = 1 << (bits - 1);
-    if (type.contains("int"))
-        return type.starts_with('u') || code < sign ? code : code - 2 * sign;
-    if (type == "float8e8m0")
+    if (kind != ElementTraits::Kind::Real)
+        return kind == ElementTraits::Kind::Unsigned || code < sign ? code : code - 2 * sign;
+    if (exponentBits == bits)
         return code == 255 ? std::nan("") : std::ldexp(1.0, code - 127);
-    const int exponentBits = type[7] - '0';
     const int fractionBits = bits - 1 - exponentBits;
     const int magnitude = code & (sign - 1);
     const int exponent = magnitude >> fractionBits;
     const int fraction = magnitude & ((1 << fractionBits) - 1);
-    const bool noNegativeZero = type.ends_with("uz");
-    if ((noNegativeZero && code == sign) || (type == "float8e4m3fn" && magnitude == 127))
+    if ((specials == NegativeZeroIsNan && code == sign) || (specials == HighestIsNan && magnitude == sign - 1))
         return std::nan("");
-    const int bias = (1 << (exponentBits - 1)) - (noNegativeZero ? 0 : 1);
-    const double size = type == "float8e5m2" && exponent == 31
+    const int bias = (1 << (exponentBits - 1)) - (specials == NegativeZeroIsNan ? 0 : 1);
+    const double size = specials == AsIeee && exponent == (1 << exponentBits) - 1
                             ? (fraction == 0 ? HUGE_VAL : std::nan(""))
                             : std::ldexp(fraction + (exponent == 0 ? 0 : 1 << fractionBits),
                                          std::max(exponent, 1) - bias - fractionBits);
@@ -75,7 +75,7 @@ std::string packSmall(ElementType element, std::span<const double> numbers) {
     std::map<double, int> codes;
     int codeOfNan = -1;
     for (int code = 0; code < 1 << bits; ++code)
-        if (const double value = decodeSmall(nameOf(element), bits, code); std::isnan(value))
+        if (const double value = decodeSmall(element, code); std::isnan(value))
             codeOfNan = code;
         else
             codes.emplace(value, code);
@@ -140,11 +140,11 @@ TensorPtr densified(const Tensor& sparse) {
 } // namespace
 
 bool isFloating(ElementType element) {
-    return nameOf(element).contains("float");
+    return elementTraitsOf(element).kind == ElementTraits::Kind::Real;
 }
 
 bool isNumeric(ElementType element) {
-    return bitsOf(element) > 0 && element != ElementType::Complex64 && element != ElementType::Complex128;
+    return elementTraitsOf(element).kind != ElementTraits::Kind::Other;
 }
 
 std::vector<std::int64_t> unpackIntegers(std::string_view packedInt64) {
@@ -153,10 +153,7 @@ std::vector<std::int64_t> unpackIntegers(std::string_view packedInt64) {
 
 std::vector<double> unpackNumbers(ElementType element, std::string_view packed) {
     std::vector<double> numbers;
-    const auto widen = [&]<class Native>(Native) {
-        for (const Native number : unpack<Native>(packed))
-            numbers.push_back(static_cast<double>(number));
-    };
+    const auto widen = [&]<class Native>(Native) { numbers.assign_range(unpack<Native>(packed)); };
     if (element == ElementType::BFloat16) {
         for (const std::uint32_t bits : unpack<std::uint16_t>(packed))
             numbers.push_back(std::bit_cast<float>(bits << 16));
@@ -164,7 +161,7 @@ std::vector<double> unpackNumbers(ElementType element, std::string_view packed) 
         const int bits = bitsOf(element);
         std::vector<double> table;
         for (int code = 0; code < 1 << bits; ++code)
-            table.push_back(decodeSmall(nameOf(element), bits, code));
+            table.push_back(decodeSmall(element, code));
         for (const unsigned char byte : packed)
             for (int shift = 0; shift < 8; shift += bits)
                 numbers.push_back(table[(byte >> shift) & ((1 << bits) - 1)]);
@@ -248,6 +245,27 @@ TensorPtr takeAlong(const TensorPtr& tensor, std::size_t axis, std::span<const s
             bytes.append(source, block + position * run, run);
     sizes[axis] = std::ssize(kept);
     return share({tensor->element, std::move(sizes), Blob(std::move(bytes))});
+}
+
+TensorPtr derivedFrom(const TensorPtr& source, ElementType element, const Derivation& derive) {
+    constexpr std::int64_t mostKeptInMemory = 1 << 18;
+    const TensorPtr plain = plainForm(source);
+    const auto compute = [plain, element, derive](std::int64_t start, std::int64_t length) {
+        constexpr std::int64_t block = 1 << 16;
+        const std::int64_t bits = bitsOf(element);
+        const std::int64_t first = start * 8 / bits;
+        const std::int64_t end = std::min(((start + length) * 8 + bits - 1) / bits, plain->elementCount());
+        std::string bytes;
+        for (std::int64_t done = first; done < end; done += block) {
+            std::vector<double> numbers = readNumbers(*plain, done, std::min(block, end - done));
+            derive(done, numbers);
+            bytes += packNumbers(element, numbers);
+        }
+        bytes.erase(0, start - first * bits / 8).resize(length);
+        return bytes;
+    };
+    const std::int64_t size = packedBytes(element, plain->elementCount());
+    return share({element, plain->sizes, size <= mostKeptInMemory ? Blob(compute(0, size)) : Blob(size, compute)});
 }
 
 TensorPtr converted(const TensorPtr& tensor, ElementType to) {

@@ -24,6 +24,10 @@ TensorPtr plainForm(const TensorPtr& tensor);
 TensorPtr bareFormOf(const TensorPtr& tensor);
 /// Only the given positions along one axis.
 TensorPtr takeAlong(const TensorPtr& tensor, std::size_t axis, std::span<const std::int64_t> kept);
+/// Changes a run of elements in place, given the position of the first.
+using Derivation = std::function<void(std::int64_t first, std::span<double> numbers)>;
+/// A tensor of the same shape. A large one is computed from its source whenever it is read, and takes no memory.
+TensorPtr derivedFrom(const TensorPtr& source, ElementType element, const Derivation& derive);
 /// Refuses what NumPy's "same_kind" does not allow, such as floats to integers, and numbers that do not fit.
 TensorPtr converted(const TensorPtr& tensor, ElementType to);
 

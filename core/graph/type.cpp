@@ -9,39 +9,37 @@
 namespace netwright {
 namespace {
 
-struct ElementFacts {
-    std::string_view name;
-    int bits;
-};
+using enum ElementTraits::Kind;
+using Specials = ElementTraits::Specials;
 
-constexpr auto elements = std::to_array<ElementFacts>({
-    {"?", 0},
-    {"float32", 32},
-    {"uint8", 8},
-    {"int8", 8},
-    {"uint16", 16},
-    {"int16", 16},
-    {"int32", 32},
-    {"int64", 64},
-    {"string", 0},
-    {"bool", 8},
-    {"float16", 16},
-    {"float64", 64},
-    {"uint32", 32},
-    {"uint64", 64},
+constexpr auto elements = std::to_array<ElementTraits>({
+    {"?"},
+    {"float32", 32, Real},
+    {"uint8", 8, Unsigned},
+    {"int8", 8, Signed},
+    {"uint16", 16, Unsigned},
+    {"int16", 16, Signed},
+    {"int32", 32, Signed},
+    {"int64", 64, Signed},
+    {"string"},
+    {"bool", 8, Unsigned},
+    {"float16", 16, Real},
+    {"float64", 64, Real},
+    {"uint32", 32, Unsigned},
+    {"uint64", 64, Unsigned},
     {"complex64", 64},
     {"complex128", 128},
-    {"bfloat16", 16},
-    {"float8e4m3fn", 8},
-    {"float8e4m3fnuz", 8},
-    {"float8e5m2", 8},
-    {"float8e5m2fnuz", 8},
-    {"uint4", 4},
-    {"int4", 4},
-    {"float4e2m1", 4},
-    {"float8e8m0", 8},
-    {"uint2", 2},
-    {"int2", 2},
+    {"bfloat16", 16, Real},
+    {"float8e4m3fn", 8, Real, 4, Specials::HighestIsNan},
+    {"float8e4m3fnuz", 8, Real, 4, Specials::NegativeZeroIsNan},
+    {"float8e5m2", 8, Real, 5, Specials::AsIeee},
+    {"float8e5m2fnuz", 8, Real, 5, Specials::NegativeZeroIsNan},
+    {"uint4", 4, Unsigned},
+    {"int4", 4, Signed},
+    {"float4e2m1", 4, Real, 2},
+    {"float8e8m0", 8, Real, 8, Specials::HighestIsNan},
+    {"uint2", 2, Unsigned},
+    {"int2", 2, Signed},
 });
 
 /// "2*past + seq" reads as "(2·past+seq)" between the other sizes.
@@ -58,25 +56,29 @@ std::string forReading(const std::string& name) {
     return isSum ? "(" + compact + ")" : compact;
 }
 
-const ElementFacts* factsOf(ElementType element) {
+const ElementTraits* factsOf(ElementType element) {
     const auto index = static_cast<std::size_t>(element);
     return index < elements.size() ? &elements[index] : nullptr;
 }
 
 } // namespace
 
+const ElementTraits& elementTraitsOf(ElementType element) {
+    return factsOf(element) ? *factsOf(element) : elements.front();
+}
+
 std::string nameOf(ElementType element) {
-    const ElementFacts* facts = factsOf(element);
+    const ElementTraits* facts = factsOf(element);
     return facts ? std::string(facts->name) : text("type {}", static_cast<int>(element));
 }
 
 std::optional<ElementType> elementTypeNamed(std::string_view name) {
-    const auto* found = std::ranges::find(elements.begin() + 1, elements.end(), name, &ElementFacts::name);
+    const auto* found = std::ranges::find(elements.begin() + 1, elements.end(), name, &ElementTraits::name);
     return found == elements.end() ? std::nullopt : std::optional(static_cast<ElementType>(found - elements.begin()));
 }
 
 int bitsOf(ElementType element) {
-    const ElementFacts* facts = factsOf(element);
+    const ElementTraits* facts = factsOf(element);
     return facts ? facts->bits : 0;
 }
 

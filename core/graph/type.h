@@ -27,7 +27,29 @@ enum class ElementType : std::int32_t {
     Complex64,
     Complex128,
     BFloat16,
+    Float8E4M3,
+    Float8E4M3Uz,
+    Float8E5M2,
+    Float8E5M2Uz,
+    UInt4,
+    Int4,
 };
+
+/// What the bits of an element stand for.
+struct ElementTraits {
+    enum class Kind { Other, Unsigned, Signed, Real };
+    /// The codes of a small float that are no numbers.
+    enum class Specials { None, AsIeee, HighestIsNan, NegativeZeroIsNan };
+
+    std::string_view name;
+    int bits = 0;
+    Kind kind = Kind::Other;
+    /// These two are for floats of 8 bits or fewer.
+    int exponentBits = 0;
+    Specials specials = Specials::None;
+};
+
+const ElementTraits& elementTraitsOf(ElementType element);
 
 std::string nameOf(ElementType element);
 std::optional<ElementType> elementTypeNamed(std::string_view name);

@@ -29,7 +29,7 @@ void carryOut(const Step& step, const Action& action, const ActionOptions& optio
     const auto take = [&](const Step& one) {
         Applied applied = applyStep(outcome.version, one, options.stop, options.runtime);
         outcome.version = std::move(applied.version);
-        outcome.steps.push_back(one);
+        outcome.steps.push_back(applied.repeatableStep.value_or(one));
         if (options.afterStep)
             options.afterStep(one, outcome.version);
         return std::move(applied.notes);

@@ -37,6 +37,8 @@ public:
 
 constexpr std::int64_t usualRunBudget = 1'000'000'000;
 
+struct SampleReading;
+
 /// Where and how models are run.
 struct Runtime {
     /// Hands a message to the worker and returns its answer. Throws a RunFailure if the worker is lost.
@@ -54,6 +56,8 @@ struct Runtime {
     std::vector<std::string> libraries;
     /// The same runs are about to be made again, on other inputs.
     bool repeats = false;
+    /// For an edit that is given samples. Without it, they cannot be pictures.
+    std::shared_ptr<const SampleReading> samples;
 };
 
 /// The nodes of the main graph that `outputs` need besides what is fed or, with no outputs, all. They are in the valid

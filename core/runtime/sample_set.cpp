@@ -17,6 +17,8 @@ bool isSample(const Path& path, const ImageDecoder& images) {
 
 SampleSet::SampleSet(const Model& model, const Path& path, InputChoices choices, const ImageDecoder& images)
     : m_model(model), m_choices(std::move(choices)), m_images(images) {
+    if (!std::filesystem::exists(path))
+        refuse("The samples '{}' do not exist.", path.string());
     if (std::filesystem::is_directory(path)) {
         for (const auto& entry : std::filesystem::directory_iterator(path))
             if (isSample(entry.path(), images))

@@ -4,6 +4,12 @@
 
 namespace netwright {
 
+/// What it takes to make inputs of samples, beyond their files.
+struct SampleReading {
+    ImageDecoder images{[](const Path&) { return false; }};
+    PictureOptions picture;
+};
+
 /// The user's inputs for many runs: a folder with an array file or a picture for each, or one .npz file whose first
 /// axis counts them. A folder's files are read when they are asked for.
 class SampleSet {

@@ -82,7 +82,8 @@ std::vector<NodeId> Importer::copyContents(GraphId from, GraphId into, const std
         const ValueId copy = valueFor(weight, into);
         if (m_model.value(copy).isDefined())
             continue;
-        if (!m_model.graph(into).function) {
+        if (!m_model.graph(into).function &&
+            (into == m_model.root || !m_model.graph(into).owner || !listsWeightsAsInputs(m_model))) {
             m_model.addWeight(copy, m_source.value(weight).weight);
             continue;
         }

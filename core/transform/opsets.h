@@ -13,6 +13,7 @@ void harmonize(Transaction& transaction, std::vector<VersionPtr>& others, std::s
 
 /// Converts the nodes that are older than these opsets, in functions too.
 void raiseOpsets(Transaction& transaction, const Opsets& opsets);
+void raiseFormatVersion(Transaction& transaction, std::int64_t to);
 /// Lets a graph use these opsets, if it lies in a function, which imports its own.
 void importOpsets(Model& model, GraphId graph, const Opsets& opsets);
 void dropImportIfUnused(Model& model, const std::string& domain);

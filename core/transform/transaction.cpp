@@ -182,8 +182,15 @@ void Transaction::settle() {
 }
 
 void Transaction::advance() {
-    m_base = commit();
+    continueFrom(commit());
+}
+
+void Transaction::continueFrom(VersionPtr version) {
+    m_base = std::move(version);
     m_model = m_base->model;
+    m_placements.clear();
+    m_valueNames = {};
+    m_nodeNames = {};
 }
 
 VersionPtr Transaction::commit() {

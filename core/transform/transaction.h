@@ -3,6 +3,7 @@
 #include "core/analysis/version.h"
 #include "core/graph/address.h"
 #include "core/graph/names.h"
+#include "core/transform/step.h"
 #include <set>
 
 namespace netwright {
@@ -17,9 +18,11 @@ public:
     Model& model() { return m_model; }
     /// The version that the draft started from, or was last settled as.
     const Version& base() const { return *m_base; }
+    const VersionPtr& basePointer() const { return m_base; }
     const std::stop_token& stop() const { return m_stop; }
     /// For an edit that runs the model. Refuses if the caller gave none.
     const Runtime& runtime() const;
+    const Runtime* runtimeOrNull() const { return m_runtime; }
 
     /// Names that nothing in the model has.
     std::string freshValueName(const std::string& wanted);
@@ -41,6 +44,10 @@ public:
 
     /// Makes the draft the base as commit() would, for an edit that needs to see what it has done so far.
     void advance();
+    /// Drops the draft, and goes on from a later version of the base.
+    void continueFrom(VersionPtr version);
+    /// A step that gives the same result without running anything, for the history to keep in place of the one given.
+    std::optional<Step> repeatableStep;
     /// Tells the user something that the changes alone would not.
     void note(std::string sentence) { m_notes.push_back(std::move(sentence)); }
     const std::vector<std::string>& notes() const { return m_notes; }

@@ -13,6 +13,7 @@ RunWorker::RunWorker(const RunOptions& options, const std::stop_token& stop, std
                 std::move(progress),
                 options.seed,
                 options.asDeclared} {
+    m_runtime.samples = options.samples;
     for (const std::string& library : options.libraries) {
         if (!std::filesystem::is_regular_file(library))
             refuse("There is no library of custom operators at '{}'.", library);

@@ -17,6 +17,7 @@ struct RunOptions {
     std::chrono::milliseconds timeLimit = std::chrono::minutes(10);
     Path program = os::programFolder() / "netwright-run";
     std::vector<std::string> arguments;
+    std::shared_ptr<const SampleReading> samples;
 };
 
 /// The process that ONNX Runtime runs in, for one job. Calls block, and must come from the thread that made it.

@@ -151,6 +151,36 @@ TensorStatistics statisticsOf(const Tensor& tensor, std::int64_t most, const std
     return found;
 }
 
+std::vector<Property> describe(const Quantization& quantization) try {
+    const auto spread = [](const TensorPtr& tensor) {
+        const TensorStatistics found = statisticsOf(*plainForm(tensor), INT64_MAX);
+        return humanNumber(found.lowest) + (found.lowest == found.highest ? "" : " to " + humanNumber(found.highest));
+    };
+    const std::string granularity =
+        quantization.isPerTensor() ? ""
+        : quantization.blockSize > 0
+            ? text(", in blocks of {} along axis {}", quantization.blockSize, quantization.axis)
+            : text(", by channel along axis {}", quantization.axis);
+    std::vector<Property> facts{{"codes", nameOf(quantization.codes) + granularity},
+                                {"scale", spread(quantization.scales)},
+                                {"zero point", quantization.zeroPoints ? spread(quantization.zeroPoints) : "0"}};
+    if (const auto [lowest, highest] = quantization.range();
+        !isFloating(quantization.codes) && bitsOf(quantization.codes) <= 16)
+        facts.push_back({"range", humanNumber(lowest) + " to " + humanNumber(highest)});
+    return facts;
+} catch (const Refusal& refusal) {
+    return {{"scale", refusal.what()}};
+}
+
+std::optional<std::pair<double, double>> clippedRangeOf(const Model& model, ValueId value, ElementType element) try {
+    const std::optional<Quantization> found = model.dialect->quantizationOf(model, value);
+    if (!found || isFloating(found->codes) || bitsOf(found->codes) > 16)
+        return std::nullopt;
+    return isFloating(element) ? found->range() : rangeOfCodes(element);
+} catch (const Refusal&) {
+    return std::nullopt;
+}
+
 TensorPtr sliced(const TensorPtr& tensor, std::string_view indices) {
     const std::vector<std::string> parts = split(replaced(replaced(std::string(indices), "[", ""), "]", ""), ',');
     if (parts.size() > tensor->sizes.size())

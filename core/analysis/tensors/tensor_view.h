@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/graph/tensor.h"
+#include "core/graph/dialect.h"
 
 #include <stop_token>
 
@@ -56,6 +56,11 @@ struct TensorStatistics {
 
 /// Of a tensor with more than `most` elements, it reads that many, in runs spread over all of it.
 TensorStatistics statisticsOf(const Tensor& tensor, std::int64_t most, const std::stop_token& stop = {});
+
+/// Its type, scale, zero point and range, as far as they can be read.
+std::vector<Property> describe(const Quantization& quantization);
+/// The numbers outside which a tensor of this type is clipped, in its own terms: codes, or real numbers.
+std::optional<std::pair<double, double>> clippedRangeOf(const Model& model, ValueId value, ElementType element);
 
 /// The part that NumPy's indexing would take, such as "0, :, 2:8". Axes that get one number keep a size of 1.
 TensorPtr sliced(const TensorPtr& tensor, std::string_view indices);

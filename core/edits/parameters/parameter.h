@@ -28,6 +28,10 @@ enum class ParameterType {
     NodeSpecs,
     File,
     Files,
+    /// A folder of samples, or one file that holds them all.
+    Samples,
+    /// The file of a target.
+    Target,
     Pairs,
     Real,
     Integers,

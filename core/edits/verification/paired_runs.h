@@ -32,6 +32,7 @@ public:
     std::int64_t bytesFor(std::size_t runs) const;
     /// For when the values that the shared part hands over do not fit.
     void shareNothing();
+    bool sharesNodes() const { return m_shares; }
 
     std::vector<TrialRun> run(std::vector<Trial> trials, Coverage& coverage) const;
     /// The same, steered into branches that have not run. Nothing if there is none to steer to.

@@ -25,8 +25,10 @@ constexpr double shareOfQuantisation = 0.05;
 
 Promise promiseOf(std::span<const Step> steps) {
     Promise weakest = steps.empty() ? Promise::OtherResults : Promise::SameResults;
-    for (const Step& step : steps)
-        weakest = std::max(weakest, editNamed(step.edit).promise);
+    for (const Step& step : steps) {
+        const Edit& edit = editNamed(step.edit);
+        weakest = std::max(weakest, edit.promiseOf ? edit.promiseOf(step) : edit.promise);
+    }
     return weakest;
 }
 
@@ -132,6 +134,12 @@ private:
         m_invented = markDownstream(m_result->model, trials.inventedInputs());
         Coverage coverage(m_source->model, m_result->model, m_reach);
         std::vector<TrialRun> done = runs.run(trials.first(*isCheap), coverage);
+        // The runtime may refuse a part for want of sizes that it can work out in the whole.
+        if (const std::optional<RunFailure>& failure = done.front().resultFailure;
+            failure && !failure->hasLoaded && runs.sharesNodes()) {
+            runs.shareNothing();
+            done = runs.run(trials.first(*isCheap), coverage);
+        }
         const auto ranAtOtherSizes = [&](const TrialRun& run) {
             return !run.sourceFailure && !run.trial.isGiven && run.trial.sizes != trials.usualSizes();
         };

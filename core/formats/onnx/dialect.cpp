@@ -7,6 +7,7 @@
 
 #include "core/formats/onnx/rules/rules.h"
 #include "core/formats/onnx/training_info.h"
+#include "core/graph/onnx/quantizers.h"
 #include <algorithm>
 #include <array>
 #include <map>
@@ -109,7 +110,7 @@ public:
         if (entry != entries.end()) {
             value.empty() ? void(entries.erase(entry)) : entry->set_value(value);
         } else if (name == "IR version") {
-            refuse("The IR version follows from the opsets. Convert the opset to raise it.");
+            refuse("The IR version has an edit of its own, Set IR Version.");
         } else if (name == "model version") {
             if (!value.empty() && !parseInteger(value))
                 refuse("The model version must be a whole number, not '{}'.", value);
@@ -175,6 +176,10 @@ public:
         if (node.op.type.ends_with("EmbedLayerNormalization") && (slot == 0 || slot == 1))
             return TableLookup{slot == 0 ? 2UZ : 4UZ};
         return std::nullopt;
+    }
+
+    std::optional<Quantization> quantizationOf(const Model& model, ValueId value) const override {
+        return quantizationAround(model, value);
     }
 
     Operator identity() const override { return {"Identity"}; }

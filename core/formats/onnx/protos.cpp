@@ -227,7 +227,7 @@ void NestedEncoder::encodeAttribute(const Attribute& attribute, AttributeProto& 
 void OutlineEncoder::encodeData(const Tensor& tensor, onnx::TensorProto& proto) {
     proto.clear_external_data();
     proto.clear_data_location();
-    if (tensor.fault.empty() && tensor.strings.empty() && !tensor.data.file())
+    if (tensor.fault.empty() && tensor.strings.empty() && tensor.data.isInMemory())
         proto.set_raw_data(tensor.packed());
 }
 

@@ -59,7 +59,9 @@ void WeightsFile::write(const Sink& sink) const {
     for (const auto& [tensor, length, offset] : m_blocks) {
         sink(std::string(static_cast<std::size_t>(*offset - written), '\0'));
         const Blob data = liesPackedInFile(*tensor) ? Blob(tensor->data.file(), tensor->data.offset(), length)
-                                                    : Blob(tensor->packed());
+                          : tensor->encoding == Tensor::Encoding::Packed && tensor->fault.empty()
+                              ? tensor->data
+                              : Blob(tensor->packed());
         if (data.size() != length)
             refuse("A weight of shape {} has the wrong amount of data.", describe(*tensor->type().shape));
         data.stream(sink);
