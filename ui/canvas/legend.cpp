@@ -140,7 +140,8 @@ QWidget* marksPage() {
               {.removed = {sampleNode}});
     page->add(node, "Only in the second of two compared models.", {.added = {sampleNode}});
     page->add(node, "Different in two compared models.", {.changed = {sampleNode}});
-    page->add(node, "It has a problem, failed to run, or made the first NaN or Inf.", {.faulty = {sampleNode}});
+    page->add(node, "It has a problem, does not fit the target, failed to run, or made the first NaN or Inf.",
+              {.faulty = {sampleNode}});
     page->add(node, "A breakpoint.", {.breakpoints = {sampleNode}});
     page->add(node, "Its step in the order that is shown.", {.steps = {{sampleNode, 12}}});
     page->add(node, "Coloured by a figure: from grey for none, through amber, to red for the highest.",

@@ -56,8 +56,12 @@ Overlay overlayOf(const Document& document) {
                 if (const Summary* summary = debugger.chosen().summaryOf(output); summary && summary->nonFinite() > 0)
                     marks.damaged.insert(output);
     }
-    marks.userMarks = document.marks().all();
-    marks.shading = shadingOf(document);
+    if (const TargetKeeper::Fit* fit = document.target().fit())
+        for (const auto& [node, reason] : fit->unsupported)
+            markAround(node, marks.faulty);
+    const ViewState::PreviewColours& colours = document.viewState().previewColours();
+    marks.userMarks = colours.marks ? colours.marks : document.marks().all();
+    marks.shading = colours.sqnrs.empty() ? shadingOf(document) : shadingBySqnr(colours.sqnrs);
     marks.moment = document.orderState().moment();
     return marks;
 }

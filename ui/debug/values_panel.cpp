@@ -198,6 +198,9 @@ void ValuesPanel::chart() {
     TensorPtr tensor = shownTensor();
     if (tensor && (!isNumeric(tensor->element) || tensor->elementCount() < 2))
         tensor = nullptr;
+    if (tensor)
+        m_histogram->setClippedRange(
+            clippedRangeOf(m_fetched.first->version->model, m_fetched.second, tensor->element));
     m_chartJob.cancel();
     m_histogram->setVisible(tensor != nullptr);
     m_maps->setVisible(tensor != nullptr);

@@ -123,17 +123,12 @@ public:
                                                          : "Type a name, or click an edge");
             offerValueNames(m_control, document);
         }
-        if (parameter.type == ParameterType::File || parameter.type == ParameterType::Array) {
-            auto* browse = new QPushButton("Browse…");
-            browse->setAutoDefault(false);
-            layout()->addWidget(browse);
-            connect(browse, &QPushButton::clicked, this, [this] {
-                if (m_parameter.type == ParameterType::Array)
-                    return chooseFile(this, "Choose an Array", "NumPy arrays (*.npy)",
-                                      [this](const QString& path) { m_control->setText(path); });
-                chooseModels(this, "Choose a Model",
-                             [this](const QStringList& paths) { m_control->setText(paths.front()); });
-            });
+        if (kindOf(parameter).refersTo == ParameterKind::Refers::Files &&
+            kindOf(parameter).words == ParameterKind::Words::One) {
+            auto* button = new QPushButton("Browse…");
+            button->setAutoDefault(false);
+            layout()->addWidget(button);
+            connect(button, &QPushButton::clicked, this, [this] { browse(); });
         }
     }
 
@@ -151,6 +146,18 @@ public:
     }
 
 private:
+    void browse() {
+        const auto take = [this](const QString& path) { m_control->setText(path); };
+        if (m_parameter.type == ParameterType::Array)
+            chooseFile(this, "Choose an Array", "NumPy arrays (*.npy)", take);
+        else if (m_parameter.type == ParameterType::Samples)
+            chooseFolder(this, "Choose a Folder of Samples", take);
+        else if (m_parameter.type == ParameterType::Target)
+            chooseTargetFile(this, take);
+        else
+            chooseModels(this, "Choose a Model", [take](const QStringList& paths) { take(paths.front()); });
+    }
+
     bool isList() const { return m_parameter.type == ParameterType::Values; }
     bool takesValues() const {
         return isList() || m_parameter.type == ParameterType::Value || m_parameter.type == ParameterType::Input;
@@ -224,6 +231,10 @@ private:
 };
 
 } // namespace
+
+void chooseTargetFile(QWidget* parent, const std::function<void(const QString&)>& chosen) {
+    chooseFile(parent, "Choose a Target", "Targets (*.json *.txt *.csv);;All files (*)", chosen);
+}
 
 void offerValueNames(QLineEdit* line, const Document& document) {
     QStringList names;

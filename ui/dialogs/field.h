@@ -31,6 +31,8 @@ Q_SIGNALS:
 /// A field for any type of parameter but an operator and its attributes, which share one.
 Field* makeField(const Parameter& parameter, const std::optional<Argument>& start, Document& document);
 
+void chooseTargetFile(QWidget* parent, const std::function<void(const QString&)>& chosen);
+
 /// Makes a line complete the names of the values that can be read in the graph on show.
 void offerValueNames(QLineEdit* line, const Document& document);
 

@@ -33,8 +33,10 @@ FormDialog::FormDialog(Document& document, const Edit& edit, const Entry& entry,
     if (document.orderState().ordering() && std::ranges::contains(entry.fields, "by"))
         start.arguments["by"] = std::string(orderNames()[static_cast<int>(document.orderState().ordering()->by)].id);
 
-    auto* form = new QFormLayout;
-    body().addLayout(form);
+    if (!document.target().path().isEmpty() && std::ranges::contains(entry.fields, "target"))
+        start.arguments.try_emplace("target", document.target().path().toStdString());
+
+    body().addLayout(m_form);
     Field* firstToFill = nullptr;
     for (const std::string& name : entry.fields) {
         const Parameter& parameter = edit.parameter(name);
@@ -49,9 +51,9 @@ FormDialog::FormDialog(Document& document, const Edit& edit, const Entry& entry,
             field = makeField(parameter, given == start.arguments.end() ? std::nullopt : std::optional(given->second),
                               document);
         if (field->isWide())
-            form->addRow(field);
+            m_form->addRow(field);
         else
-            form->addRow(parameter.type == ParameterType::Flag ? "" : toQt(parameter.label), field);
+            m_form->addRow(parameter.type == ParameterType::Flag ? "" : toQt(parameter.label), field);
         connect(field, &Field::changed, this, &FormDialog::previewSoon);
         connect(field, &Field::changed, this, &FormDialog::edited);
         m_fields.emplace_back(&parameter, field);
@@ -68,6 +70,8 @@ FormDialog::FormDialog(Document& document, const Edit& edit, const Entry& entry,
 Step FormDialog::step() const {
     Step filled{m_edit.id};
     for (const auto& [parameter, field] : m_fields) {
+        if (!m_form->isRowVisible(field))
+            continue;
         // A parameter may be optional because another can take its place, but a form shows only one of the two.
         if (auto argument = field->argument())
             filled.arguments.emplace(parameter->name, std::move(*argument));
@@ -92,6 +96,11 @@ void FormDialog::takeNotes(std::vector<std::string>& notes) {
 
 std::optional<Argument> FormDialog::argumentOf(std::string_view name) const {
     return std::ranges::find(m_fields, name, [](const auto& entry) { return entry.first->name; })->second->argument();
+}
+
+void FormDialog::setFieldVisible(std::string_view name, bool isVisible) {
+    m_form->setRowVisible(
+        std::ranges::find(m_fields, name, [](const auto& entry) { return entry.first->name; })->second, isVisible);
 }
 
 void FormDialog::pickSelection() {

@@ -3,6 +3,8 @@
 #include "ui/dialogs/field.h"
 #include "ui/dialogs/step_dialog.h"
 
+#include <QFormLayout>
+
 namespace netwright {
 
 class OperatorField;
@@ -22,11 +24,14 @@ protected:
     Step step() const override;
     void takeNotes(std::vector<std::string>& notes) override;
     std::optional<Argument> argumentOf(std::string_view name) const;
+    /// A hidden field gives no argument.
+    void setFieldVisible(std::string_view name, bool isVisible);
 
 private:
     void pickSelection();
 
     const Edit& m_edit;
+    QFormLayout* m_form = new QFormLayout;
     /// The graph being looked at, for an edit that takes one.
     std::string m_graph;
     std::vector<std::pair<const Parameter*, Field*>> m_fields;

@@ -6,6 +6,7 @@
 #include "core/workers/run_worker.h"
 #include "ui/text.h"
 #include "ui/widgets/basics.h"
+#include "ui/widgets/busy_bar.h"
 
 #include <QDialogButtonBox>
 
@@ -24,6 +25,10 @@ StepDialog::StepDialog(Document& document, const Edit& edit, const Entry& entry,
     auto* lines = new QVBoxLayout(result);
     lines->addWidget(m_outcome);
     lines->addWidget(m_problems);
+    auto* busy = new BusyBar(m_job, "Working…");
+    lines->addWidget(busy);
+    connect(busy, &BusyBar::cancelled, this,
+            [this] { showRefusal("Stopped. Change anything to start again.", "muted"); });
     lines->addStretch();
 
     m_outcome->setObjectName("outcome");
@@ -82,9 +87,9 @@ void StepDialog::preview() {
     m_job.start(
         [before = m_document->version(),
          action = Action{.steps = {tried}, .convertsOpset = true, .inAllAlike = m_inAllAlike->isChecked()},
-         sizes = m_document->viewState().viewOptions().sizes,
+         sizes = m_document->viewState().viewOptions().sizes, options = m_document->optionsForEdits(), job = &m_job,
          title = windowTitle().toStdString()](const std::stop_token& stop) {
-            const RunWorker worker({}, stop);
+            const RunWorker worker(options, stop, Job::reporter(job, stop));
             const Outcome outcome = perform(before, action, {stop, &worker.runtime()});
             const std::optional<Alike> alike = alikeFor(*before, action.steps.front());
             const std::string times = alike && action.inAllAlike ? text(" ×{}", alike->count) : "";
@@ -118,6 +123,7 @@ void StepDialog::showTrial(Trial trial) {
     m_confirm->setEnabled(true);
     m_document->viewState().setPreview(trial.changes);
     m_ready = trial.entry;
+    takePreview(trial.entry);
     makeRoom();
     if (std::exchange(m_confirmWhenReady, false) && problems.empty() && !converts)
         accept();
@@ -160,6 +166,7 @@ void StepDialog::done(int result) {
     if (m_document) {
         m_document->disconnectFrom(this);
         m_document->viewState().setPreview({});
+        m_document->viewState().setPreviewColours({});
     }
     QDialog::done(result);
 }

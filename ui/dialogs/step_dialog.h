@@ -37,6 +37,9 @@ protected:
     /// Takes those of a preview's sentences that the form shows itself.
     virtual void takeNotes(std::vector<std::string>&) {}
 
+    /// Learns what confirming would adopt.
+    virtual void takePreview(const History::Entry&) {}
+
     Document& document() const { return *m_document; }
     bool hasDocument() const { return !m_document.isNull(); }
     void setVerb(const QString& verb);

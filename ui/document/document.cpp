@@ -3,7 +3,9 @@
 #include "core/edits/catalogue.h"
 #include "core/formats/saving.h"
 #include "core/recipes/action.h"
+#include "core/runtime/sample_set.h"
 #include "ui/debug/debugger.h"
+#include "ui/debug/images.h"
 #include "ui/document/verifier.h"
 #include "ui/document/writing.h"
 #include "ui/text.h"
@@ -76,12 +78,19 @@ void Document::adoptVersion() {
     m_viewState.dropWhatIsGone();
     m_debugger->followVersion();
     m_viewState.refresh();
+    m_target.followVersion();
     Q_EMIT versionChanged();
     Q_EMIT fileChanged();
 }
 
 void Document::apply(const Step& step, const std::function<void()>& then) {
     attempt(step, false, then);
+}
+
+RunOptions Document::optionsForEdits() const {
+    return {.budget = m_debugger->options().budget,
+            .libraries = m_debugger->options().libraries,
+            .samples = std::make_shared<const SampleReading>(qtImages(), m_debugger->inputs().picture)};
 }
 
 void Document::applyOrAsk(const Step& step) {
@@ -118,8 +127,8 @@ void Document::attempt(const Step& step, bool mayAsk, const std::function<void()
 }
 
 std::vector<QObject*> Document::parts() {
-    return {this,          &m_messenger,   &m_handWork, &m_marks,   &m_viewState,
-            &m_orderState, &m_costCounter, &m_tally,    m_debugger, m_verifier};
+    return {this,           &m_messenger, &m_handWork, &m_marks,   &m_viewState, &m_orderState,
+            &m_costCounter, &m_tally,     &m_target,   m_debugger, m_verifier};
 }
 
 void Document::disconnectFrom(const QObject* receiver) {

@@ -2,12 +2,14 @@
 
 #include "core/formats/format.h"
 #include "core/recipes/history.h"
+#include "core/workers/run_worker.h"
 #include "ui/document/cost_counter.h"
 #include "ui/document/hand_work_keeper.h"
 #include "ui/document/marks_keeper.h"
 #include "ui/document/messenger.h"
 #include "ui/document/order_state.h"
 #include "ui/document/tally.h"
+#include "ui/document/target_keeper.h"
 #include "ui/document/view_state.h"
 
 namespace netwright {
@@ -54,6 +56,8 @@ public:
     void apply(const Step& step, const std::function<void()>& then = [] {});
     /// The same, but one that is refused or would add a problem opens as a form instead.
     void applyOrAsk(const Step& step);
+    /// For edits, which may have to run the model and read samples.
+    RunOptions optionsForEdits() const;
     /// It is cancelled when the version changes.
     Job& editJob() { return m_editJob; }
     void goTo(std::size_t position);
@@ -69,6 +73,8 @@ public:
     const HandWorkKeeper& handWork() const { return m_handWork; }
     MarksKeeper& marks() { return m_marks; }
     const MarksKeeper& marks() const { return m_marks; }
+    TargetKeeper& target() { return m_target; }
+    const TargetKeeper& target() const { return m_target; }
     Messenger& messenger() { return m_messenger; }
     Debugger& debugger() const { return *m_debugger; }
     Verifier& verifier() const { return *m_verifier; }
@@ -101,6 +107,7 @@ private:
     OrderState m_orderState{*this};
     CostCounter m_costCounter{*this};
     Tally m_tally{*this};
+    TargetKeeper m_target{*this};
     Debugger* m_debugger = nullptr;
     Verifier* m_verifier = nullptr;
 };

@@ -3,6 +3,7 @@
 #include "core/analysis/diff/changes.h"
 #include "core/analysis/query/selection.h"
 #include "core/layout/view_options.h"
+#include "core/recipes/user_marks.h"
 
 #include <QObject>
 
@@ -57,6 +58,18 @@ public:
     const Changes& preview() const { return m_preview; }
     void setPreview(Changes preview);
 
+    /// Colours that a dialog puts in place of the chosen ones while it is open.
+    struct PreviewColours {
+        /// In dB, by node id, with NaN for a node that has none.
+        std::vector<double> sqnrs;
+        std::shared_ptr<const UserMarks> marks;
+    };
+    const PreviewColours& previewColours() const { return m_previewColours; }
+    void setPreviewColours(PreviewColours colours) {
+        m_previewColours = std::move(colours);
+        Q_EMIT marksChanged();
+    }
+
     /// The nodes that the search has found.
     std::span<const NodeId> found() const { return m_found; }
     void setFound(std::vector<NodeId> found);
@@ -95,6 +108,7 @@ private:
     ViewOptions m_viewOptions;
     Selection m_selection;
     Changes m_preview;
+    PreviewColours m_previewColours;
     std::vector<NodeId> m_found;
     Colouring m_colouring = Colouring::Kind;
     std::vector<double> m_tableAmounts;

@@ -3,9 +3,11 @@
 #include "core/analysis/inference/operators.h"
 #include "core/analysis/query/perimeter.h"
 #include "core/analysis/query/summary.h"
+#include "core/analysis/tensors/tensor_view.h"
 #include "core/base/text.h"
 #include "core/graph/abilities.h"
 #include "core/graph/address.h"
+#include "ui/debug/debugger.h"
 #include "ui/panels/inspector_fields.h"
 #include "ui/text.h"
 #include "ui/theme.h"
@@ -31,6 +33,22 @@ QString withoutIndent(const std::string& doc) {
     for (QString& line : lines)
         line = &line == &lines.front() ? line.trimmed() : line.mid(indent);
     return lines.join('\n');
+}
+
+/// Of a quantised value: the codes of a weight, or else what a run makes of it before it is clipped.
+void showDataOf(Document& document, ValueId id) {
+    const Model& model = document.model();
+    for (const Node* node = model.find(model.value(id).producer); node && !node->inputs.empty() && node->inputs[0];
+         node = model.find(model.value(id).producer)) {
+        const OperatorTraits traits = model.dialect->traitsOf(node->op);
+        if (!traits.quantizes && !traits.dequantizes)
+            break;
+        id = node->inputs[0];
+    }
+    if (constantOf(model, id))
+        return document.messenger().showTensor(id);
+    document.viewState().reveal(model.value(id).graph, {.value = id});
+    document.debugger().withTrace([&document] { document.messenger().showPanel(PanelId::Values); });
 }
 
 class PageWriter {
@@ -209,6 +227,7 @@ private:
                 m_details.addFact("function", link(inner));
         writeCandidates(id);
         writeAttributes(id, schema);
+        writeQuantization(node.outputs.empty() ? ValueId{} : node.outputs.front());
 
         const auto slotsOf = [](const std::vector<ValueId>& values) {
             return std::views::iota(std::size_t{0}, values.size()) |
@@ -296,6 +315,19 @@ private:
             m_details.addFact("values", {toQt(describe(AttributeValue(tensor.strings), 64))});
     }
 
+    void writeQuantization(ValueId id) {
+        const std::optional<Quantization> found = id ? m_model.dialect->quantizationOf(m_model, id) : std::nullopt;
+        if (!found)
+            return;
+        m_details.addHeading("Quantisation");
+        for (const Property& fact : describe(*found))
+            m_details.addFact(toQt(fact.name), {toQt(fact.value)});
+        m_details.addFact("", {"See its histogram and numbers…", [document = QPointer(&m_document), id] {
+                                   if (document)
+                                       showDataOf(*document, id);
+                               }});
+    }
+
     void writeValue(ValueId id) {
         const Value& value = m_model.value(id);
         m_details.addTitle(value.weight              ? "Weight"
@@ -312,6 +344,7 @@ private:
                                            document->messenger().showTensor(id);
                                    }});
         }
+        writeQuantization(id);
         const auto writeCard = [&](const QColor& colour, NodeId node) {
             m_details.addCard(colour, link(node), {{toLine(m_model.node(node).name)}});
         };

@@ -9,6 +9,7 @@
 
 #include <QEvent>
 #include <QVBoxLayout>
+#include <ranges>
 
 namespace netwright {
 
@@ -21,6 +22,7 @@ ProblemsPanel::ProblemsPanel(QWidget* parent) : Panel(parent) {
 
 void ProblemsPanel::attach() {
     follow(&Verifier::changed, &ProblemsPanel::refresh);
+    follow(&TargetKeeper::changed, &ProblemsPanel::refresh);
     follow(&Tally::counted, &ProblemsPanel::refresh);
     follow(&Debugger::runChanged, &ProblemsPanel::refresh);
 }
@@ -30,11 +32,50 @@ void ProblemsPanel::changeEvent(QEvent* event) {
         refresh();
 }
 
+void ProblemsPanel::writeFit() {
+    constexpr std::size_t mostNamed = 40;
+    const TargetKeeper::Fit* fit = document()->target().fit();
+    const QString name = toLine(document()->target().name().toStdString());
+    if (!fit || fit->isGood())
+        m_details->addHeading((fit ? "Fits " : "Checking against ") + name);
+    else
+        m_details->addHeading("Does not fit " + name, Theme::current().danger);
+    if (!fit)
+        return;
+    for (const std::string& doubt : fit->target.doubts)
+        m_details->addNote(toQt(doubt));
+    if (!fit->misfit.empty())
+        m_details->addNote(toQt(fit->misfit), Theme::current().danger);
+    const Model& model = document()->model();
+    std::map<std::pair<std::string, std::string>, std::vector<NodeId>> byCause;
+    for (const auto& [node, reason] : fit->unsupported)
+        byCause[{model.node(node).op.qualified(), reason}].push_back(node);
+    const auto revealing = [&](std::vector<NodeId> nodes) -> DetailsView::Action {
+        const GraphId graph = model.node(nodes.front()).graph;
+        std::erase_if(nodes, [&](NodeId node) { return model.node(node).graph != graph; });
+        return [this, graph, nodes] { document()->viewState().reveal(graph, {nodes}); };
+    };
+    for (const auto& [cause, nodes] : byCause) {
+        std::vector<DetailsView::Piece> details{{toLine(cause.second) + ":"}};
+        for (const auto [number, node] : nodes | std::views::take(mostNamed) | std::views::enumerate)
+            details.append_range(
+                std::array<DetailsView::Piece, 2>{{{" "}, {QString::number(number + 1), revealing({node})}}});
+        details.front().text[0] = details.front().text[0].toUpper();
+        m_details->addCard(Theme::current().danger,
+                           {toLine(text("{} × {}", grouped(std::ssize(nodes)), cause.first)), revealing(nodes)},
+                           details);
+    }
+    if (!fit->isGood())
+        m_details->addFact("", {"Fit it to the target…", [this] { document()->messenger().openForm({"fit_target"}); }});
+}
+
 void ProblemsPanel::refresh() {
     static constexpr std::size_t mostShown = 200;
     if (!isOnShow())
         return;
     m_details->compose([this] {
+        if (document() && !document()->target().path().isEmpty())
+            writeFit();
         const auto problems =
             document() ? std::span(document()->version()->analysis.problems) : std::span<const Problem>();
         const bool hasErrors = std::ranges::contains(problems, Severity::Error, &Problem::severity);

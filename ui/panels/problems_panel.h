@@ -19,6 +19,8 @@ private:
     void attach() override;
     void catchUp() override { refresh(); }
     void refresh();
+    /// What the chosen target does not run.
+    void writeFit();
 
     DetailsView* m_details = new DetailsView;
 };

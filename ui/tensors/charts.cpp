@@ -80,11 +80,24 @@ void Histogram::paintEvent(QPaintEvent*) {
         painter.fillRect(QRectF(std::exchange(left, left + step), plot.bottom() - height, step - 1, height),
                          Theme::current().accent);
     }
+    std::string middle = text("tallest bar: {}", grouped(tallest));
+    if (const double span = m_statistics.highest - m_statistics.lowest; m_range && span > 0) {
+        const auto placeOf = [&](double number) {
+            return plot.left() + plot.width() * std::clamp((number - m_statistics.lowest) / span, 0.0, 1.0);
+        };
+        QColor shade = Theme::current().danger;
+        painter.setPen(QPen(shade, 1, Qt::DashLine));
+        shade.setAlpha(50);
+        for (const auto& [bound, edge] :
+             {std::pair(placeOf(m_range->first), plot.left()), std::pair(placeOf(m_range->second), plot.right())}) {
+            painter.fillRect(QRectF(QPointF(bound, plot.top()), QPointF(edge, plot.bottom())).normalized(), shade);
+            painter.drawLine(QPointF(bound, plot.top()), QPointF(bound, plot.bottom()));
+        }
+        middle = text("clipped to {} … {}", humanNumber(m_range->first), humanNumber(m_range->second));
+    }
     painter.setPen(Theme::current().border);
     painter.drawLine(plot.bottomLeft(), plot.bottomRight());
-    paintCaptions(painter, *this,
-                  {humanNumber(m_statistics.lowest), text("tallest bar: {}", grouped(tallest)),
-                   humanNumber(m_statistics.highest)});
+    paintCaptions(painter, *this, {humanNumber(m_statistics.lowest), middle, humanNumber(m_statistics.highest)});
 }
 
 void HeatMap::setSample(const TensorGrid& grid, TensorGrid::Sample sample) {

@@ -11,6 +11,8 @@ class Histogram : public QWidget {
 
 public:
     void setStatistics(TensorStatistics statistics);
+    /// What lies outside is shown as clipped.
+    void setClippedRange(std::optional<std::pair<double, double>> range) { m_range = range; }
 
 protected:
     bool event(QEvent* event) override;
@@ -18,6 +20,7 @@ protected:
 
 private:
     TensorStatistics m_statistics;
+    std::optional<std::pair<double, double>> m_range;
 };
 
 /// Blue below zero and red above it.

@@ -45,7 +45,6 @@ TensorDialog::TensorDialog(Document& document, ValueId value, QWidget* parent, T
     cells->setAccessibleName("Elements");
     cells->setModel(&m_table);
     cells->setWordWrap(false);
-    cells->horizontalHeader()->setDefaultSectionSize(fontMetrics().horizontalAdvance("-0.00012345") + 14);
     cells->verticalHeader()->setDefaultSectionSize(fontMetrics().height() + 8);
     m_tabs->setDocumentMode(true);
     m_tabs->addTab(cells, "Table");
@@ -146,16 +145,27 @@ void TensorDialog::cut() {
     m_plain = nullptr;
     m_readAll->hide();
     m_apply->setEnabled(false);
-    m_job.start([tensor = m_stored, slice = m_slice->text().toStdString()](
-                    const std::stop_token&) { return sliced(plainForm(tensor), slice); },
-                [this](const TensorPtr& plain) { present(plain, plain->sizes == m_stored->sizes); },
-                [this](const QString& message) { complain(message); });
+    const Model& model = m_document.model();
+    std::optional<Quantization> steps = model.dialect->quantizationOf(model, m_value);
+    if (steps && steps->codes != m_stored->element)
+        steps.reset();
+    m_histogram->setClippedRange(clippedRangeOf(model, m_value, m_stored->element));
+    findChild<QTableView*>()->horizontalHeader()->setDefaultSectionSize(
+        fontMetrics().horizontalAdvance(steps ? "-128 → -0.00012345" : "-0.00012345") + 14);
+    m_job.start(
+        [tensor = m_stored, steps, slice = m_slice->text().toStdString()](const std::stop_token&) {
+            return std::pair(sliced(plainForm(tensor), slice),
+                             steps ? sliced(realNumbersOf(tensor, *steps), slice) : nullptr);
+        },
+        [this](const std::pair<TensorPtr, TensorPtr>& parts) { present(parts.first, parts.second); },
+        [this](const QString& message) { complain(message); });
 }
 
-void TensorDialog::present(const TensorPtr& plain, bool whole) {
+void TensorDialog::present(const TensorPtr& plain, const TensorPtr& real) {
+    const bool whole = plain->sizes == m_stored->sizes;
     const bool numeric = isNumeric(plain->element);
     const bool editable = whole && numeric && plain->elementCount() <= mostEditable;
-    m_table.setTensor(m_plain = plain, editable);
+    m_table.setTensor(m_plain = plain, editable, real);
     m_apply->setVisible(editable);
     for (const int tab : {1, 2, 3})
         m_tabs->setTabEnabled(tab, numeric);

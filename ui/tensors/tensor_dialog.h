@@ -28,7 +28,7 @@ private:
     void showReaders();
     /// Shows the part that the slice names.
     void cut();
-    void present(const TensorPtr& plain, bool whole);
+    void present(const TensorPtr& plain, const TensorPtr& real);
     /// Reads what the tab in front needs.
     void chart(std::int64_t mostRead);
     void store(const Argument& array);

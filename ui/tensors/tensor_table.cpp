@@ -5,9 +5,10 @@
 
 namespace netwright {
 
-void TensorTable::setTensor(const TensorPtr& plain, bool editable) {
+void TensorTable::setTensor(const TensorPtr& plain, bool editable, const TensorPtr& real) {
     beginResetModel();
     m_grid.emplace(plain);
+    m_real = real ? std::optional(TensorGrid(real)) : std::nullopt;
     m_editable = editable;
     endResetModel();
 }
@@ -22,8 +23,11 @@ int TensorTable::columnCount(const QModelIndex& parent) const {
 
 QVariant TensorTable::data(const QModelIndex& index, int role) const try {
     switch (index.isValid() ? role : -1) {
-    case Qt::DisplayRole:
-    case Qt::EditRole: return toLine(m_grid->textAt(index.row(), index.column(), role == Qt::EditRole));
+    case Qt::DisplayRole: {
+        const std::string real = m_real ? m_real->textAt(index.row(), index.column(), false) : "";
+        return toLine(m_grid->textAt(index.row(), index.column(), false) + (real.empty() ? "" : " → " + real));
+    }
+    case Qt::EditRole: return toLine(m_grid->textAt(index.row(), index.column(), true));
     case Qt::ToolTipRole: return toToolTip(toQt(m_grid->textAt(index.row(), index.column(), true)));
     case Qt::TextAlignmentRole: return QVariant::fromValue(Qt::AlignRight | Qt::AlignVCenter);
     default: return {};
@@ -48,6 +52,7 @@ bool TensorTable::setData(const QModelIndex& index, const QVariant& value, int r
     if (role != Qt::EditRole || value == data(index, role))
         return false;
     m_grid = m_grid->with(index.row(), index.column(), value.toString().toStdString());
+    m_real.reset();
     Q_EMIT dataChanged(index, index);
     return true;
 } catch (const Refusal& refusal) {

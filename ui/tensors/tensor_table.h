@@ -13,7 +13,8 @@ class TensorTable : public QAbstractTableModel {
 public:
     using QAbstractTableModel::QAbstractTableModel;
 
-    void setTensor(const TensorPtr& plain, bool editable);
+    /// `real` is null, or holds the numbers that the codes stand for.
+    void setTensor(const TensorPtr& plain, bool editable, const TensorPtr& real = nullptr);
     /// With the cells that were typed over.
     const TensorPtr& tensor() const { return m_grid->tensor(); }
 
@@ -29,6 +30,7 @@ Q_SIGNALS:
 
 private:
     std::optional<TensorGrid> m_grid;
+    std::optional<TensorGrid> m_real;
     bool m_editable = false;
 };
 

@@ -1,4 +1,6 @@
 #include "core/edits/catalogue.h"
+#include "ui/deploy/quantize_dialog.h"
+#include "ui/deploy/split_dialog.h"
 #include "ui/dialogs/form_dialog.h"
 #include "ui/dialogs/join_dialog.h"
 #include "ui/dialogs/rewrite_dialog.h"
@@ -25,23 +27,21 @@ void adopt(Document& document, const History::Entry& made) {
         document.viewState().reveal(document.viewState().graph(), {{added.back()}});
 }
 
-/// At the window's right, over the inspector, so that the canvas and its preview stay in sight.
-void placeBeside(QDialog& dialog, const QWidget& window) {
-    dialog.adjustSize();
-    const QRect frame = window.geometry();
-    dialog.move(std::max(frame.left(), frame.right() - dialog.width() - 16), frame.top() + 84);
+void closeOtherPreviews(Workspace& workspace, const QDialog* kept) {
+    for (QDialog* dialog : workspace.findChildren<QDialog*>())
+        if (dialog != kept && (qobject_cast<StepDialog*>(dialog) || qobject_cast<SplitDialog*>(dialog)))
+            dialog->reject();
 }
 
 void openDialog(Workspace& workspace, Page& page, const Edit& edit, const Entry& entry, const Step& preset = {}) {
-    for (StepDialog* earlier : workspace.findChildren<StepDialog*>())
-        earlier->reject();
+    closeOtherPreviews(workspace, nullptr);
     Document& document = page.document();
     const bool joins = edit.id == "join";
-    StepDialog* dialog = joins                  ? static_cast<StepDialog*>(new JoinDialog(document, edit, entry, &page))
-                         : edit.id == "rewrite" ? new RewriteDialog(document, edit, entry, &page)
-                                                : new FormDialog(document, edit, entry, &page, preset);
-    if (!joins)
-        placeBeside(*dialog, *workspace.window());
+    StepDialog* dialog = joins ? static_cast<StepDialog*>(new JoinDialog(document, edit, entry, &page))
+                         : edit.id == "rewrite"
+                             ? static_cast<StepDialog*>(new RewriteDialog(document, edit, entry, &page))
+                         : edit.id == "quantize" ? new QuantizeDialog(document, edit, entry, &page, preset)
+                                                 : new FormDialog(document, edit, entry, &page, preset);
     QObject::connect(&workspace, &Workspace::pageChanged, dialog, &QDialog::reject);
     QObject::connect(dialog, &StepDialog::confirmed, &workspace,
                      [&workspace, &document, &entry](const History::Entry& made) {
@@ -54,7 +54,10 @@ void openDialog(Workspace& workspace, Page& page, const Edit& edit, const Entry&
                          workspace.addUnsaved(std::move(history), QFileInfo(document.name()).completeBaseName() +
                                                                       "-part." + QFileInfo(document.name()).suffix());
                      });
-    dialog->show();
+    if (joins)
+        dialog->show();
+    else
+        showBesideCanvas(*dialog, workspace);
 }
 
 /// Delete takes a selected output off the model, as it does a selected node.
@@ -68,6 +71,15 @@ std::pair<const Edit&, const Entry&> meantBy(const Edit& edit, const Entry& entr
 }
 
 } // namespace
+
+/// At the window's right, over the inspector, so that the canvas and its preview stay in sight.
+void showBesideCanvas(QDialog& dialog, Workspace& workspace) {
+    closeOtherPreviews(workspace, &dialog);
+    dialog.adjustSize();
+    const QRect frame = workspace.window()->geometry();
+    dialog.move(std::max(frame.left(), frame.right() - dialog.width() - 16), frame.top() + 84);
+    dialog.show();
+}
 
 void openForm(Workspace& workspace, Page& page, const Step& preset) {
     const Edit& edit = editNamed(preset.edit);

@@ -214,6 +214,7 @@ void buildMenus(QMainWindow& window, Commands& commands, Workspace& workspace, S
     addEditEntries(model, commands, workspace);
     QObject::connect(&workspace, &Workspace::formWanted, &window,
                      [&workspace](Page& page, const Step& preset) { openForm(workspace, page, preset); });
+    buildDeployMenu(addMenu("Deploy"), commands, workspace);
     QMenu* order = addMenu("Order");
     buildOrderMenu(order, commands);
     addEditEntries(order, commands, workspace);

@@ -7,8 +7,8 @@
 
 namespace netwright {
 
-/// Fills the window's menu bar. Its menus are named "File", "Edit", "Select", "Graph", "Model", "Order", "Run",
-/// "View", "Marks" and "Help".
+/// Fills the window's menu bar. Its menus are named "File", "Edit", "Select", "Graph", "Model", "Deploy", "Order",
+/// "Run", "View", "Marks" and "Help".
 void buildMenus(QMainWindow& window, Commands& commands, Workspace& workspace, SearchBox& search);
 
 /// Adds the catalogue's entries for one menu, each of which opens its dialog.
@@ -19,6 +19,7 @@ QString actionIdOf(const std::string& edit, std::size_t entry);
 
 void buildSelectMenu(QMenu* menu, Commands& commands);
 void buildRunMenu(QMenu* menu, Commands& commands, Workspace& workspace);
+void buildDeployMenu(QMenu* menu, Commands& commands, Workspace& workspace);
 void buildMarksMenu(QMenu* menu, Commands& commands, Workspace& workspace);
 void addWeightEntries(QMenu* menu, Commands& commands);
 /// Writing, handing out and marking.
@@ -28,6 +29,8 @@ void buildViewMenu(QMenu* menu, Commands& commands);
 /// Applies the theme that the settings name.
 void applyChosenTheme();
 
+/// Shows a dialog that previews on the canvas, and closes any other that does.
+void showBesideCanvas(QDialog& dialog, Workspace& workspace);
 /// Opens the form of a step's edit, filled in with its arguments.
 void openForm(Workspace& workspace, Page& page, const Step& preset);
 void addRecipeEntries(QMenu* menu, Commands& commands);

@@ -23,6 +23,9 @@ StatusLine::StatusLine(QWidget* parent)
             [this](const QString& message) { m_summary->setVisible(message.isEmpty()); });
     m_verdict->setObjectName("verdict");
     addPermanentWidget(m_verdict);
+    m_fit->setObjectName("fit");
+    addPermanentWidget(m_fit);
+    connect(m_fit, &QPushButton::clicked, this, &StatusLine::problemsWanted);
     addPermanentWidget(m_validity);
     connect(m_verdict, &QPushButton::clicked, this, &StatusLine::comparisonWanted);
     addPermanentWidget(m_zoom);
@@ -41,6 +44,7 @@ void StatusLine::setPage(Page* page) {
         connect(&page->document().debugger(), &Debugger::runChanged, this, &StatusLine::refreshValidity);
         connect(&page->document().verifier(), &Verifier::changed, this, &StatusLine::refreshVerdict);
         connect(&page->document().tally(), &Tally::counted, this, &StatusLine::refreshCounts);
+        connect(&page->document().target(), &TargetKeeper::changed, this, &StatusLine::refreshFit);
         connect(&page->view(), &Canvas::viewportChanged, this, &StatusLine::refreshZoom);
     }
     refresh();
@@ -50,6 +54,7 @@ void StatusLine::refresh() {
     clearMessage();
     refreshZoom();
     m_validity->setVisible(m_page);
+    refreshFit();
     refreshVerdict();
     refreshCounts();
 }
@@ -90,6 +95,20 @@ void StatusLine::refreshValidity() {
                 describe(counts->unchecked));
     else
         present("✓ valid", "valid", "Every node fits its operator, and all sizes fit together.");
+}
+
+void StatusLine::refreshFit() {
+    const TargetKeeper::Fit* fit = m_page ? m_page->document().target().fit() : nullptr;
+    m_fit->setVisible(fit);
+    if (!fit)
+        return;
+    const std::string caption = fit->isGood() ? "✓ fits the target"
+                                : fit->unsupported.empty()
+                                    ? "✗ does not fit the target"
+                                    : text("✗ {} unsupported", countOf(fit->unsupported, "node"));
+    m_fit->setText(toQt(caption));
+    m_fit->setToolTip(toToolTip("The target is " + m_page->document().target().path() + "."));
+    setRole(m_fit, fit->isGood() ? "valid" : "invalid");
 }
 
 void StatusLine::refreshZoom() {

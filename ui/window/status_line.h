@@ -27,11 +27,13 @@ private:
     void refreshVerdict();
     void refreshCounts();
     void refreshValidity();
+    void refreshFit();
 
     QPointer<Page> m_page;
     QLabel* m_summary;
     QPushButton* m_verdict = new QPushButton;
     QPushButton* m_validity = new QPushButton;
+    QPushButton* m_fit = new QPushButton;
     QLabel* m_zoom;
 };
 
