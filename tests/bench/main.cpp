@@ -100,6 +100,27 @@ public:
                     {"python", "-c", "import onnxslim, sys; onnxslim.slim(*sys.argv[1:])", model, file("slim.onnx")}));
     }
 
+    /// The peer is given a model that is prepared as Netwright prepares its own.
+    void quantizing(const Path& model) const {
+        constexpr int samples = 32;
+        std::filesystem::remove_all(file("samples"));
+        writeSamples(model, file("samples"), samples);
+        compare(text("`quantize` on {} samples, `{}`", samples, model.stem().string()),
+                onWarmFiles({m_program, "edit", model, "quantize", "--to", "int8", "--samples", file("samples"), "-o",
+                             file("int8.onnx")}),
+                "ONNX Runtime's quantiser",
+                onWarmFiles({"python", Path(SOURCE_FOLDER) / "tests/bench/quantize.py", model, file("samples"),
+                             file("peer.onnx")}));
+    }
+
+    void halving(const Path& heavy) const {
+        compare("`convert_precision`, 1.6 GB",
+                measure({m_program, "edit", heavy, "--no-verify", "convert_precision", "--to", "float16", "-o",
+                         file("half.onnx")},
+                        limit),
+                "`onnx.load`", python("onnx.load(sys.argv[1])", heavy));
+    }
+
     void verifying(const Path& heavy) const {
         const auto edit = [&](std::vector<std::string> words) {
             words.insert_range(words.begin(),
@@ -264,6 +285,11 @@ int main(int argc, char** argv) try {
     } else if (task == "--simplifying") {
         for (const std::string& model : std::span(words).subspan(1))
             Bench(argv[0]).simplifying(model);
+    } else if (task == "--precision") {
+        const Bench bench(argv[0]);
+        for (const std::string& model : std::span(words).subspan(1))
+            bench.quantizing(model);
+        bench.halving(bench.generate("heavy"));
     } else if (task == "--start") {
         for (const char* folder : {"XDG_CONFIG_HOME", "XDG_STATE_HOME"})
             qputenv(folder, words.at(2));
@@ -282,6 +308,7 @@ int main(int argc, char** argv) try {
         inOwnProcess("--running", words);
         inOwnProcess("--debugging", words);
         inOwnProcess("--simplifying", words);
+        inOwnProcess("--precision", words);
         inOwnProcess("--verifying", {});
         inOwnProcess("--growth", {});
     }

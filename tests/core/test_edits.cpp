@@ -139,7 +139,7 @@ private Q_SLOTS:
                                << "cycle through 'first'";
         QTest::newRow("input of a function")
             << caller << "{'edit': 'delete', 'nodes': ['grow']}" << "inside a function";
-        QTest::newRow("older opset") << chain << "{'edit': 'convert_opset', 'to': 11}" << "newer one";
+        QTest::newRow("older opset") << chain << "{'edit': 'convert_opset', 'to': 6}" << "at the lowest";
     }
 
     void refusals() {

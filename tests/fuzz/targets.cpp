@@ -78,9 +78,9 @@ void useRecipe(std::string_view bytes) {
     // Only the input is under test, so it may not name a file to read.
     for (const Step& step : steps)
         for (const Parameter& parameter : editNamed(step.edit).parameters)
-            if (const auto given = step.arguments.find(parameter.name); given != step.arguments.end() &&
-                                                                        placeholderFor(parameter).ends_with("FILE") &&
-                                                                        !std::holds_alternative<Literal>(given->second))
+            if (const auto given = step.arguments.find(parameter.name);
+                given != step.arguments.end() && kindOf(parameter).refersTo == ParameterKind::Refers::Files &&
+                !std::holds_alternative<Literal>(given->second))
                 return;
     perform(sample(), {steps, true});
 }

@@ -66,6 +66,12 @@ const std::map<std::string, void (*)(Driver&)> scenes{
          user.type("channels", "0, 1");
          user.outcome();
      }},
+    {"precision",
+     [](Driver& user) {
+         openExample(user, "ResNet-50");
+         user.menu({"Deploy", "Quantise"});
+         Driver::waitFor([&] { return !user.document().viewState().previewColours().sqnrs.empty(); }, "the layers");
+     }},
     {"timeline",
      [](Driver& user) {
          user.menu({"File", "Open Lesson", "Two workers"});

@@ -237,7 +237,7 @@ private Q_SLOTS:
     void aCaffe2NetIsEditedSavedAndConverted() {
         Driver user;
         user.open(Path(SOURCE_FOLDER) / "resources/lessons/overwritten.pbtxt");
-        QVERIFY_CONTAINS(user.entry("Graph", "Convert Opset")->toolTip(), "no place for opsets");
+        QVERIFY_CONTAINS(user.entry("Deploy", "Convert Opset")->toolTip(), "no place for opsets");
         QCOMPARE(user.view().scene().wires()[user.view().scene().wireOf(Addresses(user.model()).value("a~2"))].label,
                  "a~2");
         user.clickNode("reader");
