@@ -74,6 +74,7 @@ Command diffCommand();
 Command reduceCommand();
 Command markCommand();
 Command convertCommand();
+Command tensorCommand();
 
 /// Opens the window and returns when it is closed.
 int runWindow(std::string program, const std::vector<std::string>& files);

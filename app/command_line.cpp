@@ -68,7 +68,7 @@ std::string suggestCommand(const std::string& word, const std::vector<Command>& 
 int runCommandLine(int argc, char** argv) {
     const std::vector commands{infoCommand(), checkCommand(),  orderCommand(),   selectCommand(), costCommand(),
                                editCommand(), joinCommand(),   splitCommand(),   renderCommand(), runCommand(),
-                               diffCommand(), reduceCommand(), convertCommand(), markCommand()};
+                               diffCommand(), reduceCommand(), convertCommand(), tensorCommand(), markCommand()};
     if (argc > 1 && argv[1] == std::string_view("--complete")) {
         for (const std::string& offer : completionsOf(commands, std::vector<std::string>(argv + 2, argv + argc)))
             printLine(offer);

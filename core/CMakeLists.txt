@@ -34,7 +34,8 @@ target_link_libraries(netwright_proto PRIVATE protobuf::libprotobuf nlohmann_jso
 target_precompile_headers(netwright_proto PRIVATE ${standard_headers} <google/protobuf/message.h>)
 compile_by_folder(netwright_proto)
 
-file(GLOB sources CONFIGURE_DEPENDS formats/*.cpp formats/megengine/*.cpp formats/nni/*.cpp formats/onnx/rules/*.cpp
+file(GLOB sources CONFIGURE_DEPENDS formats/*.cpp formats/flat/*.cpp formats/megengine/*.cpp formats/nni/*.cpp
+    formats/ort/*.cpp formats/tflite/*.cpp formats/torch_export/*.cpp formats/weights/*.cpp formats/onnx/rules/*.cpp
     layout/*.cpp runtime/*.cpp runtime/inside/*.cpp runtime/onnx/*.cpp)
 file(GLOB_RECURSE trees CONFIGURE_DEPENDS base/*.cpp files/*.cpp graph/*.cpp analysis/*.cpp transform/*.cpp edits/*.cpp
     recipes/*.cpp debug/*.cpp teaching/*.cpp codegen/*.cpp)

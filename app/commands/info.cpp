@@ -3,6 +3,7 @@
 #include "core/analysis/query/summary.h"
 #include "core/base/text.h"
 #include "core/formats/open.h"
+#include "core/graph/abilities.h"
 #include "core/graph/dialect.h"
 
 #include <nlohmann/json.hpp>
@@ -45,7 +46,8 @@ Rows portsToRows(const Model& model, std::span<const ValueId> ports) {
 ExitStatus runInfo(const Invocation& given) {
     const Model model = openModel(given.one("FILE"));
     const Graph& graph = model.graph(model.root);
-    const OperatorCounts counts = countStoredOperators(model);
+    const bool hasOnlyWeights = model.dialect->ability<HoldsOnlyWeights>() != nullptr;
+    const OperatorCounts counts = hasOnlyWeights ? OperatorCounts() : countStoredOperators(model);
     const std::int64_t stored = std::ranges::fold_left(counts | std::views::values, 0, std::plus());
     const std::vector<ValueId> inputs = fedInputs(model, model.root);
     const std::vector<ValueId> outputs = valuesOf(graph.outputs);
@@ -73,7 +75,7 @@ ExitStatus runInfo(const Invocation& given) {
     }
 
     Rows facts{{"format", describeFormat(model)},
-               {"nodes", grouped(stored)},
+               {hasOnlyWeights ? "tensors" : "nodes", grouped(hasOnlyWeights ? std::ssize(graph.weights) : stored)},
                {"parameters",
                 text("{} ({} of tensors)", grouped(countParameters(model)), humanBytes(countTensorBytes(model)))}};
     if (const auto nested = std::ssize(model.allNodes()) - std::ssize(graph.nodes); nested > 0)

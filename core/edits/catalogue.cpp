@@ -122,6 +122,8 @@ std::vector<std::string*> pathsIn(Step& step) {
 }
 
 std::string whyNot(const Edit& edit, const Dialect& dialect) {
+    if (dialect.isReadOnly())
+        return whyReadOnly(dialect);
     for (const Requirement requirement : edit.needs)
         if (std::string reason = requirement(dialect); !reason.empty())
             return reason;

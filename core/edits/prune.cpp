@@ -45,10 +45,13 @@ void dropUnneeded(Model& model, std::span<const ValueId> sparedValues, std::span
         if (neededGraphs.insert(graph).second) {
             pending.append_range(valuesOf(model.graph(graph).outputs));
             pending.append_range(fedInputs(model, graph));
+            for (const NodeId node : model.graph(graph).nodes)
+                if (model.dialect->hasEffects(model, model.node(node)))
+                    pending.append_range(model.node(node).outputs);
         }
     };
     needGraph(model.root);
-    std::ranges::for_each(sparedFunctions, needGraph);
+    std::ranges::for_each(model.dialect->hasFunctionsAsEntryPoints() ? model.functions : sparedFunctions, needGraph);
     std::ranges::copy_if(sparedValues, std::back_inserter(pending), [&](ValueId id) { return model.find(id); });
     pending.append_range(valuesNeededOutside(model));
     while (!pending.empty()) {

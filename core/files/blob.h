@@ -16,6 +16,7 @@ public:
     Blob(SourceFilePtr file, std::int64_t offset, std::int64_t size)
         : m_file(std::move(file)), m_offset(offset), m_size(size) {}
 
+    explicit Blob(const SourceFilePtr& file) : Blob(file, 0, file->size()) {}
     using Compute = std::function<std::string(std::int64_t start, std::int64_t length)>;
     Blob(std::int64_t size, Compute compute)
         : m_compute(std::make_shared<const Compute>(std::move(compute))), m_size(size) {}
@@ -31,6 +32,18 @@ public:
         if (m_compute)
             return (*m_compute)(start, length);
         return m_file ? m_file->read(m_offset + start, length) : m_bytes.substr(start, length);
+    }
+
+    /// Some of the bytes, which stay where they are.
+    Blob part(std::int64_t start, std::int64_t length) const {
+        if (m_compute)
+            return {length, [whole = m_compute, start](std::int64_t from, std::int64_t count) {
+                        return (*whole)(start + from, count);
+                    }};
+        return m_file ? Blob(m_file, m_offset + start, length) : Blob(m_bytes.substr(start, length));
+    }
+    bool holds(std::int64_t start, std::int64_t length) const {
+        return start >= 0 && length >= 0 && length <= m_size - start;
     }
 
     /// Hands the bytes over in blocks, so that memory use does not depend on their number.

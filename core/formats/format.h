@@ -54,6 +54,9 @@ const Format& formatOf(const Model& model);
 /// Null if no format recognises a file that starts like this.
 const Format* formatOfContent(std::string_view start);
 
+/// Runs a reader, and refuses with the file's name whatever goes wrong with its content.
+Model readAs(std::string_view kind, const SourceFile& file, const std::function<Model()>& read);
+
 /// What the formats recognise a file by.
 std::string startOf(const SourceFile& file);
 

@@ -98,7 +98,8 @@ ValueId reduced(Lowering& onnx, const std::string& op, ValueId value, const Inte
 }
 
 ValueId withNumber(Lowering& onnx, const std::string& op, ValueId value, double number) {
-    const bool changesNothing = number == (op == "Add" || op == "Sub" ? 0 : 1);
+    const bool changesNothing =
+        op == "Add" || op == "Sub" ? number == 0 : number == 1 && (op == "Mul" || op == "Div" || op == "Pow");
     return changesNothing ? value : onnx.add(op, {value, onnx.scalar(number, value)});
 }
 

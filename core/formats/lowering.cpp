@@ -19,10 +19,10 @@ constexpr std::int64_t opset = 13;
 constexpr std::int64_t mostElementsForShapes = 64;
 
 Fact factOf(const Tensor& tensor) {
-    return {tensor.type(),
-            tensor.fault.empty() && tensor.elementCount() <= mostElementsForShapes && isNumeric(tensor.element)
-                ? std::optional(tensor.packed())
-                : std::nullopt};
+    return {tensor.type(), tensor.fault.empty() && !tensor.isSparse() &&
+                                   tensor.elementCount() <= mostElementsForShapes && isNumeric(tensor.element)
+                               ? std::optional(tensor.packed())
+                               : std::nullopt};
 }
 
 /// A tensor of which nothing is stated is taken for float32.
@@ -30,6 +30,14 @@ Type orFloats(Type type) {
     if (!type.known() || (type.kind == Type::Kind::Tensor && type.element == ElementType::Unknown))
         return {Type::Kind::Tensor, ElementType::Float32};
     return withoutMadeUpSizes(std::move(type));
+}
+
+/// In a part that is run, a weight that is fed is no longer listed as one.
+std::vector<ValueId> inputsOf(const Model& model, GraphId id) {
+    const std::set<ValueId> weights(std::from_range, model.graph(id).weights);
+    std::vector<ValueId> inputs = valuesOf(model.graph(id).inputs);
+    std::erase_if(inputs, [&](ValueId input) { return weights.contains(input); });
+    return inputs;
 }
 
 /// Rules index lists from a file with at(), and leave the message to this.
@@ -167,60 +175,83 @@ ValueId Lowering::named(ValueId value, const std::string& name, std::size_t firs
     return own;
 }
 
-Model Lowering::convert(const Model& source, const Rule& rule, const std::stop_token& stop) {
-    const Graph& graph = source.graph(source.root);
-    Lowering onnx;
-    for (const ValueId value : source.allValues())
-        onnx.m_valueNames.reserve(source.value(value).name);
+void Lowering::adoptStatedType(ValueId made, const Type& stated) {
+    Type& type = m_facts[made.index].type;
+    if (m_stated == Stated::Sizes && !conflicts(stated, type))
+        type = merged(stated, type);
+    else if (!type.shape && stated.shape)
+        type = withoutSizes(stated);
+}
+
+Lowering::Values Lowering::lowerGraph(GraphId id, const Values& given) {
+    const Model& source = *m_source;
+    const Graph& graph = source.graph(id);
     std::unordered_map<ValueId, ValueId> lowered;
-    std::map<std::string, std::set<std::string>> obstacles;
-    const auto loweredOf = [&](ValueId id) {
-        if (const auto found = lowered.find(id); found != lowered.end() || !id)
-            return id ? found->second : id;
-        const Value& value = source.value(id);
+    if (inputsOf(source, id).size() != given.size())
+        refuse("Its subgraph takes another number of inputs.");
+    for (const auto& [formal, actual] : std::views::zip(inputsOf(source, id), given))
+        lowered[formal] = actual;
+    // A subgraph may be written several times, so only the main graph's values keep their names.
+    const auto nameOf = [&](const Value& value) {
+        return id == source.root ? value.name : m_valueNames.fresh(value.name);
+    };
+    const auto loweredOf = [&](ValueId read) {
+        if (const auto found = lowered.find(read); found != lowered.end() || !read)
+            return read ? found->second : read;
+        const Value& value = source.value(read);
         if (value.weight && !value.weight->fault.empty())
-            obstacles[value.weight->fault].insert("'" + value.name + "'");
+            m_obstacles[value.weight->fault].insert("'" + value.name + "'");
         const bool hasData =
             value.weight && value.weight->fault.empty() && value.weight->element != ElementType::Unknown;
-        return lowered[id] = onnx.named(hasData ? onnx.constant(value.weight) : onnx.addValue({}), value.name, 0);
+        return lowered[read] = named(hasData ? constant(value.weight) : addValue({}), nameOf(value), 0);
     };
-
-    const std::set<ValueId> weights(graph.weights.begin(), graph.weights.end());
-    std::vector<Port> ports;
-    for (const Port& port : graph.inputs)
-        if (const Value& value = source.value(port.value); !weights.contains(port.value))
-            ports.push_back(onnx.portFor(lowered[port.value] =
-                                             onnx.named(onnx.addValue({orFloats(value.declared)}), value.name, 0)));
-    onnx.m_model.setInputs(onnx.m_graph, std::exchange(ports, {}));
-    for (const NodeId id : graph.nodes) {
-        stopIfAsked(stop);
-        const Node& node = source.node(id);
+    const GraphId own = m_graph;
+    const std::pair outerNames(m_nodeName, m_valueName);
+    for (const NodeId step : graph.nodes) {
+        stopIfAsked(m_stop);
+        const Node& node = source.node(step);
         const Values inputs(std::from_range, node.inputs | std::views::transform(loweredOf));
-        onnx.m_nodeName = node.name;
-        onnx.m_valueName =
-            node.outputs.empty() || !node.outputs.front() ? "value" : source.value(node.outputs.front()).name;
-        const std::size_t firstFresh = onnx.m_facts.size();
+        m_nodeName = node.name;
+        m_valueName = node.outputs.empty() || !node.outputs.front() ? "value" : source.value(node.outputs.front()).name;
+        const std::size_t firstFresh = m_facts.size();
         Values results;
         try {
-            results = apply(rule, onnx, node, inputs);
+            results = apply(*m_rule, *this, node, inputs);
         } catch (const Refusal& refusal) {
-            obstacles[refusal.what()].insert(node.op.type);
-            onnx.m_graph = onnx.m_model.root;
+            m_obstacles[refusal.what()].insert(node.op.type);
+            m_graph = own;
             while (results.size() < node.outputs.size())
-                results.push_back(onnx.addValue({}));
+                results.push_back(addValue({}));
         }
         for (std::set<ValueId> seen; const auto& [output, result] : std::views::zip(node.outputs, results))
             if (output && result) {
                 const Value& value = source.value(output);
-                lowered[output] = onnx.named(result, value.name, seen.insert(result).second ? firstFresh : SIZE_MAX);
-                // Later rules may need a rank that only the file knows.
-                if (Type& type = onnx.m_facts[lowered[output].index].type; !type.shape && value.declared.shape)
-                    type = withoutSizes(value.declared);
+                lowered[output] = named(result, nameOf(value), seen.insert(result).second ? firstFresh : SIZE_MAX);
+                adoptStatedType(lowered[output], value.declared);
             }
     }
-    for (const Port& port : graph.outputs)
-        ports.push_back(onnx.portFor(loweredOf(port.value)));
+    std::tie(m_nodeName, m_valueName) = outerNames;
+    return {std::from_range, valuesOf(graph.outputs) | std::views::transform(loweredOf)};
+}
+
+Model Lowering::convert(const Model& source, const Rule& rule, const std::stop_token& stop, Stated stated) {
+    Lowering onnx;
+    onnx.m_source = &source;
+    onnx.m_rule = &rule;
+    onnx.m_stop = stop;
+    onnx.m_stated = stated;
+    for (const ValueId value : source.allValues())
+        onnx.m_valueNames.reserve(source.value(value).name);
+    std::vector<Port> ports;
+    for (const ValueId input : inputsOf(source, source.root))
+        ports.push_back(onnx.portFor(
+            onnx.named(onnx.addValue({orFloats(source.value(input).declared)}), source.value(input).name, 0)));
+    const Values inputs = valuesOf(ports);
+    onnx.m_model.setInputs(onnx.m_graph, std::exchange(ports, {}));
+    for (const ValueId output : onnx.lowerGraph(source.root, inputs))
+        ports.push_back(onnx.portFor(output));
     onnx.m_model.setOutputs(onnx.m_graph, std::move(ports));
+    auto& obstacles = onnx.m_obstacles;
     const bool complete = obstacles.empty();
     for (const ValueId value : onnx.m_model.allValues())
         if (const Value& made = onnx.m_model.value(value); complete && !made.isDefined() && made.isRead())

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/numbers.h"
+#include "core/formats/zip_archive.h"
 #include "core/graph/tensor_data.h"
 
 #include <algorithm>
@@ -127,6 +128,14 @@ void streamNpy(const TensorPtr& tensor, const std::function<void(std::string_vie
 } // namespace
 
 TensorPtr parseNpy(std::string_view bytes) {
+    return openNpy(Blob(std::string(bytes)));
+}
+
+TensorPtr openNpy(const Blob& file) {
+    // NumPy itself refuses a longer header, unless it is told otherwise.
+    constexpr std::int64_t longestHeader = 10'012;
+    const std::string head = file.read(0, std::min(file.size(), longestHeader));
+    const std::string_view bytes = head;
     if (bytes.starts_with("PK"))
         refuse("It is a zip archive, such as an .npz file. Save the one array with numpy.save.");
     if (!bytes.starts_with(magic))
@@ -153,10 +162,14 @@ TensorPtr parseNpy(std::string_view bytes) {
     Tensor tensor{strings ? ElementType::String : known->second, sizesIn(header)};
     const std::int64_t width = cappedProduct(units, code.starts_with('U') ? 4 : 1);
     const std::int64_t needed = cappedProduct(tensor.elementCount(), width);
-    const std::string_view stored = bytes.substr(start + length, needed);
-    if (std::ssize(stored) < needed)
+    const auto offset = static_cast<std::int64_t>(start + length);
+    if (!file.holds(offset, needed))
         refuse("It is truncated: its shape needs {}, and it has {}.", counted(needed, "byte"),
-               grouped(std::ssize(stored)));
+               grouped(file.size() - offset));
+    tensor.data = file.part(offset, needed);
+    if (!strings && description[1] != '>' && !after(header, "fortran_order").starts_with("True"))
+        return std::make_shared<const Tensor>(std::move(tensor));
+    const std::string stored = unpacked(tensor.data);
     std::string data = after(header, "fortran_order").starts_with("True") ? toRowMajor(stored, tensor.sizes, width)
                                                                           : std::string(stored);
     if (description[1] == '>')

@@ -9,6 +9,8 @@ namespace netwright {
 /// Either byte order and either memory order. Refuses arrays of Python objects, which only running code could read.
 TensorPtr readNpy(const Path& path);
 TensorPtr parseNpy(std::string_view bytes);
+/// The same, with data that needs no rearranging left where it is.
+TensorPtr openNpy(const Blob& file);
 
 /// Types that NumPy does not have are written as float32 or int8, which hold them exactly.
 Content npyContent(const TensorPtr& tensor);

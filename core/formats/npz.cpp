@@ -4,6 +4,7 @@
 #include "core/base/limits.h"
 #include "core/base/numbers.h"
 #include "core/formats/npy.h"
+#include "core/formats/zip_archive.h"
 
 #include <zip.h>
 
@@ -16,56 +17,22 @@ constexpr std::string_view suffix = ".npy";
 
 using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 
-Archive openArchive(const Path& path) {
-    int code = 0;
-    Archive archive(zip_open(path.string().c_str(), ZIP_RDONLY, &code), zip_discard);
-    if (!archive) {
-        zip_error_t error;
-        zip_error_init_with_code(&error, code);
-        const std::string message =
-            code == ZIP_ER_NOZIP ? "It is truncated, or not an .npz file" : zip_error_strerror(&error);
-        zip_error_fini(&error);
-        refuse("{}.", message);
-    }
-    return archive;
-}
-
-std::string unpack(zip_t* archive, const zip_stat_t& entry) {
-    const std::unique_ptr<zip_file_t, decltype(&zip_fclose)> file(zip_fopen_index(archive, entry.index, 0), zip_fclose);
-    if (!file)
-        refuse("{}.", zip_strerror(archive));
-    // Memory is taken as the data comes, since a small file can state any size. The checksum is tested at the end.
-    std::string bytes;
-    std::string block(1 << 16, '\0');
-    while (const zip_int64_t count = zip_fread(file.get(), block.data(), block.size())) {
-        if (count < 0 || bytes.size() + count > entry.size)
-            refuse("Its data is damaged.");
-        bytes.append(block, 0, count);
-    }
-    return bytes;
-}
-
 } // namespace
 
 NamedTensors readNpz(const Path& path) {
     std::string reading;
     try {
-        const Archive archive = openArchive(path);
-        std::vector<zip_stat_t> entries(zip_get_num_entries(archive.get(), 0));
+        const ZipArchive archive{Blob(std::make_shared<const SourceFile>(path))};
         std::int64_t total = 0;
-        for (zip_uint64_t index = 0; index < entries.size(); ++index) {
-            if (zip_stat_index(archive.get(), index, 0, &entries[index]) != 0)
-                refuse("{}.", zip_strerror(archive.get()));
-            total = cappedSum(total, static_cast<std::int64_t>(std::min<zip_uint64_t>(entries[index].size, INT64_MAX)));
-        }
+        for (const auto& [name, entry] : archive.entries())
+            total = cappedSum(total, entry.size());
         if (total > limits::npzBytes)
             refuse("It unpacks to {}, and the limit is {}.", humanBytes(total), humanBytes(limits::npzBytes));
         NamedTensors arrays;
-        for (const zip_stat_t& entry : entries) {
-            const std::string name = entry.name;
+        for (const auto& [name, entry] : archive.entries()) {
             reading = text("'{}' in ", name);
             arrays.emplace_back(name.ends_with(suffix) ? name.substr(0, name.size() - suffix.size()) : name,
-                                parseNpy(unpack(archive.get(), entry)));
+                                parseNpy(unpacked(entry)));
         }
         return arrays;
     } catch (const Refusal& refusal) {

@@ -40,21 +40,18 @@ std::optional<std::string> mistakenIdentity(std::string_view start) {
     };
     constexpr auto signatures = std::to_array<Signature>({
         {0, "version https://git-lfs", "a Git LFS pointer. Run 'git lfs pull' to fetch the file that it stands for"},
-        {0, "PK\x03\x04", "a zip archive, such as a PyTorch checkpoint. Unpack it, or export the model to ONNX"},
+        {0, "PK\x03\x04", "a zip archive of no kind that Netwright reads. Unpack it first"},
         {0, "\x1f\x8b", "a gzip archive. Unpack it first"},
         {0, "\x89HDF", "an HDF5 file, such as a Keras model. Export the model to ONNX"},
         {0, "mgb000",
          "in MegEngine's old format from before FlatBuffers. Dump the model again with MegEngine 1.0 or later"},
         {0, "packed_model", "a MegEngine Lite package. Open the .mge file that it was packed from"},
-        {0, "GGUF", "a GGUF file, which holds weights but no graph"},
         {0, "\x93NUMPY", "a NumPy array"},
         {0, "\x89PNG", "a PNG image"},
         {0, "\xff\xd8\xff", "a JPEG image"},
         {0, "%PDF", "a PDF document"},
         {0, "\xff\xfe", "UTF-16 text. Save it as UTF-8"},
         {0, "\xfe\xff", "UTF-16 text. Save it as UTF-8"},
-        {4, "TFL3", "a TensorFlow Lite model. Convert it to ONNX"},
-        {4, "ORTM", "in ONNX Runtime's own format. Open the .onnx file that it was made from"},
     });
     for (const Signature& signature : signatures)
         if (start.size() > signature.offset && start.substr(signature.offset).starts_with(signature.bytes))

@@ -24,6 +24,14 @@ std::string safetensorsTypeOf(ElementType element) {
 
 } // namespace
 
+std::optional<ElementType> elementInSafetensors(std::string_view name) {
+    for (auto element = ElementType::Float32; element <= ElementType::Int4;
+         element = ElementType{std::to_underlying(element) + 1})
+        if (!name.empty() && safetensorsTypeOf(element) == name)
+            return element;
+    return std::nullopt;
+}
+
 bool fitsSafetensors(ElementType element) {
     return !safetensorsTypeOf(element).empty();
 }

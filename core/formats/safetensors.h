@@ -12,6 +12,8 @@ struct PendingTensor {
     std::function<TensorPtr()> read;
 };
 
+/// By its name in a header, such as "F32".
+std::optional<ElementType> elementInSafetensors(std::string_view name);
 /// Whether the format has a type for it.
 bool fitsSafetensors(ElementType element);
 void writeSafetensors(std::vector<PendingTensor> tensors, const Sink& sink);

@@ -3,6 +3,7 @@
 #include "core/formats/comments.h"
 #include "core/formats/neighbours.h"
 #include "core/formats/open.h"
+#include "core/graph/abilities.h"
 #include "core/graph/dialect.h"
 #include "core/graph/tensors.h"
 
@@ -50,7 +51,7 @@ void guardNamedFile(const SaveRequest& request, PlannedFile& named) {
 FilePlan planSave(const Model& model, const Path& target, const std::stop_token& stop, WeightStorage storage) {
     const Format& format = formatOf(model);
     if (!format.planSave)
-        refuse("{} files are only read. Convert the model to ONNX.", model.dialect->name());
+        throw Refusal(whyReadOnly(*model.dialect));
     if (storage != WeightStorage::AsBefore && !format.hasChoiceOfStorage)
         refuse("{} files have only one place for their weights.", model.dialect->name());
     const FileStamps& own = model.origin->own;

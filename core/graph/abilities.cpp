@@ -7,6 +7,14 @@ std::optional<std::int64_t> newestVersionIn(const Model& model, const std::strin
     return opsets ? opsets->newestVersion(domain) : std::nullopt;
 }
 
+std::string whyReadOnly(const Dialect& dialect) {
+    if (!dialect.isReadOnly())
+        return "";
+    return text("{} files are only read. {}", dialect.name(),
+                dialect.ability<HoldsOnlyWeights>() ? "Export the weights, or load them into a model."
+                                                    : "Convert the model to ONNX first.");
+}
+
 std::int64_t formatVersionFor(const Model& model, const Opset& opset) {
     const auto* opsets = model.dialect->ability<HasOpsets>();
     return opsets ? opsets->formatVersionFor(opset) : 0;

@@ -135,10 +135,16 @@ struct StoresInnerShapes : Ability {
     static constexpr std::string_view lack = "files have no place for the shapes of inner values.";
 };
 
+/// Its files hold tensors and no graph. Each is given a node of its own, so that it can be listed, found and compared.
+struct HoldsOnlyWeights : Ability {};
+
 /// For edits that know operators by ONNX's names.
 struct HasOnnxOperators : Ability {
     static constexpr std::string_view lack = "models must be converted to ONNX for this.";
 };
+
+/// Why a model of this format cannot be edited or saved, or nothing.
+std::string whyReadOnly(const Dialect& dialect);
 
 /// Why a dialect does not meet it, or nothing.
 using Requirement = std::string (*)(const Dialect&);

@@ -67,11 +67,15 @@ public:
     }
 
     virtual std::string_view name() const = 0;
+    /// Its files are only read, so its models take no edits.
+    virtual bool isReadOnly() const { return false; }
     virtual std::vector<Property> properties(const Model& model) const = 0;
     virtual std::vector<Property> properties(const Node& node) const = 0;
     /// The modules that a node was exported from, outermost first, as far as its name or metadata tells.
     virtual std::vector<std::string> scopeOf(const Node& node) const = 0;
 
+    /// Whether images, and the filters over them, have their channels on the last axis.
+    virtual bool hasChannelsLast() const { return false; }
     virtual OperatorKind kindOf(const Operator& op) const = 0;
     virtual OperatorTraits traitsOf(const Operator&) const { return {}; }
     /// The tensor that a constant node holds, if it is known without a call's attributes.
@@ -95,6 +99,11 @@ public:
     virtual bool knowsAllOf(const std::string& /*domain*/) const { return false; }
     /// Checks one node against its schema and works out its outputs.
     virtual InferenceResult infer(const InferenceRequest& request) const = 0;
+
+    /// Whether it changes state that outlasts a run, and so is needed whatever reads it.
+    virtual bool hasEffects(const Model&, const Node&) const { return false; }
+    /// Whether functions are further ways into the model, and so are needed though nothing calls them.
+    virtual bool hasFunctionsAsEntryPoints() const { return false; }
 
     virtual bool storesNameOf(const Value&) const { return true; }
     /// Brings what only this format has in line with an edit, such as a node's reference to another.

@@ -28,6 +28,8 @@ std::int64_t Tensor::elementCount() const {
 }
 
 std::int64_t Tensor::storedBytes() const {
+    if (bytesInFile > 0)
+        return bytesInFile;
     if (isSparse())
         return cappedSum(sparseValues->storedBytes(), sparseIndices->storedBytes());
     std::int64_t bytes = fault.empty() ? data.size() : packedBytes(element, elementCount());

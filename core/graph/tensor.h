@@ -44,6 +44,8 @@ struct Tensor {
     TensorPtr sparseIndices;
 
     Record record;
+    /// Of data that is decoded as it is read, what it takes in its file. Else 0.
+    std::int64_t bytesInFile = 0;
 
     bool isSparse() const { return sparseValues != nullptr; }
     Type type() const { return Type::tensor(element, sizes); }

@@ -101,6 +101,12 @@ double Agreement::cosine() const {
     return hasAngle ? std::clamp(product / std::sqrt(signal) / std::sqrt(others), -1.0, 1.0) : 0;
 }
 
+std::string explainSqnr(double decibels) {
+    return decibels >= bestSqnr ? "no error"
+                                : text("{}: its error is {:.3g}% of its size", describeSqnr(decibels),
+                                       100 * std::pow(10, -decibels / 20));
+}
+
 std::string describeSqnr(double decibels) {
     return decibels >= bestSqnr ? "exact" : text("{:.1f} dB", decibels);
 }

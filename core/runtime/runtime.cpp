@@ -57,6 +57,9 @@ public:
 
     const Model& finish(bool withDeclaredTypes) {
         m_part.name = "part";
+        // In another format they may say how a weight is to be read.
+        if (m_source.dialect != &onnx_format::dialect())
+            m_part.annotations = m_source.graph(m_source.root).annotations;
         for (const GraphId function : m_source.functions)
             for (const NodeId node : m_source.graph(function).nodes)
                 mark(node);

@@ -221,7 +221,7 @@ private:
     }
 
     void checkPorts() {
-        if (m_model.graph(m_model.root).outputs.empty())
+        if (m_model.graph(m_model.root).outputs.empty() && !m_model.dialect->ability<HoldsOnlyWeights>())
             m_problems.push_back({ProblemKind::BadPort, m_model.root, {}, {}, "The model has no outputs."});
         for (const ValueId input : fedInputs(m_model, m_model.root)) {
             const Type& type = m_model.value(input).declared;

@@ -154,7 +154,8 @@ std::string Captioner::nameOf(const Dataflow::Step& step) const {
         return name;
     if (shape->size() == 3)
         return text("{}1d", name);
-    return text("{} {}", name, describe(Shape(shape->end() - 2, shape->end())));
+    const auto end = shape->end() - (m_version.model.dialect->hasChannelsLast() ? 1 : 0);
+    return text("{} {}", name, describe(Shape(end - 2, end)));
 }
 
 std::string Captioner::listLayers(const Block& block) const {

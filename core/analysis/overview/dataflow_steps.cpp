@@ -10,9 +10,15 @@
 namespace netwright {
 namespace {
 
-std::span<const Dim> dimensionsOf(const Version& version, ValueId value) {
+/// Those of a picture or a kernel come with the channels first, whatever the format's order.
+std::vector<Dim> dimensionsOf(const Version& version, ValueId value) {
     const Type* type = value ? &version.analysis.typeOf(value) : nullptr;
-    return type && type->shape ? std::span<const Dim>(*type->shape) : std::span<const Dim>();
+    if (!type || !type->shape)
+        return {};
+    std::vector<Dim> dims = *type->shape;
+    if (dims.size() == 4 && version.model.dialect->hasChannelsLast())
+        std::ranges::rotate(dims | std::views::drop(1), dims.end() - 1);
+    return dims;
 }
 
 std::int64_t integerSetting(const Node& node, std::initializer_list<std::string_view> names) {
@@ -60,7 +66,8 @@ void describeConvolution(const Node& node, std::span<const Dim> weight, std::spa
         step.kernel = std::max(step.kernel, dim.size.value_or(0));
     step.stride = strideOf(node);
     const bool isGrouped = integerSetting(node, {"group", "groups"}) > 1 || weight.size() > rank;
-    step.isDepthwise = isGrouped && weight[weight.size() - spatial - 1].size == 1;
+    step.isDepthwise =
+        node.op.type == "DEPTHWISE_CONV_2D" || (isGrouped && weight[weight.size() - spatial - 1].size == 1);
 }
 
 void surveySubgraphs(const Model& model, const GroupingIndex& traits, const Node& holder, Dataflow::Step& step) {
@@ -132,7 +139,7 @@ void Dataflow::describeStep(const Version& version, const GroupingIndex& traits,
         return;
 
     ValueId data;
-    std::span<const Dim> weight;
+    std::vector<Dim> weight;
     for (const GroupingIndex::Source& source : traits.sourcesOf(step.node)) {
         if (isData(traits, source)) {
             data = data ? data : source.value;

@@ -13,7 +13,8 @@
 namespace netwright {
 namespace {
 
-OperatorCounts byCount(const std::map<std::string_view, std::int64_t>& byType) {
+template <class Name>
+OperatorCounts byCount(const std::map<Name, std::int64_t>& byType) {
     OperatorCounts counts(byType.begin(), byType.end());
     std::ranges::stable_sort(counts, std::greater(), [](const auto& entry) { return entry.second; });
     return counts;
@@ -54,11 +55,15 @@ OperatorCounts countOperators(const Model& model, std::span<const NodeId> nodes)
 
 OperatorCounts countStoredOperators(const Model& model) {
     const std::vector<Listed> listing = model.dialect->listingOf(model);
-    if (listing.empty())
+    if (listing.empty() && model.dialect->ability<HasOpsets>())
         return countOperators(model, model.graph(model.root).nodes);
-    std::map<std::string_view, std::int64_t> byType;
+    // Without opsets, a domain is part of an operator's name.
+    std::map<std::string, std::int64_t> byType;
+    if (listing.empty())
+        for (const NodeId node : model.graph(model.root).nodes)
+            ++byType[model.node(node).op.qualified()];
     for (const Listed& entry : listing)
-        ++byType[entry.type];
+        ++byType[std::string(entry.type)];
     return byCount(byType);
 }
 

@@ -126,7 +126,7 @@ const ParameterKind& kindOf(const Parameter& parameter) {
         {T::Array, One, Files, "FILE", arrayFromJson, arrayFromWords},
         {T::File, One, Files, "FILE", one<asText>, word},
         {T::Samples, One, Files, "FOLDER", one<asText>, word, "Optional: a folder of .npz files or pictures"},
-        {T::Target, One, Files, "TARGET", one<asText>, word, "A list of operators"},
+        {T::Target, One, Files, "TARGET", one<asText>, word, R"(A file that holds {"opset": 13}, or operators)"},
         {T::Files, Several, Files, "FILE", listOf<asText>, filesFromWords},
         {T::FilesByName, Repeated, Files, "ID=FILE", one<asNameMap>, pairsFromWords, "7=model.onnx, 8=other.onnx"}};
     return *std::ranges::find(kinds, parameter.type, &ParameterKind::type);

@@ -1,4 +1,4 @@
-#include "core/formats/megengine/flat.h"
+#include "core/formats/megengine/layouts.h"
 #include "core/formats/megengine/megengine.h"
 #include "core/formats/megengine/operators.h"
 #include "core/formats/megengine/save.h"

@@ -1,23 +1,11 @@
 #include "core/formats/megengine/layouts.h"
 
-#include "core/base/numbers.h"
-#include "core/base/text.h"
-
-#include <algorithm>
 #include <array>
-#include <map>
-#include <ranges>
 
 namespace netwright::megengine_format {
 namespace {
 
-/// Fields are in the order of their slots, as "name:type=default". The type is u32 and the default 0 unless given.
-/// Brackets make a vector, and "i8*5" is a struct of five. An enumeration is a u32.
-struct Row {
-    int tag;
-    std::string_view name;
-    std::string_view fields;
-};
+using flat::Row;
 
 // Both versions of the container use the same names for the same things, so that one reader and one writer serve.
 constexpr auto containers = std::to_array<Row>({
@@ -210,62 +198,20 @@ constexpr auto enumerations = std::to_array<std::pair<std::string_view, std::str
     {"padding", "REPLICATE REFLECT CONSTANT"},
 });
 
-Field fieldFrom(const std::string& word, int slot) {
-    static const auto choices = [] {
-        std::map<std::string, std::vector<std::string>> all;
-        for (const auto& [name, values] : enumerations)
-            all.emplace(name, split(values, ' '));
-        return all;
-    }();
-    const std::vector<std::string> sides = split(word, '=');
-    const std::vector<std::string> parts = split(sides.front(), ':');
-    Field field{.name = parts.front(), .type = parts.size() > 1 ? parts.back() : "u32", .slot = slot};
-    field.fallback = parseNumber(sides.back()).value_or(0);
-    field.isVector = field.type.starts_with('[');
-    const std::vector<std::string> factors =
-        split(field.isVector ? field.type.substr(1, field.type.size() - 2) : field.type, '*');
-    field.width = parseNumber<std::size_t>(factors.back()).value_or(1);
-    field.type = factors.front();
-    if (const auto found = choices.find(field.type); found != choices.end()) {
-        field.choices = found->second;
-        field.type = "u32";
-    }
-    return field;
-}
-
-const std::map<std::string, Layout>& allLayouts() {
-    static const auto layouts = [] {
-        std::map<std::string, Layout> all;
-        for (const Row& row : std::array<std::span<const Row>, 2>{containers, parameterTables} | std::views::join) {
-            Layout& layout = all[std::string(row.name)] = {.name = std::string(row.name), .tag = row.tag};
-            for (int slot = 0; const std::string& word : split(row.fields, ' '))
-                slot += layout.fields.emplace_back(fieldFrom(word, slot)).isUnion() ? 2 : 1;
-        }
-        return all;
-    }();
-    return layouts;
-}
-
 } // namespace
 
-const Layout* layoutNamed(const std::string& name) {
-    const auto found = allLayouts().find(name);
-    return found == allLayouts().end() ? nullptr : &found->second;
-}
-
-const Layout* memberOf(const std::string& unionType, int tag) {
-    static const auto members = [] {
-        std::map<std::pair<std::string, int>, const Layout*> all{{{"<quantization>", 1}, layoutNamed("Quantized")},
-                                                                 {{"<arrangement>", 1}, layoutNamed("Empty")},
-                                                                 {{"<arrangement>", 2}, layoutNamed("PackedImage")},
-                                                                 {{"<arrangement>", 3}, layoutNamed("LowBits")}};
-        for (const Layout& layout : allLayouts() | std::views::values)
-            if (layout.tag != 0)
-                all[{"<parameters>", layout.tag}] = &layout;
-        return all;
+const flat::Layouts& layouts() {
+    static const flat::Layouts all = [] {
+        flat::Layouts made(enumerations, "u32");
+        made.add(containers, "<parameters>");
+        made.add(parameterTables, "<parameters>");
+        made.addMember("<quantization>", 1, "Quantized");
+        made.addMember("<arrangement>", 1, "Empty");
+        made.addMember("<arrangement>", 2, "PackedImage");
+        made.addMember("<arrangement>", 3, "LowBits");
+        return made;
     }();
-    const auto found = members.find({unionType, tag});
-    return found == members.end() ? nullptr : found->second;
+    return all;
 }
 
 } // namespace netwright::megengine_format

@@ -52,8 +52,8 @@ constexpr auto rows = std::to_array<OperatorTable::Row>({
 const Layout* parametersOfType(const std::string& type) {
     for (const OperatorTable::Row& row : rows)
         if (std::ranges::contains(split(row.types, ' '), type))
-            return layoutNamed(std::string(row.attributes));
-    const Layout* namesake = layoutNamed(type);
+            return layouts().named(std::string(row.attributes));
+    const Layout* namesake = layouts().named(type);
     return namesake && namesake->tag != 0 ? namesake : nullptr;
 }
 
@@ -115,14 +115,14 @@ const OperatorTable& operatorTable() {
         std::array<std::string, rows.size()> spelt;
         auto whole = rows;
         for (auto&& [row, attributes] : std::views::zip(whole, spelt))
-            row.attributes = attributes = spellingOf(layoutNamed(std::string(row.attributes)));
+            row.attributes = attributes = spellingOf(layouts().named(std::string(row.attributes)));
         return OperatorTable(whole);
     }();
     return table;
 }
 
 std::vector<Attribute> attributesIn(const Json& parameters) {
-    const Layout* layout = parameters.is_null() ? nullptr : memberOf("<parameters>", parameters.at("tag"));
+    const Layout* layout = parameters.is_null() ? nullptr : layouts().memberOf("<parameters>", parameters.at("tag"));
     if (layout && layout->name == "DType")
         return attributesOfDType(parameters.at("fields"));
     std::vector<Attribute> attributes;
@@ -138,7 +138,7 @@ Json parametersFor(const Node& node, const Json& recorded) {
     if (!recorded.is_null() && attributesIn(recorded) == attributes)
         return recorded;
     const Layout* layout =
-        recorded.is_null() ? parametersOfType(node.op.type) : memberOf("<parameters>", recorded.at("tag"));
+        recorded.is_null() ? parametersOfType(node.op.type) : layouts().memberOf("<parameters>", recorded.at("tag"));
     if (!layout && !attributes.empty())
         refuse("Netwright does not know the parameters of {}.", node.op.type);
     if (!layout || layout->name == "DType")

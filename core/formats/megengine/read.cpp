@@ -1,5 +1,5 @@
 #include "core/base/error.h"
-#include "core/formats/megengine/flat.h"
+#include "core/formats/megengine/layouts.h"
 #include "core/formats/megengine/megengine.h"
 #include "core/formats/megengine/operators.h"
 #include "core/formats/megengine/save.h"
@@ -87,7 +87,8 @@ private:
         if (m_container == Container::Mgv2 ? !isVersion2(buffer) : buffer.empty() || buffer.substr(8, 4) != "mgb1")
             refuse("is damaged: its graph is not where the header says");
         try {
-            m_graph = decodeFlat(buffer, m_container == Container::Mgv2 ? "Graph2" : "Graph1");
+            m_graph = flat::decode(Blob(buffer), layouts(), m_container == Container::Mgv2 ? "Graph2" : "Graph1",
+                                   flat::Prefix::Size);
         } catch (const Refusal& refusal) {
             refuse("is damaged: {}", refusal.what());
         }

@@ -3,7 +3,6 @@
 #include "core/analysis/topology.h"
 #include "core/base/error.h"
 #include "core/formats/listing.h"
-#include "core/formats/megengine/flat.h"
 #include "core/formats/megengine/layouts.h"
 #include "core/formats/megengine/operators.h"
 #include "core/formats/megengine/tensors.h"
@@ -96,7 +95,8 @@ public:
 
     Content content() const {
         const std::string identifier = m_record.at("identifier");
-        const std::string buffer = encodeFlat(m_graph, isVersion2() ? "Graph2" : "Graph1", identifier.c_str());
+        const std::string buffer = flat::encode(m_graph, layouts(), isVersion2() ? "Graph2" : "Graph1",
+                                                identifier.c_str(), flat::Prefix::Size);
         std::vector<Blob> pieces{Blob(bytesIn(m_record.at("wrapper")))};
         if (!isVersion2())
             pieces.emplace_back(bytesIn(m_record.at("header")) + bytesOf(sizeOf(m_area)));
@@ -131,7 +131,8 @@ private:
         op.update({{"id", id->id}, {"type", type}, {"revision", id->revision}});
         const bool convolves = type.contains("Conv") || type.starts_with("LocalShare");
         if (convolves && !isVersion2() && !op.contains("further"))
-            op["further"] = Json::array({{{"tag", layoutNamed("ExecutionPolicy")->tag}, {"fields", Json::object()}}});
+            op["further"] =
+                Json::array({{{"tag", layouts().named("ExecutionPolicy")->tag}, {"fields", Json::object()}}});
         return op;
     }
 
@@ -211,7 +212,7 @@ private:
             op["tensors"].push_back(std::move(tensor));
         }
         if (source.type == "Host2DeviceCopy" && !source.record.contains("op"))
-            op["parameters"] = {{"tag", layoutNamed("Host2DeviceCopy")->tag}, {"fields", Json::object()}};
+            op["parameters"] = {{"tag", layouts().named("Host2DeviceCopy")->tag}, {"fields", Json::object()}};
         if (source.type.starts_with("Multiple"))
             op["blobs"][0]["content"] = binaryOf(bytesOf(static_cast<std::uint32_t>(source.values.size())));
         finish(std::move(op), source.values, false);

@@ -43,7 +43,7 @@ public:
             sqnr = quality(chosen, INT64_MAX);
         }
         m_transaction.note(text("On {}, with each value rounded to its type, the worst output has {}.",
-                                m_calibration.title(), describeSqnr(sqnr)));
+                                m_calibration.title(), explainSqnr(sqnr)));
         m_sqnr = sqnr;
         return m_kept;
     }

@@ -208,7 +208,7 @@ void quantize(Transaction& transaction, Arguments& arguments) {
         refuse("The outputs reach only {}, since layers inside functions cannot be kept. Inline the functions first.",
                describeSqnr(sqnr));
     transaction.note(text("On {}{}, the worst output has {}.", count < samples.size() ? text("{} of the ", count) : "",
-                          samples.title(), describeSqnr(sqnr)));
+                          samples.title(), explainSqnr(sqnr)));
 }
 
 } // namespace

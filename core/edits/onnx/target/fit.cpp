@@ -155,7 +155,9 @@ std::vector<Edit> targetEdits() {
              .needs = {need<HasOnnxOperators>},
              .summary = "Simplifies, decomposes, lowers the opset and narrows types until a target runs every node, or "
                         "names what cannot be done.",
-             .parameters = {{"target", ParameterType::Target, "Target", "The file that lists what the device runs"}},
+             .parameters =
+                 {{"target", ParameterType::Target, "Target",
+                   R"(A file that says what the device runs, such as {"opset": 13}, or an operator on each line)"}},
              .entries = {{"Deploy", "&Fit to a Target…", {"target"}}},
              .apply = fitTarget,
              .promiseOf = promiseOfFitting}};

@@ -13,11 +13,16 @@ namespace {
 constexpr std::int64_t targetVersion = 1;
 constexpr std::int64_t largestTargetFile = 1'000'000;
 
-void addOperators(Target& target, const std::vector<std::string>& names) {
+std::vector<std::string> standardOperators() {
     std::vector<std::string> known;
     for (std::int64_t opset : {std::int64_t{9}, onnx_format::newestOpset("").value_or(0)})
         for (const Schema* schema : onnx_format::allSchemas({{"", opset}}))
             known.push_back(schema->op.type);
+    return known;
+}
+
+void addOperators(Target& target, const std::vector<std::string>& names) {
+    const std::vector<std::string> known = standardOperators();
     for (const std::string& name : names) {
         // Vendors also write "onnx::Conv" and "com.microsoft:Gelu".
         std::string plain = replaced(replaced(lowercase(trimmed(name)), "::", "."), ":", ".");
@@ -41,15 +46,16 @@ std::vector<std::string> textsAt(const Json& json, const std::string& member) {
 
 Target targetFromJson(const Json& json) {
     const std::vector<std::string> members{"operators", "opset", "types", "static_shapes", "target_version", "name"};
-    if (!json.contains("operators"))
-        refuse("It has no list 'operators'.");
     if (json.value("target_version", Json(targetVersion)) != targetVersion)
         refuse("Its version is {}, and this release reads version {}.", json["target_version"].dump(), targetVersion);
     for (const auto& member : json.items())
         if (!std::ranges::contains(members, member.key()))
             refuse("'{}' is not something that a target has.{}", member.key(), suggestion(member.key(), members));
     Target target;
-    addOperators(target, textsAt(json, "operators"));
+    if (json.contains("operators"))
+        addOperators(target, textsAt(json, "operators"));
+    else if (json.contains("opset") || json.contains("types") || json.contains("static_shapes"))
+        addOperators(target, standardOperators());
     if (json.contains("opset") && (!json["opset"].is_number_integer() || json["opset"] < 1))
         refuse("'opset' must be a whole number, such as 13.");
     if (json.contains("opset"))

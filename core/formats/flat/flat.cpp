@@ -1,20 +1,18 @@
-#include "core/formats/megengine/flat.h"
+#include "core/formats/flat/flat.h"
 
 #include "core/base/error.h"
-#include "core/formats/megengine/layouts.h"
+#include "core/base/limits.h"
 
 #include <flatbuffers/flatbuffers.h>
 
 #include <algorithm>
 #include <ranges>
 
-namespace netwright::megengine_format {
+namespace netwright::flat {
 namespace {
 
 namespace fb = flatbuffers;
 using Pointer = const std::uint8_t*;
-
-constexpr const char* unknownMark = "(unknown)";
 
 /// Calls `visit` with a zero of the type. Returns false if the type is no number's.
 template <class Visit>
@@ -22,26 +20,65 @@ bool visitNumber(const std::string& type, const Visit& visit) {
     const auto tryOne = [&](std::string_view name, auto zero) { return type == name && (visit(zero), true); };
     return tryOne("u32", std::uint32_t{}) || tryOne("i32", std::int32_t{}) || tryOne("u64", std::uint64_t{}) ||
            tryOne("bool", std::uint8_t{}) || tryOne("u8", std::uint8_t{}) || tryOne("i8", std::int8_t{}) ||
-           tryOne("f32", float{}) || tryOne("f64", double{});
+           tryOne("i64", std::int64_t{}) || tryOne("u16", std::uint16_t{}) || tryOne("f32", float{}) ||
+           tryOne("f64", double{});
 }
 
 fb::voffset_t entryOf(int slot) {
     return fb::FieldIndexToOffset(static_cast<fb::voffset_t>(slot));
 }
 
+/// The verifier wants the whole buffer in memory. Pages that are never written take none, so only the parts that are
+/// looked at are read into it.
+class SparseCopy {
+public:
+    explicit SparseCopy(const Blob& source)
+        : m_source(source), m_size(std::min<std::int64_t>(source.size(), FLATBUFFERS_MAX_BUFFER_SIZE - 1)),
+          m_bytes(static_cast<std::uint8_t*>(std::calloc(m_size + 1, 1)), std::free), m_isRead(m_size / block + 1) {
+        if (!m_bytes)
+            throw std::bad_alloc();
+    }
+
+    Pointer data() const { return m_bytes.get(); }
+    std::size_t size() const { return m_size; }
+
+    void need(std::int64_t start, std::int64_t length) {
+        for (std::int64_t at = std::max<std::int64_t>(start, 0) / block * block; at < std::min(start + length, m_size);
+             at += block)
+            if (!m_isRead[at / block]) {
+                m_isRead[at / block] = true;
+                std::ranges::copy(m_source.read(at, std::min(block, m_size - at)), m_bytes.get() + at);
+            }
+    }
+
+private:
+    static constexpr std::int64_t block = 8192;
+
+    const Blob& m_source;
+    std::int64_t m_size;
+    std::unique_ptr<std::uint8_t, void (*)(void*)> m_bytes;
+    std::vector<bool> m_isRead;
+};
+
 class Decoder {
 public:
-    explicit Decoder(const std::string& buffer)
-        : m_start(reinterpret_cast<Pointer>(buffer.data())),
-          m_verifier(m_start, buffer.size(), {.max_tables = static_cast<fb::uoffset_t>(buffer.size())}),
-          m_budget(16 * std::ssize(buffer)) {}
+    Decoder(const Blob& buffer, const Layouts& layouts)
+        : m_layouts(layouts), m_copy(buffer), m_start(m_copy.data()),
+          m_verifier(m_start, m_copy.size(),
+                     {.max_depth = limits::protobufNesting, .max_tables = limits::recordsInFile}),
+          m_budget(std::min<std::int64_t>(16 * std::ssize(m_copy), 16 * limits::recordsInFile)) {}
 
-    Json root(const Layout& layout) { return table(follow(m_start + sizeof(fb::uoffset_t)), layout); }
+    Json root(const Layout& layout, Prefix prefix) {
+        m_copy.need(0, 2 * sizeof(fb::uoffset_t));
+        check(m_copy.size() >= 2 * sizeof(fb::uoffset_t));
+        return table(follow(m_start + (prefix == Prefix::Size ? sizeof(fb::uoffset_t) : 0)), layout);
+    }
 
 private:
     void check(bool holds) const {
         if (!holds)
-            refuse("its FlatBuffer fails verification in {}", m_place);
+            refuse("its FlatBuffer fails verification in {}",
+                   m_place.first ? text("the {} of a {}", m_place.first->name, m_place.second->name) : "its root");
     }
 
     /// Offsets may lead to the same part any number of times, which no writer's output does to this extent.
@@ -50,9 +87,10 @@ private:
         check(m_budget >= 0);
     }
 
-    Pointer follow(Pointer offset) const {
+    Pointer follow(Pointer offset) {
         const std::size_t distance = m_verifier.VerifyOffset(static_cast<std::size_t>(offset - m_start));
         check(distance != 0);
+        m_copy.need(offset + distance - m_start, sizeof(fb::uoffset_t));
         return offset + distance;
     }
 
@@ -61,19 +99,24 @@ private:
         check(m_verifier.VerifyVectorOrString(vector, elementSize));
         const std::size_t count = fb::ReadScalar<fb::uoffset_t>(vector);
         spend(count * elementSize + 1);
+        m_copy.need(vector - m_start, static_cast<std::int64_t>(sizeof(fb::uoffset_t) + count * elementSize));
         return {vector + sizeof(fb::uoffset_t), count};
     }
 
     Json object(Pointer at, const std::string& type) {
-        if (const Layout* layout = layoutNamed(type))
+        if (const Layout* layout = m_layouts.named(type))
             return table(at, *layout);
+        if (type == "range") {
+            check(m_verifier.VerifyVectorOrString(at, 1));
+            return Json::array({at + sizeof(fb::uoffset_t) - m_start, fb::ReadScalar<fb::uoffset_t>(at)});
+        }
         const auto [first, count] = vectorAt(at, 1);
         const std::string_view bytes(reinterpret_cast<const char*>(first), count);
-        return type == "text" ? Json(bytes) : type == "bytes" ? binaryOf(bytes) : Json::array({first - m_start, count});
+        return type == "text" ? Json(bytes) : binaryOf(bytes);
     }
 
     Json member(const Field& field, int tag, Pointer offset) {
-        const Layout* layout = memberOf(field.type, tag);
+        const Layout* layout = m_layouts.memberOf(field.type, tag);
         if (!layout && tag != 0)
             return {{"tag", tag}, {"fields", {{unknownMark, text("parameters of kind {}", tag)}}}};
         return {{"tag", tag}, {"fields", layout && offset ? table(follow(offset), *layout) : Json()}};
@@ -116,15 +159,20 @@ private:
 
     Json table(Pointer at, const Layout& layout) {
         const auto& holder = *reinterpret_cast<const fb::Table*>(at);
+        check(m_verifier.Verify<fb::soffset_t>(at - m_start));
+        const std::int64_t entries = at - m_start - fb::ReadScalar<fb::soffset_t>(at);
+        m_copy.need(entries, 2 * sizeof(fb::voffset_t));
         check(holder.VerifyTableStart(m_verifier));
         const auto entriesEnd = fb::ReadScalar<fb::voffset_t>(holder.GetVTable());
+        m_copy.need(entries, entriesEnd);
+        m_copy.need(at - m_start, holder.GetOptionalFieldOffset(sizeof(fb::voffset_t)));
         spend(entriesEnd);
         Json fields = Json::object();
         int slots = 0;
         for (const Field& field : layout.fields) {
-            m_place = text("the {} of a {}", field.name, layout.name);
+            m_place = {&field, &layout};
             slots = field.slot + (field.isUnion() ? 2 : 1);
-            if (const Pointer content = holder.GetAddressOf(entryOf(field.slot)))
+            if (const Pointer content = holder.GetAddressOf(entryOf(field.slot)); content && field.type != "unread")
                 fields[field.name] = field.isUnion() ? unions(holder, field, content) : value(content, field);
         }
         for (int slot = slots; 2 * (slot + 2) < entriesEnd; ++slot)
@@ -134,16 +182,23 @@ private:
         return fields;
     }
 
+    const Layouts& m_layouts;
+    SparseCopy m_copy;
     Pointer m_start;
     fb::Verifier m_verifier;
     std::int64_t m_budget;
-    std::string m_place = "its root";
+    std::pair<const Field*, const Layout*> m_place;
 };
 
 class Encoder {
 public:
-    std::string finish(const Json& content, const Layout& layout, const char* identifier) {
-        m_builder.FinishSizePrefixed(table(content, layout), identifier);
+    explicit Encoder(const Layouts& layouts) : m_layouts(layouts) {}
+
+    std::string finish(const Json& content, const Layout& layout, const char* identifier, Prefix prefix) {
+        if (prefix == Prefix::Size)
+            m_builder.FinishSizePrefixed(table(content, layout), identifier);
+        else
+            m_builder.Finish(table(content, layout), identifier);
         return {reinterpret_cast<const char*>(m_builder.GetBufferPointer()), m_builder.GetSize()};
     }
 
@@ -151,13 +206,13 @@ private:
     using Offset = fb::Offset<void>;
 
     Offset object(const Json& content, const std::string& type) {
-        if (const Layout* layout = layoutNamed(type))
+        if (const Layout* layout = m_layouts.named(type))
             return table(content, *layout);
         if (type == "text")
             return m_builder.CreateString(content.get<std::string>()).Union();
         const std::vector<std::uint8_t>& bytes = content.get_binary();
         if (bytes.size() + m_builder.GetSize() > INT32_MAX - (64 << 20))
-            refuse("The model holds about 2 GB, which an mgv2 file cannot.");
+            refuse("The model holds about 2 GB, which a FlatBuffer cannot.");
         // Tensors are used where they lie.
         m_builder.ForceVectorAlignment(bytes.size(), 1, 16);
         return m_builder.CreateVector(bytes).Union();
@@ -165,7 +220,7 @@ private:
 
     Offset member(const Json& content, const Field& field) {
         const Json& fields = content.at("fields");
-        const Layout* layout = memberOf(field.type, content.at("tag"));
+        const Layout* layout = m_layouts.memberOf(field.type, content.at("tag"));
         return fields.is_null() && !field.isVector ? Offset() : table(fields, layout ? *layout : Layout());
     }
 
@@ -224,17 +279,24 @@ private:
         return {m_builder.EndTable(start)};
     }
 
+    const Layouts& m_layouts;
     fb::FlatBufferBuilder m_builder;
 };
 
 } // namespace
 
-Json decodeFlat(const std::string& buffer, const std::string& root) {
-    return Decoder(buffer).root(*layoutNamed(root));
+Json decode(const Blob& buffer, const Layouts& layouts, const std::string& root, Prefix prefix) {
+    return Decoder(buffer, layouts).root(*layouts.named(root), prefix);
 }
 
-std::string encodeFlat(const Json& content, const std::string& root, const char* identifier) {
-    return Encoder().finish(content, *layoutNamed(root), identifier);
+std::string encode(const Json& content, const Layouts& layouts, const std::string& root, const char* identifier,
+                   Prefix prefix) {
+    return Encoder(layouts).finish(content, *layouts.named(root), identifier, prefix);
+}
+
+const Json& listIn(const Json& table, const char* field) {
+    static const Json none = Json::array();
+    return table.contains(field) ? table.at(field) : none;
 }
 
 std::string bytesIn(const Json& binary) {
@@ -245,4 +307,4 @@ Json binaryOf(std::string_view bytes) {
     return Json::binary({bytes.begin(), bytes.end()});
 }
 
-} // namespace netwright::megengine_format
+} // namespace netwright::flat
