@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Caffe2 and NNI have no extension of their own: .pb and .json belong to many programs. -->
+<!-- Some formats have no extension of their own: .pb, .json, .pth and .npz belong to many programs. -->
 <mime-info xmlns="http://www.freedesktop.org/standards/shared-mime-info">
   <mime-type type="application/x-onnx">
     <comment>ONNX model</comment>
@@ -22,5 +22,30 @@
     <comment>MegEngine model</comment>
     <icon name="netwright"/>
     <glob pattern="*.mge"/>
+  </mime-type>
+  <mime-type type="application/x-tflite">
+    <comment>TensorFlow Lite model</comment>
+    <icon name="netwright"/>
+    <glob pattern="*.tflite"/>
+  </mime-type>
+  <mime-type type="application/x-onnxruntime">
+    <comment>ONNX Runtime model</comment>
+    <icon name="netwright"/>
+    <glob pattern="*.ort"/>
+  </mime-type>
+  <mime-type type="application/x-torch-export">
+    <comment>Exported PyTorch program</comment>
+    <icon name="netwright"/>
+    <glob pattern="*.pt2"/>
+  </mime-type>
+  <mime-type type="application/x-safetensors">
+    <comment>Safetensors weights</comment>
+    <icon name="netwright"/>
+    <glob pattern="*.safetensors"/>
+  </mime-type>
+  <mime-type type="application/x-gguf">
+    <comment>GGUF weights</comment>
+    <icon name="netwright"/>
+    <glob pattern="*.gguf"/>
   </mime-type>
 </mime-info>

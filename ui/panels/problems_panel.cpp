@@ -88,7 +88,8 @@ void ProblemsPanel::refresh() {
             m_details->addHeading("Its run failed", colourOf(true));
             m_details->addCard(colourOf(true), {"Error: found by running it", reveal}, {{toQt(failure->what())}});
         } else if (problems.empty()) {
-            m_details->addHeading("No problems");
+            const bool hasTarget = document() && !document()->target().path().isEmpty();
+            m_details->addHeading(hasTarget ? "The model itself has no problems" : "No problems");
             m_details->addNote(
                 "Cycles, missing producers, schema violations, shape conflicts and missing data would be listed here.");
         } else {

@@ -1,5 +1,6 @@
 #include "ui/window/menus.h"
 
+#include "core/graph/abilities.h"
 #include "ui/canvas/legend.h"
 #include "ui/code/export_actions.h"
 #include "ui/settings.h"
@@ -56,14 +57,23 @@ void buildFileMenu(QMenu* menu, QMainWindow& window, Commands& commands, Workspa
              })
         ->setWhatsThis("Brings back the edits that were unsaved when Netwright last ended");
     menu->addSeparator();
-    commands.add(menu, "save", "&Save", QKeySequence::Save, [&workspace](Page& page) { workspace.save(page, false); });
-    commands.add(menu, "saveAs", "Save &As…", QKeySequence("Ctrl+Shift+S"),
-                 [&workspace](Page& page) { workspace.save(page, true); });
+    const auto unlessReadOnly = [](Page& page) { return toQt(whyReadOnly(*page.document().model().dialect)); };
+    commands.add(
+        menu, "save", "&Save", QKeySequence::Save, [&workspace](Page& page) { workspace.save(page, false); },
+        unlessReadOnly);
+    commands.add(
+        menu, "saveAs", "Save &As…", QKeySequence("Ctrl+Shift+S"),
+        [&workspace](Page& page) { workspace.save(page, true); }, unlessReadOnly);
     addWeightEntries(menu, commands);
     commands
         .add(
             menu, "convert", "Con&vert to ONNX", {}, [&workspace](Page& page) { workspace.convert(page); },
-            [](Page& page) { return page.document().model().dialect->name() == "ONNX" ? "It is ONNX already." : ""; })
+            [](Page& page) {
+                const Dialect& dialect = *page.document().model().dialect;
+                return dialect.ability<HasOnnxOperators>()   ? "It is ONNX already."
+                       : dialect.ability<HoldsOnlyWeights>() ? "It holds no graph."
+                                                             : "";
+            })
         ->setWhatsThis("Opens the same computation as an ONNX model, in a new tab");
     commands
         .add(menu, "exportPyTorch", "Export as Py&Torch…", {},

@@ -14,8 +14,10 @@
 #include "ui/widgets/basics.h"
 #include "ui/widgets/busy_bar.h"
 
+#include "core/graph/abilities.h"
 #include "ui/lessons/lesson_editor.h"
 #include "ui/settings.h"
+#include "ui/tensors/weights_tree.h"
 #include <QFileInfo>
 
 namespace netwright {
@@ -51,6 +53,19 @@ Page::Page(History history, const QString& path, const QString& name)
     layout->addWidget(bar);
     layout->addWidget(m_view, 1);
     setFocusProxy(m_view);
+    const Dialect& dialect = *m_document.model().dialect;
+    if (dialect.ability<HoldsOnlyWeights>()) {
+        m_weights = new WeightsTree(m_document);
+        layout->addWidget(m_weights, 1);
+        setFocusProxy(m_weights);
+        m_view->hide();
+    } else if (dialect.isReadOnly()) {
+        auto* convert = new QPushButton(toQt(text("{} files are only read. Convert to ONNX to edit", dialect.name())));
+        convert->setObjectName("convertToEdit");
+        convert->setProperty("role", "link");
+        row->insertWidget(row->indexOf(redraw), convert);
+        connect(convert, &QPushButton::clicked, this, &Page::conversionWanted);
+    }
     m_minimap = new Minimap(*m_view);
     new WireTool(*m_view, m_document);
     new OperatorDrop(*m_view, m_document);
@@ -87,6 +102,7 @@ Page::~Page() {
     delete m_lessonBar.data();
     delete m_lessonEditor.data();
     delete m_notice;
+    delete m_weights;
     delete m_view;
 }
 

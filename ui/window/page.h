@@ -46,6 +46,7 @@ public:
 Q_SIGNALS:
     void lessonWanted(const QString& path);
     void teachingChanged();
+    void conversionWanted();
 
 private:
     struct Crumb {
@@ -61,6 +62,8 @@ private:
     Recorder m_recorder{m_document};
     ChangeNotice* m_notice = new ChangeNotice(m_document);
     GraphView* m_view;
+    /// In its place, for a file that holds only weights.
+    QWidget* m_weights = nullptr;
     Minimap* m_minimap = nullptr;
     QHBoxLayout* m_trail = new QHBoxLayout;
     /// The timeline shows these, and may be destroyed first.

@@ -2,6 +2,7 @@
 
 #include "core/analysis/query/summary.h"
 #include "core/base/text.h"
+#include "core/graph/abilities.h"
 #include "ui/debug/debugger.h"
 #include "ui/document/verifier.h"
 #include "ui/text.h"
@@ -64,9 +65,10 @@ void StatusLine::refreshCounts() {
         return m_summary->clear();
     const Model& model = m_page->document().model();
     const std::optional<Tally::Counts>& counts = m_page->document().tally().counts();
-    m_summary->setText(
-        toLine(text("{} · {} · {}", describeFormat(model, " · "), countOf(model.graph(model.root).nodes, "node"),
-                    counts ? counted(counts->parameters, "parameter") : "counting parameters…")));
+    m_summary->setText(toLine(
+        text("{} · {} · {}", describeFormat(model, " · "),
+             countOf(model.graph(model.root).nodes, model.dialect->ability<HoldsOnlyWeights>() ? "tensor" : "node"),
+             counts ? counted(counts->parameters, "parameter") : "counting parameters…")));
     refreshValidity();
 }
 

@@ -167,6 +167,7 @@ void Workspace::adopt(Page* page, int index) {
     connect(&page->notice(), &ChangeNotice::reloadWanted, this,
             [this, page](bool withEdits) { reload(*page, withEdits); });
     connect(page, &Page::teachingChanged, this, &Workspace::pageChanged);
+    connect(page, &Page::conversionWanted, this, [this, page] { convert(*page); });
     connect(page, &Page::lessonWanted, this, &Workspace::openLesson);
     connect(&page->view(), &GraphView::contextMenuWanted, this, &Workspace::contextMenuWanted);
 }
