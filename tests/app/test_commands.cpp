@@ -146,7 +146,7 @@ private Q_SLOTS:
                 known.insert_range(kind.patterns);
         QVERIFY(std::ranges::includes(known, listed));
         // These belong to many programs.
-        const std::set<std::string> common{".pb", ".json"};
+        const std::set<std::string> common{".pb", ".json", ".pth", ".npz"};
         for (const Format& format : formats())
             QVERIFY(listed.contains("*" + format.usualExtension()) != common.contains(format.usualExtension()));
     }

@@ -23,6 +23,8 @@ void evict(const Path& file);
 /// A chain of blocks that all differ, and one of MatMuls with 1.6 GB of inline weights.
 void writeIrregularModel(const Path& path, int nodes);
 void writeHeavyModel(const Path& path);
+/// A safetensors file of 1,000 equal tensors, whose data is a hole.
+void writeWeightFile(const Path& path, std::int64_t bytes);
 
 /// Generated inputs as an .npz file, and a copy with one node more and with other names for all else.
 void writeInputs(const Path& model, const Path& target);

@@ -6,6 +6,7 @@
 #include "core/runtime/inputs.h"
 #include "tests/bench/bench.h"
 
+#include "core/formats/json_file.h"
 #include "core/graph/tensor_data.h"
 #include "core/runtime/sample_set.h"
 #include "core/workers/run_worker.h"
@@ -66,6 +67,20 @@ void writeLongLoop(const Path& path) {
     model.addWeight(Addresses(model).value("w"),
                     makeTensor(ElementType::Float32, {width, width}, std::vector(width * width, 1.0 / width)));
     onnx_format::dialect().save(model, path, {});
+}
+
+void writeWeightFile(const Path& path, std::int64_t bytes) {
+    constexpr std::int64_t tensors = 1000;
+    const std::int64_t each = bytes / tensors;
+    Json header;
+    for (std::int64_t at = 0; at < tensors; ++at)
+        header[text("layers.{}.weight", at)] = {
+            {"dtype", "F32"}, {"shape", {each / 4}}, {"data_offsets", {at * each, (at + 1) * each}}};
+    const std::string described = header.dump();
+    const std::uint64_t length = described.size();
+    writeFiles(
+        planFile(path, contentFrom(std::string(reinterpret_cast<const char*>(&length), sizeof length) + described)));
+    std::filesystem::resize_file(path, std::filesystem::file_size(path) + bytes);
 }
 
 void writeSamples(const Path& model, const Path& folder, int count) {

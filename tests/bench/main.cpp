@@ -113,6 +113,13 @@ public:
                              file("peer.onnx")}));
     }
 
+    void weightFiles() const {
+        writeWeightFile(file("large.safetensors"), 4'000'000'000);
+        writeWeightFile(file("small.safetensors"), 4'000'000);
+        compare("`info`, 4 GB of safetensors", onWarmFiles({m_program, "info", file("large.safetensors")}),
+                "4 MB in as many tensors", onWarmFiles({m_program, "info", file("small.safetensors")}));
+    }
+
     void halving(const Path& heavy) const {
         compare("`convert_precision`, 1.6 GB",
                 measure({m_program, "edit", heavy, "--no-verify", "convert_precision", "--to", "float16", "-o",
@@ -275,6 +282,8 @@ int main(int argc, char** argv) try {
     } else if (task == "--verifying") {
         const Bench bench(argv[0]);
         bench.verifying(bench.generate("heavy"));
+    } else if (task == "--weights") {
+        Bench(argv[0]).weightFiles();
     } else if (task == "--growth") {
         Bench(argv[0]).growth();
     } else if (task == "--tools") {
@@ -309,6 +318,7 @@ int main(int argc, char** argv) try {
         inOwnProcess("--debugging", words);
         inOwnProcess("--simplifying", words);
         inOwnProcess("--precision", words);
+        inOwnProcess("--weights", {});
         inOwnProcess("--verifying", {});
         inOwnProcess("--growth", {});
     }

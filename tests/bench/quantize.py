@@ -12,10 +12,10 @@ source, samples, target = map(Path, sys.argv[1:])
 
 
 class Samples(quantization.CalibrationDataReader):
-    def __init__(self):
+    def __init__(self) -> None:
         self.files = iter(sorted(samples.glob("*.npz")))
 
-    def get_next(self):
+    def get_next(self) -> dict | None:
         file = next(self.files, None)
         return file and dict(np.load(file))
 

@@ -165,7 +165,7 @@ private Q_SLOTS:
         QTest::newRow("blank") << QByteArray("\r\n") << "empty";
         QTest::newRow("lfs") << QByteArray("version https://git-lfs.github.com/spec/v1\noid sha256:00\n") << "Git LFS";
         QTest::newRow("html") << QByteArray("\n<!doctype HTML><title>Sign in</title>") << "HTML";
-        QTest::newRow("zip") << QByteArray("PK\3\4archive/data.pkl") << "PyTorch";
+        QTest::newRow("zip") << QByteArray("PK\3\4archive/data.pkl") << "zip archive";
         QTest::newRow("prose") << QByteArray("Entry not found") << "not an ONNX model";
         QTest::newRow("other json") << QByteArray(R"({"architectures": ["Llama"]})") << "not an ONNX model";
         QTest::newRow("noise") << QByteArray("\x93\x01\xff\x00\x17", 5) << "not an ONNX model";

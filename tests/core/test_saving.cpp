@@ -109,7 +109,10 @@ private Q_SLOTS:
                         contentOf(folder / "m.onnx.data") == "a file of the user's");
             }
         }
-        QCOMPARE(saves.size(), formats().size());
+        // TensorFlow Lite has no companion files, and the rest are only read.
+        QCOMPARE(std::ssize(saves), std::ranges::count_if(formats(), [](const Format& format) {
+                     return format.planSave && format.id != "tflite";
+                 }));
         QCOMPARE_GT(std::ranges::min(saves | std::views::values), 10);
         QCOMPARE_GT(refusals, 20);
     }

@@ -64,7 +64,7 @@ private Q_SLOTS:
     void nodesAreUnsupportedByOperatorOpsetTypeOrShape() {
         const VersionPtr source = parse(block);
         QCOMPARE(unsupportedIn(source, "Gather\nHard*"), "norm");
-        QCOMPARE(unsupportedIn(source, R"({"operators": ["*"], "opset": 13})"), "norm act");
+        QCOMPARE(unsupportedIn(source, R"({"opset": 13})"), "norm act");
         QCOMPARE(unsupportedIn(source, R"({"operators": ["*"], "types": ["float32", "int32"]})"), "pick");
         QCOMPARE(unsupportedIn(source, R"({"operators": ["*"], "static_shapes": true})"), "norm act pick");
         QCOMPARE(unsupportedIn(source, targetTextFor(*source)), "");

@@ -7,6 +7,8 @@
 #include "core/formats/open.h"
 #include "tests/fuzz/companion.h"
 #include "tests/support/foreign_models.h"
+#include "tests/support/runtime.h"
+#include "tests/support/shipped_files.h"
 
 #include <iostream>
 
@@ -14,6 +16,19 @@ using namespace netwright;
 using namespace netwright::test;
 
 namespace {
+
+std::vector<std::string> arraySeeds(bool zipped) {
+    const Folder folder;
+    std::vector<std::string> seeds;
+    for (const TensorPtr& tensor :
+         {makeTensor({2, 1}, std::vector<std::int64_t>{1, 2}), makeTensor(ElementType::Float16, {}, std::array{0.5}),
+          std::make_shared<const Tensor>(
+              Tensor{.element = ElementType::String, .sizes = {2}, .strings = {"a", "é"}})}) {
+        writeFiles(planFile(folder / "a.npz", contentFrom(npzBytes({{"x", tensor}, {"y", tensor}}))));
+        seeds.push_back(zipped ? contentOf(folder / "a.npz") : npyBytes(tensor));
+    }
+    return seeds;
+}
 
 std::vector<std::string> modelSeeds(std::string_view target) {
     const Folder folder;
@@ -44,6 +59,24 @@ std::vector<std::string> modelSeeds(std::string_view target) {
         const Path binary = folder.save("m.pdmodel", openModel(folder.write("m.pbtxt", program)));
         return {program + mark + weights, contentOf(binary) + mark + weights};
     }
+    if (target == "tflite")
+        return {tfLiteFile(tfLiteTables()), tfLiteFile(tfLiteTables(true)) + arraySeeds(true).front()};
+    if (target == "ort") {
+        writeOrtFile(example("loop-if-nested.onnx"), folder / "m.ort");
+        return {contentOf(folder / "m.ort")};
+    }
+    if (target == "pt2" || target == "checkpoint") {
+        writeTorchFiles(folder.path());
+        if (target == "pt2")
+            return {contentOf(folder / "tiny.pt2"), contentOf(folder / "movement.pt2")};
+        return {contentOf(folder / "zipped.pth"), contentOf(folder / "old.pth")};
+    }
+    if (target == "gguf")
+        return {ggufFile()};
+    if (target == "safetensors")
+        return {safetensorsFile("a.b", {1, 2})};
+    if (target == "arrays")
+        return arraySeeds(true);
     if (target == "pir")
         return {pirProgram() + mark + paddleRecord({2}, {1, 2})};
     if (target == "nni")
@@ -52,19 +85,6 @@ std::vector<std::string> modelSeeds(std::string_view target) {
     for (const char* container : {"MGBS", "MGBC", "mgv2"})
         seeds.push_back(megEngineFile(
             container, "Host2DeviceCopy x 1,2\nImmutableTensor 2 = 1,-1\nElemwise 0 1 | Elemwise {\"mode\": 16}"));
-    return seeds;
-}
-
-std::vector<std::string> arraySeeds(bool zipped) {
-    const Folder folder;
-    std::vector<std::string> seeds;
-    for (const TensorPtr& tensor :
-         {makeTensor({2, 1}, std::vector<std::int64_t>{1, 2}), makeTensor(ElementType::Float16, {}, std::array{0.5}),
-          std::make_shared<const Tensor>(
-              Tensor{.element = ElementType::String, .sizes = {2}, .strings = {"a", "é"}})}) {
-        writeFiles(planFile(folder / "a.npz", contentFrom(npzBytes({{"x", tensor}, {"y", tensor}}))));
-        seeds.push_back(zipped ? contentOf(folder / "a.npz") : npyBytes(tensor));
-    }
     return seeds;
 }
 

@@ -49,12 +49,12 @@ void useModel(const Format& format, std::string_view bytes) {
     const VersionPtr version = makeVersion(std::move(opened));
     const Model& model = version->model;
     const Costs costs(version, {}, {});
-    try {
-        ScratchFolder target;
+    if (model.dialect->ability<HoldsOnlyWeights>())
+        for (const ValueId weight : model.graph(model.root).weights)
+            if (const Blob& data = model.value(weight).weight->data; data.size() < 1'000'000)
+                data.read();
+    if (ScratchFolder target; !model.dialect->isReadOnly())
         model.dialect->save(model, target.path() / name, {});
-    } catch (const Refusal&) {
-        return;
-    }
     convertToOnnx(model, {});
 }
 

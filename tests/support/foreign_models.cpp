@@ -2,7 +2,6 @@
 
 #include "core/base/numbers.h"
 #include "core/debug/findings.h"
-#include "core/formats/megengine/flat.h"
 #include "core/formats/megengine/layouts.h"
 #include "core/formats/megengine/type_ids.h"
 #include "core/formats/open.h"
@@ -125,7 +124,7 @@ std::string megEngineFile(const std::string& container, const std::string& lines
         const std::string& type = words.front();
         Json op{{"id", idOfType(type, kind).value_or(TypeId{12345}).id}};
         if (halves.size() > 1)
-            op["parameters"] = {{"tag", layoutNamed(split(halves[1], ' ').front())->tag},
+            op["parameters"] = {{"tag", layouts().named(split(halves[1], ' ').front())->tag},
                                 {"fields", Json::parse(halves[1].substr(halves[1].find('{')))}};
         const bool isInput = type == "Host2DeviceCopy";
         if (isInput || halves.front().contains('=')) {
@@ -155,11 +154,11 @@ std::string megEngineFile(const std::string& container, const std::string& lines
     if (kind == Container::Mgv2) {
         graph["outputs"][0] = {{"variable", variables - 1}, {"original", 77}};
         graph["aliases"][0] = {{"original", 77}, {"name", "y"}};
-        return encodeFlat(graph, "Graph2", "mgv2");
+        return flat::encode(graph, layouts(), "Graph2", "mgv2", flat::Prefix::Size);
     }
     graph["outputs"] = {variables - 1, 77};
     return container + std::string(kind == Container::Mgbs ? 4 : 12, '\0') + bytesOfAll(std::vector{std::ssize(area)}) +
-           area + encodeFlat(graph, "Graph1", "mgb1");
+           area + flat::encode(graph, layouts(), "Graph1", "mgb1", flat::Prefix::Size);
 }
 
 std::string pirProgram() {

@@ -127,4 +127,11 @@ std::string runtimeErrorOf(const Model& model, bool flag) try {
     return error.what();
 }
 
+void writeOrtFile(const Path& source, const Path& target) {
+    const Ort::Env environment(ORT_LOGGING_LEVEL_FATAL);
+    Ort::SessionOptions options;
+    options.SetGraphOptimizationLevel(ORT_ENABLE_EXTENDED).SetOptimizedModelFilePath(target.c_str());
+    const Ort::Session session(environment, source.c_str(), options);
+}
+
 } // namespace netwright::test

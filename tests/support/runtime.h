@@ -29,4 +29,7 @@ bool computeTheSame(const Model& a, const Model& b, OutputNames names = OutputNa
 /// What ONNX Runtime says against loading and running a model, or nothing.
 std::string runtimeErrorOf(const Model& model, bool flag = true);
 
+/// Has ONNX Runtime save a model in its own format.
+void writeOrtFile(const Path& source, const Path& target);
+
 } // namespace netwright::test

@@ -2,7 +2,11 @@
 #include "core/graph/address.h"
 #include "tests/support/driver.h"
 #include "tests/support/foreign_models.h"
+#include "tests/support/shipped_files.h"
 #include "ui/canvas/shading.h"
+
+#include <QTableView>
+#include <QTreeWidget>
 
 using namespace netwright;
 using namespace netwright::test;
@@ -36,6 +40,18 @@ private Q_SLOTS:
         user.menu({"Select", "By Training Role", "Backward Operators"});
         QCOMPARE(user.document().viewState().selection().nodes, std::vector{gradient});
         QVERIFY_CONTAINS(user.entry("Graph", "Rename Node")->toolTip(), "no place for the names of nodes");
+    }
+
+    void aWeightFileIsATreeOfTensors() {
+        Driver user;
+        user.open(user.folder.write("m.safetensors", safetensorsFile("head.bias", {1.5, 2})));
+        auto* tree = Driver::find<QTreeWidget>("weightsTree");
+        QCOMPARE(tree->topLevelItem(0)->text(0), "head");
+        const QRect row = tree->visualItemRect(tree->topLevelItem(0)->child(0));
+        QTest::mouseClick(tree->viewport(), Qt::LeftButton, {}, row.center());
+        QTest::mouseDClick(tree->viewport(), Qt::LeftButton, {}, row.center());
+        QTRY_COMPARE(Driver::find<QTableView>("Elements")->model()->index(0, 0).data().toString(), "1.5");
+        QVERIFY(!user.entry("Graph", "Prune Unused")->isEnabled());
     }
 
     void aMegEngineModelIsEditedAndSaved() {
