@@ -152,7 +152,7 @@ std::vector<Edit> weightEdits() {
           data,
           {"node", ParameterType::Node, "Only for", "The one consumer that is to get the new data; by default all do",
            false}},
-         {{.menu = "Model",
+         {{.menu = "Weights",
            .title = "Import a &Weight…",
            .fields = {"value", "data"},
            .selected = "value",
@@ -170,7 +170,7 @@ std::vector<Edit> weightEdits() {
          {need<StoresWeights>},
          "Turns an input into a weight.",
          {{"input", ParameterType::Value, "Input", "The input"}, data},
-         {{"Model", "&Embed an Input…", {"input", "data"}, "input"}},
+         {{"Weights", "&Embed an Input…", {"input", "data"}, "input"}},
          embedInput,
          [](const Model& model, const Selection& selection) -> std::string {
              return model.value(soleValueOf(model, selection)).isInput ? "" : "Select an input first.";
@@ -179,9 +179,9 @@ std::vector<Edit> weightEdits() {
          Promise::OtherResults,
          {need<StoresWeights>},
          "Takes weights by name from another model, such as a pruned one. Shapes and depthwise groups follow.",
-         {{"file", ParameterType::File, "Model",
-           "The model to take them from; for Paddle, its combined weights file will do"}},
-         {{"Model", "&Load Weights from a Model…", {"file"}}},
+         {{"file", ParameterType::File, "File",
+           "The model or the file of weights to take them from; for Paddle, its combined weights file will do"}},
+         {{"Weights", "&Load Weights from a File…", {"file"}}},
          loadWeights},
     };
 }

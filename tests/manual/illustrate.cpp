@@ -62,7 +62,7 @@ const std::map<std::string, void (*)(Driver&)> scenes{
          openExample(user, "ResNet-50");
          user.menu({"View", "Flat"});
          user.clickNode("/layer1/layer1.0/conv1/Conv");
-         user.menu({"Model", "Prune Chosen Channels"});
+         user.menu({"Weights", "Prune Chosen Channels"});
          user.type("channels", "0, 1");
          user.outcome();
      }},

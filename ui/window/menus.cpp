@@ -208,7 +208,8 @@ void buildMenus(QMainWindow& window, Commands& commands, Workspace& workspace, S
     buildEditMenu(addMenu("Edit"), commands, workspace, search);
     buildSelectMenu(addMenu("Select"), commands);
     addEditEntries(addMenu("Graph"), commands, workspace);
-    QMenu* model = addMenu("Model");
+    addEditEntries(addMenu("Model"), commands, workspace);
+    QMenu* weights = addMenu("Weights");
     const auto tensorIn = [](Page& page) {
         const std::vector<ValueId> values =
             page.document().viewState().selection().nodes.size() > 1
@@ -217,11 +218,10 @@ void buildMenus(QMainWindow& window, Commands& commands, Workspace& workspace, S
         return !values.empty() && constantOf(page.document().model(), values.front()) ? values.front() : ValueId{};
     };
     commands.add(
-        model, "viewTensor", "&View Data…", {},
+        weights, "viewTensor", "&View Data…", {},
         [tensorIn](Page& page) { page.document().messenger().showTensor(tensorIn(page)); },
         [tensorIn](Page& page) { return tensorIn(page) ? "" : "Select a weight or a constant first."; });
-    model->addSeparator();
-    addEditEntries(model, commands, workspace);
+    addEditEntries(weights, commands, workspace);
     QObject::connect(&workspace, &Workspace::formWanted, &window,
                      [&workspace](Page& page, const Step& preset) { openForm(workspace, page, preset); });
     buildDeployMenu(addMenu("Deploy"), commands, workspace);
