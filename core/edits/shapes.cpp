@@ -64,7 +64,8 @@ void setSizes(Transaction& transaction, Arguments& arguments) {
         if (!std::ranges::contains(known, name))
             refuse("No input or output has a dimension '{}'. {}", name,
                    known.empty() ? "None has a name." : "They have " + listed(known, 12) + ".");
-        if (!(renaming[name] = parseSize(typed)).known())
+        renaming[name] = parseSize(typed);
+        if (!renaming[name].known())
             refuse("Give '{}' a number or a name.", name);
     }
     renameSizes(model, renaming);

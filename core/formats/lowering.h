@@ -33,7 +33,7 @@ public:
     GraphId body(std::span<const Type> inputs, const std::function<Values(const Values&)>& fill);
 
     /// Writes a subgraph of the source that reads nothing from outside, and returns its outputs. Only while converting.
-    Values lowerGraph(GraphId graph, const Values& inputs);
+    Values lowerGraph(GraphId id, const Values& given);
 
     const Type& typeOf(ValueId value) const { return m_facts.at(value.index).type; }
     std::optional<std::int64_t> rankOf(ValueId value) const;

@@ -37,7 +37,7 @@ public:
     /// The durations or the sizes that the goal is about, if any.
     std::string describeGivens() const;
     /// Replays the picks, which need not be valid or complete.
-    Verdict judge(std::span<const NodeId> picks) const;
+    Verdict judge(std::span<const NodeId> given) const;
     /// The run that some valid picks make.
     WalkthroughPtr replay(std::span<const NodeId> picks) const;
     /// Picks that meet the goal, unless a brief search finds none.

@@ -19,7 +19,7 @@ public:
     /// For a value that the base does not have, or has with another type.
     void assume(ValueId value, Fact fact) { m_facts[value] = std::move(fact); }
     /// For a node that was added in another way.
-    void infer(NodeId node);
+    void infer(NodeId id);
 
     /// Equal numbers share one constant.
     std::vector<ValueId> inputsFor(const Schema* schema, std::span<const Operand> operands);

@@ -230,7 +230,7 @@ private Q_SLOTS:
                                         "q, t, n = DynamicQuantizeLinear(x)  p = MatMulInteger(q, w, n, z)  c = "
                                         "Cast<to = 1>(p)  f = Mul(t, s)  y = Mul(c, f)"}) {
             const VersionPtr source =
-                parse("g (float[8,2] x) => (float[8,2] y) " + constants + ", float big = {0.07}> { " + nodes + " }");
+                parse(text("g (float[8,2] x) => (float[8,2] y) {}, float big = {{0.07}}> {{ {} }}", constants, nodes));
             const VersionPtr result = afterSteps(source, "{'edit': 'dequantize'}");
             QCOMPARE(operatorsOf(result), "MatMul");
             QCOMPARE_GT(sqnrOf(source, result), 20);

@@ -50,7 +50,7 @@ private Q_SLOTS:
         for (const char* content :
              {"Conv\nRelu\ncom.microsoft.Gelu",
               "\xef\xbb\xbf# Our NPU\r\n conv \r\n\r\nonnx::Relu # fused\r\ncom.microsoft:Gelu\r\n",
-              "\"Conv\",\"ai.onnx.Relu\";com.microsoft.Gelu", "[\"Conv\", \"Relu\", \"com.microsoft.Gelu\"]"})
+              R"("Conv","ai.onnx.Relu";com.microsoft.Gelu)", R"(["Conv", "Relu", "com.microsoft.Gelu"])"})
             QCOMPARE(targetOf(content).operators, wanted);
         QVERIFY_CONTAINS(targetOf("Conv\nSigmiod").doubts.at(0).c_str(), "'Sigmoid'");
         for (const auto& [content, cause] : {std::pair("", "no operators"),

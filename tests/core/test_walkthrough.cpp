@@ -159,7 +159,7 @@ private Q_SLOTS:
     void theCanvasTheListsAndTheCaptionAgreeAtEveryFrame() {
         for (unsigned seed = 0; seed < 30; ++seed) {
             std::mt19937 random = seeded(seed);
-            Model model = parse(randomModel(random, 6 + seed))->model;
+            Model model = parse(randomModel(random, 6 + static_cast<int>(seed)))->model;
             for (const NodeId node : model.allNodes())
                 model.setPriority(node, static_cast<std::int64_t>(random() % 3) - 1);
             const VersionPtr version = makeVersion(model);

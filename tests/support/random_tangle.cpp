@@ -77,7 +77,7 @@ std::string randomTangle(std::mt19937& random, int pieces) {
         const std::string other = values[random() % values.size()];
         for (const auto& [letter, name] : {std::pair("A", values.back()), std::pair("B", other)})
             for (const char* after : {")", ","})
-                piece = replaced(piece, letter + std::string(after), name + after);
+                piece = replaced(piece, text("{}{}", letter, after), text("{}{}", name, after));
         body += replaced(piece, "Y =", values.emplace_back(text("y{}", number)) + " =") + "\n";
     }
     return text(R"(<ir_version: 9, opset_import: ["" : {0}, "local" : 1]>

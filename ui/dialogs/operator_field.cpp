@@ -173,7 +173,7 @@ std::optional<std::vector<std::string>> OperatorField::inputs() const {
         inputs.pop_back();
     for (std::string& input : inputs)
         if (input.contains(',') && constantIn("[" + input + "]", true) && !constantIn(input, true))
-            input = "[" + input + "]";
+            input = netwright::text("[{}]", input);
     return inputs == m_ownInputs ? std::nullopt : std::optional(inputs);
 }
 

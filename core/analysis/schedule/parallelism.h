@@ -64,8 +64,8 @@ Parallelism analyzeParallelism(const Walkthrough& walkthrough, const WorkerPlan&
 /// With the constants left out. Nothing if there are too many to count.
 std::optional<double> countValidOrders(const Walkthrough& walkthrough, const std::stop_token& stop = {});
 
-std::string describe(const Parallelism& parallelism);
+std::string describe(const Parallelism& found);
 /// "3 levels, up to 2 wide. 6 valid orders."
-std::string describeFreedom(const Parallelism& parallelism, std::optional<double> validOrders);
+std::string describeFreedom(const Parallelism& found, std::optional<double> validOrders);
 
 } // namespace netwright

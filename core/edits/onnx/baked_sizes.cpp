@@ -111,14 +111,14 @@ private:
     bool assignSeen(std::span<Formula> parts, std::size_t next, const Formula& whole, int& effort) const {
         if (next == parts.size() || --effort < 0)
             return productOf(parts) == whole;
-        const Formula old = parts[next];
+        Formula old = parts[next];
         for (const Sighting& seen : m_sightings)
             if (seen.old == old && changes(seen.size) && old != 1) {
                 parts[next] = seen.size;
                 if (assignSeen(parts, next + 1, whole, effort))
                     return true;
             }
-        parts[next] = old;
+        parts[next] = std::move(old);
         return assignSeen(parts, next + 1, whole, effort);
     }
 

@@ -172,13 +172,13 @@ private:
             ports.push_back({define(name)});
         m_model.setInputs(graph, std::exchange(ports, {}));
         for (const Json& node : listIn(source, "nodes"))
-            for (const Json& name : listIn(node, "outputs"))
-                if (name != "")
+            for (const std::string& name : listIn(node, "outputs").get<std::vector<std::string>>())
+                if (!name.empty())
                     define(name);
         for (const Json& node : listIn(source, "nodes"))
             addNode(node, graph, scopes, find);
-        for (const Json& name : listIn(source, "outputs"))
-            ports.push_back({name == "" ? define(name) : find(name)});
+        for (const std::string& name : listIn(source, "outputs").get<std::vector<std::string>>())
+            ports.push_back({name.empty() ? define(name) : find(name)});
         m_model.setOutputs(graph, std::move(ports));
         for (const Json& value : listIn(source, "values"))
             if (const auto found = own.find(value.value("name", "")); found != own.end() && value.contains("type"))

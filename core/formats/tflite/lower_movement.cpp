@@ -97,9 +97,9 @@ public:
         Results ends;
         for (std::int64_t at = 0, axis = 0; at < std::ssize(steps); ++at) {
             if (isSet("ellipsis_mask", at)) {
-                const auto later = std::views::iota(at + 1, std::ssize(steps));
-                axis = knownRank(m_onnx, m_in[0]) -
-                       std::ranges::count_if(later, [&](std::int64_t one) { return !isSet("new_axis_mask", one); });
+                axis = knownRank(m_onnx, m_in[0]);
+                for (std::int64_t later = at + 1; later < std::ssize(steps); ++later)
+                    axis -= isSet("new_axis_mask", later) ? 0 : 1;
             } else if (isSet("new_axis_mask", at)) {
                 added.push_back(axis - std::ssize(removed) + std::ssize(added));
             } else {

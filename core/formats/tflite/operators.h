@@ -24,7 +24,7 @@ bool namesSubgraph(const flat::Field& field);
 bool isStateToken(const Model& model, ValueId value);
 Record stateTokenRecord();
 
-std::optional<Quantization> quantizationIn(const Model& model, ValueId value);
+std::optional<Quantization> quantizationIn(const Model& model, ValueId id);
 
 /// With no model, as in inference, codes are taken for the numbers that they stand for.
 Values lower(const Model* model, Lowering& onnx, const Node& node, const Values& inputs);

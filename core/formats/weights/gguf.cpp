@@ -46,7 +46,8 @@ private:
 
     std::int64_t count() {
         const auto number = m_cursor.number<std::int64_t>();
-        if (number < 0 || (m_records = cappedSum(m_records, number)) > limits::recordsInFile)
+        m_records = number < 0 ? INT64_MAX : cappedSum(m_records, number);
+        if (m_records > limits::recordsInFile)
             refuse("It lists more than {} items, which is the limit.", grouped(limits::recordsInFile));
         return number;
     }

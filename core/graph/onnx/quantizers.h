@@ -8,6 +8,6 @@ namespace netwright::onnx_format {
 std::optional<Quantization> quantizationAt(const Model& model, const Node& node);
 
 /// From the node that makes a value, or else from one that takes it as its data.
-std::optional<Quantization> quantizationAround(const Model& model, ValueId value);
+std::optional<Quantization> quantizationAround(const Model& model, ValueId id);
 
 } // namespace netwright::onnx_format

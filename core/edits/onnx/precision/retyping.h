@@ -33,10 +33,10 @@ public:
     bool isSource(ValueId value) const;
 
     /// For a value that is no constant.
-    bool isMadeAnew(ValueId value) const;
+    bool isMadeAnew(ValueId id) const;
     /// Nothing for a reader that takes either.
     std::optional<bool> wantsNew(Use use) const;
-    bool convertsPortsOf(GraphId graph) const;
+    bool convertsPortsOf(GraphId id) const;
     /// Masks are clamped to the new type's range, and an epsilon does not become 0.
     TensorPtr converted(const TensorPtr& tensor) const;
 

@@ -111,8 +111,10 @@ Decisions decideByOutcome(Sweep& sweep) {
             !sweep.typeOf(node.outputs.at(0)).shape && std::ranges::all_of(bodiesOf(node), [&](GraphId branch) {
                 return std::ranges::all_of(model.graph(branch).outputs, isRanked);
             });
-        if (!hidesRank || model.outermost(node.graph) != model.root || hasConflictIn(sweep, node.graph) ||
-            (tried += model.nodeCapacity()) > mostNodesTried)
+        if (!hidesRank || model.outermost(node.graph) != model.root || hasConflictIn(sweep, node.graph))
+            return;
+        tried += model.nodeCapacity();
+        if (tried > mostNodesTried)
             return;
         if (const bool thenFails = onlyFails(sweep, id, true); thenFails != onlyFails(sweep, id, false))
             decide(model, id, !thenFails, decided);

@@ -30,7 +30,7 @@ public:
     std::vector<NodeId> nodes() const;
     /// Gives each of those that has one of the types, or any if there are none, to the rule.
     void forEach(std::initializer_list<std::string_view> types, const Rule& rule);
-    bool mayChange(NodeId node) const;
+    bool mayChange(NodeId id) const;
     std::int64_t opsetOf(const Node& node) const;
 
     const Fact& factOf(ValueId value) const { return m_certain->of(value); }
@@ -38,7 +38,7 @@ public:
     Type typeOf(ValueId value) const;
     Formulas shapeOf(ValueId value) const { return sizesOf(typeOf(value).shape.value()); }
     /// Null unless it is stored, and no caller can give it other data.
-    TensorPtr constantOf(ValueId value) const;
+    TensorPtr constantOf(ValueId id) const;
     std::vector<double> numbersOf(ValueId value) const;
     /// Of a small tensor of integers. Some may be unknown.
     Formulas elementsOf(ValueId value) const;
@@ -59,7 +59,7 @@ public:
     ValueId addConstant(const Node& reader, std::string_view purpose, TensorPtr tensor);
     ValueId addList(const Node& reader, std::string_view purpose, const Integers& numbers);
     /// Makes a node compute its outputs in another way.
-    void rewrite(NodeId node, const std::string& type, std::vector<ValueId> inputs, std::vector<Attribute> attributes);
+    void rewrite(NodeId id, const std::string& type, std::vector<ValueId> inputs, std::vector<Attribute> attributes);
     void setInput(NodeId node, std::size_t slot, ValueId value);
     /// Gives a node whose result has changed a new first output, and returns that.
     ValueId renewOutput(NodeId node);

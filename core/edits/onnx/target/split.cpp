@@ -254,7 +254,7 @@ Verification verifyParts(const VersionPtr& whole, std::span<const VersionPtr> pa
     const auto isRandom = [&](NodeId node) {
         return onnx_format::isRandom(model.node(node).op.type, model.node(node).inputs.size());
     };
-    const Verification found =
+    Verification found =
         compareOutputs(model, wanted, made, std::ranges::any_of(model.allValues(), isHalf) ? 1e-2 : usualTolerance);
     if (found.isBad() && std::ranges::any_of(model.allNodes(), isRandom))
         return {.reason = "The parts run, but their random operators draw other numbers than the model's."};
