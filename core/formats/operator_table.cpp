@@ -35,10 +35,9 @@ AttributeValue valueOf(const std::string& spelling, AttributeKind kind) {
     std::vector<double> reals;
     for (const std::string& item : split(spelling, ','))
         reals.push_back(parseNumber(item).value_or(0));
-    std::vector<std::int64_t> integers(reals.begin(), reals.end());
     switch (kind) {
-    case AttributeKind::Integer: return integers.at(0);
-    case AttributeKind::Integers: return integers;
+    case AttributeKind::Integer: return static_cast<std::int64_t>(reals.at(0));
+    case AttributeKind::Integers: return std::vector<std::int64_t>(reals.begin(), reals.end());
     case AttributeKind::Real: return reals.at(0);
     case AttributeKind::Reals: return reals;
     default: return spelling;
