@@ -51,6 +51,7 @@ private Q_SLOTS:
         QTest::mouseClick(tree->viewport(), Qt::LeftButton, {}, row.center());
         QTest::mouseDClick(tree->viewport(), Qt::LeftButton, {}, row.center());
         QTRY_COMPARE(Driver::find<QTableView>("Elements")->model()->index(0, 0).data().toString(), "1.5");
+        QVERIFY(!Driver::find<QTableView>("Elements")->model()->index(0, 0).flags().testFlag(Qt::ItemIsEditable));
         QVERIFY(!user.entry("Graph", "Prune Unused")->isEnabled());
     }
 

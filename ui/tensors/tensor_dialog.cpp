@@ -68,7 +68,9 @@ TensorDialog::TensorDialog(Document& document, ValueId value, QWidget* parent, T
         buttons->addWidget(button);
         connect(button, &QPushButton::clicked, this, run);
     };
-    addButton(new QPushButton("Import…"), [this] {
+    auto* importing = new QPushButton("Import…");
+    importing->setEnabled(!m_document.model().dialect->isReadOnly());
+    addButton(importing, [this] {
         chooseFile(this, "Import an Array", "NumPy arrays (*.npy)",
                    [this](const QString& path) { store(path.toStdString()); });
     });
@@ -164,7 +166,8 @@ void TensorDialog::cut() {
 void TensorDialog::present(const TensorPtr& plain, const TensorPtr& real) {
     const bool whole = plain->sizes == m_stored->sizes;
     const bool numeric = isNumeric(plain->element);
-    const bool editable = whole && numeric && plain->elementCount() <= mostEditable;
+    const bool editable =
+        whole && numeric && plain->elementCount() <= mostEditable && !m_document.model().dialect->isReadOnly();
     m_table.setTensor(m_plain = plain, editable, real);
     m_apply->setVisible(editable);
     for (const int tab : {1, 2, 3})
@@ -185,8 +188,9 @@ void TensorDialog::chart(std::int64_t mostRead) {
                       : m_tabs->currentIndex() != 0 ? ""
                       : tensor->sizes != m_stored->sizes
                           ? toQt(text("This slice is {}. Its indices count from 0.", describe(*tensor->type().shape)))
-                      : m_apply->isHidden() ? "To change it, export it, and import the new array."
-                                            : "Type over a cell to change it, then apply.");
+                      : m_document.model().dialect->isReadOnly() ? "Files of this format are only read."
+                      : m_apply->isHidden()                      ? "To change it, export it, and import the new array."
+                                                                 : "Type over a cell to change it, then apply.");
     if (m_tabs->currentWidget() == m_histogram)
         m_job.start([tensor, mostRead](const std::stop_token& stop) { return statisticsOf(*tensor, mostRead, stop); },
                     [this, tensor](const TensorStatistics& found) {
