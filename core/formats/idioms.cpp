@@ -103,6 +103,11 @@ ValueId withNumber(Lowering& onnx, const std::string& op, ValueId value, double 
     return changesNothing ? value : onnx.add(op, {value, onnx.scalar(number, value)});
 }
 
+ValueId flipped(Lowering& onnx, ValueId value, const Integers& axes) {
+    const auto each = [&](std::int64_t number) { return onnx.integers(Integers(axes.size(), number)); };
+    return onnx.add("Slice", {value, each(-1), each(INT64_MIN), onnx.integers(axes), each(-1)});
+}
+
 ValueId clipped(Lowering& onnx, ValueId value, double lowest, double highest) {
     return onnx.add("Clip", {value, onnx.scalar(lowest, value), onnx.scalar(highest, value)});
 }

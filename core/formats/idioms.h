@@ -31,6 +31,7 @@ ValueId reduced(Lowering& onnx, const std::string& op, ValueId value, const Inte
 
 /// `op` is such as "Mul".
 ValueId withNumber(Lowering& onnx, const std::string& op, ValueId value, double number);
+ValueId flipped(Lowering& onnx, ValueId value, const Integers& axes);
 ValueId clipped(Lowering& onnx, ValueId value, double lowest, double highest);
 ValueId hardSwish(Lowering& onnx, ValueId value, double offset = 3, double threshold = 6, double scale = 6);
 ValueId gelu(Lowering& onnx, ValueId value, bool withTanh = false);

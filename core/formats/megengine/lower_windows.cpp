@@ -41,8 +41,7 @@ ValueId convolve(Lowering& onnx, const Node& node, const Values& inputs) {
                           {-1, fixedSize(onnx, filter, 2), fixedSize(onnx, filter, 3), fixedSize(onnx, filter, 4)});
     }
     if (settings.string("mode") == "CONVOLUTION")
-        filter = onnx.add("Slice", {filter, onnx.integers({-1, -1}), onnx.integers({INT64_MIN, INT64_MIN}),
-                                    onnx.integers({2, 3}), onnx.integers({-1, -1})});
+        filter = flipped(onnx, filter, {2, 3});
     if (isTransposed && inputs.size() > 2) {
         Integers extra;
         for (std::size_t axis = 0; axis < 2; ++axis) {

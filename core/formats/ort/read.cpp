@@ -2,6 +2,7 @@
 #include "core/formats/flat/flat.h"
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/ort/ort.h"
+#include "core/formats/small_data.h"
 #include "core/graph/abilities.h"
 
 #include <ranges>
@@ -115,9 +116,8 @@ private:
         if (tensor.element != ElementType::String &&
             tensor.data.size() != packedBytes(tensor.element, tensor.elementCount()))
             tensor.fault = text("The file does not hold the data of '{}'.", table.value("name", ""));
-        // Inference reads only what is in memory.
-        else if (constexpr std::int64_t smallestOnDisk = 1024; tensor.data.size() < smallestOnDisk)
-            tensor.data = Blob(tensor.data.read());
+        else
+            tensor.data = inMemoryIfSmall(tensor.data);
         return std::make_shared<const Tensor>(std::move(tensor));
     }
 

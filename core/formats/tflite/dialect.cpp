@@ -27,10 +27,6 @@ std::string describeCustomOptions(const std::vector<std::uint8_t>& bytes) {
     return flexbuffers::GetRoot(bytes).ToString();
 }
 
-bool holdsCodes(ElementType element) {
-    return element != ElementType::Bool && !isFloating(element) && bitsOf(element) > 0 && bitsOf(element) <= 16;
-}
-
 class TensorFlowLite final : public PlainDialect,
                              public HasMetadata,
                              public CountsOperations,

@@ -103,10 +103,9 @@ ValueId asIfReal(Lowering& onnx, const Node& node, std::size_t slot, ValueId val
     const ElementType element = onnx.typeOf(value).element;
     const bool isLayer = operatorTable().kindOf(node.op) == OperatorKind::Layer;
     const bool isBias = isLayer && slot >= 2 && !isFloating(element) && element != ElementType::Unknown;
-    const bool isCode =
-        element != ElementType::Bool && !isFloating(element) && bitsOf(element) > 0 && bitsOf(element) <= 16;
-    return isBias || isCode ? onnx.unknown({Type::Kind::Tensor, ElementType::Float32, onnx.typeOf(value).shape})
-                            : value;
+    return isBias || holdsCodes(element)
+               ? onnx.unknown({Type::Kind::Tensor, ElementType::Float32, onnx.typeOf(value).shape})
+               : value;
 }
 
 } // namespace

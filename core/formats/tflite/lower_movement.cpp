@@ -144,11 +144,7 @@ public:
         return {m_onnx.add("GatherND", {m_in.at(0), castTo(m_onnx, m_in.at(1), ElementType::Int64)})};
     }
     Results repeat() { return {m_onnx.add(m_node.op.type == "TILE" ? "Tile" : "Expand", {m_in.at(0), listAt(1)})}; }
-    Results reverse() {
-        const std::size_t axes = constantIntegers(m_onnx, m_in.at(1)).size();
-        const ValueId lasts = m_onnx.integers(Integers(axes, -1));
-        return {m_onnx.add("Slice", {m_in[0], lasts, m_onnx.integers(Integers(axes, INT64_MIN)), listAt(1), lasts})};
-    }
+    Results reverse() { return {flipped(m_onnx, m_in.at(0), constantIntegers(m_onnx, m_in.at(1)))}; }
     Results fill() { return {m_onnx.add("Expand", {m_in.at(1), listAt(0)})}; }
     Results shape() {
         return {castTo(m_onnx, m_onnx.add("Shape", m_in), elementFrom(m_node, "out_type", ElementType::Int32))};

@@ -156,6 +156,10 @@ bool isStateToken(const Model& model, ValueId value) {
     return value && model.value(value).record == stateTokenRecord();
 }
 
+bool holdsCodes(ElementType element) {
+    return element != ElementType::Bool && !isFloating(element) && bitsOf(element) > 0 && bitsOf(element) <= 16;
+}
+
 std::optional<Quantization> quantizationIn(const Model& model, ValueId id) {
     const Value& value = model.value(id);
     if (!value.record.bytes().contains("quantization"))

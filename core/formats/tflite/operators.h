@@ -24,6 +24,8 @@ bool namesSubgraph(const flat::Field& field);
 bool isStateToken(const Model& model, ValueId value);
 Record stateTokenRecord();
 
+/// Whether it is one of the narrow integers that quantised values have.
+bool holdsCodes(ElementType element);
 std::optional<Quantization> quantizationIn(const Model& model, ValueId id);
 
 /// With no model, as in inference, codes are taken for the numbers that they stand for.

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/numbers.h"
+#include "core/formats/small_data.h"
 #include "core/formats/tflite/layouts.h"
 #include "core/graph/tensor_data.h"
 
@@ -140,10 +141,7 @@ TensorPtr bytesAsTensor(Blob bytes) {
 }
 
 TensorPtr tensorFrom(const Json& described, const Blob& data) {
-    // Inference reads only what is in memory.
-    constexpr std::int64_t smallestOnDisk = 1024;
-    Tensor tensor{typeOfCode(described.value("type", 0)).element, listIn(described, "shape"),
-                  data.size() < smallestOnDisk ? Blob(data.read()) : data};
+    Tensor tensor{typeOfCode(described.value("type", 0)).element, listIn(described, "shape"), inMemoryIfSmall(data)};
     try {
         if (tensor.element == ElementType::String) {
             tensor.strings = stringsIn(std::exchange(tensor.data, {}).read());

@@ -89,9 +89,7 @@ ValueId slice(Call& call) {
 }
 
 ValueId flip(Call& call) {
-    const Integers axes = call.settings.integers("dims");
-    const auto each = [&](std::int64_t number) { return call.onnx.integers(Integers(axes.size(), number)); };
-    return call.onnx.add("Slice", {call.self(), each(-1), each(INT64_MIN), call.onnx.integers(axes), each(-1)});
+    return flipped(call.onnx, call.self(), call.settings.integers("dims"));
 }
 
 ValueId join(Call& call) {

@@ -1,6 +1,7 @@
 #include "core/base/limits.h"
 #include "core/base/numbers.h"
 #include "core/formats/json_file.h"
+#include "core/formats/small_data.h"
 #include "core/formats/torch_export/torch_export.h"
 #include "core/formats/weights/weights.h"
 #include "core/formats/zip_archive.h"
@@ -144,8 +145,6 @@ private:
     }
 
     TensorPtr weightFor(const std::string& name, const Type& type) const {
-        // Inference reads only what is in memory.
-        constexpr std::int64_t smallestOnDisk = 1024;
         Tensor tensor{type.element};
         for (const Dim& dim : type.shape.value_or(Shape()))
             tensor.sizes.push_back(dim.size.value_or(0));
@@ -153,8 +152,7 @@ private:
             tensor = *found->second;
         else if (tensor.elementCount() > 0)
             tensor.fault = text("The archive does not hold '{}' as a plain tensor.", name);
-        if (tensor.data.size() < smallestOnDisk)
-            tensor.data = Blob(tensor.data.read());
+        tensor.data = inMemoryIfSmall(tensor.data);
         return std::make_shared<const Tensor>(std::move(tensor));
     }
 
