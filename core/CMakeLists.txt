@@ -38,7 +38,7 @@ file(GLOB sources CONFIGURE_DEPENDS formats/*.cpp formats/flat/*.cpp formats/meg
     formats/ort/*.cpp formats/tflite/*.cpp formats/torch_export/*.cpp formats/weights/*.cpp formats/onnx/rules/*.cpp
     layout/*.cpp runtime/*.cpp runtime/inside/*.cpp runtime/onnx/*.cpp)
 file(GLOB_RECURSE trees CONFIGURE_DEPENDS base/*.cpp files/*.cpp graph/*.cpp analysis/*.cpp transform/*.cpp edits/*.cpp
-    recipes/*.cpp debug/*.cpp teaching/*.cpp codegen/*.cpp)
+    recipes/*.cpp debug/*.cpp teaching/*.cpp codegen/*.cpp web_page/*.cpp)
 add_library(netwright_core STATIC ${sources} ${trees})
 add_library(netwright::core ALIAS netwright_core)
 set_target_properties(netwright_core PROPERTIES EXPORT_NAME core)
@@ -51,10 +51,16 @@ target_link_libraries(netwright_core PUBLIC Threads::Threads
 target_precompile_headers(netwright_core PRIVATE ${standard_headers})
 compile_by_folder(netwright_core)
 
-# The functions that exported scripts may need are kept as Python, so that its tools can check them.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS codegen/helpers.py)
-file(READ codegen/helpers.py helpers)
-file(CONFIGURE OUTPUT ${generated}/python_helpers.inc CONTENT "R\"python(@helpers@)python\"" @ONLY)
+# Text in other languages is kept in files of its own, so that their tools can check it.
+function(embed source name)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+    file(READ ${source} content)
+    file(CONFIGURE OUTPUT ${generated}/${name}.inc CONTENT "R\"embedded(@content@)embedded\"" @ONLY)
+endfunction()
+embed(codegen/helpers.py python_helpers)
+foreach(kind html css js)
+    embed(../resources/web_page/page.${kind} web_page_${kind})
+endforeach()
 target_include_directories(netwright_core PRIVATE ${generated})
 
 # The workers' client. The installed library does without it, and so without reproc.

@@ -1,5 +1,7 @@
 #include "ui/theme.h"
 
+#include "core/layout/colours.h"
+
 #include <QApplication>
 #include <QFile>
 #include <QPalette>
@@ -30,23 +32,17 @@ QPalette paletteFor(const Theme& theme) {
 } // namespace
 
 QColor Theme::colourOf(OperatorKind kind) const {
-    // Each keeps white text readable, in both themes.
-    constexpr std::array<QRgb, 9> colours{0x3a5fa8, 0x3d7a58, 0xa1473a, 0x2b7783, 0x84683f,
-                                          0x4b5363, 0x74499e, 0x6b7280, 0x5c647a};
-    const QColor colour(colours.at(static_cast<std::size_t>(kind)));
+    const QColor colour(colours::ofOperators.at(std::to_underlying(kind)));
     return isDark && kind == OperatorKind::Arithmetic ? colour.lighter(112) : colour;
 }
 
 QColor Theme::colourOf(Contents contents) const {
-    constexpr std::array<QRgb, 8> colours{0x3f6fd1, 0x7d58c9, 0xe08a1e, 0xcf4f8e,
-                                          0xc2564a, 0x3f9a63, 0x2b97a6, 0x7b8498};
-    const QColor colour(colours.at(static_cast<std::size_t>(contents)));
+    const QColor colour(colours::ofBlocks.at(std::to_underlying(contents)));
     return isDark ? colour.lighter(115) : colour;
 }
 
 QColor Theme::markColour(int index) {
-    constexpr std::array<QRgb, 6> colours{0xd7263d, 0xd96c06, 0x1e9638, 0x1178e8, 0x8e3bd6, 0xd6369b};
-    return colours.at(index);
+    return colours::ofMarks.at(index);
 }
 
 const Theme& Theme::light() {

@@ -7,6 +7,7 @@
 #include "core/formats/open.h"
 #include "core/graph/address.h"
 #include "core/layout/diagram.h"
+#include "core/web_page/web_page.h"
 #include "core/workers/layout_workers.h"
 #include "ui/canvas/export.h"
 
@@ -35,22 +36,44 @@ Shading shadingOf(const Invocation& given, const Model& model) {
         (given.has("--measure") ? table.measure(given.one("--measure")) : table.measures.front()).amounts);
 }
 
-ExitStatus runRender(const Invocation& given) {
-    const Path target = given.one("--output");
-    const bool painted = isPainted(exportFormatOf(target));
+ViewOptions viewOptionsFor(const Invocation& given, bool isGroupedByDefault) {
     if (given.has("--flat") && given.has("--overview"))
         refuse("Give --flat or --overview, and not both.");
+    return {.grouped = given.has("--overview") || (isGroupedByDefault && !given.has("--flat")),
+            .hideShapeArithmetic = given.has("--hide-shape-arithmetic"),
+            .leftToRight = given.has("--left-right"),
+            .hideTraining = given.has("--hide-training"),
+            .fuse = given.has("--fuse")};
+}
+
+ExitStatus writeWebPage(const Invocation& given, const Path& target) {
+    if (given.has("--data") || given.has("--measure"))
+        refuse("--data colours an image, and not a web page.");
+    const VersionPtr version = makeVersion(openModel(given.one("FILE")));
+    const WebPageRequest request{.title = Path(given.one("FILE")).filename().string(),
+                                 .graph = Addresses(version->model).graph(given.one("--graph")),
+                                 .view = viewOptionsFor(given, true),
+                                 .holdsWeights = given.has("--weights"),
+                                 .isDark = given.has("--dark")};
+    Layouter layouter(LayoutWorkers{});
+    writeOutputs(given, [&] { return std::vector{planWebPage(version, request, layouter, target)}; });
+    return Done;
+}
+
+ExitStatus runRender(const Invocation& given) {
+    const Path target = given.one("--output");
+    if (isNameOfWebPage(target))
+        return writeWebPage(given, target);
+    const bool painted = isPainted(exportFormatOf(target));
+    if (given.has("--weights"))
+        refuse("--weights is for an .html file.");
     os::prepareHeap();
     const VersionPtr version = makeVersion(openModel(given.one("FILE")));
     const GraphId graph = Addresses(version->model).graph(given.one("--graph"));
 
     const Offscreen application(given.program, painted);
     const bool isLarge = version->model.graph(graph).nodes.size() >= fewestNodesToGroup;
-    const ViewOptions options{.grouped = given.has("--overview") || (isLarge && !given.has("--flat")),
-                              .hideShapeArithmetic = given.has("--hide-shape-arithmetic"),
-                              .leftToRight = given.has("--left-right"),
-                              .hideTraining = given.has("--hide-training"),
-                              .fuse = given.has("--fuse")};
+    const ViewOptions options = viewOptionsFor(given, isLarge);
     Overlay overlay{.shading = shadingOf(given, version->model)};
     Layouter layouter(LayoutWorkers{});
     const auto drawn = std::make_shared<const Scene>(drawGraph(*version, graph, options, layouter));
@@ -70,9 +93,9 @@ ExitStatus runRender(const Invocation& given) {
 
 Command renderCommand() {
     return {"render",
-            "Draw a model to a picture, or to DOT or JSON",
+            "Draw a model as an image, as a web page, or in DOT or JSON",
             {fileOption(),
-             outputOption("The file to write: .svg, .png, .pdf, .dot or .json"),
+             outputOption("The file to write: .svg, .png, .pdf, .html, .dot or .json"),
              {"--overview", "Draw what the window shows first; a model of 300 nodes or more is drawn so anyway",
               Option::Takes::Nothing},
              {"--flat", "Draw every node", Option::Takes::Nothing},
@@ -81,9 +104,10 @@ Command renderCommand() {
              {"--data", "Colour the nodes by a .csv or .json table of your own numbers"},
              {"--measure", "The column of that table to use; by default the first"},
              {"--left-right", "Draw from left to right", Option::Takes::Nothing},
-             {"--hide-shape-arithmetic", "Leave out the nodes that compute only with sizes", Option::Takes::Nothing},
+             {"--hide-shape-arithmetic", "Leave out the nodes that compute only with shapes", Option::Takes::Nothing},
              {"--hide-training", "Leave out the backward and optimiser operators", Option::Takes::Nothing},
              {"--dark", "Use the dark theme", Option::Takes::Nothing},
+             {"--weights", "Put the weights into a web page, which otherwise holds none", Option::Takes::Nothing},
              graphOption()},
             "",
             runRender};

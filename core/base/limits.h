@@ -23,6 +23,10 @@ constexpr std::int64_t npzBytes = 8'000'000'000;
 /// Qt's own limit of 256 MB, at four bytes for each.
 constexpr std::int64_t picturePixels = 1 << 26;
 
+/// A browser holds the whole of a web page in memory.
+constexpr std::int64_t webPageNodes = 200'000;
+constexpr std::int64_t webPageWeightBytes = 200'000'000;
+
 constexpr std::int64_t jsonBytes = 256'000'000;
 constexpr std::int64_t recipeBytes = 64 << 20;
 constexpr std::int64_t lessonBytes = 4 << 20;

@@ -28,12 +28,17 @@ namespace {
 
 constexpr const char* accessListAttribute = "system.posix_acl_access";
 
-/// Some exporters write a file per weight, so a model may need more than the usual 1,024 open files. But starting a
-/// worker takes a call for each descriptor that could be open, so the limit is only kept some way above those that are.
-void keepFileLimitAbove(int descriptor, bool mayLower) {
-    const rlim_t wanted = std::max<rlim_t>(1024, static_cast<rlim_t>(descriptor) * 2);
-    if (rlimit limit{}; ::getrlimit(RLIMIT_NOFILE, &limit) == 0 && (mayLower || wanted > limit.rlim_cur)) {
-        limit.rlim_cur = std::min(wanted, limit.rlim_max);
+std::mutex fileLimitMutex;
+
+rlim_t fileLimitAbove(int descriptor) {
+    return std::max<rlim_t>(1024, static_cast<rlim_t>(descriptor) * 2);
+}
+
+/// Some exporters write a file per weight, so a model may need more than the usual 1,024 open files.
+void keepFileLimitAbove(int descriptor) {
+    const std::scoped_lock lock(fileLimitMutex);
+    if (rlimit limit{}; ::getrlimit(RLIMIT_NOFILE, &limit) == 0 && fileLimitAbove(descriptor) > limit.rlim_cur) {
+        limit.rlim_cur = std::min(fileLimitAbove(descriptor), limit.rlim_max);
         ::setrlimit(RLIMIT_NOFILE, &limit);
     }
 }
@@ -61,7 +66,7 @@ void noteInterrupt(int signal) {
 int openForReading(const std::filesystem::path& path) {
     const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
     if (descriptor >= 0)
-        keepFileLimitAbove(descriptor, false);
+        keepFileLimitAbove(descriptor);
     return descriptor;
 }
 
@@ -188,15 +193,19 @@ std::int64_t physicalMemory() {
     return std::int64_t{::sysconf(_SC_PHYS_PAGES)} * ::sysconf(_SC_PAGESIZE);
 }
 
-void prepareForWorkers() {
-    static std::once_flag once;
-    std::call_once(once, [] {
-        std::signal(SIGPIPE, SIG_IGN);
-        int highest = 0;
-        for (const auto& open : std::filesystem::directory_iterator("/proc/self/fd"))
-            highest = std::max(highest, std::stoi(open.path().filename()));
-        keepFileLimitAbove(highest, true);
-    });
+void startWorker(const std::function<void()>& start) {
+    const std::scoped_lock lock(fileLimitMutex);
+    std::signal(SIGPIPE, SIG_IGN);
+    int highest = 0;
+    for (const auto& open : std::filesystem::directory_iterator("/proc/self/fd"))
+        highest = std::max(highest, std::stoi(open.path().filename()));
+    // It takes a call for each descriptor that could be open. The limit is put back, as a Python program may need it.
+    rlimit usual{};
+    ::getrlimit(RLIMIT_NOFILE, &usual);
+    const rlimit lowered{std::min(fileLimitAbove(highest), usual.rlim_max), usual.rlim_max};
+    ::setrlimit(RLIMIT_NOFILE, &lowered);
+    start();
+    ::setrlimit(RLIMIT_NOFILE, &usual);
 }
 
 std::string describeSignal(int signal) {

@@ -84,8 +84,8 @@ void cleanUpOnInterrupt(std::function<void()> cleanUp);
 
 std::filesystem::path programFolder();
 std::int64_t physicalMemory();
-/// Before a worker is started. A write to one that has died then fails, and does not end this process.
-void prepareForWorkers();
+/// Calls `start` with all ready for it. A write to a worker that has died then fails, and does not end this process.
+void startWorker(const std::function<void()>& start);
 /// "Aborted", "Segmentation fault".
 std::string describeSignal(int signal);
 

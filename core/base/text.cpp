@@ -148,9 +148,16 @@ bool fitsWildcard(std::string_view pattern, std::string_view subject) {
 }
 
 std::string replaced(std::string whole, std::string_view what, std::string_view with) {
-    for (std::size_t at = whole.find(what); at != std::string::npos; at = whole.find(what, at + with.size()))
-        whole.replace(at, what.size(), with);
-    return whole;
+    std::string result;
+    std::size_t done = 0;
+    for (std::size_t at = whole.find(what); at != std::string::npos; at = whole.find(what, done)) {
+        result.append(whole, done, at - done).append(with);
+        done = at + what.size();
+    }
+    if (done == 0)
+        return whole;
+    result.append(whole, done);
+    return result;
 }
 
 } // namespace netwright

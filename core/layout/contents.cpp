@@ -36,7 +36,7 @@ public:
           m_focus(options.focus.begin(), options.focus.end()) {
         std::erase_if(m_focus, [&](NodeId node) { return !m_model.find(node) || m_model.node(node).graph != graph; });
         m_parts.leftToRight = options.leftToRight;
-        m_parts.grouped = m_focus.empty() && options.grouped;
+        m_parts.grouped = (m_focus.empty() || options.focusedBlock) && options.grouped;
         m_parts.boxOfNode.assign(m_model.nodeCapacity(), -1);
         m_folded.resize(m_model.nodeCapacity());
         if (!m_parts.grouped && m_focus.empty()) {
@@ -121,6 +121,10 @@ private:
         if (!name.contains('~') || blobOf(name) == name)
             return found->second;
         return std::string(trimmed(shortened(name, longestLabel / 2) + " " + found->second));
+    }
+
+    std::string labelOf(const Tensor& constant, ValueId id) const {
+        return m_options.hidesWeights ? labelWithoutWeights(m_model, id, constant) : summarize(constant);
     }
 
     /// Made when it is first read, so that a value which stays inside a closed group has none.
@@ -209,21 +213,20 @@ private:
     }
 
     void addGraph(GraphId id, int frame) {
-        const Graph& graph = m_model.graph(id);
         m_drawnGraphs.insert(id);
         DrawnGraph drawn{id, frame, Folding(m_version, id, m_options, frame < 0 ? Room::Screen : Room::Inset)};
         drawn.boxes.assign(drawn.folding.groups.size(), -1);
         const Overview* overview = drawn.folding.overview.get();
-        for (const NodeId node : graph.nodes)
+        for (const NodeId node : drawn.folding.nodes())
             m_folded[node.index] = overview ? overview->flow().isFolded(node) : isFolded(m_model, m_model.node(node));
-        for (const NodeId node : graph.nodes) {
+        for (const NodeId node : drawn.folding.nodes()) {
             ++m_position;
             if (isDrawn(node))
                 addNode(node, boxOfGroup(drawn, drawn.folding.groupOf(node)),
                         overview && overview->mainHolder() == node);
         }
         addInputs(drawn);
-        for (const NodeId node : graph.nodes) {
+        for (const NodeId node : drawn.folding.nodes()) {
             const int group = drawn.folding.groupOf(node);
             if (group >= 0 && m_parts.boxOf(node) < 0 && isClosedGroup(drawn.boxes[group]))
                 m_parts.boxOfNode[node.index] = drawn.boxes[group];
@@ -317,7 +320,8 @@ private:
             inner.push_back(called->second);
             box.family = OperatorKind::Control;
         } else if (const TensorPtr tensor = m_model.dialect->constantOf(node)) {
-            box.rows.push_back({Row::Kind::Note, "value", summarize(*tensor)});
+            box.rows.push_back(
+                {Row::Kind::Note, "value", labelOf(*tensor, node.outputs.empty() ? ValueId{} : node.outputs.front())});
         }
         if (const std::string caption = m_model.dialect->captionOf(node); !caption.empty())
             box.rows.push_back({Row::Kind::Note, shortened(caption, longestTitle)});
@@ -348,8 +352,8 @@ private:
         const std::string caption = producer && !tensor ? m_model.dialect->captionOf(*producer) : "";
         m_parts.boxes[box].rows.push_back(
             {Row::Kind::Constant, shortened(slotNameIn(*m_model.dialect, node, schema, false, slot), longestLabel),
-             tensor                      ? shortened(summarize(*tensor), longestLabel)
-             : !isStored(m_model, input) ? "from sizes"
+             tensor                      ? shortened(labelOf(*tensor, input), longestLabel)
+             : !isStored(m_model, input) ? "from shapes"
              : caption.empty()           ? "constant"
                                          : shortened(caption, longestLabel),
              input});

@@ -42,22 +42,35 @@ void addRemark(Box& box, const std::string& remark) {
 } // namespace
 
 Folding::Folding(const Version& version, GraphId graph, const ViewOptions& options, Room room)
-    : m_version(version), m_graph(graph), m_options(options) {
-    const bool isFocused = std::ranges::any_of(options.focus, [&](NodeId node) { return version.model.find(node); });
-    const bool isGrouped = options.grouped && !isFocused;
+    : m_version(version), m_graph(graph), m_options(options), m_room(room), m_nodes(version.model.graph(graph).nodes) {
+    const auto isInModel = [&](NodeId node) { return version.model.find(node) != nullptr; };
+    const bool isFocusedFlat = !options.focusedBlock && std::ranges::any_of(options.focus, isInModel);
+    const bool isGrouped = options.grouped && !isFocusedFlat;
     if (!isGrouped && !options.fuse && !options.marks)
         return;
     m_groupOfNode.assign(version.model.nodeCapacity(), -1);
-    if (isGrouped) {
-        m_placeInRun.resize(m_groupOfNode.size());
-        overview = overviewOf(version, graph, room, graph == version.model.root ? options.groupedLike : nullptr);
-        addBlocks(overview->top(), std::to_string(graph.index), -1);
-    }
-    if (options.marks && !isFocused)
+    if (isGrouped)
+        addOverview();
+    if (options.marks && !isFocusedFlat)
         addOwnGroups();
     if (options.fuse)
         addFused();
     listMembers();
+}
+
+void Folding::addOverview() {
+    const Model& model = m_version.model;
+    const bool isOneBlock = m_options.focusedBlock && model.node(m_options.focus.front()).graph == m_graph;
+    if (isOneBlock) {
+        m_room = m_options.focusedBlock->room;
+        m_nodes = m_options.focus;
+    }
+    m_placeInRun.resize(m_groupOfNode.size());
+    overview = overviewOf(m_version, m_graph, m_room, m_graph == model.root ? m_options.groupedLike : nullptr);
+    if (isOneBlock)
+        addInside(m_options.focusedBlock->block, std::to_string(m_graph.index), -1);
+    else
+        addBlocks(overview->top(), std::to_string(m_graph.index), -1);
 }
 
 bool Folding::isOpen(const std::string& key, bool byDefault) const {
@@ -104,7 +117,8 @@ Box Folding::boxFor(const Block& block, std::string key, int frame) const {
             .block = Box::BlockFacts{.kind = block.kind,
                                      .contents = caption.contents,
                                      .level = overview->flow()[block.end - 1].level,
-                                     .isAbreast = isAbreast}};
+                                     .isAbreast = isAbreast,
+                                     .source = BlockInRoom{block, m_room}}};
     addDetailRows(box, caption.detail, isAbreast ? longestCaptionAbreast : longestCaption);
     return box;
 }
@@ -212,7 +226,7 @@ void Folding::addFused() {
 
 void Folding::listMembers() {
     const Model& model = m_version.model;
-    for (const NodeId node : groups.empty() ? std::span<const NodeId>() : model.graph(m_graph).nodes) {
+    for (const NodeId node : groups.empty() ? std::span<const NodeId>() : m_nodes) {
         const int innermost = groupOf(node);
         if (innermost < 0 || (overview ? overview->flow().isFolded(node) : isFolded(model, model.node(node))))
             continue;

@@ -17,6 +17,8 @@ public:
     /// Null for a flat drawing.
     std::shared_ptr<const Overview> overview;
 
+    /// The graph's or, if just one block is drawn, that block's.
+    std::span<const NodeId> nodes() const { return m_nodes; }
     /// The innermost, or -1.
     int groupOf(NodeId node) const { return node.index < m_groupOfNode.size() ? m_groupOfNode[node.index] : -1; }
     /// Whether a node lies in a closed group with all that it reads, as most nodes of a large model do.
@@ -30,6 +32,7 @@ private:
     int commonGroup(int a, int b) const;
 
     Box boxFor(const Block& block, std::string key, int frame) const;
+    void addOverview();
     void addBlocks(const Blocks& blocks, const std::string& path, int frame);
     void addInside(const Block& block, const std::string& path, int frame);
     void addClosedRun(const Block& run, Box::Run part, const std::string& key, int frame);
@@ -41,6 +44,8 @@ private:
     const Version& m_version;
     GraphId m_graph;
     const ViewOptions& m_options;
+    Room m_room;
+    std::span<const NodeId> m_nodes;
     /// By node id.
     std::vector<int> m_groupOfNode;
     std::vector<int> m_placeInRun;

@@ -1,6 +1,7 @@
 #include "core/layout/labels.h"
 
 #include "core/base/text.h"
+#include "core/graph/dialect.h"
 #include "core/layout/metrics.h"
 
 #include <array>
@@ -61,6 +62,16 @@ std::string labelFor(const Type& type) {
     if (type.kind == Type::Kind::Tensor)
         return type.shape ? labelFor(*type.shape) : "";
     return type.known() ? shortened(describe(type), longestLabel) : "";
+}
+
+std::string labelWithoutWeights(const Model& model, ValueId id, const Tensor& constant) {
+    const auto isLayer = [&](Use use) { return model.dialect->kindOf(model.node(use.node).op) == OperatorKind::Layer; };
+    // A quantised layer's bias is made of such integers too.
+    const bool isSizesOrAxes = (constant.element == ElementType::Int64 || constant.element == ElementType::Int32) &&
+                               id && !model.dialect->quantizationOf(model, id) &&
+                               std::ranges::none_of(model.value(id).uses, isLayer);
+    return isSizesOrAxes || constant.element == ElementType::Unknown ? summarize(constant)
+                                                                     : describe(*constant.type().shape);
 }
 
 } // namespace netwright

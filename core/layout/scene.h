@@ -57,6 +57,8 @@ struct Box {
         bool isAbreast = false;
         /// It is drawn as small as a node.
         bool isFused = false;
+        /// The user's own groups and fused steps are no part of the overview, and have none.
+        std::optional<BlockInRoom> source;
     };
     /// The members of a run of alike blocks that it stands for. An open run shows one, between boxes for the rest.
     struct Run {

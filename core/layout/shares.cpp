@@ -14,12 +14,13 @@ Costs typicalCosts(VersionPtr version, SizeValues sizes, const std::stop_token& 
     return {std::move(version), std::move(sizes), stop};
 }
 
-Shares sharesOf(const Costs& costs, const Scene& scene) {
+Shares sharesOf(const Costs& costs, const Scene& scene, WholeCosts* known) {
     const Model& model = costs.version()->model;
     const auto ratio = [](std::int64_t part, std::int64_t whole) {
         return whole == 0 ? 0 : std::min(1.0, static_cast<double>(part) / static_cast<double>(whole));
     };
-    std::map<GraphId, Cost> wholes;
+    WholeCosts own;
+    WholeCosts& wholes = known ? *known : own;
     Shares shares;
     for (const Box& box : scene.boxes()) {
         if (!box.showsShares())

@@ -18,8 +18,11 @@ using Shares = std::unordered_map<std::string, Share>;
 /// with 1 throughout, a network that halves its resolution would seem to do all its work in the first layer.
 Costs typicalCosts(VersionPtr version, SizeValues sizes, const std::stop_token& stop = {});
 
-/// For each closed block. The costs must be those of the version that the scene shows.
-Shares sharesOf(const Costs& costs, const Scene& scene);
+using WholeCosts = std::map<GraphId, Cost>;
+
+/// For each closed block. The costs must be those of the version that the scene shows. `known` saves summing each graph
+/// up again for many scenes.
+Shares sharesOf(const Costs& costs, const Scene& scene, WholeCosts* known = nullptr);
 
 /// "97%", "<1%", or nothing for none.
 std::string describeShare(double share);

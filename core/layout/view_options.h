@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/analysis/overview/block.h"
 #include "core/graph/formula.h"
 #include "core/recipes/user_marks.h"
 
@@ -36,6 +37,10 @@ struct ViewOptions {
     std::shared_ptr<const UserMarks> marks;
     /// Each edge shows its value's name in place of its shape, as lessons need.
     bool namesValues = false;
+    /// The block whose nodes `focus` holds, in the overview's order. They are then drawn as its parts, and not flat.
+    std::optional<BlockInRoom> focusedBlock;
+    /// Shows the shape of each small constant that may have been learned, in place of its numbers.
+    bool hidesWeights = false;
 
     bool operator==(const ViewOptions&) const = default;
 };

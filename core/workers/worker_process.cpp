@@ -17,13 +17,14 @@ WorkerProcess::~WorkerProcess() = default;
 void WorkerProcess::start() {
     if (m_process)
         return;
-    os::prepareForWorkers();
     reproc::options options;
     options.redirect.err.type = reproc::redirect::discard;
     options.stop.first = {reproc::stop::kill, reproc::infinite};
     options.nonblocking = true;
     auto process = std::make_unique<reproc::process>();
-    if (const std::error_code error = process->start(m_command, options))
+    std::error_code error;
+    os::startWorker([&] { error = process->start(m_command, options); });
+    if (error)
         refuse("The program '{}' cannot be started: {}. Build or install Netwright again.", m_command.front(),
                error.message());
     m_process = std::move(process);

@@ -1,55 +1,9 @@
 #include "core/base/text.h"
-#include "tests/support/models.h"
+#include "tests/support/browser.h"
 #include "ui/text.h"
-
-#include <QProcess>
-#include <QRegularExpression>
-#include <QStandardPaths>
-#include <QUrl>
-
-#include <unistd.h>
 
 using namespace netwright;
 using namespace netwright::test;
-
-namespace {
-
-QString outputOf(const QString& program, const QStringList& arguments) {
-    QProcess process;
-    process.start(program, arguments);
-    process.waitForFinished(120'000);
-    return process.exitCode() == 0 ? process.readAllStandardOutput() : "Failed: " + process.readAllStandardError();
-}
-
-QString netwrightSays(const QStringList& arguments) {
-    return outputOf(QCoreApplication::applicationDirPath() + "/netwright", arguments);
-}
-
-/// The page as it is after a student's clicks, which a script at its end makes.
-QString afterClicks(const Folder& folder, const std::string& page, const std::string& script) {
-    const Path file = folder.write("clicked.html", page + "<script>" + script + "</script>");
-    QStringList flags{"--headless",
-                      "--disable-gpu",
-                      "--disable-quic",
-                      "--no-first-run",
-                      "--disable-background-networking",
-                      "--disable-component-update",
-                      "--disable-sync",
-                      "--host-resolver-rules=MAP * ~NOTFOUND",
-                      "--user-data-dir=" + fromPath(folder / "profile"),
-                      "--dump-dom",
-                      QUrl::fromLocalFile(fromPath(file)).toString()};
-    // Chromium does not start as root otherwise.
-    if (geteuid() == 0)
-        flags.prepend("--no-sandbox");
-    return outputOf("chromium", flags);
-}
-
-QString captured(const QString& content, const QString& pattern) {
-    return QRegularExpression(pattern).match(content).captured(1);
-}
-
-} // namespace
 
 class TestHandout : public QObject {
     Q_OBJECT
@@ -73,7 +27,7 @@ private Q_SLOTS:
     }
 
     void anExerciseIsDoneInABrowserAndMarked() {
-        if (QStandardPaths::findExecutable("chromium").isEmpty())
+        if (!hasBrowser())
             QSKIP("This needs chromium on the PATH.");
         QFETCH(QString, lesson);
         QFETCH(int, step);

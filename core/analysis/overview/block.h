@@ -51,6 +51,9 @@ enum class Contents : std::uint8_t {
     Other
 };
 
+/// How much of a screen a graph may take.
+enum class Room : std::uint8_t { Screen, Inset };
+
 /// A stretch of the steps of a Dataflow.
 struct Block {
     int begin = 0;
@@ -69,8 +72,17 @@ struct Block {
     Block member(std::size_t index) const {
         return {repeats[index], index + 1 < repeats.size() ? repeats[index + 1] : end, kind};
     }
+    bool operator==(const Block&) const = default;
 };
 
 using Blocks = std::vector<Block>;
+
+/// A block, with what it takes to find its overview again.
+struct BlockInRoom {
+    Block block;
+    Room room = Room::Screen;
+
+    bool operator==(const BlockInRoom&) const = default;
+};
 
 } // namespace netwright

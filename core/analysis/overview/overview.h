@@ -5,9 +5,6 @@
 
 namespace netwright {
 
-/// How much of a screen a graph may take.
-enum class Room : std::uint8_t { Screen, Inset };
-
 /// A graph as its paper would draw it: a few named blocks, each of which has parts, down to the nodes.
 ///
 /// Only the top is worked out at once. The rest follows on demand, from the steps of a block alone. Each call takes
