@@ -44,17 +44,17 @@ PictureOptions pictureOptionsFor(const Invocation& given) {
 
 std::vector<Option> inputOptions(const std::string& usualSeconds) {
     using enum Option::Takes;
-    return {{"--inputs", "Arrays by name or position: .npz, .npy, an ONNX .pb, a folder of those, or a picture",
+    return {{"--inputs", "Arrays by name or position: .npz, .npy, an ONNX .pb, a folder of those, or an image",
              Repeated, "FILE"},
-            {"--input", "One input: a file, a picture, or numbers such as 1,2,3", Repeated, "NAME=DATA"},
+            {"--input", "One input: a file, an image, or numbers such as 1,2,3", Repeated, "NAME=DATA"},
             {"--seed", "Generate the inputs that are not given, and seed random operators; 0 by default", One, "N"},
-            {"--size", "A number for an open size of generated inputs and pictures", Repeated, "NAME=N"},
-            {"--layout", "Of pictures: auto, nchw or nhwc", One, "LAYOUT"},
-            {"--normalize", "Of pictures: auto, imagenet, 0..1, -1..1 or 0..255", One, "SCALE"},
-            {"--mean", "Of pictures: subtract this from each channel", One, "R,G,B"},
-            {"--std", "Of pictures: then divide each by this", One, "R,G,B"},
-            {"--fit", "Of pictures: cover, letterbox or stretch", One, "HOW"},
-            {"--bgr", "Pictures have blue first", Nothing},
+            {"--size", "A number for a dynamic dimension of generated inputs and images", Repeated, "NAME=N"},
+            {"--layout", "Of images: auto, nchw or nhwc", One, "LAYOUT"},
+            {"--normalize", "Of images: auto, imagenet, 0..1, -1..1 or 0..255", One, "SCALE"},
+            {"--mean", "Of images: subtract this from each channel", One, "R,G,B"},
+            {"--std", "Of images: then divide each by this", One, "R,G,B"},
+            {"--fit", "Of images: cover, letterbox or stretch", One, "HOW"},
+            {"--bgr", "Images have blue first", Nothing},
             {"--custom-ops", "Load a library of custom operators, which runs its code", Repeated, "LIBRARY"},
             {"--budget", "Megabytes for looking at every value; 1000 by default", One, "MB"},
             {"--time-limit", "Seconds to wait for ONNX Runtime; " + usualSeconds + " by default", One, "SECONDS"}};
@@ -137,11 +137,6 @@ void refuseIfBad(const Verification& verification) {
     if (verification.isBad())
         refuse("{}{}\nNothing was written. --no-verify writes it all the same.",
                verification.fails ? "" : "The results should have stayed the same. ", verification.reason);
-}
-
-std::string describe(const Verification& verification) {
-    constexpr std::array headings{"Same results", "Different results", "Unverified"};
-    return text("{}: {}", headings.at(std::to_underlying(verification.status)), verification.reason);
 }
 
 Json jsonOf(const Verification& verification) {

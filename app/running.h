@@ -33,8 +33,6 @@ std::pair<std::string, std::string> splitAssignment(const std::string& word, con
 
 /// Refuses a result that fails or breaks a promise.
 void refuseIfBad(const Verification& verification);
-/// "Same results: …".
-std::string describe(const Verification& verification);
 Json jsonOf(const Verification& verification);
 
 /// Its `index`, `name` and `op`.

@@ -42,3 +42,11 @@ foreach(source ${tests})
 endforeach()
 set_property(TEST test_install APPEND PROPERTY ENVIRONMENT "NETWRIGHT_CMAKE=${CMAKE_COMMAND}"
     "CMAKE_PREFIX_PATH=${QT6_INSTALL_PREFIX}" "CXX=${CMAKE_CXX_COMPILER}" "CXXFLAGS=${CMAKE_CXX_FLAGS}")
+
+# ./dev test names a Python that has pytest, NumPy, onnx, ONNX Runtime and PyTorch.
+if(NETWRIGHT_PYTHON)
+    add_test(NAME test_python COMMAND sh -c
+        [[exec "$NETWRIGHT_PYTHON" -B -m pytest --quiet -p no:cacheprovider "$0"]] ${CMAKE_CURRENT_SOURCE_DIR}/python)
+    set_tests_properties(test_python PROPERTIES TIMEOUT 600
+        ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;QT_QPA_PLATFORM=offscreen")
+endif()

@@ -14,12 +14,9 @@ ExitStatus runTensor(const Invocation& given) {
         refuse("A tensor is written to an .npy file, which '{}' is not.", target.string());
     const Model model = openModel(given.one("FILE"));
     const ValueId value = Addresses(model).value(given.one("NAME"));
-    TensorPtr tensor = constantOf(model, value);
+    const TensorPtr tensor = given.has("--codes") ? constantOf(model, value) : dequantizedConstantOf(model, value);
     if (!tensor)
         refuse("'{}' is no weight or constant. To get what a run makes of it, use 'run --outputs'.", given.one("NAME"));
-    if (const auto steps = model.dialect->quantizationOf(model, value);
-        steps && steps->codes == tensor->element && !given.has("--codes"))
-        tensor = realNumbersOf(tensor, *steps);
     writeOutputs(given, [&] { return std::vector{planFile(target, npyContent(tensor), model.origin->all())}; });
     printLine(text("Wrote {}, which is {}.", target.string(), describe(*tensor->type().shape)));
     return Done;
@@ -28,15 +25,15 @@ ExitStatus runTensor(const Invocation& given) {
 } // namespace
 
 Command tensorCommand() {
-    return {
-        "tensor",
-        "Export one weight as a NumPy array",
-        {fileOption(),
-         {"NAME", "The weight or the constant", Option::Takes::One, "", true},
-         {"--codes", "Give a quantised model's codes, and not the numbers that they stand for", Option::Takes::Nothing},
-         outputOption("The .npy file to write")},
-        "Types that NumPy lacks are widened.",
-        runTensor};
+    return {"tensor",
+            "Export one weight as a NumPy array",
+            {fileOption(),
+             {"NAME", "The weight or the constant", Option::Takes::One, "", true},
+             {"--codes", "Give a quantised weight's stored integers, and not the numbers that they stand for",
+              Option::Takes::Nothing},
+             outputOption("The .npy file to write")},
+            "Types that NumPy lacks are widened.",
+            runTensor};
 }
 
 } // namespace netwright

@@ -29,6 +29,10 @@ std::string_view sentenceFor(Promise promise) {
 
 } // namespace
 
+std::string summaryWithPromise(const Edit& edit) {
+    return edit.summary + std::string(sentenceFor(edit.promise));
+}
+
 std::string referencePage() {
     std::string page =
         "# Reference of edits\n\n"
@@ -43,8 +47,8 @@ std::string referencePage() {
         for (const Entry& entry : edit->entries)
             places.push_back(entry.menu + " › " + plainTitleOf(entry) +
                              (entry.shortcut.empty() ? "" : " (" + entry.shortcut + ")"));
-        page += text("\n## `{}`\n\n{}{}\n\nIn the window: {}.\n", edit->id, escaped(edit->summary, "*_"),
-                     sentenceFor(edit->promise), joined(places, "; "));
+        page += text("\n## `{}`\n\n{}\n\nIn the window: {}.\n", edit->id, escaped(summaryWithPromise(*edit), "*_"),
+                     joined(places, "; "));
         if (!edit->parameters.empty())
             page += "\n| Parameter | Takes | Meaning |\n|---|---|---|\n";
         for (const Parameter& parameter : edit->parameters)

@@ -26,6 +26,8 @@ public:
     const SourceFilePtr& file() const { return m_file; }
     std::int64_t offset() const { return m_offset; }
 
+    /// Empty unless it is in memory.
+    std::string_view view() const { return m_bytes; }
     std::string read() const { return read(0, m_size); }
 
     std::string read(std::int64_t start, std::int64_t length) const {

@@ -106,7 +106,7 @@ std::optional<std::vector<std::string>> widened(std::span<const std::string> str
 }
 
 void streamNpy(const TensorPtr& tensor, const std::function<void(std::string_view)>& write) {
-    TensorPtr plain = plainForm(tensor);
+    const TensorPtr plain = widenedForNumpy(tensor);
     if (plain->element == ElementType::String) {
         const auto wide = widened(plain->strings);
         const std::vector<std::string>& strings = wide ? *wide : plain->strings;
@@ -118,14 +118,19 @@ void streamNpy(const TensorPtr& tensor, const std::function<void(std::string_vie
             write(string + std::string(width - string.size(), '\0'));
         return;
     }
-    if (!std::ranges::contains(codes | std::views::values, plain->element))
-        plain = converted(plain, isFloating(plain->element) ? ElementType::Float32 : ElementType::Int8);
     const std::string_view code = std::ranges::find(codes | std::views::values, plain->element).base()->first;
     write(headerFor(text("{}{}", bitsOf(plain->element) == 8 ? '|' : '<', code), plain->sizes));
     plain->data.stream(write);
 }
 
 } // namespace
+
+TensorPtr widenedForNumpy(const TensorPtr& tensor) {
+    TensorPtr plain = plainForm(tensor);
+    if (plain->element == ElementType::String || std::ranges::contains(codes | std::views::values, plain->element))
+        return plain;
+    return converted(plain, isFloating(plain->element) ? ElementType::Float32 : ElementType::Int8);
+}
 
 TensorPtr parseNpy(std::string_view bytes) {
     return openNpy(Blob(std::string(bytes)));

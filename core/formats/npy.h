@@ -12,7 +12,10 @@ TensorPtr parseNpy(std::string_view bytes);
 /// The same, with data that needs no rearranging left where it is.
 TensorPtr openNpy(const Blob& file);
 
-/// Types that NumPy does not have are written as float32 or int8, which hold them exactly.
+/// Its plain form. Types that NumPy does not have become float32 or int8, which hold them exactly.
+TensorPtr widenedForNumpy(const TensorPtr& tensor);
+
+/// It is widened like that first.
 Content npyContent(const TensorPtr& tensor);
 /// The same in memory, with strings as Unicode unless one is not UTF-8.
 std::string npyBytes(const TensorPtr& tensor);

@@ -14,4 +14,10 @@ std::string slotNameIn(const Dialect& dialect, const Node& node, const Schema* s
     return text("{}[{}]", names[slot], std::ranges::count(std::span(names).first(slot), names[slot]));
 }
 
+TensorPtr dequantizedConstantOf(const Model& model, ValueId id) {
+    TensorPtr tensor = constantOf(model, id);
+    const std::optional<Quantization> steps = tensor ? model.dialect->quantizationOf(model, id) : std::nullopt;
+    return steps && steps->codes == tensor->element ? realNumbersOf(tensor, *steps) : tensor;
+}
+
 } // namespace netwright

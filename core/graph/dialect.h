@@ -133,6 +133,9 @@ inline TensorPtr constantOf(const Model& model, ValueId id) {
     return value.producer ? model.dialect->constantOf(model.node(value.producer)) : value.weight;
 }
 
+/// The same, with a quantised model's codes turned into the numbers that they stand for.
+TensorPtr dequantizedConstantOf(const Model& model, ValueId id);
+
 /// Whether a value is a weight or comes from a constant node.
 inline bool isStored(const Model& model, ValueId id) {
     const Value& value = model.value(id);

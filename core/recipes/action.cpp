@@ -8,22 +8,6 @@
 namespace netwright {
 namespace {
 
-void refuseNewProblems(const Version& before, const Version& after, std::span<const Step> steps) {
-    constexpr std::size_t mostShown = 10;
-    std::vector<Problem> added = newProblems(before.analysis.problems, after.analysis.problems);
-    // Another model brings its warnings along, and new sizes may be ones that runtimes disagree on.
-    const bool bringsModel = std::ranges::any_of(
-        steps, [](const Step& step) { return step.edit == "join" || step.edit == "unfold" || step.edit == "paste"; });
-    std::erase_if(added, [&](const Problem& problem) {
-        return problem.kind == ProblemKind::DisputedDimension || (bringsModel && problem.severity == Severity::Warning);
-    });
-    std::string details;
-    for (const Problem& problem : std::span(added).first(std::min(added.size(), mostShown)))
-        details += text("\n  {}: {}", nameOf(problem.kind), problem.message);
-    if (!added.empty())
-        refuse("The result would have {}:{}", countOf(added, "new problem"), details);
-}
-
 void carryOut(const Step& step, const Action& action, const ActionOptions& options, Outcome& outcome) {
     const VersionPtr start = outcome.version;
     const auto take = [&](const Step& one) {
@@ -58,6 +42,22 @@ void carryOutNumbered(const Step& step, const Action& action, const ActionOption
 }
 
 } // namespace
+
+void refuseNewProblems(const Version& before, const Version& after, std::span<const Step> steps) {
+    constexpr std::size_t mostShown = 10;
+    std::vector<Problem> added = newProblems(before.analysis.problems, after.analysis.problems);
+    // Another model brings its warnings along, and new sizes may be ones that runtimes disagree on.
+    const bool bringsModel = std::ranges::any_of(
+        steps, [](const Step& step) { return step.edit == "join" || step.edit == "unfold" || step.edit == "paste"; });
+    std::erase_if(added, [&](const Problem& problem) {
+        return problem.kind == ProblemKind::DisputedDimension || (bringsModel && problem.severity == Severity::Warning);
+    });
+    std::string details;
+    for (const Problem& problem : std::span(added).first(std::min(added.size(), mostShown)))
+        details += text("\n  {}: {}", nameOf(problem.kind), problem.message);
+    if (!added.empty())
+        refuse("The result would have {}:{}", countOf(added, "new problem"), details);
+}
 
 History::Entry Outcome::asEntry(std::string title) const {
     return {std::move(title), steps.front(), version, {steps.begin() + 1, steps.end()}};

@@ -38,6 +38,9 @@ struct Outcome {
     History::Entry asEntry(std::string title) const;
 };
 
+/// What `perform` holds a recipe's result to.
+void refuseNewProblems(const Version& before, const Version& after, std::span<const Step> steps);
+
 /// Refuses a step that does not fit. What to do about a bad verification is left to the caller.
 Outcome perform(const VersionPtr& version, const Action& action, const ActionOptions& options = {});
 

@@ -8,7 +8,6 @@
 #include "core/formats/open.h"
 
 namespace netwright {
-namespace {
 
 Step asStep(const Json& json, const Path& folder) {
     if (json.contains(recipeVersionMember))
@@ -25,8 +24,6 @@ Step asStep(const Json& json, const Path& folder) {
                 step.arguments.emplace(name, asArgument(parameter, value, folder));
     return step;
 }
-
-} // namespace
 
 std::vector<Step> parseRecipe(std::string_view json, const Path& folder) {
     if (trimmed(withoutByteOrderMark(json)).empty())

@@ -8,6 +8,7 @@
 
 #include <cmath>
 #include <ranges>
+#include <set>
 
 namespace netwright {
 namespace {
@@ -110,19 +111,23 @@ std::vector<FilePlan> planPasted(const Path& path, std::span<const Step> steps, 
     return plans;
 }
 
-Json recipeJson(std::span<const Step> steps, const PastedFiles& pasted,
-                const std::function<std::string(const Path& entry)>& spell) {
+Json stepJson(Step step, const PastedFiles& pasted, const PathSpelling& spell) {
+    for (Argument& argument : step.arguments | std::views::values)
+        if (const auto* model = std::get_if<ModelPtr>(&argument))
+            argument = pasted.at(*model).string();
+    for (std::string* path : pathsIn(step))
+        *path = spell(entryOf(*path));
+    Json json{{"edit", step.edit}};
+    for (const Parameter& parameter : editNamed(step.edit).parameters)
+        if (const auto given = step.arguments.find(parameter.name); given != step.arguments.end())
+            json[parameter.name] = argumentToJson(given->second);
+    return json;
+}
+
+Json recipeJson(std::span<const Step> steps, const PastedFiles& pasted, const PathSpelling& spell) {
     Json list = Json::array();
-    for (Step step : steps) {
-        for (Argument& argument : step.arguments | std::views::values)
-            if (const auto* model = std::get_if<ModelPtr>(&argument))
-                argument = pasted.at(*model).string();
-        for (std::string* path : pathsIn(step))
-            *path = spell(entryOf(*path));
-        Json json{{"edit", step.edit}};
-        for (const Parameter& parameter : editNamed(step.edit).parameters)
-            if (const auto given = step.arguments.find(parameter.name); given != step.arguments.end())
-                json[parameter.name] = argumentToJson(given->second);
+    for (const Step& step : steps) {
+        Json json = stepJson(step, pasted, spell);
         if (list.empty())
             json[recipeVersionMember] = recipeVersion;
         try {
@@ -145,6 +150,30 @@ std::vector<FilePlan> planRecipe(const Path& path, std::span<const Step> steps, 
     for (const Json& step : recipeJson(steps, pasted, relative))
         lines.push_back("\n  " + step.dump());
     plans.push_back(planFile(path, contentFrom("[" + joined(lines, ",") + "\n]\n")));
+    return plans;
+}
+
+std::vector<FilePlan> planRecipeWithCopies(const Path& path, std::vector<Step> steps, const Path& temporary,
+                                           const std::stop_token& stop) {
+    const Path home = entryOf(path).parent_path() / (path.stem().string() + "-files");
+    const auto placeOf = [&](const Path& file) { return home / file.lexically_relative(temporary); };
+    std::set<Path> folders;
+    for (Step& step : steps)
+        for (std::string* named : pathsIn(step)) {
+            const Path file = *named;
+            if (std::ranges::mismatch(temporary, file).in1 != temporary.end())
+                continue;
+            folders.insert(std::filesystem::is_directory(file) ? file : file.parent_path());
+            *named = placeOf(file).string();
+        }
+    std::vector<FilePlan> plans = planRecipe(path, steps, stop);
+    for (const Path& folder : folders)
+        for (const auto& entry : std::filesystem::recursive_directory_iterator(folder))
+            if (entry.is_regular_file()) {
+                plans.back().companions.push_back(
+                    {placeOf(entry), contentOfFile(std::make_shared<const SourceFile>(entry.path()))});
+                plans.back().sources.push_back(FileStamp::of(entry));
+            }
     return plans;
 }
 

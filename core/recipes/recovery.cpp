@@ -34,7 +34,8 @@ public:
         ResolvedHandWork handWork = resolved(m_stored.handWork, best->replay.history.current()->model);
         if (!handWork.isWhole)
             best->caveats.emplace_back("Some nodes of your own order or of the device placement were not found.");
-        return {m_stored.label, std::move(best->replay), std::move(handWork.work), std::move(best->caveats)};
+        return {m_stored.label, std::move(best->replay), std::move(handWork.work), std::move(best->caveats),
+                best->isExact};
     }
 
 private:

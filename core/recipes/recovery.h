@@ -11,6 +11,8 @@ struct Recovery {
     HandWork handWork;
     /// A sentence for each way in which it may not be what the user had, besides the replay's shortfall.
     std::vector<std::string> caveats;
+    /// No version was found to differ from what it had been.
+    bool isExact = false;
 };
 
 /// Makes a journal's edits again, and checks each version against its digest. Refuses if the journal is damaged or of

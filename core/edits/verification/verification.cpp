@@ -110,8 +110,8 @@ private:
         else if (!m_difference.empty() || !m_doubt.empty())
             m_found.reason = m_otherOutputs + " " + (m_difference.empty() ? m_doubt : m_difference);
         else
-            m_found.reason =
-                m_otherOutputs + (m_outputs.empty() ? " The result runs." : " The values that both have are the same.");
+            m_found.reason = m_otherOutputs +
+                             (m_outputs.empty() ? " The result runs." : " Values that both models have are the same.");
         if (!m_result->model.find(m_found.node))
             m_found.node = {};
         return m_found;
@@ -296,7 +296,7 @@ private:
             return doubt(text("'{}' is {}, which rounding alone can cause in this model.", name, describe(*error)));
         noteDifference(run, pair,
                        text("'{}' is {}{}", name, describe(*error),
-                            run.trial.rebatching ? " from what each sample gets alone" : ""),
+                            run.trial.rebatching ? " from what each sample gives by itself" : ""),
                        isPromised);
     }
 
@@ -334,17 +334,17 @@ private:
                 sizes.push_back(one);
         const bool isBatched =
             std::ranges::any_of(trials, [](const Trial& trial) { return trial.rebatching.has_value(); });
-        m_agreement = text(
-            "{} on {} of inputs{}{}.", isBatched ? "Each sample gets what it gets alone," : "The outputs agree",
-            counted(std::ssize(trials), "set"), !trials.empty() && trials.front().isGiven ? ", yours included" : "",
-            sizes.empty() ? "" : " (" + joined(sizes, "; ") + ")");
+        m_agreement = text("{} on {} of inputs{}{}.",
+                           isBatched ? "Each sample of a batch gives what it gives by itself," : "The outputs agree",
+                           counted(std::ssize(trials), "set"),
+                           !trials.empty() && trials.front().isGiven ? ", yours included" : "",
+                           sizes.empty() ? "" : " (" + joined(sizes, "; ") + ")");
     }
 
     void doubtWhatWasNotShown(const Trials& trials, const Coverage& coverage, const PairedRuns& runs) {
         const Model& model = m_result->model;
         for (const ValueId input : trials.reshapedInputs())
-            doubt(text("The result runs, but its input '{}' takes other data than the source's.",
-                       model.value(input).name));
+            doubt(text("The result runs, but its input '{}' takes other data than before.", model.value(input).name));
         if (const GraphId missed = coverage.missed()) {
             const Graph& graph = model.graph(missed);
             doubt(graph.function ? text("The edited function {} was never called.", titleOf(model, missed))
@@ -387,6 +387,11 @@ private:
 };
 
 } // namespace
+
+std::string describe(const Verification& verification) {
+    constexpr std::array headings{"Same results", "Different results", "Unverified"};
+    return text("{}: {}", headings.at(std::to_underlying(verification.status)), verification.reason);
+}
 
 std::string_view nameOf(Verification::Status status) {
     return status == Status::Same ? "same" : status == Status::Different ? "different" : "unverified";

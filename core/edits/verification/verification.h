@@ -31,6 +31,8 @@ struct Verification {
 
 /// "same", "different" or "unverified".
 std::string_view nameOf(Verification::Status status);
+/// "Same results: …".
+std::string describe(const Verification& verification);
 
 /// An endless Loop must not hold an edit up for as long as it may a run that was asked for.
 constexpr std::chrono::seconds usualVerificationLimit(60);

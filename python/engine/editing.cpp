@@ -1,0 +1,179 @@
+// The catalogue of edits, making them, and lending a history to the window.
+
+#include "core/analysis/diff/changes.h"
+#include "core/edits/catalogue.h"
+#include "core/edits/reference.h"
+#include "core/recipes/action.h"
+#include "core/recipes/loan.h"
+#include "core/recipes/python_script.h"
+#include "core/recipes/recipe.h"
+#include "core/recipes/recipe_writer.h"
+#include "python/engine/engine.h"
+
+namespace netwright::python {
+namespace {
+
+using namespace nb::literals;
+
+/// Those with a capital are in netwright/arguments.py, which also converts arguments by these names.
+std::string_view annotationOf(ParameterType type) {
+    using enum ParameterType;
+    switch (type) {
+    case Flag: return "bool";
+    case Integer: return "int";
+    case Real: return "float";
+    case Text:
+    case Operator:
+    case Choice: return "str";
+    case Choices:
+    case Names: return "Names";
+    case Integers: return "Integers";
+    case Node: return "NodeLike";
+    case Nodes: return "Nodes";
+    case Value: return "ValueLike";
+    case Values:
+    case Outputs: return "Values";
+    case Input: return "Operand";
+    case Inputs: return "Operands";
+    case Attributes: return "Attributes";
+    case NodeSpecs: return "NodeSpecs";
+    case File: return "ModelLike";
+    case Files: return "Models";
+    case FilesByName: return "ModelsById";
+    case Samples: return "Samples";
+    case Target: return "Target";
+    case Pairs: return "Pairs";
+    case Size: return "Dimension";
+    case Sizes: return "Shape";
+    case SizesByName: return "Dimensions";
+    case Literal: return "AttributeValue";
+    case Array: return "Data";
+    case Graph: return "GraphLike";
+    }
+    std::unreachable();
+}
+
+Json catalogueJson() {
+    Json edits = Json::array();
+    for (const Edit& edit : catalogue()) {
+        Json parameters = Json::array();
+        for (const Parameter& parameter : edit.parameters)
+            parameters.push_back({{"name", parameter.name},
+                                  {"keyword", pythonKeywordFor(parameter.name)},
+                                  {"type", annotationOf(parameter.type)},
+                                  {"help", parameter.help},
+                                  {"required", parameter.required},
+                                  {"choices", parameter.choices}});
+        edits.push_back(
+            {{"id", edit.id}, {"summary", summaryWithPromise(edit)}, {"parameters", std::move(parameters)}});
+    }
+    return edits;
+}
+
+std::vector<Step> stepsIn(const Json& list) {
+    std::vector<Step> steps;
+    for (const Json& step : list)
+        steps.push_back(asStep(step, {}));
+    return steps;
+}
+
+Json jsonOfSteps(std::span<const Step> steps, const PastedFiles& pasted = {}) {
+    Json list = Json::array();
+    for (const Step& step : steps)
+        list.push_back(stepJson(step, pasted, [](const Path& entry) { return entry.string(); }));
+    return list;
+}
+
+Verification verifyEdit(const VersionPtr& before, const Outcome& outcome, const Runtime& runtime,
+                        const InputPlan& plan) {
+    VerificationOptions options;
+    if (!plan.given.empty())
+        options.inputs = [&plan](const Model&) { return plan; };
+    Verification verification = verify(before, outcome.version, outcome.steps, runtime, options);
+    if (verification.isBad())
+        refuse("{}{}\nverify=False makes the edit all the same.",
+               verification.fails ? "" : "The results should have stayed the same. ", verification.reason);
+    return verification;
+}
+
+std::pair<Snapshot, Json> applySteps(Job& job, const Snapshot& source, const Json& list, const RunSettings& settings,
+                                     bool verifies, bool isDraft) {
+    const VersionPtr& before = source.version();
+    const RunWorker worker = job.makeWorker(settings.options);
+    // A refusal then names its step by number, which says nothing of a single one.
+    const bool isRecipe = list.size() > 1 && !isDraft;
+    const Action action{.steps = stepsIn(list), .isRecipe = isRecipe};
+    Outcome outcome = perform(before, action, {.stop = job.stop(), .runtime = &worker.runtime()});
+    if (!isDraft)
+        refuseNewProblems(*before, *outcome.version, action.steps);
+    if (verifies && !isDraft)
+        outcome.verification = verifyEdit(before, outcome, worker.runtime(), settings.inputs);
+    outcome.notes.append_range(findChanges(*before, *outcome.version).sentences);
+    return {Snapshot(outcome.version),
+            {{"steps", jsonOfSteps(outcome.steps)},
+             {"notes", outcome.notes},
+             {"status", nameOf(outcome.verification.status)},
+             {"reason", outcome.verification.reason}}};
+}
+
+void saveRecipe(const Job& job, const std::string& target, const Json& list, const std::string& temporary) {
+    writeFiles(planRecipeWithCopies(target, stepsIn(list), temporary, job.stop()), {.stop = job.stop()});
+}
+
+/// The lender's side of a loan.
+class Lender {
+public:
+    explicit Lender(const std::string& folder) : m_folder(folder), m_loan(m_folder) {}
+
+    void lend(const Job& job, const std::string& name, const Snapshot& first, const Json& list, const Snapshot& current,
+              bool waits) {
+        // Steps are made again from what they read. If that has changed, only the version itself can be sent.
+        m_sendsSteps = !list.empty() && std::ranges::all_of(current.model().origin->others, &FileStamp::isCurrent);
+        History history = m_sendsSteps || list.empty() ? History("Opened", first.version(), first.model().origin->own)
+                                                       : History("From Python", current.version());
+        if (m_sendsSteps)
+            history.push(Outcome{.version = current.version(), .steps = stepsIn(list)}.asEntry(
+                list.size() == 1 ? titleOf(stepsIn(list).front()) : countOf(list, "edit") + " from Python"));
+        m_loan.lend({name, std::move(history)}, waits ? &m_waiting.emplace() : nullptr, job.stop());
+    }
+
+    void stopWaiting() { m_waiting.reset(); }
+    const Loan& loan() const { return m_loan; }
+    bool sendsSteps() const { return m_sendsSteps; }
+
+    std::pair<Snapshot, Json> collect(Job& job) const {
+        const History history = m_loan.collect(job.makeWorker().runtime());
+        const std::vector<Step> steps = stepsOf(history);
+        PastedFiles pasted;
+        std::filesystem::create_directory(m_folder / "pasted");
+        writeFiles(planPasted(m_folder / "pasted" / "nodes", steps, pasted, job.stop()), {.stop = job.stop()});
+        return {Snapshot(history.current()), jsonOfSteps(steps, pasted)};
+    }
+
+private:
+    Path m_folder;
+    Loan m_loan;
+    std::optional<os::Lock> m_waiting;
+    bool m_sendsSteps = false;
+};
+
+} // namespace
+
+void bindEditing(nb::module_& engine) {
+    engine.attr("RECIPE_VERSION") = recipeVersion;
+    engine.def("catalogue", catalogueJson);
+    engine.def("apply", applySteps, WithoutGil());
+    engine.def("read_recipe", [](const std::string& path) { return jsonOfSteps(readRecipe(path)); }, WithoutGil());
+    engine.def("save_recipe", saveRecipe, WithoutGil());
+
+    nb::class_<Lender>(engine, "Lender")
+        .def(nb::init<const std::string&>(), "folder"_a)
+        .def("lend", &Lender::lend, WithoutGil())
+        .def("stop_waiting", &Lender::stopWaiting)
+        .def_prop_ro("sends_steps", &Lender::sendsSteps)
+        .def_prop_ro("is_taken_up", [](const Lender& self) { return self.loan().isTakenUp(); })
+        .def_prop_ro("is_returned", [](const Lender& self) { return self.loan().isReturned(); })
+        .def("collect", &Lender::collect, WithoutGil());
+}
+
+} // namespace netwright::python
