@@ -76,8 +76,8 @@ Command markCommand();
 Command convertCommand();
 Command tensorCommand();
 
-/// Opens the window and returns when it is closed.
-int runWindow(std::string program, const std::vector<std::string>& files);
+/// Opens the window and returns when it is closed. `lent` is the folder of a Loan, or empty.
+int runWindow(std::string program, const std::vector<std::string>& files, const Path& lent);
 
 int runCommandLine(int argc, char** argv);
 
@@ -104,8 +104,8 @@ inline Option jsonOption() {
 }
 
 inline Option graphOption() {
-    return {"--graph", "A body (NODE>ATTRIBUTE) or a function (@NAME) in place of the main graph", Option::Takes::One,
-            "ADDRESS"};
+    return {"--graph", "A subgraph (NODE>ATTRIBUTE) or a function (@NAME) in place of the main graph",
+            Option::Takes::One, "ADDRESS"};
 }
 
 inline Option outputOption(std::string help) {

@@ -80,6 +80,9 @@ int runCommandLine(int argc, char** argv) {
     app.require_subcommand(0, 1);
     std::vector<std::string> files;
     app.add_option("FILE", files, "Models to open in the window")->type_name("");
+    // The Python package gives this, and help leaves it out.
+    std::string lent;
+    app.add_option("--lent", lent)->group("");
     for (const Command& command : commands)
         declare(app, command);
 
@@ -116,7 +119,7 @@ int runCommandLine(int argc, char** argv) {
         }
     if (!files.empty() && !std::filesystem::exists(files.front()))
         refuse("'{}' is neither a file nor a command.{}", files.front(), suggestCommand(files.front(), commands));
-    return runWindow(argv[0], files);
+    return runWindow(argv[0], files, lent);
 }
 
 } // namespace netwright

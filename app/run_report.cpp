@@ -105,7 +105,7 @@ void RunReport::addNonFinite(const Trace& trace, const NonFiniteReport& nonFinit
         operators.push_back(m_model.node(node).op.type);
     }
     if (operators.size() > 1)
-        say(text("Its shortest way leads through {}.", listed(operators)));
+        say(text("It gets there through {}.", listed(operators)));
 }
 
 void RunReport::addBreak(const Trace& trace, const std::optional<Breakpoints::Hit>& hit, const std::string& when) {

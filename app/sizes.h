@@ -6,7 +6,7 @@
 namespace netwright {
 
 inline Option sizeOption() {
-    return {"--size", "A number for one of the inputs' size names", Option::Takes::Repeated, "NAME=N"};
+    return {"--size", "A number for a dynamic dimension of the inputs", Option::Takes::Repeated, "NAME=N"};
 }
 
 /// Refuses a name that the inputs do not have.

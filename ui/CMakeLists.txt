@@ -22,3 +22,8 @@ foreach(kind examples lessons)
         configure_file(${file} ${PROJECT_BINARY_DIR}/share/netwright/${kind}/ COPYONLY)
     endforeach()
 endforeach()
+
+# Help shows the manual from there too.
+foreach(name docs README.md CHANGELOG.md)
+    file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${name} ${PROJECT_BINARY_DIR}/share/netwright/${name} SYMBOLIC)
+endforeach()

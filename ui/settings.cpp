@@ -41,6 +41,10 @@ QString examplesFolder() {
     return QDir::cleanPath(QCoreApplication::applicationDirPath() + "/../share/netwright/examples");
 }
 
+QString manualFolder() {
+    return QDir::cleanPath(examplesFolder() + "/../docs");
+}
+
 QString recoveryFolder() {
     return QStandardPaths::writableLocation(QStandardPaths::GenericStateLocation) + "/netwright/recovery";
 }

@@ -12,6 +12,7 @@ void forgetRecentFiles();
 QString lastFolder();
 /// Beside the program.
 QString examplesFolder();
+QString manualFolder();
 /// Where the journals of unsaved edits lie.
 QString recoveryFolder();
 /// Where the marks lie that are not kept beside their models.

@@ -64,7 +64,8 @@ ExitStatus runCheck(const Invocation& given) {
     } else {
         for (const Problem& problem : problems)
             printLine(text("{}, {}: {}", nameOf(problem.severity), nameOf(problem.kind), problem.message));
-        printLine(problems.empty() ? "No problems." : describeCounts(problems) + ".");
+        printLine(problems.empty() ? (given.has("--target") ? "The model itself has no problems." : "No problems.")
+                                   : describeCounts(problems) + ".");
         if (unchecked.count() > 0)
             printLine(describe(unchecked));
         if (given.has("--target"))

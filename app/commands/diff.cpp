@@ -152,16 +152,16 @@ ExitStatus runDiff(const Invocation& given) {
 
 Command diffCommand() {
     using enum Option::Takes;
-    return {
-        "diff", "Compare two models, and with inputs their values",
-        withRunOptions(withStepOptions(
-            {fileOption(),
-             {"OTHER", "The model to compare it with", One, "", true},
-             {"--tolerance", "Values agree within this share of each element; 1e-4 by default", One, "SHARE"},
-             {"--samples", "Rank the layers by their own error over a folder of .npz files or pictures, or one .npz",
-              One, "FOLDER"},
-             {"--stats", "List the error at every paired value", Nothing}})),
-        "The models are run if inputs, samples or a seed are given. Exit status 1 means that they differ.", runDiff};
+    return {"diff", "Compare two models, and with inputs their values",
+            withRunOptions(withStepOptions(
+                {fileOption(),
+                 {"OTHER", "The model to compare it with", One, "", true},
+                 {"--tolerance", "Values agree within this share of each element; 1e-4 by default", One, "SHARE"},
+                 {"--samples", "Rank the layers by their own error over a folder of .npz files or images, or one .npz",
+                  One, "FOLDER"},
+                 {"--stats", "List the error at every paired value", Nothing}})),
+            "The models are run if inputs, samples or a seed are given. Exit status 1 means that they differ.",
+            runDiff};
 }
 
 } // namespace netwright

@@ -79,7 +79,7 @@ ExitStatus runInfo(const Invocation& given) {
                {"parameters",
                 text("{} ({} of tensors)", grouped(countParameters(model)), humanBytes(countTensorBytes(model)))}};
     if (const auto nested = std::ssize(model.allNodes()) - std::ssize(graph.nodes); nested > 0)
-        facts[1][1] += text(", and {} in bodies and functions", grouped(nested));
+        facts[1][1] += text(", and {} in subgraphs and functions", grouped(nested));
     for (const Property& property : properties)
         facts.push_back({property.name, property.value.size() > 200
                                             ? humanBytes(std::ssize(property.value)) + " of text"
@@ -103,7 +103,7 @@ ExitStatus runInfo(const Invocation& given) {
 
 Command infoCommand() {
     return {"info",
-            "Describe a model: its ports, operators and parameters",
+            "Describe a model: its inputs, outputs, operators and parameters",
             {fileOption(), {"--weights", "Also list the main graph's weights", Option::Takes::Nothing}, jsonOption()},
             "",
             runInfo};

@@ -163,7 +163,8 @@ ExitStatus runOrder(const Invocation& given) {
     printLine("");
     printLine(text("Peak memory: {}.", schedule.guesses.qualify(schedule.peakBytes)));
     if (request.by == OrderKind::LowMemory)
-        printLine(schedule.lowestPeak ? "No order has a lower one." : "A search found it; a lower one may exist.");
+        printLine(schedule.lowestPeak ? "No order has a lower peak."
+                                      : "A search found this order; one with a lower peak may exist.");
     return Done;
 }
 

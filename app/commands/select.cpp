@@ -12,6 +12,7 @@ namespace netwright {
 namespace {
 
 constexpr auto reaches = std::to_array<std::pair<std::string_view, Reach>>({{"producers", Reach::Producers},
+                                                                            {"consumers", Reach::Readers},
                                                                             {"readers", Reach::Readers},
                                                                             {"ancestors", Reach::Ancestors},
                                                                             {"descendants", Reach::Descendants},
@@ -21,7 +22,7 @@ Reach reachNamed(const std::string& name) {
     for (const auto& [id, reach] : reaches)
         if (id == name)
             return reach;
-    refuse("--grow takes producers, readers, ancestors, descendants or between, not '{}'.", name);
+    refuse("--grow takes producers, consumers, ancestors, descendants or between, not '{}'.", name);
 }
 
 void printAsJson(const Model& model, std::span<const NodeId> nodes, const Perimeter& perimeter) {
@@ -108,7 +109,7 @@ Command selectCommand() {
             {fileOption(),
              {"--nodes", "Nodes by name, or as #N by position", Option::Takes::Repeated, "A,B"},
              {"--query", "Nodes that match a search", Option::Takes::One, "QUERY"},
-             {"--grow", "Add their producers, readers, ancestors or descendants, or all that is between them",
+             {"--grow", "Add their producers, consumers, ancestors or descendants, or all that is between them",
               Option::Takes::One, "REACH"},
              {"--ops", "Then keep only nodes of these operator types", Option::Takes::Repeated, "A,B"},
              graphOption(),

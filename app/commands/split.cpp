@@ -63,14 +63,15 @@ ExitStatus runSplit(const Invocation& given) {
 Command splitCommand() {
     std::vector<Option> options{
         fileOption(),
-        {"--target", "Part what this target runs from what it does not", Option::Takes::One, "TARGET"},
+        {"--target", "Separate the nodes that this target runs from those that it does not", Option::Takes::One,
+         "TARGET"},
         {"--parts", "Make this many parts of about equal weight", Option::Takes::One, "N"},
         outputOption("The folder for part-1.onnx, part-2.onnx and so on"),
         {"--no-verify", "Do not run the model and its parts before writing", Option::Takes::Nothing},
         jsonOption()};
     options.append_range(inputOptions(std::to_string(usualVerificationLimit.count())));
     return {"split", "Cut a model into parts that run one after another", std::move(options),
-            "The parts hand on values by name.", runSplit};
+            "The parts run one after another, and pass values on by name.", runSplit};
 }
 
 } // namespace netwright

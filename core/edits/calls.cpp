@@ -260,7 +260,7 @@ std::vector<Edit> callEdits() {
          {need<HasOnnxOperators>},
          "Replaces the calls of local functions with their contents, and drops the functions.",
          {{"functions", ParameterType::Names, "Functions", "The functions to inline; by default all", false}},
-         {{.menu = "Model", .title = "Inli&ne Functions…", .fields = {"functions"}, .startsSection = true}},
+         {{.menu = "Replace", .title = "&Inline Functions…", .fields = {"functions"}, .startsSection = true}},
          inlineFunctions,
          [](const Model& model, const Selection&) -> std::string {
              return model.functions.empty() ? "The model has no functions." : "";
@@ -278,7 +278,7 @@ std::vector<Edit> callEdits() {
            false,
            {},
            true}},
-         {{"Model", "&Unfold Model Calls…", {"models", "map"}}},
+         {{"Replace", "&Unfold Model Calls…", {"models", "map"}}},
          unfold},
     };
 }

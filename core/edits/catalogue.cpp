@@ -55,12 +55,12 @@ Argument argumentFor(ParameterType type, const Model& model, const Selection& se
 std::span<const Edit> catalogue() {
     static const std::vector<Edit> edits = [] {
         std::vector<Edit> all;
-        for (const auto family :
-             {orderEdits,        backwardEdits,       simplifyEdits,       pruneEdits,   removeEdits,  replaceEdits,
-              regionEdits,       wiringEdits,         pasteEdits,          rewriteEdits, batchEdits,   shapeEdits,
-              portEdits,         preprocessingEdits,  postprocessingEdits, weightEdits,  channelEdits, callEdits,
-              nameEdits,         extractEdits,        joinEdits,           targetEdits,  opsetEdits,   precisionEdits,
-              quantizationEdits, dequantizationEdits, trainingEdits,       choiceEdits})
+        for (const auto family : {orderEdits,          backwardEdits, simplifyEdits, pruneEdits,     removeEdits,
+                                  replaceEdits,        regionEdits,   wiringEdits,   joinEdits,      pasteEdits,
+                                  rewriteEdits,        batchEdits,    shapeEdits,    portEdits,      preprocessingEdits,
+                                  postprocessingEdits, weightEdits,   channelEdits,  callEdits,      nameEdits,
+                                  extractEdits,        targetEdits,   opsetEdits,    precisionEdits, quantizationEdits,
+                                  dequantizationEdits, trainingEdits, choiceEdits})
             all.append_range(family());
         return all;
     }();

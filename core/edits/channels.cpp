@@ -137,7 +137,8 @@ public:
                                     losesWeights))
                 names.push_back(m_addresses.of(node));
         }
-        m_transaction.note(text("Cuts the weights of {}: {}.", countOf(names, "tied layer"), listed(names, 2)));
+        m_transaction.note(
+            text("Cuts the weights of {} that share these channels: {}.", countOf(names, "layer"), listed(names, 2)));
         for (const std::string& note : m_notes)
             m_transaction.note(note);
         cutChannels(m_transaction, m_map, m_removed);
@@ -286,13 +287,13 @@ std::vector<Edit> channelEdits() {
               {"channels", ParameterType::Integers, "Channels", "The channels to remove, such as 0, 3, 8-15", false},
               {"ratio", ParameterType::Real, "Share to remove",
                "The share of the channels to remove, those of lowest L1 norm first", false}},
-             {{.menu = "Weights",
+             {{.menu = "Prune",
                .title = "Prune &Channels of All Layers…",
                .fields = {"ratio"},
                .startsSection = true,
                .summary = "Removes the weakest channels of every layer that allows it, with all that is tied to them."},
-              {"Weights", "Prune a Layer's Wea&kest Channels…", {"node", "ratio"}, "node"},
-              {"Weights", "Prune C&hosen Channels…", {"node", "channels"}, "node"}},
+              {"Prune", "Prune a Layer's &Weakest Channels…", {"node", "ratio"}, "node"},
+              {"Prune", "Prune C&hosen Channels…", {"node", "channels"}, "node"}},
              pruneChannels,
              nullptr,
              [](const Model&, const Selection&, Step& step) { step.arguments["ratio"] = 0.5; }}};

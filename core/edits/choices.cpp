@@ -42,7 +42,7 @@ std::vector<Edit> choiceEdits() {
              {{"node", ParameterType::Node, "Choice", "The undecided choice"},
               {"candidates", ParameterType::Names, "Candidates",
                "The one to keep, by name or position; an input choice may keep several"}},
-             {{"Model", "&Decide a Choice…", {"node", "candidates"}, "node"}},
+             {{"Replace", "&Decide a Choice…", {"node", "candidates"}, "node"}},
              choose,
              [](const Model& model, const Selection& selection) -> std::string {
                  return candidatesIn(model, selection).empty() ? "Select an undecided choice of an NNI graph first."

@@ -11,6 +11,7 @@ namespace netwright {
 
 /// One way to start an edit from the window: a menu entry and the form that it opens.
 struct Entry {
+    /// "Prune", or "Model › Weights".
     std::string menu;
     std::string title;
     /// The parameters on the form.

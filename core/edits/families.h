@@ -44,7 +44,7 @@ inline Parameter dropConstantsParameter() {
 }
 
 inline Parameter graphParameter() {
-    return {"graph", ParameterType::Graph, "Graph", "The body or function to add to, in place of the main graph",
+    return {"graph", ParameterType::Graph, "Graph", "The subgraph or function to add to, in place of the main graph",
             false};
 }
 

@@ -21,7 +21,7 @@ void renameNode(Transaction& transaction, NodeId id, const std::string& name) {
 void renameValue(Transaction& transaction, ValueId id, const std::string& name) {
     Model& model = transaction.model();
     if (!model.dialect->storesNameOf(model.value(id)))
-        refuse("This {} file has no place for the name of '{}': only ports and weights have one.",
+        refuse("This {} file has no place for the name of '{}': only inputs, outputs and weights have one.",
                model.dialect->name(), model.value(id).name);
     const GraphId home = model.value(id).graph;
     const auto isTaker = [&](ValueId other) {
@@ -93,13 +93,13 @@ std::vector<Edit> nameEdits() {
          {{"value", ParameterType::Value, "Value", "The value to rename", false},
           {"node", ParameterType::Node, "Node", "The node to rename", false},
           {"to", ParameterType::Text, "New name", "The new name"}},
-         {{.menu = "Graph",
-           .title = "&Rename Node…",
+         {{.menu = "Edit",
+           .title = "Rena&me Node…",
            .fields = {"node", "to"},
            .selected = "node",
            .shortcut = "F2",
            .startsSection = true},
-          {"Graph", "Rename Va&lue…", {"value", "to"}, "value", "Shift+F2"}},
+          {"Edit", "Rename Va&lue…", {"value", "to"}, "value", "Shift+F2"}},
          rename,
          nullptr,
          suggestName,
@@ -109,12 +109,13 @@ std::vector<Edit> nameEdits() {
          {need<StoresNodeNames>},
          "Gives unique names to the nodes whose names are empty or repeated.",
          {},
-         {{"Graph", "Name &All Nodes…"}},
+         {{"Edit", "Name All Nodes…"}},
          nameNodes},
         {"prefix",
          Promise::SameValues,
          {},
-         "Puts a prefix before the name of every node and value, ports included. Functions keep their own names.",
+         "Puts a prefix before the name of every node and value, inputs and outputs too. Functions keep their own "
+         "names.",
          {{"prefix", ParameterType::Text, "Prefix", "The text to put first"}},
          {{.menu = "Model", .title = "&Prefix All Names…", .fields = {"prefix"}, .startsSection = true}},
          prefix},

@@ -52,7 +52,7 @@ std::vector<Edit> orderEdits() {
         {"sort",
          Promise::SameResults,
          {},
-         "Stores an execution order as the order of the model's nodes, in bodies and functions too.",
+         "Stores an execution order as the order of the model's nodes, in subgraphs and functions too.",
          {{"by", ParameterType::Choice, "Order", "The order to store", false, orderIds()},
           {"order", ParameterType::Nodes, "Nodes",
            "Or the nodes of one graph, in an order of your own; the nearest valid one is stored", false}},

@@ -50,7 +50,7 @@ std::vector<Edit> pasteEdits() {
              "Adds the nodes and weights of a model. Each of its inputs reads the value of the same name, or else "
              "becomes an input. Nothing reads its outputs yet.",
              {{"model", ParameterType::File, "Model", "The model to add"}, graphParameter()},
-             {{"Graph", "Add the Nodes o&f a Model…", {"model"}}},
+             {{"Join", "Add the &Nodes of a Model…", {"model"}}},
              paste}};
 }
 

@@ -114,7 +114,7 @@ void hide(Model& model, GraphId graph, std::size_t slot, int depth = 0) {
         // Past their count and condition, a loop's inputs are what it carries. A scan's states come first too.
         if (!model.graph(graph).function &&
             (node.op == Operator{"Scan"} || slot + hiddenOutputsOf(model, node) < model.graph(graph).inputs.size()))
-            refuse("{} needs '{}' from its body.", Addresses(model).mention(caller), name);
+            refuse("{} needs '{}' from its subgraph.", Addresses(model).mention(caller), name);
         siblings.insert_range(bodiesOf(node));
         const std::size_t own = slot - hiddenOutputsOf(model, node);
         if (own >= node.outputs.size())

@@ -15,7 +15,7 @@ void prune(Transaction& transaction, Arguments& arguments) {
         std::vector<Port> outputs;
         for (const ValueId value : arguments.values("outputs")) {
             if (model.value(value).graph != model.root)
-                refuse("'{}' lies inside a body or a function, so it cannot be an output of the model.",
+                refuse("'{}' lies inside a subgraph or a function, so it cannot be an output of the model.",
                        model.value(value).name);
             outputs.push_back(portFor(transaction, value, model.graph(model.root).outputs));
         }
@@ -89,11 +89,11 @@ std::vector<Edit> pruneEdits() {
     return {{"prune",
              Promise::SameValues,
              {},
-             "Drops the nodes, weights, stated shapes and functions that the outputs do not need, in bodies too.",
+             "Drops the nodes, weights, declared types and functions that the outputs do not need, in subgraphs too.",
              {{"outputs", ParameterType::Outputs, "Outputs",
                "The values to keep as the model's outputs; by default, those that it has", false}},
-             {{"Graph", "&Prune Unused…"},
-              {.menu = "Graph",
+             {{"Prune", "&Prune Unused…"},
+              {.menu = "Prune",
                .title = "&Keep What Outputs Need…",
                .fields = {"outputs"},
                .selected = "outputs",

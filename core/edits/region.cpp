@@ -135,28 +135,29 @@ void replaceNodes(Transaction& transaction, Arguments& arguments) {
 
 std::vector<Edit> regionEdits() {
     const std::string constants(withConstants);
-    return {
-        {"replace_nodes",
-         Promise::OtherResults,
-         {},
-         "Replaces a region with new nodes, which use the names on its perimeter, or with a model, whose ports pair "
-         "with the perimeter in order.",
-         {{"nodes", ParameterType::Nodes, "Region", "The nodes to replace"},
-          {"with", ParameterType::NodeSpecs, "New nodes", "The nodes to put in their place", false},
-          {"model", ParameterType::File, "Model", "The model to put in their place", false},
-          dropConstantsParameter()},
-         {{.menu = "Graph",
-           .title = "Replace Region with &Nodes…",
-           .fields = {"nodes", "with", constants},
-           .selected = "nodes",
-           .summary = "The new nodes read the values that enter the region, and must produce those that leave it."},
-          {.menu = "Graph",
-           .title = "Replace Region with a &Model…",
-           .fields = {"nodes", "model", constants},
-           .selected = "nodes",
-           .summary = "The model's ports pair with the values that enter and leave the region, in the order in which "
-                      "the inspector lists them."}},
-         replaceNodes}};
+    return {{"replace_nodes",
+             Promise::OtherResults,
+             {},
+             "Replaces a region with new nodes, which use the names on its perimeter, or with a model, whose inputs "
+             "and outputs pair "
+             "with the perimeter in order.",
+             {{"nodes", ParameterType::Nodes, "Region", "The nodes to replace"},
+              {"with", ParameterType::NodeSpecs, "New nodes", "The nodes to put in their place", false},
+              {"model", ParameterType::File, "Model", "The model to put in their place", false},
+              dropConstantsParameter()},
+             {{.menu = "Replace",
+               .title = "Replace Region with &Nodes…",
+               .fields = {"nodes", "with", constants},
+               .selected = "nodes",
+               .summary = "The new nodes read the values that enter the region, and must produce those that leave it."},
+              {.menu = "Replace",
+               .title = "Replace Region with a &Model…",
+               .fields = {"nodes", "model", constants},
+               .selected = "nodes",
+               .summary = "The model's inputs and outputs pair with the values that enter and leave the region, in the "
+                          "order in which "
+                          "the inspector lists them."}},
+             replaceNodes}};
 }
 
 } // namespace netwright

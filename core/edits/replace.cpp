@@ -53,7 +53,7 @@ void replaceValue(Transaction& transaction, Arguments& arguments) {
         refuse("'{}' cannot replace itself.", model.value(from).name);
     if (!model.encloses(model.value(to).graph, model.value(from).graph) &&
         !model.encloses(model.value(from).graph, model.value(to).graph))
-        refuse("'{}' lies in another graph than '{}', so no reader can switch to it.", model.value(to).name,
+        refuse("'{}' lies in another graph than '{}', so no consumer can switch to it.", model.value(to).name,
                model.value(from).name);
     const std::vector<bool> dependencies = markDependencies(model, to);
     replaceReaders(transaction, from, to, [&](NodeId reader) { return !dependencies[reader.index]; });
@@ -95,7 +95,7 @@ std::vector<Edit> replaceEdits() {
           op,
           attributes,
           {"inputs", ParameterType::Inputs, "Inputs", "Its inputs, if they are to differ from the node's", false}},
-         {{.menu = "Graph",
+         {{.menu = "Replace",
            .title = "Replace &Operator…",
            .fields = {"node", "op", "attributes", "inputs"},
            .selected = "node",
@@ -108,20 +108,25 @@ std::vector<Edit> replaceEdits() {
         {"replace_value",
          Promise::OtherResults,
          {},
-         "Makes all readers of a value read another, except those that the other depends on.",
+         "Makes all consumers of a value read another, except those that the other depends on.",
          {{"value", ParameterType::Value, "Value", "The value to replace"},
           {"with", ParameterType::Value, "With", "The value to read instead"}},
-         {{"Graph", "Replace &Value…", {"value", "with"}, "value"}},
+         {{"Replace", "Replace &Value…", {"value", "with"}, "value"}},
          replaceValue},
         {"insert",
          Promise::OtherResults,
          {},
-         "Puts a node between a value and all its readers.",
+         "Puts a node between a value and all its consumers.",
          {{"after", ParameterType::Value, "After", "The value that the new node reads"},
           op,
           attributes,
           {"inputs", ParameterType::Inputs, "Further inputs", "Its inputs after the first", false}},
-         {{"Graph", "&Insert Node…", {"after", "op", "attributes", "inputs"}, "after", "Ctrl+I"}},
+         {{.menu = "Edit",
+           .title = "&Insert Node…",
+           .fields = {"after", "op", "attributes", "inputs"},
+           .selected = "after",
+           .shortcut = "Ctrl+I",
+           .startsSection = true}},
          insert,
          nullptr,
          nullptr,

@@ -154,15 +154,15 @@ std::vector<Edit> rewriteEdits() {
     return {{"rewrite",
              Promise::OtherResults,
              {},
-             "Replaces every match of a pattern once, in bodies and functions too. Names stand for any value, and * "
+             "Replaces every match of a pattern once, in subgraphs and functions too. Names stand for any value, and * "
              "and a|b work in operators and text attributes.",
              {{"match", ParameterType::NodeSpecs, "Find", "The nodes to look for"},
               {"with", ParameterType::NodeSpecs, "Replace with", "The nodes to put in their place"},
               {"within", ParameterType::Nodes, "Within", "The nodes that may match; by default all", false},
               {"exact_order", ParameterType::Flag, "Inputs only in this order",
                "Do not match the inputs of Add, Mul and their kin the other way round", false}},
-             {{.menu = "Edit",
-               .title = "Find and Rep&lace…",
+             {{.menu = "Replace",
+               .title = "&Find and Replace…",
                .fields = {"match", "with", "exact_order"},
                .shortcut = "Ctrl+Shift+H"}},
              rewrite,

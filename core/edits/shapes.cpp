@@ -195,10 +195,11 @@ std::vector<Edit> shapeEdits() {
         {"set_shape",
          Promise::OtherResults,
          {need<StoresInputShapes>},
-         "States the shape of an input, or of any other value. The shapes after it follow, and so do the sizes that "
+         "Declares the shape of an input, or of any other value. The shapes after it follow, and so do the dimensions "
+         "that "
          "the graph had baked in for an input.",
          {{"value", ParameterType::Value, "Value", "The value"},
-          {"shape", ParameterType::Sizes, "Shape", "Its sizes: numbers, names, or ? for unknown"},
+          {"shape", ParameterType::Sizes, "Shape", "Its dimensions: numbers, names, or ? for unknown"},
           {"type",
            ParameterType::Text,
            "Element type",
@@ -223,7 +224,8 @@ std::vector<Edit> shapeEdits() {
         {"infer_shapes",
          Promise::SameResults,
          {need<StoresInnerShapes>},
-         "Stores every known shape in the model. A size is a number, or a Python expression in the inputs' size names.",
+         "Stores every known shape in the model. A dimension is a number, or a Python expression in the inputs' "
+         "symbolic dimensions.",
          {},
          {{"Model", "S&tore All Shapes…"}},
          inferShapes},

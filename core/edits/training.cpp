@@ -81,7 +81,7 @@ std::vector<Edit> trainingEdits() {
          {need<MarksTraining>},
          "Drops gradient and optimiser operators with all that depends on them, and switches the rest to test mode.",
          {},
-         {{.menu = "Model", .title = "Keep Only Inference…", .startsSection = true}},
+         {{.menu = "Prune", .title = "Keep Only &Inference…", .startsSection = true}},
          keepInference}};
 }
 

@@ -152,7 +152,7 @@ std::vector<Edit> weightEdits() {
           data,
           {"node", ParameterType::Node, "Only for", "The one consumer that is to get the new data; by default all do",
            false}},
-         {{.menu = "Weights",
+         {{.menu = "Model › Weights",
            .title = "Import a &Weight…",
            .fields = {"value", "data"},
            .selected = "value",
@@ -170,7 +170,7 @@ std::vector<Edit> weightEdits() {
          {need<StoresWeights>},
          "Turns an input into a weight.",
          {{"input", ParameterType::Value, "Input", "The input"}, data},
-         {{"Weights", "&Embed an Input…", {"input", "data"}, "input"}},
+         {{"Model › Weights", "&Embed an Input…", {"input", "data"}, "input"}},
          embedInput,
          [](const Model& model, const Selection& selection) -> std::string {
              return model.value(soleValueOf(model, selection)).isInput ? "" : "Select an input first.";
@@ -181,7 +181,7 @@ std::vector<Edit> weightEdits() {
          "Takes weights by name from another model, such as a pruned one. Shapes and depthwise groups follow.",
          {{"file", ParameterType::File, "File",
            "The model or the file of weights to take them from; for Paddle, its combined weights file will do"}},
-         {{"Weights", "&Load Weights from a File…", {"file"}}},
+         {{"Model › Weights", "&Load Weights from a File…", {"file"}}},
          loadWeights},
     };
 }

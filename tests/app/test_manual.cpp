@@ -3,8 +3,12 @@
 #include "ui/text.h"
 
 #include <QDir>
+#include <QLineEdit>
+#include <QMenuBar>
 #include <QProcess>
 #include <QRegularExpression>
+#include <QScrollBar>
+#include <QTextBrowser>
 
 using namespace netwright;
 using namespace netwright::test;
@@ -29,6 +33,26 @@ QStringList captures(const QString& content, const QString& pattern) {
     for (const auto& match : QRegularExpression(pattern, QRegularExpression::MultilineOption).globalMatch(content))
         found.append(match.captured(1));
     return found;
+}
+
+/// "File › Open", for each entry and each menu.
+QStringList entriesOf(const QWidget& menu, const QString& way) {
+    QStringList entries;
+    for (const QAction* action : menu.actions()) {
+        const QString entry = way + action->text().remove('&').remove(u'…');
+        if (!action->isSeparator())
+            entries.append(entry);
+        if (action->menu())
+            entries += entriesOf(*action->menu(), entry + " › ");
+    }
+    return entries;
+}
+
+void clickLink(QTextBrowser& browser, const QString& words) {
+    QTextCursor cursor = browser.document()->find(words, 0, QTextDocument::FindCaseSensitively);
+    cursor.setPosition(cursor.selectionStart() + 1);
+    browser.setTextCursor(cursor);
+    QTest::mouseClick(browser.viewport(), Qt::LeftButton, {}, browser.cursorRect().center());
 }
 
 } // namespace
@@ -87,6 +111,43 @@ private Q_SLOTS:
                                  .contains(link.section('#', 1)),
                              qPrintable(page + ": " + link));
             }
+    }
+
+    void theMenusHaveWhatThePagesName() {
+        Driver user;
+        const QStringList entries = entriesOf(*user.window().menuBar(), {});
+        QStringList missing;
+        for (const QString& page : pages() << "CHANGELOG.md") {
+            const QString content = textOf(page).simplified();
+            for (const auto& start :
+                 QRegularExpression("\\b[A-Z][a-z]+( › [^›.,|]{1,18}(?= › ))* › ").globalMatch(content)) {
+                const QString rest = content.mid(start.capturedStart(), 120);
+                const auto isNamed = [&](const QString& entry) {
+                    return entry.contains(u'›') && rest.startsWith(entry) && !rest.mid(entry.size()).startsWith(" ›");
+                };
+                if (std::ranges::none_of(entries, isNamed))
+                    missing.append(page + ": " + rest.left(50));
+            }
+        }
+        QVERIFY2(missing.isEmpty(), qPrintable(missing.join('\n')));
+    }
+
+    void helpOpensItAndFindsASection() {
+        Driver user;
+        user.press(Qt::Key_F1);
+        QTextBrowser& browser = *Driver::find<QTextBrowser>("Manual");
+        clickLink(browser, "Tutorial");
+        QVERIFY(browser.toPlainText().startsWith("Tutorial"));
+        Driver::click(Driver::find<QPushButton>("manualBack"));
+        QVERIFY(browser.toPlainText().startsWith("The Netwright manual"));
+
+        auto* query = Driver::find<QLineEdit>("Search the manual");
+        QTest::keyClicks(query, "set_progress terminal");
+        QTest::keyClick(query, Qt::Key_Return);
+        clickLink(browser, "Good to know");
+        QVERIFY(browser.toPlainText().startsWith("The Python package"));
+        QVERIFY(browser.viewport()->rect().contains(browser.cursorRect(browser.document()->find("Good to know"))));
+        QVERIFY(browser.verticalScrollBar()->value() > 0);
     }
 
     void theShortcutsAreThoseOfTheMenus() {

@@ -106,7 +106,10 @@ Path Driver::saveAndReopen() {
 }
 
 QAction* Driver::entry(const QString& menu, const QString& title) {
-    return actionTitled(actionTitled(m_window->menuBar(), menu)->menu(), title);
+    QWidget* holder = m_window->menuBar();
+    for (const QString& step : menu.split(" › "))
+        holder = actionTitled(holder, step)->menu();
+    return actionTitled(holder, title);
 }
 
 void Driver::menu(const QStringList& path) {

@@ -73,7 +73,7 @@ private Q_SLOTS:
         user.openText(chain);
         QStringList faults;
         int forms = 0;
-        for (const char* menu : {"Edit", "Graph", "Model", "Weights", "Order", "Run"})
+        for (const char* menu : {"Edit", "Order", "Prune", "Replace", "Join", "Model", "Model › Weights", "Run"})
             for (QAction* action : user.window().findChild<QMenu*>(menu)->actions()) {
                 user.document().viewState().select({{user.model().allNodes().front()}});
                 if (!action->isEnabled() || !action->text().endsWith(u'…'))

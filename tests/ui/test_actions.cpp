@@ -83,13 +83,13 @@ private Q_SLOTS:
     void pruning() {
         Driver user;
         user.openText(forked);
-        user.menu({"Graph", "Prune Unused"});
+        user.menu({"Prune", "Prune Unused"});
         QCOMPARE(user.outcome(), "Removes 1 node and 1 weight (8 bytes).\nParameters: 4 → 2 (-50%).");
         QCOMPARE(user.view().overlay().removed, std::unordered_set{Addresses(user.model()).node("dead")});
         QVERIFY(!user.document().isModified());
         user.confirm();
 
-        user.menu({"Graph", "Keep What Outputs Need"});
+        user.menu({"Prune", "Keep What Outputs Need"});
         auto* outputs = Driver::find<QListWidget>("outputs");
         const QRect row = outputs->visualItemRect(outputs->item(0));
         QTest::mouseClick(outputs->viewport(), Qt::LeftButton, {}, {row.left() + 11, row.center().y()});
@@ -98,7 +98,7 @@ private Q_SLOTS:
         undoSaveAndReopen(user, "x → y: k=Constant() a=Mul(x,k) b=Mul(x,w) c=Tanh(a) y=Add(c,b) | w");
 
         user.clickNode("left");
-        user.menu({"Graph", "Bypass"});
+        user.menu({"Prune", "Bypass"});
         user.confirm();
         user.clickNode("right");
         user.press(Qt::Key_Delete);
@@ -111,7 +111,7 @@ private Q_SLOTS:
         user.openText(
             "g (float[2] x) => (float[2] y) { [first] a = Relu(x)  [second] b = Neg(a)  [third] y = Add(b, a) }");
         user.clickNode("first");
-        user.menu({"Graph", "Replace Operator"});
+        user.menu({"Replace", "Replace Operator"});
         user.type("op", "gelu");
         QVERIFY_CONTAINS(user.outcome(), "needs opset 20");
         user.type("op", "leaky");
@@ -119,17 +119,17 @@ private Q_SLOTS:
         user.confirm();
 
         user.clickEdge("b");
-        user.menu({"Graph", "Replace Value"});
+        user.menu({"Replace", "Replace Value"});
         user.dialog();
         user.clickEdge("x");
         user.confirm();
 
         user.clickEdge("a");
-        user.menu({"Graph", "Insert Node"});
+        user.menu({"Edit", "Insert Node"});
         user.type("op", "Sin");
         user.confirm();
         user.clickEdge("x");
-        user.menu({"Graph", "Rename Value"});
+        user.menu({"Edit", "Rename Value"});
         user.type("to", "image");
         user.confirm();
         undoSaveAndReopen(user, "image → y: a=LeakyRelu(image) a_sin=Sin(a) b=Neg(a_sin) y=Add(image,a_sin)");
@@ -144,12 +144,12 @@ private Q_SLOTS:
         user.openText(forked);
         user.clickNode("left");
         user.clickNode("squash", Qt::ControlModifier);
-        user.menu({"Graph", "Replace Region with Nodes"});
+        user.menu({"Replace", "Replace Region with Nodes"});
         user.type("Operator 1", "Cos");
         user.confirm();
 
         user.clickNode("extra");
-        user.menu({"Graph", "Replace Region with a Model"});
+        user.menu({"Replace", "Replace Region with a Model"});
         user.type("model", QString::fromStdString(user.folder.save(
                                "part.onnx", parse("g (float[2] p) => (float[2] q) { q = Abs(p) }")->model)));
         user.confirm();
@@ -168,7 +168,7 @@ private Q_SLOTS:
         for (const char* part : {"Enters (2)", "from Mul", "Leaves (1)", "to the graph's output, Exp"})
             QVERIFY_CONTAINS(inspector(), part);
 
-        user.menu({"Graph", "Extract to New Tab"});
+        user.menu({"Prune", "Extract to New Tab"});
         user.confirm();
         QCOMPARE(user.workspace().count(), 2);
         undoSaveAndReopen(user, "b,x → y: k=Constant() a=Mul(x,k) c=Tanh(a) y=Add(c,b)");
@@ -180,7 +180,7 @@ private Q_SLOTS:
         user.openText(forked);
         user.drag(user.placeOf("left") - QPoint(3, 20), user.placeOf("squash") + QPoint(3, 0), Qt::ShiftModifier);
         QCOMPARE(user.selected(), "left squash");
-        user.menu({"Select", "Add Readers"});
+        user.menu({"Select", "Add Consumers"});
         QCOMPARE(user.selected(), "left squash sum");
         user.menu({"Select", "Add Producers"});
         QCOMPARE(user.selected(), "left right squash sum");
@@ -203,7 +203,7 @@ private Q_SLOTS:
     void joining() {
         Driver user;
         user.openText("g (float[2] a, float[2] b) => (float[2] y) { y = Sub(a, b) }");
-        user.menu({"Graph", "Join Models"});
+        user.menu({"Join", "Join Models"});
         Driver::click(Driver::find<QPushButton>("addModels"));
         user.chooseFile(user.folder.save(
             "old.onnx", parse(R"(<ir_version: 6, opset_import: ["" : 11]> g (float[1,2] x) => (float[2] p, int64[2] s) {

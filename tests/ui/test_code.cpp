@@ -50,16 +50,16 @@ private Q_SLOTS:
         openCode(user);
         waitForCode("tanh");
         user.clickNode("bend");
-        user.menu({"Graph", "Bypass"});
+        user.menu({"Prune", "Bypass"});
         user.confirm();
         waitForCode("tanh", false);
         user.press(QKeySequence::Undo);
         waitForCode("tanh");
-        user.menu({"Order", "Timeline"});
+        user.menu({"Teach", "Timeline"});
         QTRY_COMPARE(Driver::find<QLabel>("counter")->text(), "Step 0 of 6");
-        user.menu({"Order", "Step Forward"});
+        user.menu({"Teach", "Step Forward"});
         QTRY_VERIFY(markedLine().contains("sin"));
-        user.menu({"Order", "Step Forward"});
+        user.menu({"Teach", "Step Forward"});
         QTRY_VERIFY(markedLine().contains("tanh"));
     }
 
@@ -76,7 +76,7 @@ private Q_SLOTS:
         Driver user;
         openCode(user);
         user.clickNode("scale");
-        user.menu({"Model", "Assign a Device"});
+        user.menu({"Model", "PyTorch Devices", "Assign a Device"});
         QTest::keyClick(Driver::find<QInputDialog>(), Qt::Key_Return);
         waitForCode(R"(.to("cuda:0"))");
         user.menu({"File", "Export as PyTorch"});

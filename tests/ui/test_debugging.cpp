@@ -167,7 +167,7 @@ private Q_SLOTS:
         QImage picture(90, 70, QImage::Format_RGB32);
         picture.fill(Qt::darkCyan);
         QVERIFY(picture.save(fromPath(user.folder / "picture.png")));
-        user.menu({"Run", "Run on a Picture or Array"});
+        user.menu({"Run", "Run on an Image or Array"});
         user.chooseFile(user.folder / "picture.png");
         awaitPage("175 nodes ran");
         user.clickEdge("input");
@@ -262,7 +262,7 @@ private Q_SLOTS:
         QCOMPARE(user.document().viewState().colouring(), Colouring::Time);
         user.menu({"Order", "Runtime Order"});
         QTRY_COMPARE(user.document().orderState().schedule().steps, user.document().debugger().profile()->order);
-        user.menu({"Order", "Timeline"});
+        user.menu({"Teach", "Timeline"});
         QTRY_COMPARE(Driver::find<QComboBox>("Order to play")->currentText(), "runtime");
     }
 

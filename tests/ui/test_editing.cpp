@@ -115,7 +115,7 @@ private Q_SLOTS:
         Driver user;
         user.openText(chain);
         user.clickNode("second");
-        user.menu({"Graph", "Operator Palette"});
+        user.menu({"Edit", "Operator Palette"});
         user.type("Find an operator", "tanh");
         edit(user, [&] { QTest::keyClick(Driver::find<QLineEdit>("Find an operator"), Qt::Key_Return); });
         QVERIFY(dump(user.model()).contains("b_tanh=Tanh(b)"));
@@ -174,7 +174,7 @@ private Q_SLOTS:
         user.open(example("resnet50.onnx"));
         user.menu({"View", "Flat"});
         user.clickNode("/relu/Relu");
-        user.menu({"Edit", "Find and Replace"});
+        user.menu({"Replace", "Find and Replace"});
         QTRY_COMPARE(Driver::find<QLabel>("matches")->text(), "Match 1 of 49");
         user.type("Replace with Operator 1", "Gelu");
         QVERIFY_CONTAINS(user.outcome(), "in 49 places");
@@ -192,7 +192,7 @@ private Q_SLOTS:
         user.open(example("llama-32l.onnx"));
         user.document().viewState().reveal(user.model().root,
                                            {{Addresses(user.model()).node("/model/layers.3/mlp/act_fn/Sigmoid")}});
-        user.menu({"Graph", "Replace Operator"});
+        user.menu({"Replace", "Replace Operator"});
         user.type("op", "HardSigmoid");
         user.dialog();
         QVERIFY_CONTAINS(Driver::find<QCheckBox>("inAllAlike")->text(), "all 32 alike");
@@ -219,7 +219,7 @@ private Q_SLOTS:
         Driver user;
         user.openText("g (float[n,2] x) => (float[n,1] y) <float[2,1] w = {2, 3}> { [first] a = Relu(x)  [product] y = "
                       "MatMul(a, w) }");
-        user.menu({"Model", "Sizes and Costs"});
+        user.menu({"Model", "Dimensions and Costs"});
         user.type("n", "50");
         QTRY_COMPARE(Driver::find<QLabel>("totals")->text(),
                      "In all: 100 MACs, 2 parameters, 600 bytes of activations.");
@@ -241,7 +241,7 @@ private Q_SLOTS:
         QCOMPARE(user.view().scene().wires()[user.view().scene().wireOf(Addresses(user.model()).value("a~2"))].label,
                  "a~2");
         user.clickNode("reader");
-        user.menu({"Graph", "Bypass"});
+        user.menu({"Prune", "Bypass"});
         user.confirm();
         user.menu({"File", "Save As"});
         user.chooseFile(user.folder / "edited");
@@ -269,7 +269,7 @@ private Q_SLOTS:
                       Selection{.value = addresses.value("x")}})
                     if (!user.entry(entry.menu.c_str(), title)->isEnabled())
                         user.document().viewState().select(selection);
-                user.menu({entry.menu.c_str(), title});
+                user.menu(QString::fromStdString(entry.menu).split(" › ") << title);
                 QVERIFY2(!user.outcome().isEmpty(), qPrintable(title));
                 user.dialog().reject();
             }

@@ -39,7 +39,7 @@ private Q_SLOTS:
         QVERIFY(user.view().scene().boxOf(gradient) < 0);
         user.menu({"Select", "By Training Role", "Backward Operators"});
         QCOMPARE(user.document().viewState().selection().nodes, std::vector{gradient});
-        QVERIFY_CONTAINS(user.entry("Graph", "Rename Node")->toolTip(), "no place for the names of nodes");
+        QVERIFY_CONTAINS(user.entry("Edit", "Rename Node")->toolTip(), "no place for the names of nodes");
     }
 
     void aWeightFileIsATreeOfTensors() {
@@ -52,7 +52,7 @@ private Q_SLOTS:
         QTest::mouseDClick(tree->viewport(), Qt::LeftButton, {}, row.center());
         QTRY_COMPARE(Driver::find<QTableView>("Elements")->model()->index(0, 0).data().toString(), "1.5");
         QVERIFY(!Driver::find<QTableView>("Elements")->model()->index(0, 0).flags().testFlag(Qt::ItemIsEditable));
-        QVERIFY(!user.entry("Graph", "Prune Unused")->isEnabled());
+        QVERIFY(!user.entry("Prune", "Prune Unused")->isEnabled());
     }
 
     void aMegEngineModelIsEditedAndSaved() {
@@ -60,7 +60,7 @@ private Q_SLOTS:
         user.open(
             user.folder.write("m.mge", megEngineFile("mgv2", "Host2DeviceCopy x 2\nElemwise 0 | Elemwise {}\nCopy 1")));
         user.clickNode("#1");
-        user.menu({"Graph", "Bypass"});
+        user.menu({"Prune", "Bypass"});
         user.confirm();
         saveAs(user, "edited");
         QCOMPARE(user.folder.listing(), "edited.mge m.mge");
@@ -71,9 +71,9 @@ private Q_SLOTS:
         Driver user;
         user.open(user.folder.write("space.json", nniSearchSpace()));
         user.clickNode("encode");
-        QVERIFY(!user.entry("Model", "Decide a Choice")->isEnabled());
+        QVERIFY(!user.entry("Replace", "Decide a Choice")->isEnabled());
         user.clickNode("act");
-        user.menu({"Model", "Decide a Choice"});
+        user.menu({"Replace", "Decide a Choice"});
         user.confirm();
         saveAs(user, "decided");
         QVERIFY(contentOf(user.folder / "decided.json").contains("Tanh"));

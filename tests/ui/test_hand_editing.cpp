@@ -31,7 +31,7 @@ private Q_SLOTS:
         Driver user;
         user.openText(
             "g (float[2] x) => (float[2] y) { [copy] a = Identity(x)  [dead] d = Exp(x)  [last] y = Neg(a) }");
-        user.menu({"Graph", "Simplify"});
+        user.menu({"Prune", "Simplify"});
         user.dialog();
         QCOMPARE(Driver::find<QLabel>("identities effect")->text(), "removes 1 node");
         QCOMPARE(namesOf(user.model(), user.document().viewState().preview().removed), "copy dead");
@@ -46,7 +46,7 @@ private Q_SLOTS:
         Driver user;
         user.openText("g (float[6] x) => (float[6] y) { [last] y = Neg(x) }");
         user.clickNode("last");
-        user.menu({"Graph", "Add Node"});
+        user.menu({"Edit", "Add Node"});
         typeInto("op", "Slice");
         QCOMPARE(Driver::find<QLineEdit>("input data")->text(), "y");
         typeInto("input starts", "1");

@@ -35,7 +35,7 @@ UserMark markOf(Driver& user, std::string_view node) {
 
 void markInGreen(Driver& user, std::string_view node) {
     user.clickNode(node);
-    user.menu({"Marks", "Colour", "Mark in green"});
+    user.menu({"View", "Marks", "Colour", "Mark in green"});
 }
 
 void clickAt(Driver& user, Point point) {
@@ -54,13 +54,13 @@ private Q_SLOTS:
         const Path path = toPath(user.document().path());
         const std::string bytes = contentOf(path);
         markInGreen(user, "#2");
-        user.menu({"Marks", "Pin a Note"});
+        user.menu({"View", "Marks", "Pin a Note"});
         answerWith("<b>overflows</b>");
-        user.menu({"Marks", "Bookmark"});
+        user.menu({"View", "Marks", "Bookmark"});
         answerWith("the end");
         user.clickNode("first");
         user.clickNode("second", Qt::ControlModifier);
-        user.menu({"Marks", "Group the Selection"});
+        user.menu({"View", "Marks", "Group the Selection"});
         answerWith("Stem");
         QVERIFY(!user.document().hasUnsavedWork());
 
@@ -69,10 +69,10 @@ private Q_SLOTS:
         QCOMPARE(boxOf(user, "second").title, "Stem");
         QCOMPARE(boxOf(user, "#2").rows.at(0).label, "<b>overflows</b>");
         QCOMPARE(markOf(user, "#2").colour, "green");
-        user.menu({"Marks", "Go to a Bookmark", "the end"});
+        user.menu({"View", "Marks", "Go to a Bookmark", "the end"});
         QCOMPARE(user.document().viewState().selection().nodes, std::vector{Addresses(user.model()).node("#2")});
         user.clickNode("first");
-        user.menu({"Marks", "Ungroup"});
+        user.menu({"View", "Marks", "Ungroup"});
         QCOMPARE(boxOf(user, "second").title, "Neg");
         QCOMPARE(contentOf(path), bytes);
         QCOMPARE(user.folder.listing(), "model0.onnx");
@@ -83,7 +83,7 @@ private Q_SLOTS:
         user.openText(chain);
         const Path path = toPath(user.document().path());
         user.clickNode("first");
-        user.menu({"Graph", "Bypass"});
+        user.menu({"Prune", "Bypass"});
         user.confirm();
         markInGreen(user, "#1");
         const Path saved = user.saveAndReopen();
@@ -107,7 +107,7 @@ private Q_SLOTS:
         markInGreen(user, "second");
         QVERIFY(contentOf(marks).contains("of another export") && contentOf(marks).contains("green"));
 
-        user.menu({"Marks", "Keep Marks Beside the Model"});
+        user.menu({"View", "Marks", "Keep Marks Beside the Model"});
         QCOMPARE(user.folder.listing(), "m.onnx");
         user.restart();
         user.open(path);
@@ -179,7 +179,7 @@ private Q_SLOTS:
             [kept] s = Exp(x)  [dropped] u = Neg(s) }, else_branch = e () => (float[2] v) { v = Abs(x) }> })");
         user.document().viewState().reveal(user.model().node(Addresses(user.model()).node("kept")).graph, {});
         user.clickNode("kept");
-        user.menu({"Graph", "Extract to New Tab"});
+        user.menu({"Prune", "Extract to New Tab"});
         user.dialog();
         QVERIFY(!user.view().overlay().removed.contains(Addresses(user.model()).node("kept")));
         QVERIFY(user.view().overlay().removed.contains(Addresses(user.model()).node("dropped")));

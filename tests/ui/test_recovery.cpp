@@ -23,7 +23,7 @@ const std::string chain =
 
 void bypass(Driver& user, const char* node) {
     user.clickNode(node);
-    user.menu({"Graph", "Bypass"});
+    user.menu({"Prune", "Bypass"});
     user.confirm();
 }
 
@@ -76,7 +76,7 @@ std::string orderShown(Driver& user) {
 
 void placeOnDevice(Driver& user, const char* node) {
     user.clickNode(node);
-    user.menu({"Model", "Assign a Device"});
+    user.menu({"Model", "PyTorch Devices", "Assign a Device"});
     QTest::keyClick(Driver::find<QInputDialog>(), Qt::Key_Return);
 }
 
@@ -237,7 +237,7 @@ private Q_SLOTS:
         QTRY_COMPARE(user.workspace().count(), 0);
 
         user.open(path);
-        user.menu({"Model", "Open a Device Placement"});
+        user.menu({"Model", "PyTorch Devices", "Open a Device Placement"});
         user.chooseFile(user.folder / "devices.json");
         QTRY_COMPARE(addressed(user.document().handWork().all(), user.model()).placement,
                      (NameMap{{"second", "cuda:0"}}));

@@ -67,7 +67,7 @@ private Q_SLOTS:
         user.chooseFile(user.folder / "answer.json");
         QTRY_VERIFY(exists(user.folder / "answer.json"));
         QTRY_VERIFY(!user.workspace().hasUnsavedWork());
-        user.menu({"Order", "Lesson", "Mark a Folder of Answers"});
+        user.menu({"Teach", "Mark a Folder of Answers"});
         user.chooseFile(user.folder.path());
         user.chooseFile(user.folder / "marks.csv");
         QVERIFY_CONTAINS(user.answer("OK"), "with 1 of 1 right");
@@ -85,7 +85,7 @@ private Q_SLOTS:
     void aLessonIsWrittenSavedOpenedAndHandedOut() {
         Driver user;
         user.openText("g (float[2] x) => (float[2] y) { [one] a = Sin(x)  [two] b = Cos(x)  [both] y = Add(a, b) }");
-        user.menu({"Order", "Lesson", "Write or Edit a Lesson"});
+        user.menu({"Teach", "Write or Edit a Lesson"});
         QTRY_COMPARE(textOf("counter"), "Step 0 of 3");
         push("Step forward");
         push("Capture a Step");
@@ -108,7 +108,7 @@ private Q_SLOTS:
 
         for (const auto& [entry, file] : {std::pair("Hand Out as a Worksheet", "worksheet.pdf"),
                                           std::pair("Hand Out the Solution", "solution.pdf")}) {
-            user.menu({"Order", "Lesson", entry});
+            user.menu({"Teach", entry});
             user.chooseFile(user.folder / file);
             QTRY_VERIFY(exists(user.folder / file));
             QVERIFY(contentOf(user.folder / file).starts_with("%PDF"));

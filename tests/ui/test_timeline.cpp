@@ -17,7 +17,7 @@ const std::string branches = R"(g (float[256] x) => (float[1] y) <int64[1] many 
 
 void openTimeline(Driver& user) {
     user.openText(branches);
-    user.menu({"Order", "Timeline"});
+    user.menu({"Teach", "Timeline"});
     QTRY_COMPARE(textOf("counter"), "Step 0 of 5");
 }
 
@@ -148,7 +148,7 @@ private Q_SLOTS:
     void theWalkThroughIsExported() {
         Driver user;
         openTimeline(user);
-        user.menu({"Order", "Export the Walk-Through"});
+        user.menu({"Teach", "Export the Walk-Through"});
         user.chooseFile(user.folder / "class.html");
         QTRY_VERIFY(exists(user.folder / "class.html"));
         QVERIFY(contentOf(user.folder / "class.html").contains("growA comes first in the file"));

@@ -22,7 +22,7 @@ QString inspector() {
 
 void bypass(Driver& user, std::string_view node) {
     user.clickNode(node);
-    user.menu({"Graph", "Bypass"});
+    user.menu({"Prune", "Bypass"});
     user.confirm();
 }
 
@@ -70,7 +70,7 @@ private Q_SLOTS:
     void anActionThatDoesNotApplySaysWhy() {
         Driver user;
         user.openText(chain);
-        const QAction* replace = user.entry("Graph", "Replace Operator");
+        const QAction* replace = user.entry("Replace", "Replace Operator");
         QVERIFY(!replace->isEnabled());
         QVERIFY_CONTAINS(replace->toolTip(), "Select exactly one node");
         user.clickNode("first");
@@ -103,7 +103,7 @@ private Q_SLOTS:
         QCOMPARE_GT(user.view().viewport().zoom, start.zoom);
         QCOMPARE(user.view().viewport().toScene(pointer), under);
 
-        user.menu({"View", "Fit the Graph"});
+        user.menu({"View", "Zoom", "Fit the Graph"});
         QCOMPARE(user.view().scene().boxesIn(user.view().visibleArea()).size(), user.view().scene().boxes().size());
     }
 
@@ -138,7 +138,7 @@ private Q_SLOTS:
         user.settle();
         QCOMPARE(titleAround(), "Residual bottleneck × 3");
 
-        user.menu({"Graph", "Bypass"});
+        user.menu({"Prune", "Bypass"});
         user.confirm();
         QCOMPARE(user.model().allNodes().size(), 165U);
         QVERIFY(user.document().version()->analysis.problems.empty());
@@ -171,9 +171,9 @@ private Q_SLOTS:
             R"(g (float[2] x, bool c) => (float[2] y) { [choice] y = If(c) <then_branch = t () => (float[2] u) {
             [inner] s = Exp(x)  u = Neg(s) }, else_branch = e () => (float[2] v) { v = Abs(x) }> })");
         user.clickNode("choice");
-        user.menu({"View", "Close the Group"});
+        user.menu({"View", "Groups", "Close the Group"});
         user.settle();
-        user.menu({"View", "Open in Place"});
+        user.menu({"View", "Groups", "Open in Place"});
         bypass(user, "inner");
         QCOMPARE(user.document().viewState().graph(), user.model().root);
         QCOMPARE(dump(user.model()), "x,c → y: y=If(c){→ u: u=Neg(x)}{→ v: v=Abs(x)}");
@@ -252,7 +252,7 @@ private Q_SLOTS:
         const Path path = user.document().path().toStdString();
         const std::string original = contentOf(path);
         user.clickNode("second");
-        user.menu({"Graph", "Replace Operator"});
+        user.menu({"Replace", "Replace Operator"});
         user.type("op", "MatMul");
         QVERIFY_CONTAINS(user.dialog().findChild<QLabel*>("newProblems")->text(), "MatMul takes 2 inputs");
         user.confirm();

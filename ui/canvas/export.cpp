@@ -65,7 +65,7 @@ void writePng(const Picture& picture, QIODevice& device) {
     QImage image(static_cast<int>(std::ceil(area.width * scale)), static_cast<int>(std::ceil(area.height * scale)),
                  QImage::Format_RGB32);
     if (image.isNull())
-        refuse("There is not enough memory for a picture of this size. Export it as SVG or PDF.");
+        refuse("There is not enough memory for an image of this size. Export it as SVG or PDF.");
     for (int y = 0; y < image.height(); y += tile)
         for (int x = 0; x < image.width(); x += tile) {
             QImage window(image.scanLine(y) + qsizetype{4} * x, std::min(tile, image.width() - x),
@@ -76,7 +76,7 @@ void writePng(const Picture& picture, QIODevice& device) {
                           scale, scale);
         }
     if (!image.save(&device, "PNG"))
-        refuse("The picture could not be encoded as PNG.");
+        refuse("The image could not be encoded as PNG.");
 }
 
 void writePdf(const Picture& picture, QIODevice& device) {
@@ -109,7 +109,7 @@ ExportFormat exportFormatOf(const Path& path) {
     constexpr auto extensions = std::to_array<std::string_view>({".svg", ".png", ".pdf", ".dot", ".json"});
     const auto* found = std::ranges::find(extensions, lowercase(path.extension().string()));
     if (found == extensions.end())
-        refuse("'{}' must end in .svg, .png, .pdf, .dot or .json.", path.string());
+        refuse("'{}' must end in .svg, .png, .pdf, .dot or .json or, for a web page, .html.", path.string());
     return static_cast<ExportFormat>(found - extensions.begin());
 }
 

@@ -115,7 +115,7 @@ QLayout* ComparisonWindow::buildControls() {
     m_samples->setToolTip("Runs both on many inputs of yours, and ranks the layers by their own error");
     m_samples->setMenu(new QMenu(m_samples));
     const auto runOn = std::bind_front(&ComparisonWindow::runSamples, this);
-    m_samples->menu()->addAction("A Folder of Pictures or Arrays…", this,
+    m_samples->menu()->addAction("A Folder of Images or Arrays…", this,
                                  [this, runOn] { chooseFolder(this, "Choose the Samples", runOn); });
     m_samples->menu()->addAction("One .npz File with a Row for Each…", this, [this, runOn] {
         chooseFile(this, "Choose the Samples", "Arrays (*.npz *.npy)", runOn);

@@ -13,11 +13,11 @@ QImage readImage(const Path& path) {
     reader.setDecideFormatFromContent(true);
     reader.setAutoTransform(true);
     if (const QSize size = reader.size(); std::int64_t{size.width()} * size.height() > limits::picturePixels)
-        refuse("The picture '{}' is {} by {}, and the limit is {} pixels.", path.string(), size.width(), size.height(),
+        refuse("The image '{}' is {} by {}, and the limit is {} pixels.", path.string(), size.width(), size.height(),
                grouped(limits::picturePixels));
     QImage image = reader.read();
     if (image.isNull())
-        refuse("The picture '{}' cannot be read: {}.", path.string(), reader.errorString().toStdString());
+        refuse("The image '{}' cannot be read: {}.", path.string(), reader.errorString().toStdString());
     return image;
 }
 

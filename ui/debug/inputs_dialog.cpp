@@ -50,7 +50,7 @@ InputsDialog::InputsDialog(Document& document, QWidget* parent)
     addRunOptions();
     m_sections->addStretch();
     auto* scroller = new QScrollArea;
-    scroller->setAccessibleName("Inputs and sizes");
+    scroller->setAccessibleName("Inputs and dimensions");
     scroller->setWidget(content);
     scroller->setWidgetResizable(true);
     scroller->setFrameShape(QFrame::NoFrame);
@@ -105,7 +105,7 @@ void InputsDialog::addSources() {
     const InputChoices& before = m_document.debugger().inputs();
     const Model& model = m_document.model();
     QFormLayout* form = addSection("Inputs");
-    form->addRow(makeLabel("Choose a picture or an array, or type numbers. What stays empty is generated.", "muted"));
+    form->addRow(makeLabel("Choose an image or an array, or type numbers. What stays empty is generated.", "muted"));
     m_file->setAccessibleName("All from one file");
     m_file->setPlaceholderText("an .npz file, by name or position");
     m_file->setText(before.files.empty() ? "" : toQt(before.files.front()));

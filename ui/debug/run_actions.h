@@ -9,7 +9,7 @@
 namespace netwright {
 
 constexpr const char* inputFileFilter =
-    "Pictures and arrays (*.png *.jpg *.jpeg *.bmp *.webp *.tif *.tiff *.gif *.npy *.npz *.pb)";
+    "Images and arrays (*.png *.jpg *.jpeg *.bmp *.webp *.tif *.tiff *.gif *.npy *.npz *.pb)";
 
 /// Takes the inputs from one file, and generates what it lacks.
 void runOnFile(Document& document, const QString& path);

@@ -30,7 +30,7 @@ public:
             m_details.addNote(m_debugger.job().isRunning()
                                   ? "Running…"
                                   : "Run the model, then click an edge or a node to see what it holds. Inputs are "
-                                    "generated unless you choose some, or drop a picture or an array on the window.");
+                                    "generated unless you choose some, or drop an image or an array on the window.");
         if (!m_trace)
             return writeOverrides();
         const bool isOverview = !subject.node && !subject.value;

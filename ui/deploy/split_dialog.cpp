@@ -37,7 +37,7 @@ SplitDialog::SplitDialog(Document& document, QWidget* parent) : QDialog(parent),
     auto* layout = new QVBoxLayout(this);
     layout->setContentsMargins(16, 14, 16, 14);
     layout->addWidget(
-        makeLabel("Cuts the model into files that run one after another, and hand on values by name.", "muted"));
+        makeLabel("Cuts the model into files that run one after another, and pass values on by name.", "muted"));
     layout->addWidget(m_byTarget);
     auto* row = new QHBoxLayout;
     row->addWidget(m_byWeight);

@@ -32,6 +32,11 @@ std::vector<Problem> Document::unsavedProblems() const {
                        version()->analysis.problems);
 }
 
+void Document::noteKeptElsewhere(const VersionPtr& kept) {
+    m_saved = kept;
+    Q_EMIT fileChanged();
+}
+
 void Document::save(const QString& path, const std::function<void()>& saved) {
     const QFileInfo file(path);
     const Path target = toPath(file.absoluteFilePath());

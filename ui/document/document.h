@@ -39,6 +39,8 @@ public:
     const VersionPtr& savedVersion() const { return m_saved; }
     /// The model's files as they were then.
     const FileStamps& files() const { return m_files; }
+    /// A Python program has this version, so that closing loses nothing of it.
+    void noteKeptElsewhere(const VersionPtr& kept);
     /// For the saves to come.
     WeightStorage storage = WeightStorage::AsBefore;
     /// Calls back once the file is written. A failure is reported, and the edits stay.

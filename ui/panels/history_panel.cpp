@@ -58,7 +58,7 @@ void HistoryPanel::refresh() {
             } else if (document()->verifier().isPending(index)) {
                 row.detail = "verifying…";
             } else if (entry.isInnerStep) {
-                row.detail = "with the next";
+                row.detail = "verified with the next";
             }
         }
     m_rows.setRows(rows.size(), [rows](int row) { return rows[row]; });

@@ -76,7 +76,7 @@ void addValueFields(DetailsView& details, Document& document, ValueId value) {
                          return Step{"set_shape", {{"value", addresses.of(value)}, {"shape", parseSizes(typed)}}};
                      }));
     if (const Type bound = withSizes(type, document.viewState().viewOptions().sizes); bound != type)
-        details.addFact("with your sizes", {toQt(describe(*bound.shape))});
+        details.addFact("with your dimensions", {toQt(describe(*bound.shape))});
 }
 
 void addAttributeFields(DetailsView& details, Document& document, NodeId node, const Schema* schema,

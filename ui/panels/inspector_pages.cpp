@@ -199,7 +199,8 @@ private:
     void writeDocumentation(const Schema& schema) {
         if (schema.doc.empty())
             return;
-        m_details.addHeading(toQt(text("About {}, since opset {}", schema.op.type, schema.since)));
+        m_details.addHeading(
+            toQt("About " + schema.op.type + (schema.since > 0 ? text(", since opset {}", schema.since) : "")));
         QString markdown = withoutIndent(schema.doc) + "\n";
         const auto describeAll = [&](const auto& items) {
             for (const auto& item : items)
@@ -221,6 +222,8 @@ private:
         if (const std::int64_t parameters = parametersOf(m_model, {&id, 1}); parameters > 0)
             m_details.addFact("parameters", {toQt(grouped(parameters))});
         writeCost({&id, 1});
+        if (const auto marks = m_document.marks().all(); marks && marks->contains(id) && !marks->at(id).note.empty())
+            m_details.addFact("your note", {toQt(marks->at(id).note)});
         writeProblems([id](const Problem& problem) { return std::ranges::contains(problem.nodes, id); });
         for (const GraphId inner : innerGraphsOf(m_model, node))
             if (m_model.graph(inner).function)
@@ -242,7 +245,7 @@ private:
         });
         std::vector<ValueId> captured = readsOf(m_model, id);
         std::erase_if(captured, [&](ValueId value) { return std::ranges::contains(node.inputs, value); });
-        heading("Read by its bodies", captured.size(), m_theme.entering);
+        heading("Read by its subgraphs", captured.size(), m_theme.entering);
         list(captured, [&](ValueId value) { writeInput("captured", value); });
         std::vector<std::size_t> results = slotsOf(node.outputs);
         const std::size_t hidden = std::erase_if(results, [&](std::size_t slot) {
@@ -354,7 +357,7 @@ private:
         }
         std::vector<NodeId> readers = readersOf(id);
         std::erase(readers, NodeId{});
-        heading("Readers", readers.size(), m_theme.leaving);
+        heading("Consumers", readers.size(), m_theme.leaving);
         list(readers, [&](NodeId reader) { writeCard(m_theme.leaving, reader); });
     }
 
@@ -377,7 +380,7 @@ private:
         } else {
             m_details.addTitle(toLine(titleOf(m_model, id)));
             m_details.addNote(graph.function ? "A function. The shapes shown are those of its first call."
-                                             : toLine("A body of " + m_addresses.mention(graph.owner)));
+                                             : toLine("A subgraph of " + m_addresses.mention(graph.owner)));
             m_details.addFact("nodes", {toQt(grouped(std::ssize(graph.nodes)))});
         }
         writeOperators(countOperators(m_model, graph.nodes));

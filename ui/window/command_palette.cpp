@@ -11,7 +11,7 @@
 namespace netwright {
 namespace {
 
-/// "Graph › Bypass…"
+/// "Prune › Bypass…"
 QString titleOf(const QAction* action) {
     const auto* menu = qobject_cast<QMenu*>(action->parent());
     return ((menu ? menu->title() + " › " : "") + action->text()).remove('&');

@@ -36,6 +36,7 @@ MainWindow::MainWindow()
     dockOf(PanelId::Inspector)->raise();
 
     connect(m_workspace, &Workspace::pageChanged, this, &MainWindow::followPage);
+    connect(m_workspace, &Workspace::noLongerNeeded, this, &QWidget::close, Qt::QueuedConnection);
     connect(m_workspace, &Workspace::contextMenuWanted, this, &MainWindow::showContextMenu);
     connect(m_workspace, &Workspace::recentFilesChanged, m_start, &StartPage::refreshRecentFiles);
     connect(m_workspace, &Workspace::announced, this,
@@ -100,58 +101,33 @@ void MainWindow::refreshTitle() {
 void MainWindow::showContextMenu(QPoint globalPosition) {
     auto* menu = new QMenu(this);
     menu->setAttribute(Qt::WA_DeleteOnClose);
+    const auto addSection = [this](QMenu* into, std::initializer_list<const char*> ids) {
+        into->addSeparator();
+        for (const char* id : ids)
+            if ((*m_commands)[id]->isEnabled())
+                into->addAction((*m_commands)[id]);
+    };
     const Selection& selection = m_workspace->document()->viewState().selection();
-    const bool selected = !selection.empty();
-    const bool isOutput = selection.value && !m_workspace->document()->model().value(selection.value).outputOf.empty();
-    const QStringList ids = selected ? QStringList{"openInPlace",
-                                                   "closeAround",
-                                                   "stepIn",
-                                                   "focus 2",
-                                                   "",
-                                                   "markGroup",
-                                                   "markUngroup",
-                                                   "markNote",
-                                                   "markBookmark",
-                                                   "markColours",
-                                                   "",
-                                                   "viewTensor",
-                                                   "runTo",
-                                                   "breakpoint",
-                                                   "override",
-                                                   "",
-                                                   "copy",
-                                                   "pasteCopied",
-                                                   "",
-                                                   "replace_node",
-                                                   "rewrite",
-                                                   "replace_nodes",
-
-                                                   "insert",
-                                                   "rename",
-                                                   "rename 2",
-                                                   "set_shape",
-                                                   isOutput ? "remove_output" : "add_output",
-                                                   "make_input",
-                                                   "",
-                                                   "bypass",
-                                                   "skip",
-                                                   "delete",
-                                                   "prune 2",
-                                                   "extract",
-                                                   "",
-                                                   "ancestors",
-                                                   "descendants",
-                                                   "between"}
-                                     : QStringList{"unfocus", "closeAll",    "stepOut",  "fit",   "selectAll",
-                                                   "",        "pasteCopied", "add_node", "prune", "join"};
-    for (const QString& id : ids) {
-        if (id.isEmpty())
-            menu->addSeparator();
-        else if (id == "markColours")
-            menu->addMenu(findChild<QMenu*>(id));
-        else if ((*m_commands)[id]->isEnabled())
-            menu->addAction((*m_commands)[id]);
+    if (selection.empty()) {
+        addSection(menu, {"unfocus", "closeAll", "stepOut", "fit", "selectAll"});
+        addSection(menu, {"pasteCopied", "add_node", "prune", "join"});
+        return menu->popup(globalPosition);
     }
+    const bool isOutput = selection.value && !m_workspace->document()->model().value(selection.value).outputOf.empty();
+    addSection(menu, {"openInPlace", "closeAround", "stepIn", "focus 2", "viewTensor"});
+    addSection(menu, {"insert", "rename", "rename 2", "copy"});
+    menu->addSeparator();
+    addSection(menu->addMenu("Select"), {"producers", "readers", "ancestors", "descendants", "between"});
+    addSection(menu->addMenu("Prune"), {"bypass", "skip", "delete", "prune 2", "extract"});
+    addSection(menu->addMenu("Replace"), {"replace_node", "replace_value", "replace_nodes", "rewrite"});
+    addSection(menu->addMenu("Inputs and Outputs"),
+               {isOutput ? "remove_output" : "add_output", "make_input", "set_shape"});
+    addSection(menu->addMenu("Run"), {"runTo", "breakpoint", "override"});
+    QMenu* marks = menu->addMenu("Marks");
+    addSection(marks, {"markGroup", "markUngroup", "markNote", "markBookmark"});
+    marks->addMenu(findChild<QMenu*>("markColours"));
+    for (QMenu* submenu : menu->findChildren<QMenu*>())
+        submenu->menuAction()->setVisible(!submenu->isEmpty());
     menu->popup(globalPosition);
 }
 

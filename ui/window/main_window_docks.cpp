@@ -54,9 +54,8 @@ void MainWindow::buildDocks() {
     setDockOptions(AllowTabbedDocks | GroupedDragging);
     setTabPosition(Qt::AllDockWidgetAreas, QTabWidget::North);
     setDocumentMode(true);
-    for (const char* menu : {"Graph", "Model"})
-        findChild<QMenu*>(menu)->addSeparator();
-    addDeviceEntries(findChild<QMenu*>("Model"), commands);
+    addDeviceEntries(findChild<QMenu*>("Model")->addMenu("PyTorch De&vices"), commands);
+    findChild<QMenu*>("Model")->addSeparator();
 
     QMenu* panels = findChild<QMenu*>("View")->addMenu("&Panels");
     panels->setObjectName("Panels");
@@ -71,12 +70,12 @@ void MainWindow::buildDocks() {
     }
     resizeDocks({dockOf(PanelId::Outline), dockOf(PanelId::Inspector)}, {290, 340}, Qt::Horizontal);
 
-    commands.add(findChild<QMenu*>("Graph"), "operators", "Operator Palette", QKeySequence("Ctrl+Shift+O"),
+    commands.add(findChild<QMenu*>("Edit"), "operators", "Operator Palette", QKeySequence("Ctrl+Shift+O"),
                  [this](Page&) {
                      bringForward(PanelId::Operators);
                      dockOf(PanelId::Operators)->widget()->setFocus();
                  });
-    commands.add(findChild<QMenu*>("Model"), "costs", "Sizes and Costs", QKeySequence("Ctrl+Shift+C"),
+    commands.add(findChild<QMenu*>("Model"), "costs", "Dimensions and Costs", QKeySequence("Ctrl+Shift+C"),
                  [this](Page&) { bringForward(PanelId::Costs); });
     commands.add(findChild<QMenu*>("Model"), "code", "PyTorch Code", QKeySequence("Ctrl+Shift+Y"), [this](Page&) {
         bringForward(PanelId::Code);

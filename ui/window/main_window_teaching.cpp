@@ -25,8 +25,7 @@ void MainWindow::buildTimeline() {
     };
 
     Commands& commands = *m_commands;
-    auto* menu = findChild<QMenu*>("Order");
-    menu->addSeparator();
+    auto* menu = findChild<QMenu*>("Teach");
     QAction* toggle = commands.add(menu, "timeline", "&Timeline", QKeySequence("Ctrl+T"),
                                    [this, reveal](Page&) { m_timeline->isHidden() ? reveal() : m_timeline->hide(); });
     commands.checkWhen(toggle, [this](Page&) { return !m_timeline->isHidden(); });
@@ -51,7 +50,6 @@ void MainWindow::buildTimeline() {
                                     });
     findChild<QMenu*>("Run")->insertAction(commands["breakpoint"], proceed);
     addControl("exercise", "Try It &Yourself", "", [timeline] { timeline->startExercise(); });
-    addTeachingEntries(menu, commands);
     QAction* present = commands.add(menu, "present", "Presentation &Mode", Qt::Key_F5, [this, reveal] {
         setPresenting(!m_presenting);
         if (m_workspace->page())
@@ -59,6 +57,8 @@ void MainWindow::buildTimeline() {
     });
     commands.checkWhen(present, [this](Page&) { return m_presenting; });
     addPresentationKeys(*timeline);
+    addEditEntries(menu, commands, *m_workspace);
+    addTeachingEntries(menu, commands);
 }
 
 /// A clicker sends Page Down and Page Up, which turn the pages of a lesson.

@@ -1,102 +1,13 @@
 #include "ui/window/menus.h"
 
-#include "core/graph/abilities.h"
-#include "ui/canvas/legend.h"
-#include "ui/code/export_actions.h"
-#include "ui/settings.h"
 #include "ui/text.h"
-#include "ui/widgets/basics.h"
 #include "ui/window/command_palette.h"
-#include "ui/window/start_page.h"
 
 #include <QActionGroup>
-#include <QFileInfo>
 #include <QMenuBar>
-#include <QMessageBox>
 
 namespace netwright {
 namespace {
-
-void buildFileMenu(QMenu* menu, QMainWindow& window, Commands& commands, Workspace& workspace) {
-    commands.add(menu, "new", "&New", QKeySequence::New, [&workspace] { workspace.startNewGraph(); });
-    commands.add(menu, "open", "&Open…", QKeySequence::Open, [&workspace] { workspace.chooseAndOpen(); });
-    QMenu* recent = menu->addMenu("Open &Recent");
-    QObject::connect(recent, &QMenu::aboutToShow, recent, [recent, &workspace] {
-        recent->clear();
-        for (const QString& path : settings::recentFiles())
-            recent->addAction(toCaption(QFileInfo(path).fileName() + "  —  " + QFileInfo(path).absolutePath()),
-                              [&workspace, path] { workspace.open(path); });
-        const bool any = !recent->isEmpty();
-        recent->addSeparator();
-        recent
-            ->addAction("Clear the List",
-                        [&workspace] {
-                            settings::forgetRecentFiles();
-                            Q_EMIT workspace.recentFilesChanged();
-                        })
-            ->setEnabled(any);
-    });
-    QMenu* examples = menu->addMenu("Open &Example");
-    for (const Example& example : bundledExamples())
-        commands.add(examples, "example " + example.title, toCaption(example.title), {},
-                     [&workspace, example] { workspace.openExample(example.path); });
-    QMenu* lessons = menu->addMenu("Open &Lesson");
-    for (const Example& lesson : bundledLessons())
-        commands.add(lessons, "lesson " + lesson.title, toCaption(lesson.title), {},
-                     [&workspace, lesson] { workspace.openLesson(lesson.path); });
-    lessons->addSeparator();
-    commands.add(lessons, "openLesson", "From a File…", {}, [&workspace] {
-        chooseFile(&workspace, "Open a Lesson", "Lessons (*.json)",
-                   [&workspace](const QString& path) { workspace.openLesson(path); });
-    });
-    commands
-        .add(menu, "recover", "Recover E&dits…", {},
-             [&workspace] {
-                 if (!workspace.offerRecovery())
-                     Q_EMIT workspace.announced("There are no edits to recover.");
-             })
-        ->setWhatsThis("Brings back the edits that were unsaved when Netwright last ended");
-    menu->addSeparator();
-    const auto unlessReadOnly = [](Page& page) { return toQt(whyReadOnly(*page.document().model().dialect)); };
-    commands.add(
-        menu, "save", "&Save", QKeySequence::Save, [&workspace](Page& page) { workspace.save(page, false); },
-        unlessReadOnly);
-    commands.add(
-        menu, "saveAs", "Save &As…", QKeySequence("Ctrl+Shift+S"),
-        [&workspace](Page& page) { workspace.save(page, true); }, unlessReadOnly);
-    addWeightEntries(menu, commands);
-    commands
-        .add(
-            menu, "convert", "Con&vert to ONNX", {}, [&workspace](Page& page) { workspace.convert(page); },
-            [](Page& page) {
-                const Dialect& dialect = *page.document().model().dialect;
-                return dialect.ability<HasOnnxOperators>()   ? "It is ONNX already."
-                       : dialect.ability<HoldsOnlyWeights>() ? "It holds no graph."
-                                                             : "";
-            })
-        ->setWhatsThis("Opens the same computation as an ONNX model, in a new tab");
-    commands
-        .add(menu, "exportPyTorch", "Export as Py&Torch…", {},
-             [](Page& page) { exportScript(&page, page.document(), {}); })
-        ->setWhatsThis("Writes the model as a Python script, with its weights beside it");
-    QMenu* picture = menu->addMenu("Export &Picture");
-    commands.add(picture, "exportGraph", "Of the &Whole Graph…", {},
-                 [](Page& page) { page.exportArea(page.view().scene().bounds()); });
-    commands.add(picture, "exportView", "Of the &View…", {},
-                 [](Page& page) { page.exportArea(page.view().visibleArea()); });
-    commands.add(
-        picture, "exportSelection", "Of the &Selection…", {},
-        [](Page& page) {
-            page.exportArea(page.view().selectionBounds().value_or(page.view().visibleArea()).grown(30));
-        },
-        [](Page& page) { return page.document().viewState().selection().empty() ? "Select something first." : ""; });
-    menu->addSeparator();
-    addRecipeEntries(menu, commands);
-    menu->addSeparator();
-    commands.add(menu, "close", "&Close", QKeySequence("Ctrl+W"),
-                 [&workspace](Page&) { workspace.close(workspace.currentIndex()); });
-    commands.add(menu, "quit", "&Quit", QKeySequence("Ctrl+Q"), [&window] { window.close(); });
-}
 
 void buildEditMenu(QMenu* menu, Commands& commands, Workspace& workspace, SearchBox& search) {
     commands.add(
@@ -164,57 +75,15 @@ void buildOrderMenu(QMenu* menu, Commands& commands) {
     menu->addSeparator();
 }
 
-void buildHelpMenu(QMenu* menu, QMainWindow& window, Commands& commands) {
-    const auto tell = [&window](const QString& title, const QString& richText) {
-        auto* box = new QMessageBox(QMessageBox::NoIcon, title, richText, QMessageBox::Ok, &window);
-        box->setAttribute(Qt::WA_DeleteOnClose);
-        box->open();
-    };
-    commands.add(menu, "help", "&Mouse and Keys", Qt::Key_F1, [tell] {
-        QString table = "<table cellpadding=3>";
-        for (const auto& [what, how] : std::initializer_list<std::pair<QString, QString>>{
-                 {"Pan", "drag, or scroll"},
-                 {"Zoom", "Ctrl+scroll, or pinch"},
-                 {"Select", "click; Ctrl+click adds or removes"},
-                 {"Select a region", "Shift+drag; with Ctrl too, it adds"},
-                 {"Walk along edges", "arrow keys; with Shift, they select"},
-                 {"Open or close a group", "double-click, or its arrow; ] and ["},
-                 {"Step through a run of layers", "its ‹ and › buttons; , and ."},
-                 {"Step in and out", "double-click or Enter; Backspace"},
-                 {"Top and bottom", "Home and End"},
-                 {"Rewire", "drag from the dot under a node to an input"},
-                 {"See a weight", "double-click its row"},
-                 {"Edit the selection", "right-click, or the Graph menu"}})
-            table += "<tr><td><b>" + what + "</b>&nbsp;&nbsp;</td><td style='white-space:pre'>" + how + "</td></tr>";
-        tell("Mouse and Keys", table + "</table>");
-    });
-    commands.add(menu, "legend", "&Colours and Marks", {}, [&window] { (new Legend(&window))->show(); });
-    commands.add(menu, "about", "&About Netwright", {}, [tell] {
-        tell("About Netwright",
-             "<h3>Netwright " NETWRIGHT_VERSION
-             "</h3>A viewer and editor for neural-network graphs, built with Qt, Graphviz and ONNX.");
-    });
-}
-
-} // namespace
-
-void buildMenus(QMainWindow& window, Commands& commands, Workspace& workspace, SearchBox& search) {
-    const auto addMenu = [&window](const QString& name) {
-        QMenu* menu = window.menuBar()->addMenu("&" + name);
-        menu->setObjectName(name);
-        return menu;
-    };
-    buildFileMenu(addMenu("File"), window, commands, workspace);
-    buildEditMenu(addMenu("Edit"), commands, workspace, search);
-    buildSelectMenu(addMenu("Select"), commands);
-    addEditEntries(addMenu("Graph"), commands, workspace);
-    addEditEntries(addMenu("Model"), commands, workspace);
-    QMenu* weights = addMenu("Weights");
+void buildModelMenu(QMenu* menu, Commands& commands, Workspace& workspace) {
+    addEditEntries(menu, commands, workspace);
+    menu->addSeparator();
+    QMenu* weights = menu->addMenu("&Weights");
+    weights->setObjectName("Model › Weights");
     const auto tensorIn = [](Page& page) {
+        const Selection& selection = page.document().viewState().selection();
         const std::vector<ValueId> values =
-            page.document().viewState().selection().nodes.size() > 1
-                ? std::vector<ValueId>()
-                : resultsOf(page.document().model(), page.document().viewState().selection());
+            selection.nodes.size() > 1 ? std::vector<ValueId>() : resultsOf(page.document().model(), selection);
         return !values.empty() && constantOf(page.document().model(), values.front()) ? values.front() : ValueId{};
     };
     commands.add(
@@ -222,18 +91,35 @@ void buildMenus(QMainWindow& window, Commands& commands, Workspace& workspace, S
         [tensorIn](Page& page) { page.document().messenger().showTensor(tensorIn(page)); },
         [tensorIn](Page& page) { return tensorIn(page) ? "" : "Select a weight or a constant first."; });
     addEditEntries(weights, commands, workspace);
-    QObject::connect(&workspace, &Workspace::formWanted, &window,
-                     [&workspace](Page& page, const Step& preset) { openForm(workspace, page, preset); });
-    buildDeployMenu(addMenu("Deploy"), commands, workspace);
-    QMenu* order = addMenu("Order");
+}
+
+} // namespace
+
+void buildMenus(QMainWindow& window, Commands& commands, Workspace& workspace, SearchBox& search) {
+    const auto addMenu = [&window](QString title) {
+        QMenu* menu = window.menuBar()->addMenu(title);
+        menu->setObjectName(title.remove('&'));
+        return menu;
+    };
+    buildFileMenu(addMenu("&File"), window, commands, workspace);
+    buildEditMenu(addMenu("&Edit"), commands, workspace, search);
+    buildViewMenu(addMenu("&View"), commands, workspace);
+
+    buildSelectMenu(addMenu("&Select"), commands);
+    QMenu* order = addMenu("&Order");
     buildOrderMenu(order, commands);
     addEditEntries(order, commands, workspace);
-    buildRunMenu(addMenu("Run"), commands, workspace);
-    buildViewMenu(addMenu("View"), commands);
-    QMenu* marks = addMenu("Marks");
-    marks->setTitle("Mar&ks");
-    buildMarksMenu(marks, commands, workspace);
-    buildHelpMenu(addMenu("Help"), window, commands);
+    for (const char* title : {"&Prune", "Rep&lace", "&Join"})
+        addEditEntries(addMenu(title), commands, workspace);
+
+    buildModelMenu(addMenu("&Model"), commands, workspace);
+    buildDeployMenu(addMenu("&Deploy"), commands, workspace);
+    buildRunMenu(addMenu("&Run"), commands, workspace);
+    // The timeline fills it.
+    addMenu("&Teach");
+    buildHelpMenu(addMenu("&Help"), window, commands);
+    QObject::connect(&workspace, &Workspace::formWanted, &window,
+                     [&workspace](Page& page, const Step& preset) { openForm(workspace, page, preset); });
     commands.refresh();
 }
 

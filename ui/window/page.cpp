@@ -186,8 +186,14 @@ std::optional<Lesson> Page::lesson() const {
     return m_lessonBar ? std::optional(m_lessonBar->lesson()) : std::nullopt;
 }
 
+LoanBar& Page::showLoan(const Loan& loan) {
+    m_loanBar = new LoanBar(loan);
+    static_cast<QVBoxLayout*>(layout())->insertWidget(0, m_loanBar);
+    return *m_loanBar;
+}
+
 bool Page::hasUnsavedWork() const {
-    return m_document.hasUnsavedWork() || (m_lessonEditor && m_lessonEditor->isModified()) ||
+    return isAwaited() || m_document.hasUnsavedWork() || (m_lessonEditor && m_lessonEditor->isModified()) ||
            (m_lessonBar && m_lessonBar->hasUnsavedAnswers());
 }
 
@@ -202,9 +208,9 @@ void Page::exportArea(const Rect& area) {
             return std::vector{planImage(version->model, *scene, area, theme, overlay, target, stop)};
         };
         startWriting(m_document, m_document.exportJob(),
-                     {"The picture was not exported", plan, announceSaved(m_document)});
+                     {"The image was not exported", plan, announceSaved(m_document)});
     };
-    chooseTarget(this, "Export a Picture",
+    chooseTarget(this, "Export an Image",
                  "SVG (*.svg);;PNG (*.png);;PDF (*.pdf);;Graphviz DOT, of the whole graph (*.dot)",
                  QFileInfo(m_document.name()).completeBaseName() + ".svg", write);
 }

@@ -7,6 +7,7 @@
 #include "ui/window/change_notice.h"
 
 #include "ui/lessons/lesson_editor.h"
+#include "ui/window/loan_bar.h"
 #include <QHBoxLayout>
 #include <QPointer>
 
@@ -39,6 +40,10 @@ public:
     QWidget* lessonPane() const;
     /// The one that is being written, or else the one that is being taught.
     std::optional<Lesson> lesson() const;
+    /// Null unless a Python program has lent the model, and has waited for it.
+    LoanBar* loanBar() const { return m_loanBar; }
+    LoanBar& showLoan(const Loan& loan);
+    bool isAwaited() const { return m_loanBar && m_loanBar->isAwaited(); }
     bool hasUnsavedWork() const;
     /// Asks for a file and writes a picture of an area to it.
     void exportArea(const Rect& area);
@@ -61,6 +66,7 @@ private:
     Document m_document;
     Recorder m_recorder{m_document};
     ChangeNotice* m_notice = new ChangeNotice(m_document);
+    LoanBar* m_loanBar = nullptr;
     GraphView* m_view;
     /// In its place, for a file that holds only weights.
     QWidget* m_weights = nullptr;

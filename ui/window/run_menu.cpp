@@ -48,7 +48,7 @@ void addRunning(QMenu* menu, Commands& commands) {
     commands.add(
         menu, "runTo", "Run &Up to the Selection", QKeySequence("Ctrl+Shift+Return"),
         [](Page& page) { debuggerOf(page).run(chosenValues(page)); }, needsValue);
-    commands.add(menu, "runOn", "Run on a Picture or &Array…", {}, [](Page& page) {
+    commands.add(menu, "runOn", "Run on an Image or &Array…", {}, [](Page& page) {
         chooseFile(&page, "Choose the Input", inputFileFilter,
                    [&page](const QString& path) { runOnFile(page.document(), path); });
     });

@@ -97,7 +97,7 @@ void buildSelectMenu(QMenu* menu, Commands& commands) {
             whyNot);
     };
     addReach("producers", "Add &Producers", "Ctrl+Up", Reach::Producers, needsSelection);
-    addReach("readers", "Add &Readers", "Ctrl+Down", Reach::Readers, needsSelection);
+    addReach("readers", "Add Consume&rs", "Ctrl+Down", Reach::Readers, needsSelection);
     addReach("ancestors", "All An&cestors", "Ctrl+Shift+Up", Reach::Ancestors, needsSelection);
     addReach("descendants", "All &Descendants", "Ctrl+Shift+Down", Reach::Descendants, needsSelection);
     addReach("between", "Everything &Between", "Ctrl+Shift+B", Reach::Between, [](Page& page) {

@@ -72,7 +72,7 @@ StartPage::StartPage(QAction* open, QWidget* parent) : QScrollArea(parent) {
     names->setSpacing(0);
     names->addWidget(makeLabel("Netwright", "banner"));
     names->addWidget(makeLabel(
-        "See and edit neural-network graphs. Open an ONNX, Caffe2, Paddle, MegEngine or NNI file, or drop one here.",
+        "See, debug and edit neural-network graphs. Drop a model here: ONNX, TensorFlow Lite, torch.export and more.",
         "muted"));
     QPushButton* openButton = makeActionButton("Open a Model…", open);
     openButton->setProperty("role", "primary");

@@ -83,7 +83,10 @@ void StatusLine::refreshValidity() {
         m_validity->setToolTip(toToolTip(toQt(details)));
         setRole(m_validity, role);
     };
-    if (std::ranges::contains(problems, Severity::Error, &Problem::severity))
+    const Graph& main = document.model().graph(document.model().root);
+    if (main.nodes.empty() && main.outputs.empty())
+        present("no nodes yet", "uncertain", "A model needs a node and an output before it can run.");
+    else if (std::ranges::contains(problems, Severity::Error, &Problem::severity))
         present("✗ " + describeCounts(problems), "invalid", "It would not load, or not run. Click to see why.");
     else if (const std::optional<RunFailure> failure = document.verifier().knownFailure())
         present("✗ its run failed", "invalid", failure->what());
@@ -96,7 +99,7 @@ void StatusLine::refreshValidity() {
         present(text("no errors, {} unchecked", counted(counts->unchecked.count(), "node")), "uncertain",
                 describe(counts->unchecked));
     else
-        present("✓ valid", "valid", "Every node fits its operator, and all sizes fit together.");
+        present("✓ valid", "valid", "Every node fits its operator, and all shapes fit together.");
 }
 
 void StatusLine::refreshFit() {

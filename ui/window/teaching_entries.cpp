@@ -60,25 +60,26 @@ QString needsLesson(Page& page) {
 } // namespace
 
 void addTeachingEntries(QMenu* menu, Commands& commands) {
-    commands.add(menu, "exportWalkthrough", "Export the &Walk-Through…", {}, exportWalkthrough);
-    QMenu* lessons = menu->addMenu("L&esson");
-    commands.add(lessons, "editLesson", "&Write or Edit a Lesson…", {}, [](Page& page) { page.editLesson(); });
+    menu->addSeparator();
+    commands.add(menu, "exportWalkthrough", "E&xport the Walk-Through…", {}, exportWalkthrough);
+    menu->addSeparator();
+    commands.add(menu, "editLesson", "&Write or Edit a Lesson…", {}, [](Page& page) { page.editLesson(); });
     for (const auto& [title, ending, solves] : {std::tuple("Hand Out as a Web &Page…", ".html", false),
-                                                std::tuple("Hand Out as a Wor&ksheet…", " worksheet.pdf", false),
+                                                std::tuple("Hand Out as a Works&heet…", " worksheet.pdf", false),
                                                 std::tuple("Hand Out the &Solution…", " solution.pdf", true)}) {
         const auto act = [suffix = QString(ending), showsSolutions = solves](Page& page) {
             const Lesson lesson = page.lesson().value();
             handOut(page, lesson, {.graph = lesson.version->model.root, .showsSolutions = showsSolutions},
                     suffix == ".html" ? "Web page (*.html)" : "PDF (*.pdf)", toFileStem(toLine(lesson.title)) + suffix);
         };
-        commands.add(lessons, QString("handOut") + ending, title, {}, act, needsLesson);
+        commands.add(menu, QString("handOut") + ending, title, {}, act, needsLesson);
     }
     const auto mark = [](Page& page) {
         chooseFolder(
             &page, "Choose the Folder of Answers",
             [&page, lesson = page.lesson().value()](const QString& folder) { markFolder(page, lesson, folder); });
     };
-    commands.add(lessons, "markAnswers", "&Mark a Folder of Answers…", {}, mark, needsLesson);
+    commands.add(menu, "markAnswers", "Mark a &Folder of Answers…", {}, mark, needsLesson);
 }
 
 } // namespace netwright

@@ -5,6 +5,7 @@
 #include "core/edits/paste.h"
 #include "core/graph/address.h"
 #include "core/recipes/action.h"
+#include "core/recipes/python_script.h"
 #include "core/recipes/recipe.h"
 #include "core/recipes/recipe_writer.h"
 #include "core/workers/run_worker.h"
@@ -13,7 +14,9 @@
 #include "ui/widgets/basics.h"
 #include "ui/window/menus.h"
 
+#include <QClipboard>
 #include <QFileInfo>
+#include <QGuiApplication>
 
 namespace netwright {
 namespace {
@@ -48,6 +51,22 @@ void applyRecipeFile(Document& document, const QString& path) {
         [&document](const QString& message) { document.messenger().reportFailure("Nothing was applied", message); });
 }
 
+void copyAsPython(Page& page) {
+    Document& document = page.document();
+    document.exportJob().start(
+        [history = document.history()](const std::stop_token& stop) { return pythonScriptOf(history, stop); },
+        [&document](const std::string& script) {
+            QGuiApplication::clipboard()->setText(toQt(script));
+            document.messenger().announce(
+                toQt("Copied " + countOf(stepsOf(document.history()), "edit") + " as Python"));
+        },
+        [&document](const QString& message) { document.messenger().reportFailure("Nothing was copied", message); });
+}
+
+QString needsEdits(Page& page) {
+    return page.document().history().canUndo() ? "" : "There are no edits yet.";
+}
+
 } // namespace
 
 void addRecipeEntries(QMenu* menu, Commands& commands) {
@@ -58,8 +77,10 @@ void addRecipeEntries(QMenu* menu, Commands& commands) {
                          QFileInfo(page.document().name()).completeBaseName() + "-recipe.json",
                          [&page](const QString& path) { saveRecipe(page.document(), path); });
         },
-        [](Page& page) { return page.document().history().canUndo() ? "" : "There are no edits yet."; });
-    commands.add(menu, "applyRecipe", "Apply a Rec&ipe…", {}, [](Page& page) {
+        needsEdits);
+    commands.add(menu, "copyAsPython", "Copy History as Python", {}, copyAsPython, needsEdits)
+        ->setWhatsThis("Copies a script that makes these edits again with the Python package");
+    commands.add(menu, "applyRecipe", "Appl&y a Recipe…", {}, [](Page& page) {
         chooseFile(&page, "Apply a Recipe", recipeFilter,
                    [&page](const QString& path) { applyRecipeFile(page.document(), path); });
     });

@@ -44,7 +44,7 @@ void addDrawingSwitches(QMenu* menu, Commands& commands) {
         commands.checkWhen(commands.add(menu, id, title, QKeySequence(shortcut), toggle),
                            [flag](Page& page) { return page.document().viewState().viewOptions().*flag; });
     };
-    addSwitch("fuse", "Draw Idioms and La&yers as One", "Ctrl+U", &ViewOptions::fuse);
+    addSwitch("fuse", "Fuse La&yers and Idioms", "Ctrl+U", &ViewOptions::fuse);
     addSwitch("hideShapeArithmetic", "&Hide Shape Arithmetic", "Ctrl+H", &ViewOptions::hideShapeArithmetic);
     addSwitch("hideTraining", "Hide Backward and Optimiser Operators", "", &ViewOptions::hideTraining);
     addSwitch("leftToRight", "Left to &Right", "Ctrl+L", &ViewOptions::leftToRight);
@@ -58,7 +58,7 @@ void addOpening(QMenu* menu, Commands& commands) {
         menu, "openInPlace", "Op&en in Place", Qt::Key_BracketRight,
         [](Page& page) { page.view().toggle(*page.view().openable()); },
         [](Page& page) {
-            return page.view().openable() ? "" : "Select a closed group, or a node with bodies, first.";
+            return page.view().openable() ? "" : "Select a closed group, or a node with subgraphs, first.";
         });
     commands.add(
         menu, "closeAround", "&Close the Group", Qt::Key_BracketLeft,
@@ -67,12 +67,12 @@ void addOpening(QMenu* menu, Commands& commands) {
     for (const int direction : {-1, 1})
         commands.add(
             menu, direction < 0 ? "previousInRun" : "nextInRun",
-            direction < 0 ? "Previous Block of the Run" : "Next Block of the Run",
+            direction < 0 ? "&Previous Repeated Block" : "&Next Repeated Block",
             direction < 0 ? Qt::Key_Comma : Qt::Key_Period,
             [direction](Page& page) { page.view().stepThrough(*page.view().steppable(), direction); },
-            [](Page& page) { return page.view().steppable() ? "" : "Open a run of alike blocks first."; });
+            [](Page& page) { return page.view().steppable() ? "" : "Open a stack of repeated blocks first."; });
     commands.add(
-        menu, "closeAll", "Close All Groups", {},
+        menu, "closeAll", "Close &All Groups", {},
         [](Page& page) { page.document().viewState().changeView([](ViewOptions& options) { options.open.clear(); }); },
         [](Page& page) {
             return page.document().viewState().viewOptions().open.empty() ? "None has been opened." : "";
@@ -112,6 +112,22 @@ void addFocusing(QMenu* menu, Commands& commands) {
         });
 }
 
+void addZooming(QMenu* menu, Commands& commands) {
+    constexpr double zoomStep = 1.3;
+    commands.add(menu, "zoomIn", "Zoom &In", {}, [](Page& page) { page.view().zoomBy(zoomStep); })
+        ->setShortcuts({QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")});
+    commands.add(menu, "zoomOut", "Zoom &Out", QKeySequence("Ctrl+-"),
+                 [](Page& page) { page.view().zoomBy(1 / zoomStep); });
+    commands.add(menu, "actualSize", "&Actual Size", QKeySequence("Ctrl+0"),
+                 [](Page& page) { page.view().zoomBy(1 / page.view().viewport().zoom); });
+    commands.add(menu, "fit", "&Fit the Graph", QKeySequence("Ctrl+1"),
+                 [](Page& page) { page.view().fit(page.view().scene().bounds()); });
+    commands.add(
+        menu, "fitSelection", "Fit the &Selection", QKeySequence("Ctrl+2"),
+        [](Page& page) { page.view().fit(page.view().selectionBounds().value_or(page.view().visibleArea())); },
+        [](Page& page) { return page.document().viewState().selection().empty() ? "Select something first." : ""; });
+}
+
 void addThemes(QMenu* menu, Commands& commands) {
     auto* themes = new QActionGroup(menu);
     for (const auto& [id, title] :
@@ -134,31 +150,21 @@ void applyChosenTheme() {
     (chosen == "dark" || (chosen != "light" && systemIsDark) ? Theme::dark() : Theme::light()).apply();
 }
 
-void buildViewMenu(QMenu* menu, Commands& commands) {
+void buildViewMenu(QMenu* menu, Commands& commands, Workspace& workspace) {
     addDrawingSwitches(menu, commands);
     addFocusing(menu->addMenu("Focus"), commands);
     menu->addSeparator();
-    constexpr double zoomStep = 1.3;
-    commands.add(menu, "zoomIn", "Zoom &In", {}, [](Page& page) { page.view().zoomBy(zoomStep); })
-        ->setShortcuts({QKeySequence("Ctrl++"), QKeySequence("Ctrl+=")});
-    commands.add(menu, "zoomOut", "Zoom &Out", QKeySequence("Ctrl+-"),
-                 [](Page& page) { page.view().zoomBy(1 / zoomStep); });
-    commands.add(menu, "actualSize", "&Actual Size", QKeySequence("Ctrl+0"),
-                 [](Page& page) { page.view().zoomBy(1 / page.view().viewport().zoom); });
-    commands.add(menu, "fit", "&Fit the Graph", QKeySequence("Ctrl+1"),
-                 [](Page& page) { page.view().fit(page.view().scene().bounds()); });
-    commands.add(
-        menu, "fitSelection", "Fit the &Selection", QKeySequence("Ctrl+2"),
-        [](Page& page) { page.view().fit(page.view().selectionBounds().value_or(page.view().visibleArea())); },
-        [](Page& page) { return page.document().viewState().selection().empty() ? "Select something first." : ""; });
+    addZooming(menu->addMenu("&Zoom"), commands);
+    addOpening(menu->addMenu("&Groups"), commands);
+    buildMarksMenu(menu->addMenu("M&arks"), commands, workspace);
     menu->addSeparator();
-    addOpening(menu, commands);
     commands.add(
         menu, "stepIn", "Step I&nto", {},
         [](Page& page) { page.document().viewState().reveal(graphsUnder(page.document()).front(), {}); },
         [](Page& page) {
-            return graphsUnder(page.document()).empty() ? "Select a node with a body, or a call of a function, first."
-                                                        : "";
+            return graphsUnder(page.document()).empty()
+                       ? "Select a node with a subgraph, or a call of a function, first."
+                       : "";
         });
     commands.add(menu, "stepOut", "Step O&ut", Qt::Key_Backspace, stepOut, [](Page& page) {
         return page.document().viewState().trail().size() < 2 ? "This is the main graph." : "";

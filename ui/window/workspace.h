@@ -29,6 +29,7 @@ public:
     /// A model with one input, and no nodes yet.
     void startNewGraph();
     void addUnsaved(History history, const QString& name);
+    void openLent(const Loan& loan, const Loan::Lent& lent);
     /// Opens its ONNX form in a new tab.
     void convert(Page& page);
     /// Asks what to do with the edits that an earlier process left unsaved. Returns whether there are any.
@@ -42,6 +43,8 @@ public:
 Q_SIGNALS:
     /// Another page is in front, or none.
     void pageChanged();
+    /// The only model has gone back to the program that opened the window.
+    void noLongerNeeded();
     void recentFilesChanged();
     void contextMenuWanted(QPoint globalPosition);
     void announced(const QString& news);
@@ -55,6 +58,9 @@ private:
     void recover(const AbandonedJournal& journal);
     void reload(Page& page, bool withEdits);
     void adopt(Page* page, int index);
+    /// Waits for the verification, and asks first if the model has problems or wrong results. `verb` is "Save".
+    void askIfUnfit(Page& page, const QString& verb, const std::function<void()>& proceed);
+    void giveBack(Page& page, const std::function<void()>& then);
     void write(Page& page, const QString& path, const std::function<void()>& then);
     void chooseAndWrite(Page& page, const std::function<void()>& then);
     void discard(QWidget* tab);

@@ -35,26 +35,29 @@ void askBeforeClosing(Page& page, const QString& question, const QString& keepTi
 } // namespace
 
 void Workspace::save(Page& page, bool askForFile, const std::function<void()>& then) {
-    if (page.document().saveJob().isRunning() || page.isWaitingToSave())
-        return Q_EMIT announced("Still saving.");
-    const auto proceed = [this, &page, askForFile, then] {
+    askIfUnfit(page, "Save", [this, &page, askForFile, then] {
         if (askForFile || page.document().path().isEmpty())
             chooseAndWrite(page, then);
         else
             write(page, page.document().path(), then);
-    };
+    });
+}
+
+void Workspace::askIfUnfit(Page& page, const QString& verb, const std::function<void()>& proceed) {
+    if (page.document().saveJob().isRunning() || page.isWaitingToSave())
+        return Q_EMIT announced("Still saving.");
     Verifier& verifier = page.document().verifier();
-    const auto askIfBad = [&page, &verifier, proceed] {
+    const auto askIfBad = [&page, &verifier, verb, proceed] {
         page.setWaitingToSave(false);
         const std::vector<Problem> problems = page.document().unsavedProblems();
         const QString objection = verifier.objectionToSaving();
         if (!problems.empty())
-            confirm(&page, "Save with Problems",
+            confirm(&page, verb + " with Problems",
                     toQt(text("Your edits have left {}, so the model may not load or run.\n\n{}",
                               countOf(problems, "problem"), problems.front().message)),
-                    "Save Anyway", proceed);
+                    verb + " Anyway", proceed);
         else if (!objection.isEmpty())
-            confirm(&page, "Save a Wrong Result", objection, "Save Anyway", proceed);
+            confirm(&page, verb + " a Wrong Result", objection, verb + " Anyway", proceed);
         else
             proceed();
     };
@@ -95,11 +98,13 @@ void Workspace::write(Page& page, const QString& path, const std::function<void(
 
 void Workspace::close(int index, const std::function<void()>& then) {
     QWidget* tab = widget(index);
-    const auto finish = [this, tab, then] {
+    auto* closing = qobject_cast<Page*>(tab);
+    const auto finish = [this, tab, then, wasLent = closing && closing->loanBar()] {
         discard(tab);
+        if (wasLent && count() == 0)
+            Q_EMIT noLongerNeeded();
         then();
     };
-    auto* closing = qobject_cast<Page*>(tab);
     if (!closing || !closing->hasUnsavedWork())
         return finish();
     setCurrentIndex(index);
@@ -107,7 +112,9 @@ void Workspace::close(int index, const std::function<void()>& then) {
     // Whatever is still unsaved after one answer, such as edits made during a long save, is asked about in turn.
     const auto closeAgain = [this, closing, then] { close(indexOf(closing), then); };
     const QString handWork = document.handWork().describeUnsaved();
-    if (LessonEditor* editor = closing->lessonEditor(); editor && editor->isModified()) {
+    if (closing->isAwaited()) {
+        giveBack(*closing, closeAgain);
+    } else if (LessonEditor* editor = closing->lessonEditor(); editor && editor->isModified()) {
         const auto giveUp = [editor, closeAgain] {
             editor->giveUpChanges();
             closeAgain();

@@ -57,7 +57,7 @@ private:
     std::int64_t rank() const {
         const std::int64_t axes = m_wanted.shape ? std::ssize(*m_wanted.shape) : 0;
         if (axes != 3 && axes != 4)
-            refuse("'{}' is {}, and a picture has three axes, or four with a batch.", m_name, describe(m_wanted));
+            refuse("'{}' is {}, and an image has three axes, or four with a batch.", m_name, describe(m_wanted));
         return axes;
     }
 
@@ -102,7 +102,7 @@ private:
             const std::int64_t spatial = axis - firstSpatialAxis();
             const std::optional<std::int64_t> wanted = spatial == 0 || spatial == 1 ? size[spatial] : own;
             if (own && own != wanted)
-                refuse("'{}' is {}, so pictures must be resized to that. Set its shape first to have another size.",
+                refuse("'{}' is {}, so images must be resized to that. Set its shape first to have another size.",
                        m_name, describe(m_wanted));
             if (wanted) {
                 fixed.push_back(*wanted);
@@ -183,7 +183,7 @@ std::vector<Edit> preprocessingEdits() {
     return {{"add_preprocessing",
              Promise::OtherResults,
              {need<HasOnnxOperators>},
-             "Lets an input take pictures as your program has them. They are rearranged, resized and normalised in the "
+             "Lets an input take images as your program has them. They are rearranged, resized and normalised in the "
              "model.",
              {{"input", ParameterType::Value, "Input", "The input, which keeps its name"},
               {"type",
@@ -226,8 +226,8 @@ std::vector<Edit> preprocessingEdits() {
                {},
                true,
                "Optional: 255"}},
-             {{.menu = "Model",
-               .title = "Add Pre-processin&g…",
+             {{.menu = "Join",
+               .title = "Add P&re-processing…",
                .fields = {"input", "type", "layout", "bgr", "size", "mean", "std"},
                .startsSection = true}},
              addPreprocessing,

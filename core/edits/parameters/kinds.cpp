@@ -125,7 +125,7 @@ const ParameterKind& kindOf(const Parameter& parameter) {
         {T::Pairs, Repeated, Nothing, "NAME=VALUE", one<asNameMap>, pairsFromWords},
         {T::Array, One, Files, "FILE", arrayFromJson, arrayFromWords},
         {T::File, One, Files, "FILE", one<asText>, word},
-        {T::Samples, One, Files, "FOLDER", one<asText>, word, "Optional: a folder of .npz files or pictures"},
+        {T::Samples, One, Files, "FOLDER", one<asText>, word, "Optional: a folder of .npz files or images"},
         {T::Target, One, Files, "TARGET", one<asText>, word, R"(A file that holds {"opset": 13}, or operators)"},
         {T::Files, Several, Files, "FILE", listOf<asText>, filesFromWords},
         {T::FilesByName, Repeated, Files, "ID=FILE", one<asNameMap>, pairsFromWords, "7=model.onnx, 8=other.onnx"}};

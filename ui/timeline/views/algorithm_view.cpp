@@ -87,7 +87,7 @@ private:
         const std::vector<std::pair<int, int>> waiting = m_moment.walkthrough->waitingAt(m_moment.frame);
         m_waiting->fill(toQt(text("Partly fed ({})", waiting.size())), waiting.size(),
                         [shown = m_moment.walkthrough, waiting](int row) {
-                            return rowOf(*shown, waiting[row].first, text("misses {}", waiting[row].second));
+                            return rowOf(*shown, waiting[row].first, text("waits for {}", waiting[row].second));
                         });
     }
 

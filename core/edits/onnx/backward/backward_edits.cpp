@@ -139,7 +139,7 @@ void recomputeValue(Transaction& transaction, ValueId id) {
     const Node* maker = base.find(value.producer);
     if (!maker || !bodiesOf(*maker).empty() || base.functionsByOperator().contains(maker->op) ||
         onnx_format::isRandom(maker->op.type, maker->inputs.size()))
-        refuse("'{}' cannot be recomputed: it is stored, random, or comes from a node with a body.", value.name);
+        refuse("'{}' cannot be recomputed: it is stored, random, or comes from a node with a subgraph.", value.name);
     const Topology topology(base, value.graph);
     const auto positionOf = [&](Use use) { return topology.position(holderIn(base, value.graph, use.node)); };
     const std::set<int> readers(std::from_range, value.uses | std::views::transform(positionOf));
@@ -185,14 +185,14 @@ std::vector<Edit> backwardEdits() {
          {{"loss", ParameterType::Value, "Loss", "The value whose sum is the loss; by default the first output", false},
           {"weights", ParameterType::Values, "Weights",
            "The weights or inputs to take gradients by; by default all float weights but single numbers", false}},
-         {{.menu = "Order", .title = "Add the Bac&kward Pass…", .fields = {"loss", "weights"}, .startsSection = true}},
+         {{.menu = "Teach", .title = "Add the Bac&kward Pass…", .fields = {"loss", "weights"}, .startsSection = true}},
          addBackward},
         {"recompute",
          Promise::SameResults,
          {need<HasOpsets>},
          "Computes values a second time for their late consumers, so that they need not stay in memory until then.",
          {{"values", ParameterType::Values, "Values", "The values to compute again"}},
-         {{.menu = "Order", .title = "Recompute the &Value…", .fields = {"values"}, .selected = "values"}},
+         {{.menu = "Teach", .title = "Recompute the &Value…", .fields = {"values"}, .selected = "values"}},
          recompute},
     };
 }

@@ -23,8 +23,9 @@ std::int64_t productOf(const Sizes& sizes) {
 Sizes fixedSizesOf(const Version& version, ValueId value) {
     const Type& type = version.analysis.typeOf(value);
     if (!hasAllSizes(type))
-        refuse("'{}' is {}, and a backward pass needs a number for every size. Set the shapes of the inputs first.",
-               version.model.value(value).name, describe(type));
+        refuse(
+            "'{}' is {}, and a backward pass needs a number for every dimension. Set the shapes of the inputs first.",
+            version.model.value(value).name, describe(type));
     return {std::from_range, *type.shape | std::views::transform([](const Dim& dim) { return *dim.size; })};
 }
 

@@ -84,7 +84,7 @@ void changeFixedBatch(Transaction& transaction, std::span<const ValueId> inputs,
     batch::applyMends(transaction, plan.mends, old);
     const std::set<NodeId> mended(std::from_range, plan.mends | std::views::transform(&batch::Mend::node));
     if (!mended.empty())
-        transaction.note(text("Mends {} that had the old size baked in.", countOf(mended, "node")));
+        transaction.note(text("Updates {} that had the old size baked in.", countOf(mended, "node")));
     for (const batch::InputChoice& choice : choices)
         if (const batch::Flow& flow = plan.flows[choice.input.index]; flow.hasSamples() && flow.place.axis != 0)
             transaction.note(text("'{}' has the batch on axis {}.", before.value(choice.input).name, flow.place.axis));
@@ -162,7 +162,7 @@ std::vector<Edit> batchEdits() {
     return {{"set_batch",
              Promise::SameResults,
              {need<HasOnnxOperators>},
-             "Changes the batch size of the inputs, and mends the nodes that had the old one baked in. Refuses if "
+             "Changes the batch size of the inputs, and updates the nodes that had the old one baked in. Refuses if "
              "samples would mix.",
              {{"size", ParameterType::Size, "Batch size", "A number, or a name such as batch to leave it open"},
               {"inputs", ParameterType::Values, "Only these inputs",

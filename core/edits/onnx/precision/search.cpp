@@ -103,7 +103,7 @@ std::vector<Parameter> accuracyParameters(const std::string& useOfSamples) {
         {.name = "samples",
          .type = ParameterType::Samples,
          .label = "Samples",
-         .help = "A folder of .npz files or pictures, or one .npz file whose first axis counts them. " + useOfSamples,
+         .help = "A folder of .npz files or images, or one .npz file whose first axis counts them. " + useOfSamples,
          .required = false,
          .mayStayEmpty = true},
         {.name = "min_sqnr",

@@ -91,7 +91,7 @@ void simplify(Transaction& transaction, Arguments& arguments) {
     for (const Pass& pass : chosen)
         if (removed[pass.name] > 0)
             transaction.note(text("{}: removes {}", pass.name, counted(removed[pass.name], "node")));
-    transaction.note(text("Constants aside, {} of {} left.", grouped(left), counted(before, "node")));
+    transaction.note(text("{} of {} are left, not counting constants.", grouped(left), counted(before, "node")));
 }
 
 Parameter passesParameter(std::string name, std::string label, std::string help) {
@@ -116,8 +116,8 @@ std::vector<Edit> simplifyEdits() {
              {passesParameter("only", "Passes", "The passes to run; by default all"),
               passesParameter("skip", "Skip", "The passes to leave out"),
               {"nodes", ParameterType::Nodes, "Nodes", "Rewrite only these nodes, and what lies inside them", false}},
-             {{.menu = "Graph", .title = "Simplif&y…", .fields = {"only"}},
-              {.menu = "Graph", .title = "Simplify the Selection…", .fields = {"nodes", "only"}, .selected = "nodes"}},
+             {{.menu = "Prune", .title = "&Simplify…", .fields = {"only"}},
+              {.menu = "Prune", .title = "Simplif&y the Selection…", .fields = {"nodes", "only"}, .selected = "nodes"}},
              simplify,
              nullptr,
              suggestPasses}};

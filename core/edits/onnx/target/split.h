@@ -4,7 +4,7 @@
 #include "core/edits/verification/verification.h"
 #include "core/files/file_plan.h"
 
-/// Cutting a model into parts that run one after another, and hand on values by name.
+/// Cutting a model into parts that run one after another, and pass values on by name.
 namespace netwright {
 
 struct ModelPart {
