@@ -256,7 +256,7 @@ void resize(NodeContext& context) {
 void sampleGrid(NodeContext& context) {
     const std::string mode = context.choice("mode", "linear|bilinear|nearest|cubic|bicubic");
     if (context.rank() != 4 && (context.rank() != 5 || mode.ends_with("cubic")))
-        refuse("It is written for pictures and, unless it is cubic, volumes.");
+        refuse("It is written for images and, unless it is cubic, volumes.");
     context.give(call(
         "F.grid_sample",
         {context.fill("{0}, {1}"),

@@ -158,14 +158,15 @@ std::string describe(const NonFiniteReport& nonFinite, const Trace& trace) {
     const std::int64_t further = std::ranges::count_if(nonFinite.reached, [&](NodeId node) {
         return node != nonFinite.culprit.node && !std::ranges::contains(nonFinite.culprit.place, node, &Level::node);
     });
-    const std::string spread = further == 0 && !nonFinite.reachesOutput
-                                   ? "It goes no further."
+    const std::string spread = further == 0 && !nonFinite.reachesOutput ? "No other node is affected."
+                               : further == 0
+                                   ? "It is in an output of the model."
                                    : text("It spreads to {} and {}.", counted(further, "more node"),
                                           nonFinite.reachesOutput ? "reaches an output" : "reaches no output");
     const Spot& first = nonFinite.firstNonFinite;
     const std::string harmless =
         first && first.node != nonFinite.culprit.node && nonFinite.reachesOutput
-            ? text(" The first node to leave the finite numbers is {}, but no output has it from there.",
+            ? text(" The first node to make a NaN or an Inf is {}, but no output has it from there.",
                    mentionAt(first.node, {}, model))
             : "";
     if (nonFinite.source)
@@ -175,7 +176,7 @@ std::string describe(const NonFiniteReport& nonFinite, const Trace& trace) {
     const Summary& summary = *trace.summaryAt(culprit.value, culprit.place);
     const bool overflowed = summary.type.element == ElementType::Float16 && summary.infinities > 0;
     return text("{} makes {} {}.{} {}{}", mentionAt(culprit.node, culprit.place, model), describeNonFinite(summary),
-                describeCause(nonFinite.cause), overflowed ? " float16 ends at 65,504." : "", spread, harmless);
+                describeCause(nonFinite.cause), overflowed ? " The largest float16 is 65,504." : "", spread, harmless);
 }
 
 } // namespace netwright

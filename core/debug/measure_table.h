@@ -23,7 +23,7 @@ struct MeasureTable {
     std::string describeUnmatched() const;
 };
 
-/// Reads a CSV or JSON file. docs/window.md gives their forms. Refuses a table in which no row fits a node.
+/// Reads a CSV or JSON file. docs/overview.md gives their forms. Refuses a table in which no row fits a node.
 MeasureTable readMeasureTable(const Path& file, const Model& model);
 
 } // namespace netwright

@@ -19,7 +19,7 @@ struct ListEntry {
     std::size_t standIn = 0;
 };
 
-/// The main graph's nodes in their order, with each source before its first reader and each sink after its producer.
+/// The main graph's nodes in their order, with each source before its first consumer and each sink after its producer.
 std::vector<ListEntry> interleave(const Model& model, std::span<const StandIn> sources, std::span<const StandIn> sinks);
 
 /// Moves them down as far as it takes to be listed in this order.

@@ -78,7 +78,8 @@ NodeId Addresses::nodeIn(GraphId scope, std::string_view name) {
         if (*position < 0 || *position >= std::ssize(nodes))
             refuse("There is no node {}: the graph has {}, counted from #0.", name, countOf(nodes, "node"));
         if (!nodes[*position])
-            refuse("The file's operator {} only stands for a port or a weight. Address that by its name.", name);
+            refuse("The file's operator {} only stands for an input, an output or a weight. Address that by its name.",
+                   name);
         return nodes[*position];
     }
     const auto matches = scope ? named(m_model, m_nodes, name, scope) : namedAnywhere(m_model, m_nodes, name);
@@ -113,7 +114,7 @@ GraphId Addresses::descend(std::string_view& address) {
         const auto bodies = namedBodies(m_model.node(owner));
         const auto body = std::ranges::find_if(bodies, [&](const auto& entry) { return entry.first == attribute; });
         if (body == bodies.end())
-            refuse("Node {} has no body '{}'.", mention(owner), attribute);
+            refuse("Node {} has no subgraph '{}'.", mention(owner), attribute);
         scope = body->second;
         address = rest;
     }
@@ -125,7 +126,7 @@ GraphId Addresses::graph(std::string_view address) {
     std::string_view rest = closed;
     const GraphId found = descend(rest);
     if (!address.empty() && (!found || !rest.empty()))
-        refuse("There is no graph '{}'. Write NODE>ATTRIBUTE for a body, or @NAME for a function.", address);
+        refuse("There is no graph '{}'. Write NODE>ATTRIBUTE for a subgraph, or @NAME for a function.", address);
     return found ? found : m_model.root;
 }
 

@@ -103,7 +103,7 @@ double Agreement::cosine() const {
 
 std::string explainSqnr(double decibels) {
     return decibels >= bestSqnr ? "no error"
-                                : text("{}: its error is {:.3g}% of its size", describeSqnr(decibels),
+                                : text("{}: its error is {:.3g}% of the signal", describeSqnr(decibels),
                                        100 * std::pow(10, -decibels / 20));
 }
 

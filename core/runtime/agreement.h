@@ -27,7 +27,7 @@ constexpr double bestSqnr = 200;
 
 /// "38.2 dB", or "exact".
 std::string describeSqnr(double decibels);
-/// "20.0 dB: its error is 10% of its size".
+/// "20.0 dB: its error is 10% of the signal".
 std::string explainSqnr(double decibels);
 
 } // namespace netwright

@@ -75,7 +75,7 @@ Datum readOverride(const Trace& trace, ValueId value, const std::variant<InputSo
     const Summary* summary = trace.summaryOf(value);
     if (const GraphId graph = model.value(value).graph; graph != model.root) {
         if (isStored(model, value) || (model.value(value).isInput && model.graph(graph).function))
-            refuse("Inside a body or a function, only what is computed there can be overridden, which '{}' is not.",
+            refuse("Inside a subgraph or a function, only what is computed there can be overridden, which '{}' is not.",
                    name);
         const std::vector<PlaceView> places = trace.placesOf(graph);
         const auto place = std::ranges::find_if(places, [&](PlaceView one) { return when.matches(one); });
@@ -106,7 +106,7 @@ InputPlan readChoices(const Model& model, const InputChoices& choices, const Ima
             return !sources.contains(value.name) && value.declared.shape.value_or(Shape{}).size() >= 3;
         });
         if (free == inputs.end())
-            refuse("No input of the model can take the picture '{}'.", file);
+            refuse("No input of the model can take the image '{}'.", file);
         sources[model.value(*free).name] = {std::filesystem::absolute(file), choices.picture};
     }
     std::erase_if(plan.given, [&](const auto& entry) { return sources.contains(entry.first); });

@@ -16,7 +16,7 @@ PictureInput::PictureInput(const Type& type, std::vector<std::int64_t> usual, Pi
     using enum PictureOptions::Layout;
     const std::size_t rank = m_sizes.size();
     if (rank < 3 || rank > 4 || !isNumeric(m_element) || Tensor{.sizes = m_sizes}.elementCount() > limits::madeElements)
-        refuse("A picture does not fit an input of {}.", describe(type));
+        refuse("An image does not fit an input of {}.", describe(type));
     const auto canBeChannels = [&](std::size_t axis) {
         return !type.shape->at(axis).size || m_sizes[axis] == 1 || m_sizes[axis] == 3 || m_sizes[axis] == 4;
     };
@@ -27,7 +27,7 @@ PictureInput::PictureInput(const Type& type, std::vector<std::int64_t> usual, Pi
                                : ChannelsFirst;
     const std::size_t channelAxis = m_options.layout == ChannelsFirst ? rank - 3 : rank - 1;
     if (!canBeChannels(channelAxis))
-        refuse("A picture has 1, 3 or 4 channels, and in this layout an input of {} has {}.", describe(type),
+        refuse("An image has 1, 3 or 4 channels, and in this layout an input of {} has {}.", describe(type),
                m_sizes[channelAxis]);
     m_heightAxis = m_options.layout == ChannelsFirst ? rank - 2 : rank - 3;
     if (!type.shape->at(channelAxis).size && m_sizes[channelAxis] != 1)

@@ -239,7 +239,7 @@ std::vector<NodeId> nodesToRun(const Model& model, const Feed& feed, std::span<c
     const auto needValue = [&](ValueId id, NodeId reader) {
         const Value& value = model.value(id);
         if (value.graph != model.root)
-            refuse("'{}' lies inside a body or a function, so a run cannot end at it.", value.name);
+            refuse("'{}' lies inside a subgraph or a function, so a run cannot end at it.", value.name);
         if (feed.contains(id))
             return;
         if (!value.producer && !value.weight)

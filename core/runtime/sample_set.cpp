@@ -36,7 +36,7 @@ SampleSet::SampleSet(const Model& model, const Path& path, InputChoices choices,
         }
     }
     if (m_size == 0)
-        refuse("There are no samples in '{}'. Give a folder of .npz files or pictures, or one .npz file whose first "
+        refuse("There are no samples in '{}'. Give a folder of .npz files or images, or one .npz file whose first "
                "axis counts them.",
                path.string());
 }

@@ -198,7 +198,7 @@ void checkReachable(const Trace& trace, ValueId value) {
     if (!trace.watched.contains(graph))
         refuse("Values inside {} cannot be looked at.", titleOf(model, graph));
     if (const Type& type = trace.version->analysis.typeOf(value); !canBeWatched(type))
-        refuse("Inside a body or a function, only tensors of numbers can be looked at. '{}' is {}.",
+        refuse("Inside a subgraph or a function, only tensors of numbers can be looked at. '{}' is {}.",
                model.value(value).name, describe(type));
 }
 

@@ -61,7 +61,7 @@ Dim parseSize(std::string_view typed) {
     if (size.empty() || size == "?" || number == -1)
         return {};
     if (number ? *number < 0 : size.find_first_not_of("0123456789.-") == std::string_view::npos)
-        refuse("A size is a whole number, a name or ?, not {}.", size);
+        refuse("A dimension is a whole number, a name or ?, not {}.", size);
     return number ? Dim{number} : Dim{.name = std::string(size)};
 }
 

@@ -13,7 +13,7 @@ function whyNotNext(exercise, picks, node) {
   return missing === undefined ? "" : `${nodes[node].name} cannot run yet: it waits for ${nodes[missing].name}.`;
 }
 
-// The bytes that are alive while each node runs. A constant runs just before its first reader.
+// The bytes that are alive while each node runs. A constant runs just before its first consumer.
 function memoryOf({ nodes, values }, picks) {
   const readers = Object.fromEntries(Object.entries(values).map(([slot, value]) => [slot, value.readers]));
   let alive = 0;

@@ -115,7 +115,7 @@ private Q_SLOTS:
                          "Atan has no rule. Erf has no rule.");
         const VersionPtr dynamic = parse("g (float[N,2] x) => (float[N,2] y) <float[2] w = {1, 2}> { y = Mul(x, w) }");
         QVERIFY_CONTAINS(refusalOf([&] { afterSteps(dynamic, "{'edit': 'add_backward'}"); }),
-                         "a number for every size");
+                         "a number for every dimension");
     }
 
     void recomputingLowersThePeakAndKeepsTheResults() {

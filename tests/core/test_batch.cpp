@@ -134,12 +134,13 @@ private Q_SLOTS:
         QFETCH(const std::string, result);
         const VersionPtr version = parse(graph);
         for (const char* size : {"n", "5"})
-            QVERIFY_CONTAINS(verifiedBatch(version, settingBatch(size)), "Each sample gets what it gets alone");
+            QVERIFY_CONTAINS(verifiedBatch(version, settingBatch(size)),
+                             "Each sample of a batch gives what it gives by itself");
         const VersionPtr open = edited(version, {settingBatch("n")});
         QCOMPARE(describe(open->model.value(open->model.graph(open->model.root).outputs[0].value).declared),
                  "float32 " + result);
         QCOMPARE(describeCounts(open->analysis.problems), "");
-        QVERIFY_CONTAINS(verifiedBatch(edited(version, {settingBatch("5")}), settingBatch("3")), "Each sample gets");
+        QVERIFY_CONTAINS(verifiedBatch(edited(version, {settingBatch("5")}), settingBatch("3")), "Each sample of a batch");
     }
 
     void mixingIsRefusedAtItsNode_data() {
@@ -178,7 +179,8 @@ private Q_SLOTS:
                          "name those that have one in 'inputs'");
         QCOMPARE(typeOf(edited(version, {settingBatch("n", {"x", "h"})}), "h"), "float32 1×n×2");
         QCOMPARE(typeOf(edited(version, {settingBatch("n", {"x"})}), "h"), "float32 1×1×2");
-        QVERIFY_CONTAINS(verifiedBatch(version, settingBatch("n", {"x", "h"})), "Each sample gets what it gets alone");
+        QVERIFY_CONTAINS(verifiedBatch(version, settingBatch("n", {"x", "h"})),
+                         "Each sample of a batch gives what it gives by itself");
     }
 
     void aBatchThatWasOpenedByHandIsMended() {
@@ -198,7 +200,8 @@ private Q_SLOTS:
             QString answer;
             if (refusalOf([&] { answer = verifiedBatch(parse(graph), settingBatch("n")); }) != "not refused")
                 continue;
-            QVERIFY2(answer.contains("Each sample gets what it gets alone"), qPrintable(answer + "\n" + graph.c_str()));
+            QVERIFY2(answer.contains("Each sample of a batch gives what it gives by itself"),
+                     qPrintable(answer + "\n" + graph.c_str()));
             ++right;
         }
         QCOMPARE_GE(right, count / 2);

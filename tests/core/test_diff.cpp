@@ -103,7 +103,7 @@ private Q_SLOTS:
             else_branch = e () => (float[2] v) { v = Abs(x) }>(c) })";
         QCOMPARE(spellDiff(parse(branch), renamed(parse(branch))), "");
         QCOMPARE(spellDiff(parse(branch), parse(replaced(branch, "Abs", "Exp"))),
-                 "~pick (else_branch: the body differs)");
+                 "~pick (else_branch: the subgraph differs)");
     }
 
     void findsChangesAtThePorts() {

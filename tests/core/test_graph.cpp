@@ -68,7 +68,7 @@ private Q_SLOTS:
         QVERIFY_CONTAINS(refusalOf([&] { addresses.node("outre"); }), "There is no node 'outre'");
         QVERIFY_CONTAINS(refusalOf([&] { addresses.node("choise"); }), "Did you mean 'choice'?");
         QVERIFY_CONTAINS(refusalOf([&] { addresses.node("#2"); }), "2 nodes");
-        QVERIFY_CONTAINS(refusalOf([&] { addresses.node("choice>body>#0"); }), "no body 'body'");
+        QVERIFY_CONTAINS(refusalOf([&] { addresses.node("choice>body>#0"); }), "no subgraph 'body'");
     }
 
     void anEditAfterUndoDropsWhatWasUndone() {

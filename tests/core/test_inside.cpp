@@ -57,7 +57,7 @@ private Q_SLOTS:
         const NonFiniteReport found = reportNonFinite(trace);
         QCOMPARE(describe(found, trace),
                  "'root' (Sqrt), in the call 'risky' (Root), in the 3rd iteration of 'loop' (Loop), makes 1 NaN from "
-                 "finite inputs. It goes no further.");
+                 "finite inputs. No other node is affected.");
         const Folder folder;
         writeFiles(
             planReproducer(RunWorker({}).runtime(), trace, found.culprit.node, folder / "m.onnx", found.culprit.place));

@@ -227,7 +227,7 @@ private Q_SLOTS:
                      .substr(0, 14),
                  "g1_x → g2_y:");
         QVERIFY_CONTAINS(refusalOf([&] { after(version, "{'edit': 'rename', 'value': '%3', 'to': 'sum'}"); }),
-                         "only ports and weights");
+                         "only inputs, outputs and weights");
     }
 
     void pirSpellsOutInfinity() {

@@ -223,7 +223,7 @@ private Q_SLOTS:
         QCOMPARE(nameOf(trace, nonFinite.firstNan.node), "nan");
         QCOMPARE(namesOf(trace.version->model, nonFinite.path), "square move nan");
         QCOMPARE(describe(nonFinite, trace),
-                 "'square' (Mul) makes 1 Inf from finite inputs. float16 ends at 65,504. It "
+                 "'square' (Mul) makes 1 Inf from finite inputs. The largest float16 is 65,504. It "
                  "spreads to 2 more nodes and reaches an output.");
 
         const Folder folder;

@@ -77,7 +77,7 @@ private Q_SLOTS:
         QCOMPARE(describe(findUnchecked(*parse("g (float[n] x) => (float[n] y) { y = Neg(x) }"))), "");
         QCOMPARE(
             describe(findUnchecked(*parse("g (float[2] x) => (float[2] y) { a = local.Plugin(x)  y = Neg(a) }"))),
-            "1 node could not be checked, for lack of a definition of local.Plugin. The sizes at 1 node could not be "
+            "1 node could not be checked, for lack of a definition of local.Plugin. The shapes at 1 node could not be "
             "checked, as they are not known before a run.");
     }
 };

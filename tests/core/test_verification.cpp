@@ -119,7 +119,8 @@ private Q_SLOTS:
 
     void eachSampleMustGetWhatItGetsAlone() {
         const std::string single = "g (float[1,2] x) => (float[1,2] y) { a = Exp(x)  [mix] y = Softmax<axis = 1>(a) }";
-        QVERIFY_CONTAINS(verified(single, R"("set_batch", "size": 3)"), "same: Each sample gets what it gets alone");
+        QVERIFY_CONTAINS(verified(single, R"("set_batch", "size": 3)"),
+                         "same: Each sample of a batch gives what it gives by itself");
         const Verification mixed = verifiedAs("set_batch", replaced(single, "axis = 1", "axis = 0"),
                                               R"("set_shape", "value": "x", "shape": ["n", 2])");
         QVERIFY2(mixed.breaksPromise && mixed.reason.contains("They first differ at 'mix'"), mixed.reason.c_str());

@@ -106,9 +106,9 @@ std::string contradictionAt(const Moment& moment) {
             continue;
         if (badge.state != Done && (badge.state != Waiting) != isHeld)
             return subject + "the list differs.";
-        if (badge.state == Waiting ? badge.label != text("misses {}", missing) || missing == 0 : missing > 0)
+        if (badge.state == Waiting ? badge.label != text("waits for {}", missing) || missing == 0 : missing > 0)
             return subject + text("{} of its producers are not done.", missing);
-        if (waiting.contains(position) && badge.label != text("misses {}", waiting.at(position)))
+        if (waiting.contains(position) && badge.label != text("waits for {}", waiting.at(position)))
             return subject + text("the list says {}.", waiting.at(position));
     }
     return "";

@@ -48,7 +48,7 @@ const std::map<std::string, void (*)(Driver&)> scenes{
          user.settle();
          user.press(Qt::Key_Period);
          user.settle();
-         user.menu({"View", "Fit the Graph"});
+         user.menu({"View", "Zoom", "Fit the Graph"});
      }},
     {"overview", [](Driver& user) { openExample(user, "Llama, 32 layers"); }},
     {"debugging",
@@ -62,7 +62,7 @@ const std::map<std::string, void (*)(Driver&)> scenes{
          openExample(user, "ResNet-50");
          user.menu({"View", "Flat"});
          user.clickNode("/layer1/layer1.0/conv1/Conv");
-         user.menu({"Weights", "Prune Chosen Channels"});
+         user.menu({"Prune", "Prune Chosen Channels"});
          user.type("channels", "0, 1");
          user.outcome();
      }},

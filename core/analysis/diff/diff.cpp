@@ -153,7 +153,7 @@ private:
             if (b ? m_firstPrints.of(a) == m_secondPrints.of(*b) : m_firstPrints.isDefault(ours, a))
                 continue;
             const bool alike = b && kindOf(a.value) == kindOf(b->value);
-            reasons.push_back(alike && kindOf(a.value) == AttributeKind::Graph ? a.name + ": the body differs"
+            reasons.push_back(alike && kindOf(a.value) == AttributeKind::Graph ? a.name + ": the subgraph differs"
                               : alike && kindOf(a.value) == AttributeKind::Tensor
                                   ? a.name + ": " +
                                         compareTensors(std::get<TensorPtr>(a.value), std::get<TensorPtr>(b->value))

@@ -166,7 +166,7 @@ private:
         const Type stated = m_staleTypes ? m_staleTypes->revise(id, *inferred, doubt) : value.declared;
         if (conflicts(stated, inferred->type))
             report(ProblemKind::ShapeConflict, value.producer, id,
-                   text("'{}' is stated to be {}, but works out as {}.", value.name, describe(stated),
+                   text("'{}' is declared as {}, but works out as {}.", value.name, describe(stated),
                         describe(inferred->type)),
                    severityOfDeclaring(stated, inferred->type));
         else if (stated.known())
@@ -176,7 +176,7 @@ private:
             m_recording->facts[id] = m_current[id.index];
         if (misnamesDimension(stated, inferred->type))
             report(ProblemKind::DisputedDimension, value.producer, id,
-                   text("'{}' is stated to be {}, but works out as {}. ONNX Runtime takes dimensions of one name to be "
+                   text("'{}' is declared as {}, but works out as {}. ONNX Runtime takes dimensions of one name to be "
                         "equal, and may fail. Storing all shapes fixes this.",
                         value.name, describe(stated), describe(inferred->type)),
                    Severity::Warning);
@@ -215,7 +215,7 @@ private:
             const Value& value = m_model.value(weight);
             if (value.declared.kind == Type::Kind::Tensor && conflicts(value.declared, value.weight->type()))
                 report(ProblemKind::ShapeConflict, {}, weight,
-                       text("The weight '{}' is stated to be {}, but is {}.", value.name, describe(value.declared),
+                       text("The weight '{}' is declared as {}, but is {}.", value.name, describe(value.declared),
                             describe(value.weight->type())),
                        value.isInput ? Severity::Error : severityOfDeclaring(value.declared, value.weight->type()));
             setSource(weight, factOf(*value.weight));

@@ -20,7 +20,7 @@ std::string faultOf(const Tensor& tensor) {
     if (!tensor.fault.empty())
         return tensor.fault;
     if (std::ranges::any_of(tensor.sizes, [](std::int64_t size) { return size < 0; }))
-        return "Its shape has a negative size.";
+        return "Its shape has a negative dimension.";
     if (tensor.element == ElementType::String)
         return std::ssize(tensor.strings) == tensor.elementCount()
                    ? ""
@@ -110,7 +110,7 @@ private:
                  graph,
                  {topology.node(early)},
                  {},
-                 text("Node {} is listed before {}, whose output it reads. Storing any order mends this.",
+                 text("Node {} is listed before {}, whose output it reads. Storing any order fixes this.",
                       m_addresses.mention(topology.node(early)),
                       m_addresses.mention(topology.node(topology.parents(early).back()))),
                  // The runtime sorts the main graph itself, but not a subgraph or a function.

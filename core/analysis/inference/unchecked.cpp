@@ -40,7 +40,7 @@ std::string describe(const Unchecked& unchecked) {
         sentences.push_back(text("{} could not be checked, for lack of a definition of {}.",
                                  counted(unchecked.ofUnknownOperators, "node"), listed(unchecked.operators, 4)));
     if (unchecked.withUnknownShapes > 0)
-        sentences.push_back(text("The sizes at {} could not be checked, as they are not known before a run.",
+        sentences.push_back(text("The shapes at {} could not be checked, as they are not known before a run.",
                                  counted(unchecked.withUnknownShapes, "node")));
     return joined(sentences, " ");
 }

@@ -236,7 +236,7 @@ std::vector<std::string> describeSavings(const VersionPtr& before, const Version
                                          const std::stop_token& stop) {
     std::vector<std::string> sentences;
     const auto say = [&](std::string_view what, std::int64_t was, std::int64_t now, std::string_view remark) {
-        if (was == 0 || was == now)
+        if (was == 0 || humanCount(was) == humanCount(now))
             return;
         const double share = static_cast<double>(now - was) / static_cast<double>(was);
         const std::string change = share < 9 ? text("{:+.3g}%", 100 * share) : grouped(now / was) + " times as many";

@@ -10,7 +10,7 @@ namespace netwright {
 
 std::string SizeGuesses::qualify(std::int64_t bytes) const {
     if (hasUnknown)
-        return text("at least {} (some sizes are unknown)", humanBytes(bytes));
+        return text("at least {} (some dimensions are unknown)", humanBytes(bytes));
     std::vector<std::string> assumed;
     assumed.reserve(dimensions.size());
     for (const std::string& name : dimensions)

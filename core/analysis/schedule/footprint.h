@@ -14,7 +14,7 @@ struct SizeGuesses {
     /// Some value has a size that no formula gives.
     bool hasUnknown = false;
 
-    /// "4.8 MB", "4.8 MB (assuming batch = 1)" or "at least 8 bytes (some sizes are unknown)".
+    /// "4.8 MB", "4.8 MB (assuming batch = 1)" or "at least 8 bytes (some dimensions are unknown)".
     std::string qualify(std::int64_t bytes) const;
 };
 

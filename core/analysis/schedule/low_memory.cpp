@@ -59,8 +59,8 @@ std::vector<int> releasingEarly(const Topology& topology, const MemoryModel& mem
 
 /// Lowers the peak by reordering the stretch around it, again and again.
 ///
-/// A node with no parents only allocates, so it is best run just before its first reader. Such sources are left out of
-/// the search, and counted with that reader.
+/// A node with no parents only allocates, so it is best run just before its first consumer. Such sources are left out
+/// of the search, and counted with that reader.
 class PeakSearch {
 public:
     PeakSearch(const Topology& topology, const MemoryModel& memory, std::span<const int> start)

@@ -31,7 +31,7 @@ std::optional<Badge> Moment::badgeOf(NodeId node) const {
     if (state == Ready)
         return Badge{Ready, isSearch ? "on the stack" : "ready"};
     const bool isNeeded = walkthrough->sorting().included[walkthrough->topology().position(node)];
-    return Badge{Waiting, isNeeded ? text("misses {}", walkthrough->missingOf(frame, node)) : "not needed"};
+    return Badge{Waiting, isNeeded ? text("waits for {}", walkthrough->missingOf(frame, node)) : "not needed"};
 }
 
 bool Moment::isFaded(NodeId node) const {

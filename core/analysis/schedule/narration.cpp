@@ -47,10 +47,10 @@ std::string explainSearch(const Walkthrough& walkthrough, int frame) {
     const std::vector<int> stack = walkthrough.heldAt(frame);
     const std::string name = briefName(walkthrough, position);
     if (stack.empty() || stack.front() != position)
-        return text("All readers of {} are placed, so it leaves the stack and goes in front of them, as step {}.", name,
-                    walkthrough.stepOf(walkthrough.nodeAt(frame)) + 1);
+        return text("All consumers of {} are placed, so it leaves the stack and goes in front of them, as step {}.",
+                    name, walkthrough.stepOf(walkthrough.nodeAt(frame)) + 1);
     return stack.size() == 1 ? text("The search starts at {}, the next root that it has not seen.", name)
-                             : text("The search goes down to {}, the first reader of {} that it has not seen.", name,
+                             : text("The search goes down to {}, the first consumer of {} that it has not seen.", name,
                                     briefName(walkthrough, stack[1]));
 }
 
@@ -62,7 +62,7 @@ std::string explainChoice(const Walkthrough& walkthrough, int frame) {
         return text("{} is a constant, {}.", name,
                     walkthrough.topology().children(position).empty()
                         ? "and nothing reads it, so it goes last"
-                        : "so it is put off until just before its first reader");
+                        : "so it is put off until just before its first consumer");
     if (method == SortMethod::Stack)
         return text("{} runs now, because the search left it {}.", name,
                     step == 0 ? "last" : "just before " + briefName(walkthrough, walkthrough.order()[step - 1]));
@@ -111,7 +111,7 @@ std::string briefName(const Node& node, std::size_t number) {
 std::vector<std::string> pseudocodeOf(const Walkthrough& walkthrough) {
     const SortMethod method = walkthrough.sorting().method;
     if (method == SortMethod::Stack)
-        return {"for each root: visit it", "visit n: push n, and visit its unseen readers",
+        return {"for each root: visit it", "visit n: push n, and visit its unseen consumers",
                 "    then pop n, and put it first in the order", "run the order from its start", "done"};
     const std::string choice = method == SortMethod::Queue ? "the front of the queue: lowest level, then position"
                                : method == SortMethod::PriorityHeap ? "the lowest (priority, position)"
@@ -119,8 +119,8 @@ std::vector<std::string> pseudocodeOf(const Walkthrough& walkthrough) {
                                : method == SortMethod::Search       ? "the one that the search chose"
                                                                     : "the one that you chose";
     return {"ready = the nodes that wait for none", "while any is ready:", "    run " + choice,
-            "    its readers miss one less; at 0, they are ready",
-            method == SortMethod::PriorityHeap ? "move each constant to before its first reader"
+            "    its consumers wait for one less; at 0, they are ready",
+            method == SortMethod::PriorityHeap ? "move each constant to before its first consumer"
                                                : "done, unless nodes are left: then there is a cycle"};
 }
 
@@ -138,7 +138,7 @@ std::string containerOf(const Walkthrough& walkthrough) {
     case SortMethod::Stack: return "Stack";
     case SortMethod::Queue: return "Queue";
     case SortMethod::FileHeap:
-    case SortMethod::PriorityHeap: return "Ready heap";
+    case SortMethod::PriorityHeap: return "Ready nodes";
     default: return "Ready";
     }
 }

@@ -11,7 +11,7 @@ std::string briefName(const Node& node, std::size_t number);
 
 std::vector<std::string> pseudocodeOf(const Walkthrough& walkthrough);
 int lineAt(const Walkthrough& walkthrough, int frame);
-/// "Ready heap", "Queue" or "Stack".
+/// "Ready nodes", "Queue" or "Stack".
 std::string containerOf(const Walkthrough& walkthrough);
 /// What it is sorted by, for a node in it.
 std::string keyOf(const Walkthrough& walkthrough, int position);

@@ -25,8 +25,8 @@ using SortListener = std::function<void(SortEvent)>;
 /// The valid order closest to the file's: always the ready node with the lowest position.
 std::vector<int> fileOrder(const Topology& topology, const SortListener& listener = {});
 
-/// The ready node with the lowest priority, then position. Each constant goes just before its first reader, and unread
-/// ones go last.
+/// The ready node with the lowest priority, then position. Each constant goes just before its first consumer, and
+/// unread ones go last.
 std::vector<int> priorityOrder(const Model& model, const Topology& topology, const SortListener& listener = {});
 
 /// Reverse post-order, from the readers of inputs and weights and then from the nodes that read nothing.

@@ -13,7 +13,7 @@ namespace {
 
 constexpr auto names = std::to_array<OrderName>({
     {OrderKind::File, "file", "The valid order closest to the file's"},
-    {OrderKind::Priority, "priority", "Lowest priority first, with each constant just before its first reader"},
+    {OrderKind::Priority, "priority", "Lowest priority first, with each constant just before its first consumer"},
     {OrderKind::DepthFirst, "depth-first", "Follows one branch as far as it goes before the next"},
     {OrderKind::BreadthFirst, "breadth-first", "Level by level; a level is what could run in parallel"},
     {OrderKind::LowMemory, "low-memory", "Searches for the lowest peak, and is never worse than the others"},

@@ -76,7 +76,7 @@ std::optional<Badge> WorkerReel::badgeOf(int frame, NodeId node) const {
         return task->end <= time ? Badge{Done, text("✓ at {}", grouped(task->end))}
                                  : Badge{Running, text("worker {}", task->worker + 1)};
     const int missing = missingAt(position, time);
-    return missing == 0 ? Badge{Ready, "ready"} : Badge{Waiting, text("misses {}", missing)};
+    return missing == 0 ? Badge{Ready, "ready"} : Badge{Waiting, text("waits for {}", missing)};
 }
 
 NodeId WorkerReel::focusAt(int frame) const {

@@ -142,7 +142,7 @@ std::optional<ValueId> lowerWindow(Lowering& onnx, const Node& node, const Lower
     if (!settings.isChannelsLast())
         return lowerChannelsFirst(onnx, node, inputs, axes);
     if (axes != 2)
-        refuse("Channels last are only converted for pictures.");
+        refuse("Channels last are only converted for images.");
     Lowering::Values turned = inputs;
     for (std::size_t slot = 0; slot < (node.op.type.starts_with("Conv") ? 2U : 1U); ++slot)
         turned[slot] = onnx.add("Transpose", {inputs[slot]}, {{"perm", Integers{0, 3, 1, 2}}});

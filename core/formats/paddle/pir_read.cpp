@@ -115,7 +115,7 @@ private:
             if (op.at("#") == "p" && !parent) {
                 addParameter(graph, op, place);
             } else if (op["#"] == "p") {
-                refuse("'{}' declares a parameter inside a body, which is not read.", m_path.string());
+                refuse("'{}' declares a parameter inside a subgraph, which is not read.", m_path.string());
             } else if ((op["#"] == "1.data" || op["#"] == "1.feed") && !parent && op.at("O").at(0).at("%") != 0) {
                 inputs.push_back({define(graph, op["O"][0], "%"), recordOf(standInFor(op, place))});
                 m_model.rename(inputs.back().value, name.get<std::string>());
