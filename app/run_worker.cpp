@@ -1,6 +1,7 @@
 // The process that ONNX Runtime runs in. It answers each message on standard input with one on standard output.
 
 #include "core/base/framing.h"
+#include "core/base/heap.h"
 #include "core/base/os.h"
 #include "core/runtime/onnxruntime/session.h"
 
@@ -33,6 +34,8 @@ int main(int argc, char** argv) try {
         os::lowerPriority();
     // The process that holds the user's edits must outlast a lack of memory, and an endless Loop must not outlive it.
     os::becomeExpendable();
+    // Each run frees its tensors, and the next would else have the system clear those pages again.
+    os::prepareHeap();
     prepareOnnxRuntime();
     std::ios::sync_with_stdio(false);
     // A library of custom operators may print.

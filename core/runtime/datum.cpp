@@ -37,6 +37,42 @@ void addNumbers(Summary& summary, std::span<const Number> numbers) {
     summary.zeros += zeros;
 }
 
+/// The same, several times as fast, for a full block. Returns false, with nothing added, unless all are finite.
+bool addFiniteFloats(Summary& summary, const std::array<float, blockElements>& numbers) {
+    using Floats = float __attribute__((vector_size(16)));
+    using Doubles = double __attribute__((vector_size(16)));
+    using Counts = std::int32_t __attribute__((vector_size(16)));
+    constexpr int lanes = 4;
+    Floats lowest = Floats{} + numbers.front();
+    Floats highest = lowest;
+    Doubles sums{};
+    Doubles squares{};
+    Counts zeros{};
+    for (std::size_t at = 0; at < numbers.size(); at += lanes) {
+        Floats row;
+        std::memcpy(&row, &numbers[at], sizeof row);
+        lowest = row < lowest ? row : lowest;
+        highest = row > highest ? row : highest;
+        // A comparison that holds gives −1.
+        zeros -= row == 0;
+        const Doubles first{row[0], row[1]};
+        const Doubles second{row[2], row[3]};
+        sums += first + second;
+        squares += first * first + second * second;
+    }
+    // A double cannot overflow here, so only a NaN or an Inf among the numbers leaves one in the sum.
+    if (!std::isfinite(squares[0] + squares[1]))
+        return false;
+    summary.sum += sums[0] + sums[1];
+    summary.sumOfSquares += squares[0] + squares[1];
+    for (int lane = 0; lane < lanes; ++lane) {
+        summary.lowest = std::min<double>(summary.lowest, lowest[lane]);
+        summary.highest = std::max<double>(summary.highest, highest[lane]);
+        summary.zeros += zeros[lane];
+    }
+    return true;
+}
+
 void addDatum(Summary& summary, const Datum& datum) {
     constexpr std::int64_t readAtOnce = 64 * blockElements;
     for (const Datum& item : std::span(datum.items).subspan(datum.kind == Type::Kind::Map ? 1 : 0))
@@ -87,7 +123,8 @@ void Summary::add(ElementType element, std::string_view packed, std::int64_t ele
         if (element == ElementType::Float32) {
             std::array<float, blockElements> numbers;
             std::memcpy(numbers.data(), block.data(), block.size());
-            addNumbers<float>(*this, std::span(numbers).first(length));
+            if (length < blockElements || !addFiniteFloats(*this, numbers))
+                addNumbers<float>(*this, std::span(numbers).first(length));
         } else {
             const std::vector<double> numbers = unpackNumbers(element, block);
             addNumbers(*this, std::span(numbers).first(length));

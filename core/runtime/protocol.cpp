@@ -276,6 +276,8 @@ json encodeRequest(const RunRequest& request, Writer& writer) {
                 {"runs", request.mostTimedRuns},
                 {"libraries", request.libraries},
                 {"keeps", request.keepsLoaded},
+                {"nodes", request.nodeCount},
+                {"atOnce", request.mostAtOnce},
                 {"watch", request.watch ? encodeWatch(*request.watch, writer) : json()},
                 {"reference", json::array()}};
     for (const RunRequest::Inputs& inputs : request.furtherInputs)
@@ -290,6 +292,7 @@ json encodeRequest(const RunRequest& request, Writer& writer) {
 RunRequest requestFrom(const json& header, const Reader& reader) {
     RunRequest request{.model = reader.bytes(header["model"]),
                        .folder = header["folder"],
+                       .nodeCount = header["nodes"],
                        .inputs = decodeInputs(header["inputs"], reader),
                        .largestSpare = header["largest"],
                        .spareBytes = header["spare"],
@@ -299,6 +302,7 @@ RunRequest requestFrom(const json& header, const Reader& reader) {
                        .mostTimedRuns = header["runs"],
                        .libraries = header["libraries"],
                        .keepsLoaded = header["keeps"]};
+    request.mostAtOnce = header["atOnce"];
     if (!header["watch"].is_null())
         request.watch = decodeWatch(header["watch"], reader);
     for (const json& inputs : header["further"])

@@ -17,9 +17,13 @@ struct RunRequest {
     /// An ONNX model, and the folder that its external data is relative to.
     std::string model;
     std::string folder;
+    /// In all of its graphs and functions.
+    std::int64_t nodeCount = 0;
     Inputs inputs;
     /// For further runs in the same session, which spare loading the model again.
     std::vector<Inputs> furtherInputs;
+    /// How many of those runs may be made at once, each on a core of its own. Not for a model with probes.
+    int mostAtOnce = 1;
     std::vector<Output> outputs;
     /// Outputs that are not needed come back too, if none is larger than the first and all fit in the second.
     std::int64_t largestSpare = 0;

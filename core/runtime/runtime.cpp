@@ -164,9 +164,9 @@ Part::Part(const Runtime& runtime, const Model& model, std::span<const NodeId> n
     m_request.optimize = runtime.optimize;
     m_request.libraries = runtime.libraries;
     m_request.folder = std::filesystem::current_path().root_path().string();
-    m_request.model = onnx_format::encodeForRuntime(
-        convertToOnnx(builder.finish(withDeclaredTypes || runtime.optimize), runtime.stop), m_request.folder, m_scratch,
-        runtime.seed, runtime.stop);
+    const Model converted = convertToOnnx(builder.finish(withDeclaredTypes || runtime.optimize), runtime.stop);
+    m_request.nodeCount = std::ssize(converted.allNodes());
+    m_request.model = onnx_format::encodeForRuntime(converted, m_request.folder, m_scratch, runtime.seed, runtime.stop);
 }
 
 RunRequest& Part::requestFor(std::span<const Feed> feeds) {
@@ -289,7 +289,8 @@ RunAnswer runPart(const Runtime& runtime, const Model& model, std::span<const No
 
 SeriesResults runSeries(const Runtime& runtime, const Model& model, const RunSeries& series) {
     ScratchFolder scratch;
-    const RunRequest request{.outputs = std::vector<RunRequest::Output>(series.outputs.size()),
+    const RunRequest request{.mostAtOnce = series.mostAtOnce,
+                             .outputs = std::vector<RunRequest::Output>(series.outputs.size()),
                              .profileFolder = series.watched.empty() ? "" : scratch.path().string()};
     RunAnswer answer =
         Part(runtime, model, series.nodes, series.feeds.front(), series.outputs, request, true).ask(series.feeds);

@@ -103,6 +103,8 @@ struct RunSeries {
     std::vector<ValueId> outputs;
     /// Nodes at any depth of which to tell whether they ran.
     std::set<NodeId> watched;
+    /// How many runs memory allows at once. The random numbers of such runs cannot be repeated.
+    int mostAtOnce = 1;
 };
 
 struct SeriesResults {

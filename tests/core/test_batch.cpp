@@ -140,7 +140,8 @@ private Q_SLOTS:
         QCOMPARE(describe(open->model.value(open->model.graph(open->model.root).outputs[0].value).declared),
                  "float32 " + result);
         QCOMPARE(describeCounts(open->analysis.problems), "");
-        QVERIFY_CONTAINS(verifiedBatch(edited(version, {settingBatch("5")}), settingBatch("3")), "Each sample of a batch");
+        QVERIFY_CONTAINS(verifiedBatch(edited(version, {settingBatch("5")}), settingBatch("3")),
+                         "Each sample of a batch");
     }
 
     void mixingIsRefusedAtItsNode_data() {

@@ -11,7 +11,9 @@
 #include <onnxruntime/core/session/onnxruntime_session_options_config_keys.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
+#include <future>
 #include <ranges>
 #include <utility>
 
@@ -42,17 +44,26 @@ RunAnswer::Output report(const Ort::Value& value, const RunRequest& request, boo
     return output;
 }
 
+/// Whole runs keep the cores busier than the operators of one run do, but only if there are enough of them.
+bool runsAtOnce(const RunRequest& request) {
+    const std::size_t cores = std::thread::hardware_concurrency();
+    return cores > 1 && std::cmp_greater_equal(request.mostAtOnce, cores) && request.furtherInputs.size() + 1 >= cores;
+}
+
 Ort::SessionOptions optionsFor(const RunRequest& request) {
     // Planning which buffers to reuse takes time that grows with the square of the nodes. The C API has no switch for
-    // it, but parallel mode does without, and on one CPU stream still runs a node at a time.
-    constexpr std::size_t largestModelWithReuse = 1 << 17;
+    // it, but parallel mode does without, and on one CPU stream still runs a node at a time. It costs a core, which
+    // spins while it waits.
+    constexpr std::int64_t mostNodesWithReuse = 1500;
     Ort::SessionOptions options;
     // The idle threads of a session that is kept would take the processor from the next.
     if (request.keepsLoaded)
         options.AddConfigEntry(kOrtSessionOptionsConfigForceSpinningStop, "1");
+    if (runsAtOnce(request))
+        options.SetIntraOpNumThreads(1);
     options.SetGraphOptimizationLevel(request.optimize ? ORT_ENABLE_ALL : ORT_DISABLE_ALL);
     options.AddConfigEntry(kOrtSessionOptionsModelExternalInitializersFileFolderPath, request.folder.c_str());
-    if (request.model.size() > largestModelWithReuse)
+    if (request.nodeCount > mostNodesWithReuse)
         options.SetExecutionMode(ORT_PARALLEL)
             .SetInterOpNumThreads(2)
             .AddConfigEntry(kOrtSessionOptionsConfigAllowInterOpSpinning, "0");
@@ -142,6 +153,23 @@ RunAnswer runRecorded(Ort::Session& session, const RunRequest& request, const Ru
     return answer;
 }
 
+RunAnswer runAllAtOnce(Ort::Session& session, const RunRequest& request) {
+    std::vector<RunAnswer> answers(request.furtherInputs.size() + 1);
+    std::atomic<std::size_t> next = 0;
+    const auto serve = [&] {
+        for (std::size_t index = next++; index < answers.size(); index = next++)
+            answers[index] = run(session, request, index == 0 ? request.inputs : request.furtherInputs[index - 1]);
+    };
+    std::vector<std::future<void>> threads;
+    while (threads.size() < std::thread::hardware_concurrency())
+        threads.push_back(std::async(std::launch::async, serve));
+    for (std::future<void>& thread : threads)
+        thread.get();
+    RunAnswer first = std::move(answers.front());
+    first.further.assign_range(answers | std::views::drop(1) | std::views::as_rvalue);
+    return first;
+}
+
 RunAnswer runAgainstReference(Ort::Session& session, const RunRequest& request, const Watch& watch) {
     const RunRequest& reference = request.reference.front();
     const SessionPtr referenceSession = sessionFor(reference);
@@ -179,6 +207,8 @@ void answerWithOnnxRuntime(const RunRequest& request, const std::function<void(c
         session = sessionFor(request);
         if (request.watch && !request.reference.empty()) {
             answer = runAgainstReference(*session, request, *request.watch);
+        } else if (runsAtOnce(request)) {
+            answer = runAllAtOnce(*session, request);
         } else {
             answer = runRecorded(*session, request, request.inputs);
             for (const RunRequest::Inputs& inputs : request.furtherInputs)

@@ -1,6 +1,8 @@
 #include "core/edits/onnx/precision/calibration.h"
 
 #include "core/base/hash.h"
+#include "core/graph/dialect.h"
+#include "core/graph/onnx/operands.h"
 #include "core/graph/tensor_data.h"
 #include "core/graph/tensors.h"
 #include "core/runtime/stages.h"
@@ -62,6 +64,30 @@ private:
     double m_width;
     std::vector<double> m_counts = std::vector<double>(bins);
 };
+
+std::int64_t bytesOfFeed(const Feed& feed) {
+    return std::ranges::fold_left(feed | std::views::values | std::views::transform(&Datum::bytes), std::int64_t{1},
+                                  std::plus());
+}
+
+bool hasHalves(const Version& version) {
+    return std::ranges::any_of(version.model.allValues(),
+                               [&](ValueId value) { return isHalfPrecision(version.analysis.typeOf(value).element); });
+}
+
+/// Random numbers would depend on which run is first, and only a trace rounds 16-bit floats or sees into a subgraph.
+bool canRunAtOnce(const Version& version) {
+    const Model& model = version.model;
+    const auto drawsNumbers = [&](NodeId node) {
+        return onnx_format::isRandom(model.node(node).op.type, model.node(node).inputs.size());
+    };
+    return model.allGraphs().size() == 1 && !hasHalves(version) && std::ranges::none_of(model.allNodes(), drawsNumbers);
+}
+
+void addSummary(Summaries& totals, ValueId value, const Summary& summary) {
+    if (const auto [total, isNew] = totals.try_emplace(value, summary); !isNew)
+        total->second.add(summary);
+}
 
 std::vector<Datum> byPosition(const Model& model, const Feed& made) {
     std::vector<Datum> outputs;
@@ -135,18 +161,71 @@ void Calibration::checkSamples(const std::string& path) const {
         refuse("The samples in '{}' are all alike, so they cannot show what the model's values range over.", path);
 }
 
-Summaries Calibration::summarize() {
+std::vector<Feed> Calibration::nextFeeds(std::span<const std::int64_t> samples) const {
+    constexpr std::size_t mostInRequest = 32;
+    std::vector<Feed> feeds;
+    for (std::int64_t bytes = 0;
+         feeds.size() < std::min(samples.size(), mostInRequest) && bytes <= m_runtime.budget / 8;)
+        bytes += bytesOfFeed(feeds.emplace_back(feedOf(samples[feeds.size()])));
+    return feeds;
+}
+
+int Calibration::runsAtOnce(std::span<const Feed> feeds) const {
+    if (!m_bytesPerInputByte)
+        return 0;
+    const auto largest = static_cast<double>(std::ranges::max(feeds | std::views::transform(bytesOfFeed)));
+    return static_cast<int>(std::min(1024.0, static_cast<double>(m_runtime.budget) / (largest * *m_bytesPerInputByte)));
+}
+
+bool Calibration::summarizeAtOnce(std::span<const Feed> feeds, const std::set<ValueId>& wanted,
+                                  Summaries& totals) const {
+    const Model& model = m_version->model;
+    const int mostAtOnce = runsAtOnce(feeds);
+    std::vector<ValueId> computed(std::from_range, wanted);
+    std::erase_if(computed, [&](ValueId value) { return !model.value(value).producer || isStored(model, value); });
+    if (mostAtOnce == 0 || computed.empty())
+        return false;
+    const RunRequest request{
+        .mostAtOnce = mostAtOnce, .outputs = {computed.size(), {.needed = false}}, .summarize = true};
+    RunAnswer first =
+        Part(m_runtime, model, nodesToRun(model, feeds.front(), {}), feeds.front(), computed, request).ask(feeds);
+    std::vector<RunAnswer> answers = std::move(first.further);
+    answers.push_back(std::move(first));
+    // A trace says better what has gone wrong.
+    if (std::ranges::any_of(answers, [](const RunAnswer& answer) { return !answer.error.empty(); }))
+        return false;
+    for (const RunAnswer& answer : answers)
+        for (const auto& [value, output] : std::views::zip(computed, answer.outputs))
+            addSummary(totals, value, output.summary);
+    for (const Feed& feed : feeds)
+        for (const auto& [input, datum] : feed)
+            addSummary(totals, input, summaryOf(datum));
+    return true;
+}
+
+Summaries Calibration::summarize(const std::set<ValueId>& wanted) {
     Runtime repeating = m_runtime;
     repeating.repeats = size() > 1;
     Summaries totals;
-    for (std::int64_t sample = 0; sample < size(); ++sample) {
-        const Trace trace = traceModel(repeating, m_version, feedOf(sample), {}, {.isThorough = false});
-        if (trace.failure)
-            refuseSample(sample, *trace.failure);
-        for (const auto& [value, summary] : trace.summaries)
-            if (const auto [total, isNew] = totals.try_emplace(value, summary); !isNew)
-                total->second.add(summary);
-        m_progress(static_cast<double>(sample + 1) / static_cast<double>(size()));
+    const std::vector<std::int64_t> samples(std::from_range, std::views::iota(std::int64_t{0}, size()));
+    // The first is traced by itself, which tells how much memory a run takes.
+    for (std::span<const std::int64_t> rest = samples; !rest.empty();) {
+        const std::vector<Feed> feeds = nextFeeds(m_bytesPerInputByte ? rest : rest.first(1));
+        const bool isDone = summarizeAtOnce(feeds, wanted, totals);
+        for (const auto& [sample, feed] : std::views::zip(rest.first(isDone ? 0 : feeds.size()), feeds)) {
+            const Trace trace = traceModel(repeating, m_version, feed, {}, {.isThorough = false});
+            if (trace.failure)
+                refuseSample(sample, *trace.failure);
+            double bytes = 0;
+            for (const auto& [value, summary] : trace.summaries) {
+                addSummary(totals, value, summary);
+                bytes += static_cast<double>(estimatedBytes(summary.type));
+            }
+            if (sample == 0 && canRunAtOnce(*m_version))
+                m_bytesPerInputByte = std::max(1.0, bytes / static_cast<double>(bytesOfFeed(feed)));
+        }
+        rest = rest.subspan(feeds.size());
+        m_progress(1 - static_cast<double>(rest.size()) / static_cast<double>(size()));
     }
     return totals;
 }
@@ -178,19 +257,13 @@ void Calibration::clip(std::map<ValueId, Range>& ranges, Clipping clipping) cons
 
 void Calibration::run(const VersionPtr& version, std::span<const std::int64_t> samples,
                       const std::function<void(std::int64_t, std::vector<Datum>)>& take) const {
-    constexpr std::size_t mostAtOnce = 32;
     const Model& model = version->model;
-    const bool hasHalves = std::ranges::any_of(
-        model.allValues(), [&](ValueId value) { return isHalfPrecision(version->analysis.typeOf(value).element); });
+    const bool isRounded = hasHalves(*version);
     while (!samples.empty()) {
-        RunSeries series{.outputs = resultsOfRun(model, {})};
-        for (std::int64_t bytes = 0;
-             series.feeds.size() < std::min(samples.size(), mostAtOnce) && bytes <= m_runtime.budget / 8;)
-            for (const Datum& datum :
-                 series.feeds.emplace_back(feedOf(samples[series.feeds.size()])) | std::views::values)
-                bytes += datum.bytes();
+        RunSeries series{.feeds = nextFeeds(samples), .outputs = resultsOfRun(model, {})};
         series.nodes = nodesToRun(model, series.feeds.front(), {});
-        if (hasHalves) {
+        series.mostAtOnce = runsAtOnce(series.feeds);
+        if (isRounded) {
             for (const auto& [sample, feed] : std::views::zip(samples, series.feeds))
                 take(sample, byPosition(model, runAsDeclared(m_runtime, version, feed)));
         } else {

@@ -26,8 +26,8 @@ public:
 
     Feed feedOf(std::int64_t sample) const;
 
-    /// Of each value over all samples, in subgraphs and functions too.
-    Summaries summarize();
+    /// Over all samples, of each value, in subgraphs and functions too. Given some values, it may leave out the others.
+    Summaries summarize(const std::set<ValueId>& wanted = {});
     /// Narrows the ranges of values of the main graph, for steps of 8 bits.
     void clip(std::map<ValueId, Range>& ranges, Clipping clipping) const;
 
@@ -36,6 +36,12 @@ public:
 
 private:
     void checkSamples(const std::string& path) const;
+    /// The feeds of the first few of some samples, as many as one request should carry.
+    std::vector<Feed> nextFeeds(std::span<const std::int64_t> samples) const;
+    /// How many runs on these the budget allows at once, going by the first trace. It is 0 if there is none yet.
+    int runsAtOnce(std::span<const Feed> feeds) const;
+    /// Adds to `totals`, or returns false if the samples must be traced one by one.
+    bool summarizeAtOnce(std::span<const Feed> feeds, const std::set<ValueId>& wanted, Summaries& totals) const;
     /// Hands over the outputs of each sample, by position.
     void run(const VersionPtr& version, std::span<const std::int64_t> samples,
              const std::function<void(std::int64_t, std::vector<Datum>)>& take) const;
@@ -48,6 +54,8 @@ private:
     SampleReading m_reading;
     std::optional<SampleSet> m_samples;
     std::map<std::int64_t, std::vector<Datum>> m_outputs;
+    /// What all values of a run take, for each byte of its inputs. It is only known for a model that can run at once.
+    std::optional<double> m_bytesPerInputByte;
 };
 
 } // namespace netwright

@@ -125,8 +125,8 @@ private:
     std::map<ValueId, Range> calibrate() {
         // Beside a mask, no step would be left for the other numbers.
         constexpr double largestQuantized = 1e9;
-        const Summaries summaries = calibration().summarize();
         const std::set<ValueId> activations = quantizer().activations();
+        const Summaries summaries = calibration().summarize(activations);
         std::map<ValueId, Range> ranges;
         for (const ValueId value : activations)
             if (const auto found = summaries.find(value); found != summaries.end())
