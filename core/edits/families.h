@@ -48,4 +48,13 @@ inline Parameter graphParameter() {
             false};
 }
 
+/// The optional `nodes` of an edit that otherwise takes the whole model. An empty list, as from a search that found
+/// nothing, is refused.
+inline std::vector<NodeId> nodesOrAll(Arguments& arguments) {
+    std::vector<NodeId> nodes = arguments.nodes("nodes");
+    if (nodes.empty() && arguments.has("nodes"))
+        refuse("'nodes' is empty. To edit the whole model, leave it out.");
+    return nodes;
+}
+
 } // namespace netwright

@@ -101,7 +101,7 @@ std::vector<Edit> wiringEdits() {
           {"name", ParameterType::Text, "Name", "Its name", false, {}, true},
           graphParameter()},
          {{.menu = "Edit",
-           .title = "A&dd Node…",
+           .title = "&Add Node…",
            .fields = {"op", "attributes", "inputs", "outputs"},
            .selected = "inputs",
            .needsSelection = false}},

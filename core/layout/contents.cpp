@@ -104,10 +104,11 @@ private:
     }
 
     int addPort(Box::Kind kind, ValueId value, int frame) {
-        return add({.kind = kind,
-                    .value = value,
-                    .title = shortened(m_model.value(value).name, longestTitle),
-                    .frame = frame});
+        // One block by itself may have many, which would else be far wider than it is.
+        const std::size_t longest =
+            m_options.focusedBlock && kind == Box::Kind::Elsewhere ? longestTitle / 2 : longestTitle;
+        return add(
+            {.kind = kind, .value = value, .title = shortened(m_model.value(value).name, longest), .frame = frame});
     }
 
     std::string labelOf(ValueId id) {

@@ -4,6 +4,7 @@
 #include "core/edits/catalogue.h"
 #include "core/recipes/alike.h"
 #include "core/recipes/shared_draft.h"
+#include "core/runtime/sample_set.h"
 
 namespace netwright {
 namespace {
@@ -43,6 +44,24 @@ void carryOutNumbered(const Step& step, const Action& action, const ActionOption
 
 } // namespace
 
+InputPlan inputsToVerifyWith(InputPlan given, const Model& model, std::span<const Step> steps, const Runtime& runtime) {
+    const auto sampled =
+        std::ranges::find_if(steps, [](const Step& step) { return step.arguments.contains("samples"); });
+    if (!given.given.empty() || sampled == steps.end() || !runtime.samples)
+        return given;
+    try {
+        const InputChoices choices{.picture = runtime.samples->picture, .generatesRest = false};
+        InputPlan first =
+            SampleSet(model, std::get<std::string>(sampled->arguments.at("samples")), choices, runtime.samples->images)
+                .planOf(0);
+        makeFeed(model, first);
+        return first;
+    } catch (const Refusal&) {
+        // They are for a version in the middle of a recipe, which has other inputs.
+        return given;
+    }
+}
+
 void refuseNewProblems(const Version& before, const Version& after, std::span<const Step> steps) {
     constexpr std::size_t mostShown = 10;
     std::vector<Problem> added = newProblems(before.analysis.problems, after.analysis.problems);
@@ -80,8 +99,14 @@ Outcome perform(const VersionPtr& version, const Action& action, const ActionOpt
     }
     if (action.isRecipe)
         refuseNewProblems(*version, *outcome.version, action.steps);
-    if (options.verification && options.runtime)
-        outcome.verification = verify(version, outcome.version, outcome.steps, *options.runtime, *options.verification);
+    if (!options.verification || !options.runtime)
+        return outcome;
+    VerificationOptions verification = *options.verification;
+    verification.inputs = [&](const Model& model) {
+        const auto& chosen = options.verification->inputs;
+        return inputsToVerifyWith(chosen ? chosen(model) : InputPlan(), model, action.steps, *options.runtime);
+    };
+    outcome.verification = verify(version, outcome.version, outcome.steps, *options.runtime, verification);
     return outcome;
 }
 

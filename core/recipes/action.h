@@ -38,6 +38,10 @@ struct Outcome {
     History::Entry asEntry(std::string title) const;
 };
 
+/// The inputs that the user has given or, if there are none, the first of the samples that a step has. Generated inputs
+/// lie outside the ranges that samples have calibrated, and would make a good quantisation look bad.
+InputPlan inputsToVerifyWith(InputPlan given, const Model& model, std::span<const Step> steps, const Runtime& runtime);
+
 /// What `perform` holds a recipe's result to.
 void refuseNewProblems(const Version& before, const Version& after, std::span<const Step> steps);
 

@@ -84,12 +84,10 @@ Json jsonOfSteps(std::span<const Step> steps, const PastedFiles& pasted = {}) {
     return list;
 }
 
-Verification verifyEdit(const VersionPtr& before, const Outcome& outcome, const Runtime& runtime,
+Verification verifyEdit(const VersionPtr& before, const Action& action, const Outcome& outcome, const Runtime& runtime,
                         const InputPlan& plan) {
-    VerificationOptions options;
-    if (!plan.given.empty())
-        options.inputs = [&plan](const Model&) { return plan; };
-    Verification verification = verify(before, outcome.version, outcome.steps, runtime, options);
+    const auto inputs = [&](const Model& model) { return inputsToVerifyWith(plan, model, action.steps, runtime); };
+    Verification verification = verify(before, outcome.version, outcome.steps, runtime, {inputs});
     if (verification.isBad())
         refuse("{}{}\nverify=False makes the edit all the same.",
                verification.fails ? "" : "The results should have stayed the same. ", verification.reason);
@@ -107,7 +105,7 @@ std::pair<Snapshot, Json> applySteps(Job& job, const Snapshot& source, const Jso
     if (!isDraft)
         refuseNewProblems(*before, *outcome.version, action.steps);
     if (verifies && !isDraft)
-        outcome.verification = verifyEdit(before, outcome, worker.runtime(), settings.inputs);
+        outcome.verification = verifyEdit(before, action, outcome, worker.runtime(), settings.inputs);
     outcome.notes.append_range(findChanges(*before, *outcome.version).sentences);
     return {Snapshot(outcome.version),
             {{"steps", jsonOfSteps(outcome.steps)},

@@ -143,6 +143,7 @@ void bindLooking(nb::module_& engine) {
         .def_prop_ro("functions", [](const Snapshot& self) { return self.model().functions; })
         .def("graph", describeGraph)
         .def("nodes_of", [](const Snapshot& self, GraphId graph) { return self.model().graph(graph).nodes; })
+        .def("has_node", [](const Snapshot& self, NodeId node) { return self.model().find(node) != nullptr; })
         .def("node", describeNode)
         .def("attributes", attributesOf)
         .def("value", describeValue)

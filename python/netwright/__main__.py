@@ -10,7 +10,7 @@ from netwright.places import PROGRAM
 def main() -> None:
     # Python ignores this signal, and the program would inherit that.
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-    os.execv(PROGRAM, [PROGRAM, *sys.argv[1:]])
+    os.execv(PROGRAM, [str(PROGRAM), *sys.argv[1:]])
 
 
 if __name__ == "__main__":

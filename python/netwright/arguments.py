@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from netwright import _engine
-from netwright.arrays import as_array, fits_tensor_object, to_tensor_object
+from netwright.arrays import as_array, fits_tensor_object, to_json_number, to_tensor_object
 from netwright.elements import Graph, Node, Value
 from netwright.errors import Error
 from netwright.places import StrPath, TemporaryFolder, absolute
@@ -26,19 +26,19 @@ Nodes: TypeAlias = NodeLike | Iterable[NodeLike]
 ValueLike: TypeAlias = Value | str
 Values: TypeAlias = ValueLike | Iterable[ValueLike]
 GraphLike: TypeAlias = Graph | str
-Names: TypeAlias = str | Iterable[str]
+Names: TypeAlias = str | Iterable[str | int | Graph]
 Integers: TypeAlias = int | Iterable[int]
 Operand: TypeAlias = ValueLike | ArrayLike
 Operands: TypeAlias = Operand | Sequence[Operand | None]
 AttributeValue: TypeAlias = ArrayLike
 Attributes: TypeAlias = Mapping[str, AttributeValue]
 NodeSpecs: TypeAlias = Iterable[Mapping[str, Any]]
-Pairs: TypeAlias = Mapping[Any, ValueLike]
+Pairs: TypeAlias = Mapping[Any, ValueLike | tuple[float, float]]
 Dimension: TypeAlias = int | str
 Shape: TypeAlias = Iterable[Dimension | None]
 Dimensions: TypeAlias = Mapping[str, Dimension]
 Data: TypeAlias = ArrayLike | StrPath
-ModelLike: TypeAlias = "Model | StrPath"
+ModelLike: TypeAlias = "Model | StrPath | Mapping[str, ArrayLike]"
 Models: TypeAlias = "ModelLike | Iterable[ModelLike]"
 ModelsById: TypeAlias = "Mapping[Any, ModelLike]"
 Inputs: TypeAlias = Mapping[Any, Any] | Sequence[Any] | ArrayLike
@@ -52,6 +52,23 @@ MOST_ELEMENTS_IN_STEP = 64
 def parameter_types() -> dict[str, dict[str, str]]:
     """For each edit and each of its parameters, one of the names above."""
     return {edit["id"]: {one["name"]: one["type"] for one in edit["parameters"]} for edit in _engine.catalogue()}
+
+
+# Left out, each of these stands for all, and a recipe takes an empty list for the same.
+_ALL_BY_DEFAULT = {
+    ("rewrite", "within"),
+    ("inline", "functions"),
+    ("prune", "outputs"),
+    ("set_batch", "inputs"),
+    ("add_backward", "weights"),
+}
+
+
+def refuse_empty_selections(step: Mapping[str, Any]) -> None:
+    """A search that has found nothing must not make an edit take the whole model."""
+    for name, held in step.items():
+        if held == [] and (step["edit"], name) in _ALL_BY_DEFAULT:
+            raise Error(f"'{name}' is empty. To take all, leave it out.")
 
 
 def _is_path(given: object) -> bool:
@@ -78,7 +95,7 @@ def _tensor_object(given: object) -> dict[str, Any]:
 
 
 class StepWriter:
-    """Writes steps that start from `model`. What has no place in JSON goes to files, which last as long as `folders`."""
+    """Writes steps that start from `model`. What has no place in JSON goes to files in `folders`."""
 
     def __init__(self, model: Model) -> None:
         self._model = model
@@ -94,6 +111,7 @@ class StepWriter:
             "AttributeValue": lambda held: self._attribute(str(given.get("name")), held),
             "Attributes": self._attributes,
             "NodeSpecs": self._specs,
+            "Names": self._names,
             "Pairs": self._pairs,
             "Data": self._data,
             "ModelLike": self._model_file,
@@ -110,7 +128,9 @@ class StepWriter:
         }
 
     def _plain(self, given: Any) -> Any:
-        if given is None or isinstance(given, str | bool | int | float):
+        if isinstance(given, float):
+            return to_json_number(given)
+        if given is None or isinstance(given, str | bool | int):
             return given
         if isinstance(given, Node | Value | Graph):
             return self.address(given)
@@ -118,6 +138,8 @@ class StepWriter:
             return given.decode(errors="surrogateescape")
         if isinstance(given, np.dtype) or (isinstance(given, type) and issubclass(given, np.generic)):
             return np.dtype(given).name
+        if type(given).__module__ == "torch" and type(given).__name__ == "dtype":
+            return str(given).removeprefix("torch.")
         if isinstance(given, Mapping):
             return {_name_of(key): self._plain(item) for key, item in given.items()}
         if _is_array(given):
@@ -129,7 +151,7 @@ class StepWriter:
     def address(self, element: Node | Value | Graph) -> str:
         if element._version is self._model._version:
             return element.address
-        # One of another version is found again by name. At its position there may now be another.
+        # One of another version is never found by its position, where there may now be another.
         if isinstance(element, Node):
             return self._counterpart(element).address
         if "#" in element.address and "#" not in element.name:
@@ -138,17 +160,19 @@ class StepWriter:
 
     def _counterpart(self, node: Node) -> Node:
         found: Node | None = None
-        if node.name and node.address.endswith(node.name) and not node.address.startswith("#"):
+        if self._model._descends_from(node.model):
+            found = Node(self._model, node._id) if self._model._version.has_node(node._id) else None
+        elif node.name and node.address.endswith(node.name) and not node.address.startswith("#"):
             found = self._model.node(node.address)
-        elif made := next(filter(None, node.outputs), None):
-            found = self._model.value(self.address(made)).producer
-        if found is None or (found.name != node.name) or (not node.name and found.op != node.op):
+        if found is None:
             raise Error(f"{node!r} is of another version, and this one does not have it.")
         return found
 
     def _operand(self, given: Any) -> Any:
         if given is None:
             return ""
+        if isinstance(given, float | np.floating) and not np.isfinite(given):
+            return f"={given}"
         return _tensor_object(given) if _is_array(given) and not isinstance(given, np.generic) else self._plain(given)
 
     def _operands(self, given: Any) -> Any:
@@ -182,7 +206,14 @@ class StepWriter:
     def _pairs(self, given: Any) -> Any:
         if not isinstance(given, Mapping):
             return self._plain(given)
-        return {_name_of(key): _name_of(held) for key, held in given.items()}
+        # A pair of numbers is a range.
+        return {
+            _name_of(key): " ".join(map(str, held)) if _is_list(held) else _name_of(held) for key, held in given.items()
+        }
+
+    def _names(self, given: Any) -> Any:
+        named = given if _is_list(given) else [given]
+        return [one.address.removeprefix("@") if isinstance(one, Graph) else _name_of(one) for one in named]
 
     def _new_folder(self) -> TemporaryFolder:
         self.folders.append(TemporaryFolder())
@@ -203,6 +234,10 @@ class StepWriter:
     def _model_file(self, given: Any) -> str:
         from netwright.loading import load
 
+        if isinstance(given, Mapping):
+            path = self._new_folder().path / "weights.npz"
+            _save_arrays(path, given)
+            return str(path)
         return absolute(given) if _is_path(given) else load(given)._file(self._new_folder)
 
     def samples(self, given: Any) -> str:

@@ -1,5 +1,6 @@
 """NumPy arrays to and from the engine's tensors."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -32,6 +33,8 @@ def as_array(data: Any) -> NDArray[Any]:
     # A PyTorch parameter gives its numbers only once it is cut off from its gradients.
     if hasattr(data, "detach"):
         data = data.detach().cpu()
+        if data.is_floating_point() and str(data.dtype).startswith(("torch.bfloat", "torch.float8")):
+            data = data.float()
     try:
         return np.asarray(data)
     except (TypeError, ValueError) as error:
@@ -72,10 +75,19 @@ def from_datum(datum: _engine.Datum) -> Any:
     return None if array is None else to_numpy(array)
 
 
+def to_json_number(number: float) -> float | str:
+    """JSON has no numbers for inf, -inf and nan, so a recipe spells them out."""
+    return number if math.isfinite(number) else str(float(number))
+
+
 def to_tensor_object(array: NDArray[Any]) -> dict[str, Any]:
     """As a recipe writes a tensor out."""
     numbers = array.astype(np.uint8) if array.dtype == np.bool_ else array
-    return {"type": array.dtype.name, "shape": list(array.shape), "data": numbers.reshape(-1).tolist()}
+    return {
+        "type": array.dtype.name,
+        "shape": list(array.shape),
+        "data": [to_json_number(one) for one in numbers.reshape(-1).tolist()],
+    }
 
 
 def fits_tensor_object(array: NDArray[Any]) -> bool:

@@ -30,7 +30,8 @@ def _write(source: Any, folder: Path) -> Path:
         raise Error("A PyTorch module has no graph yet. Give torch.export.export(module, example_inputs).")
     if not isinstance(source, bytes | bytearray | memoryview):
         raise Error(
-            f"A model is loaded from a path, bytes, an onnx.ModelProto or a torch ExportedProgram, not from a {type(source).__name__}."
+            "A model is loaded from a path, bytes, an onnx.ModelProto or a torch ExportedProgram, "
+            f"and not from a {type(source).__name__}."
         )
     (folder / "model").write_bytes(source)
     return folder / "model"

@@ -15,7 +15,17 @@ import numpy as np
 
 from netwright import _engine
 from netwright._edits import Edits
-from netwright.arguments import Inputs, NodeLike, Nodes, Samples, StepWriter, ValueLike, Values, parameter_types
+from netwright.arguments import (
+    Inputs,
+    NodeLike,
+    Nodes,
+    Samples,
+    StepWriter,
+    ValueLike,
+    Values,
+    parameter_types,
+    refuse_empty_selections,
+)
 from netwright.arrays import fits_tensor_object, from_datum, to_tensor_object
 from netwright.elements import Graph, Node, Value
 from netwright.errors import Error
@@ -34,6 +44,8 @@ class Model(Edits):
     def __init__(self, version: _engine.Version, name: str, folders: Iterable[TemporaryFolder] = ()) -> None:
         self._version = version
         self._first = version
+        # Versions that share this share their ids.
+        self._numbering = object()
         self._steps: tuple[dict[str, Any], ...] = ()
         self._folders = tuple(folders)
         self.name = name
@@ -124,19 +136,7 @@ class Model(Edits):
             steps = _engine.read_recipe(absolute(recipe))
         else:
             steps = [writer.step(step) for step in ([recipe] if isinstance(recipe, Mapping) else recipe)]
-        if not steps:
-            return self
-        is_flag = verify is None or isinstance(verify, bool | np.bool_)
-        settings = settings_for(self, None if is_flag else verify, {"time_limit": VERIFICATION_SECONDS})
-        verifies = not is_flag or bool(verify)
-        activity = str(steps[0].get("edit")) if len(steps) == 1 else "Editing"
-        version, report = perform(
-            activity, lambda job: _engine.apply(job, self._version, steps, settings, verifies, draft)
-        )
-        edited = self._followed_by(version, report["steps"], writer.folders)
-        edited.verification = Verification(report["status"], report["reason"])
-        edited.notes = report["notes"]
-        return edited
+        return self._take(steps, writer.folders, verify, draft) if steps else self
 
     @property
     def recipe(self) -> list[dict[str, Any]]:
@@ -230,7 +230,7 @@ class Model(Edits):
         return Model(version, Path(self.name).stem + ".onnx", self._folders)
 
     def to_bytes(self) -> bytes:
-        """The model as one ONNX file, such as onnxruntime.InferenceSession takes. It must be under 2 GB."""
+        """The model as one ONNX file, converted if need be, such as an InferenceSession takes. It must be under 2 GB."""
         folder = TemporaryFolder()
         self.to_onnx().save(folder.path / "model.onnx", weights="inline")
         return (folder.path / "model.onnx").read_bytes()
@@ -290,15 +290,40 @@ class Model(Edits):
         return given if isinstance(given, str) else StepWriter(self).address(given)
 
     def _edit(self, step: dict[str, Any], verify: bool | Inputs, draft: bool) -> Model:
-        return self.apply([step], verify=verify, draft=draft)
+        writer = StepWriter(self)
+        written = writer.step(step)
+        refuse_empty_selections(written)
+        return self._take([written], writer.folders, verify, draft)
+
+    def _take(
+        self, steps: list[dict[str, Any]], folders: list[TemporaryFolder], verify: bool | Inputs, draft: bool
+    ) -> Model:
+        is_flag = verify is None or isinstance(verify, bool | np.bool_)
+        settings = settings_for(self, None if is_flag else verify, {"time_limit": VERIFICATION_SECONDS})
+        verifies = not is_flag or bool(verify)
+        activity = str(steps[0].get("edit")) if len(steps) == 1 else "Editing"
+        version, report = perform(
+            activity, lambda job: _engine.apply(job, self._version, steps, settings, verifies, draft)
+        )
+        edited = self._followed_by(version, report["steps"], folders)
+        edited.verification = Verification(report["status"], report["reason"])
+        edited.notes = report["notes"]
+        return edited
 
     def _followed_by(
         self, version: _engine.Version, steps: Iterable[dict[str, Any]], folders: Iterable[TemporaryFolder]
     ) -> Model:
         later = Model(version, self.name, (*self._folders, *folders))
         later._first = self._first
+        later._numbering = self._numbering
         later._steps = (*self._steps, *steps)
         return later
+
+    def _descends_from(self, other: Model) -> bool:
+        last = len(other._steps) - 1
+        return self._numbering is other._numbering and (
+            last < 0 or (last < len(self._steps) and self._steps[last] is other._steps[last])
+        )
 
     def _file(self, make_folder: Callable[[], TemporaryFolder]) -> str:
         """A file that holds this version: its own, or else a new one."""

@@ -1,9 +1,11 @@
 """Where the program lies, and where things are kept that only a file can bring to the engine."""
 
+import atexit
 import os
 import shutil
 import tempfile
 import weakref
+from functools import cache
 from pathlib import Path
 
 from netwright import _engine
@@ -23,14 +25,18 @@ def absolute(path: StrPath) -> str:
     return str(Path(path).absolute())
 
 
-def temporary_root() -> Path:
-    return Path(_scratch.path)
-
-
 def _remove(folder: Path, owner: int) -> None:
     # A forked child has copies of the parent's objects, and must leave their files alone.
     if os.getpid() == owner:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+@cache
+def temporary_root() -> Path:
+    root = Path(_scratch.path)
+    # Python need not destroy its objects when it ends.
+    atexit.register(_remove, root, os.getpid())
+    return root
 
 
 class TemporaryFolder:

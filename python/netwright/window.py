@@ -74,6 +74,8 @@ def show(model: Any, *, wait: bool = True) -> Model:
         lender.stop_waiting()
     version, taken = perform("Taking the edits over", lender.collect)
     returned = lent._followed_by(version, taken, [folder])
+    # It has been read afresh.
+    returned._numbering = object()
     if lender.sends_steps:
         # The window had the earlier steps too, and they may have been undone there.
         returned._steps = tuple(taken)

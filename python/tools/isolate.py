@@ -1,8 +1,8 @@
 """Copies the engine into the package, with private copies of the libraries that it links.
 
 A Python process may also load onnx, torch or TensorFlow, each with its own protobuf, Abseil and C++ library. The
-system's loader keeps one library of each name, and may bind a symbol to any library that has it. So the copies get other
-names, and so does every symbol that they define.
+system's loader keeps one library of each name, and may bind a symbol to any library that has it. So the copies get
+other names, and so does every symbol that they define.
 
 usage: isolate.py ENGINE PACKAGE_FOLDER NM
 """

@@ -46,7 +46,7 @@ def signature_of(edit: dict[str, Any]) -> list[str]:
     optional = [
         f"{one['keyword']}: {annotation_of(one)} | None = None" for one in edit["parameters"] if not one["required"]
     ]
-    return ["self", *required, "*", *optional, "verify: bool | arguments.Inputs = True", "draft: bool = False"]
+    return ["self", *required, *optional, "*", "verify: bool | arguments.Inputs = True", "draft: bool = False"]
 
 
 def help_of(parameter: dict[str, Any]) -> str:
@@ -57,6 +57,8 @@ def help_of(parameter: dict[str, Any]) -> str:
         "Models": " Each is a path or a Model.",
         "Samples": " A list of inputs, as for `run`, will do.",
         "Target": " A dict will do.",
+        "NodeSpecs": " Each is a dict, such as {'op': 'Elu', 'inputs': ['x'], 'outputs': ['y'], 'attributes': {}}.",
+        "Attributes": " A dict, such as {'alpha': 0.5}.",
     }
     return f"{parameter['keyword']}: {parameter['help']}.{choices}{objects.get(parameter['type'], '')}"
 

@@ -161,10 +161,12 @@ function draw(view) {
     if (target !== null) box.setAttribute("tabindex", 0);
     if (nodes[target]?.remarks.some(({ style }) => style === "problem")) box.classList.add("faulty");
   }
-  // A long chain is scrolled, and not shrunk past reading.
-  const smallestLegible = 0.7;
-  zoomTo(Math.max(fittingZoom(), smallestLegible));
-  canvas.scrollTo((canvas.scrollWidth - canvas.clientWidth) / 2, 0);
+  // A long chain is scrolled, and not shrunk past reading. A little more is given up to see all of it.
+  const [smallestLegible, smallestWhole] = [0.75, 0.55];
+  zoomTo(fittingZoom() >= smallestWhole ? fittingZoom() : smallestLegible);
+  canvas.scrollTo(0, 0);
+  const first = canvas.querySelector(".block, .header")?.getBoundingClientRect();
+  if (first) canvas.scrollBy(first.left + first.width / 2 - canvas.offsetLeft - canvas.clientWidth / 2, 0);
   drawTrail();
 }
 

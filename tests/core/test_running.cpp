@@ -60,6 +60,19 @@ class TestRunning : public QObject {
     Q_OBJECT
 
 private Q_SLOTS:
+    void floatsAreSummarisedAsDoublesAre() {
+        std::vector<double> numbers(3 * 4096 + 5);
+        for (const auto& [at, number] : std::views::enumerate(numbers))
+            number = static_cast<double>(at * 7919 % 101 - 30);
+        numbers[5000] = std::nan("");
+        numbers[9001] = -HUGE_VAL;
+        const auto figuresAs = [&](ElementType element) {
+            const Summary all = summaryOf(Datum::of(makeTensor(element, {std::ssize(numbers)}, numbers)));
+            return std::tuple(all.lowest, all.highest, all.sum, all.sumOfSquares, all.zeros, all.nans, all.infinities);
+        };
+        QCOMPARE(figuresAs(ElementType::Float32), figuresAs(ElementType::Float64));
+    }
+
     void runsWholeInPartAndWithOverrides() {
         const VersionPtr version = parse(chain);
         Feed feed = feedOf(version, {{"x", "1, 2"}});

@@ -3,6 +3,7 @@ import inspect
 import json
 import re
 import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 import netwright
@@ -72,8 +73,40 @@ def test_a_node_of_an_earlier_version_is_never_found_by_position() -> None:
     neg, absolute, _ = model.nodes
     later = model.bypass(neg)
     assert [node.op for node in later.bypass(absolute).nodes] == ["Exp"]
-    with pytest.raises(netwright.Error, match="'a'"):
-        later.bypass(neg)
+    for other in (later, netwright.load(later.to_bytes())):
+        with pytest.raises(netwright.Error, match="does not have it"):
+            other.bypass(neg)
+    assert model.insert("y", "Tanh").node(model.nodes[-1]).op == "Exp"
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda model: model.simplify(nodes=[]),
+        lambda model: model.convert_precision("float16", nodes=model.select("op:LSTM")),
+        lambda model: model.dequantize(nodes=iter([])),
+        lambda model: model.inline(functions=[]),
+        lambda model: model.prune([]),
+        lambda model: model.rewrite([], [], within=[]),
+        lambda model: model.set_batch(2, inputs=[]),
+    ],
+)
+def test_an_empty_selection_does_not_mean_all(edit: Callable[[netwright.Model], netwright.Model]) -> None:
+    with pytest.raises(netwright.Error, match="is empty"):
+        edit(parse(CHAIN))
+
+
+def test_infinities_pass_as_constants_and_in_recipes() -> None:
+    model = parse(CHAIN).insert("y", "Add", inputs=[np.float32([0, -np.inf, 0])]).insert("y", "Min", inputs=[np.inf])
+    model = model.insert("y", "Max", inputs=[[-np.inf] * 3])
+    again = parse(CHAIN).apply(json.loads(json.dumps(model.recipe, allow_nan=False)))
+    np.testing.assert_allclose(again.run(ROWS)["y"], np.exp(np.abs(ROWS)) + [0, -np.inf, 0], 1e-6)
+
+
+def test_functions_and_weights_are_given_as_objects(resnet: netwright.Model) -> None:
+    model = netwright.load(EXAMPLES / "local-functions.onnx")
+    assert len(model.inline(model.functions[:1]).functions) == len(model.functions) - 1
+    assert resnet.load_weights({"fc.bias": np.ones(100, np.float32)}).value("fc.bias").numpy().tolist() == [1] * 100
 
 
 def test_arrays_and_numbers_stand_for_constants_and_attributes() -> None:
@@ -122,6 +155,7 @@ def test_a_saved_recipe_keeps_what_was_only_in_memory() -> None:
 def test_samples_are_arrays_and_the_recipe_does_without_them(resnet: netwright.Model) -> None:
     quantized = resnet.quantize("int8", samples=[{"input": row[None]} for row in IMAGE])
     assert quantized.select("op:QuantizeLinear") and "samples" not in quantized.recipe[-1]
+    assert "your inputs" in quantized.verification.reason
     assert resnet.quantize("int8", samples=IMAGE).to_bytes() == quantized.to_bytes()
     blame = resnet.blame(quantized, IMAGE)
     assert blame.outputs[resnet.outputs[0]] > 10 and list(blame.layers.values()) == sorted(blame.layers.values())
@@ -133,3 +167,11 @@ def test_images_among_samples_are_not_passed_over(resnet: netwright.Model) -> No
     Path("samples/b.png").write_bytes(b"\x89PNG")
     with pytest.raises(netwright.Error, match="is an image"):
         resnet.quantize("int8", samples="samples")
+
+
+def test_samples_that_run_at_once_give_the_ranges_of_all() -> None:
+    model = parse("g (float[1,2] x) => (float[1,2] y) <float[2,2] w = {1, 2, 3, -4}> { a = MatMul(x, w)  y = Sin(a) }")
+    samples = np.random.default_rng(1).integers(-50, 50, (41, 2)).astype(np.float32)
+    ranges = model.quantize("int8", samples=samples).recipe[0]["ranges"]
+    for name, numbers in (("x", samples), ("a", samples @ model.value("w").numpy())):
+        assert list(map(float, ranges[name].split())) == [numbers.min(), numbers.max()]

@@ -75,7 +75,8 @@ def test_omitted_inputs_subgraphs_and_unknown_dimensions() -> None:
     model = parse("""g (float[n] x, float top, bool c) => (float[n] y, int64[1,?] z) {
         a = Clip(x, "", top)
         z = NonZero(a)
-        y = If <then_branch = t () => (float[n] b) { b = Neg(a) }, else_branch = e () => (float[n] d) { d = Abs(a) }> (c) }""")
+        y = If <then_branch = t () => (float[n] b) { b = Neg(a) },
+                else_branch = e () => (float[n] d) { d = Abs(a) }> (c) }""")
     assert [value and value.name for value in model.nodes[0].inputs] == ["x", None, "top"]
     assert model.value("z").shape == (1, None)
     inner = model.nodes[2].attributes["then_branch"].nodes[0]

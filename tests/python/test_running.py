@@ -65,7 +65,8 @@ def test_changing_an_output_changes_no_weight() -> None:
 def test_sequences_maps_strings_scalars_and_empty_tensors() -> None:
     model = parse("""g (seq(float[?]) s, string[n] t, float k, float[?,2] e, float[1,2] p)
         => (seq(float[?]) s2, string[n] t2, float k2, float[?,2] e2, seq(map(int64, float)) m) {
-        s2 = Identity(s)  t2 = Identity(t)  k2 = Neg(k)  e2 = Neg(e)  m = ai.onnx.ml.ZipMap<classlabels_int64s = [3, 4]>(p) }""")
+        s2 = Identity(s)  t2 = Identity(t)  k2 = Neg(k)  e2 = Neg(e)
+        m = ai.onnx.ml.ZipMap<classlabels_int64s = [3, 4]>(p) }""")
     made = model.run(
         {"s": [np.ones(1), np.ones(2)], "t": ["é", ""], "k": 2.0, "e": np.zeros((0, 2)), "p": [[0.25, 0.75]]}
     )

@@ -5,6 +5,7 @@
 #include "core/transform/typed.h"
 
 #include <algorithm>
+#include <ranges>
 
 namespace netwright {
 namespace {
@@ -75,7 +76,14 @@ std::optional<AttributeValue> constantIn(std::string_view input, bool mayBeBare)
         return *number;
     if (!Json::accept(typed) || typed.starts_with('"') || typed == "null")
         return std::nullopt;
-    return asLiteral(parseJson(std::string(typed)), typed);
+    AttributeValue constant = asLiteral(parseJson(std::string(typed)), typed);
+    // JSON spells infinities as words, so a list of nothing else looks like text.
+    const auto* words = std::get_if<std::vector<std::string>>(&constant);
+    if (!words ||
+        !std::ranges::all_of(*words, [](const std::string& word) { return nonFiniteNamed(word).has_value(); }))
+        return constant;
+    return std::vector(std::from_range,
+                       *words | std::views::transform([](const std::string& word) { return *nonFiniteNamed(word); }));
 }
 
 NameMap parseSizeMap(std::span<const std::string> words, std::string_view name) {

@@ -191,7 +191,7 @@ void convertPrecision(Transaction& transaction, Arguments& arguments) {
                       .to = elementTypeNamed(arguments.get<std::string>("to")).value(),
                       .kept = nodesToKeep(model, arguments),
                       .convertsPorts = arguments.get<bool>("convert_ports")};
-    retyping.kept.merge(unselected(model, arguments.nodes("nodes")));
+    retyping.kept.merge(unselected(model, nodesOrAll(arguments)));
     // Cast takes bfloat16 from opset 13 on, and names its type by number from opset 6.
     const std::int64_t firstOpset = retyping.to == ElementType::BFloat16 ? 13 : 6;
     if (const std::int64_t opset = versionOf(model.opsets, "").value_or(firstOpset); opset < firstOpset)

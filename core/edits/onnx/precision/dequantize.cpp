@@ -212,7 +212,7 @@ NodeSet withTheirDequantizers(const Model& model, std::span<const NodeId> nodes)
 
 void dequantize(Transaction& transaction, Arguments& arguments) {
     const VersionPtr source = transaction.basePointer();
-    const NodeSet chosen = withTheirDequantizers(source->model, arguments.nodes("nodes"));
+    const NodeSet chosen = withTheirDequantizers(source->model, nodesOrAll(arguments));
     const auto isChosen = [&](NodeId node) {
         return node && (chosen.empty() || chosen.contains(node) || !source->model.find(node));
     };

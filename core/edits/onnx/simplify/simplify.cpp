@@ -60,7 +60,7 @@ void simplify(Transaction& transaction, Arguments& arguments) {
         if (problem.kind == ProblemKind::Cycle)
             throw Refusal(problem.message);
     std::vector<Pass> chosen = chosenPasses(arguments);
-    const std::vector<NodeId> selection = arguments.nodes("nodes");
+    const std::vector<NodeId> selection = nodesOrAll(arguments);
     if (std::ranges::any_of(transaction.base().analysis.problems, isAboutOrder))
         transaction.settle();
     const bool dropsUnused = std::ranges::contains(chosen, passes.front().name, &Pass::name);
