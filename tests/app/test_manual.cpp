@@ -8,6 +8,7 @@
 #include <QProcess>
 #include <QRegularExpression>
 #include <QScrollBar>
+#include <QTextBlock>
 #include <QTextBrowser>
 
 using namespace netwright;
@@ -140,6 +141,7 @@ private Q_SLOTS:
         QVERIFY(browser.toPlainText().startsWith("Tutorial"));
         Driver::click(Driver::find<QPushButton>("manualBack"));
         QVERIFY(browser.toPlainText().startsWith("The Netwright manual"));
+        QVERIFY(browser.document()->firstBlock().blockFormat().bottomMargin() > 0);
 
         auto* query = Driver::find<QLineEdit>("Search the manual");
         QTest::keyClicks(query, "set_progress terminal");

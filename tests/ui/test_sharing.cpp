@@ -44,7 +44,7 @@ private Q_SLOTS:
         for (const bool withWeights : {false, true}) {
             const Path file = user.folder / (withWeights ? "with.html" : "without.html");
             user.menu(
-                {"File", "Export a Web Page", withWeights ? "Web Page with Weights" : "Web Page Without Weights"});
+                {"File", "Export a Web Page", withWeights ? "Web Page With Weights" : "Web Page Without Weights"});
             user.chooseFile(file);
             QTRY_VERIFY(std::filesystem::exists(file));
             const std::string page = contentOf(file);

@@ -74,6 +74,24 @@ private Q_SLOTS:
         QCOMPARE(textOf("counter"), "Step 3 of 5");
     }
 
+    void presentingALargeModelShowsTheRunningNodeLegibly() {
+        Driver user;
+        user.open(example("resnet50.onnx"));
+        user.press(Qt::Key_F5);
+        const auto showsRunningNode = [&user] {
+            const Moment& moment = user.document().orderState().moment();
+            const int box = moment ? user.view().scene().boxOf(moment.focus()) : -1;
+            return box >= 0 && user.view().scene().boxes()[box].node == moment.focus() &&
+                   user.view().visibleArea().touches(user.view().scene().boxes()[box].rect);
+        };
+        user.settle();
+        for (int step = 0; step < 20; ++step) {
+            user.press(Qt::Key_Right);
+            QTRY_VERIFY(showsRunningNode());
+            QVERIFY(user.view().viewport().zoom > 0.4);
+        }
+    }
+
     void presentingKeepsThePlaceAndAnswersToAClicker() {
         Driver user;
         openTimeline(user);

@@ -123,7 +123,12 @@ void Canvas::fit(const Rect& area) {
 
 void Canvas::setKeepsFit(bool keeps) {
     if (std::exchange(m_keepsFit, keeps) != keeps && keeps)
-        fit(m_scene->bounds());
+        staysWhole() ? fit(m_scene->bounds()) : showStart();
+}
+
+bool Canvas::staysWhole() const {
+    constexpr double smallestLegible = 0.45;
+    return m_keepsFit && Viewport::zoomToFit(m_scene->bounds(), size()) >= smallestLegible;
 }
 
 void Canvas::showStart() {
@@ -233,7 +238,7 @@ void Canvas::paintEvent(QPaintEvent*) {
 }
 
 void Canvas::resizeEvent(QResizeEvent* event) {
-    if (m_keepsFit)
+    if (staysWhole())
         fit(m_scene->bounds());
     else if (event->oldSize().isValid())
         m_viewport.origin.rx() -= (event->size().width() - event->oldSize().width()) / (2 * m_viewport.zoom);

@@ -50,6 +50,8 @@ public:
     /// For a class: the whole scene is fitted again whenever it, or the room for it, changes.
     void setKeepsFit(bool keeps);
     bool keepsFit() const { return m_keepsFit; }
+    /// It keeps its fit, and the scene is small enough to be read so.
+    bool staysWhole() const;
     /// The whole scene if that is readable, else its top.
     void showStart();
     /// Moves and zooms out as little as it takes to show the title of a frame, and as much of the rest as is readable.

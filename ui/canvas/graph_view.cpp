@@ -44,11 +44,9 @@ GraphView::GraphView(Document& document, QWidget* parent)
     connect(&document.orderState(), &OrderState::orderChanged, this, &GraphView::refreshOverlay);
 
     connect(&document.orderState(), &OrderState::momentChanged, this, [this](bool follow) {
-        const Moment& moment = m_document.orderState().moment();
-        setMoment(moment);
-        if (const int box = moment && follow ? scene().boxOf(moment.focus()) : -1;
-            box >= 0 && !toQt(visibleArea()).contains(toQt(scene().bounds())))
-            bringIntoView(scene().boxes()[box].rect.grown(24));
+        setMoment(m_document.orderState().moment());
+        m_followsMoment = follow;
+        followMoment();
     });
     connect(this, &Canvas::clicked, this, &GraphView::click);
     connect(this, &Canvas::doubleClicked, this, &GraphView::open);
@@ -71,6 +69,19 @@ GraphView::GraphView(Document& document, QWidget* parent)
         Q_EMIT contextMenuWanted(position);
     });
     redraw();
+}
+
+void GraphView::followMoment() {
+    const Moment& moment = m_document.orderState().moment();
+    const int index = moment && m_followsMoment ? scene().boxOf(moment.focus()) : -1;
+    if (index < 0)
+        return;
+    const Box& box = scene().boxes()[index];
+    // A class must see the node that is spoken of, and the teacher has no hand free to open groups.
+    if (keepsFit() && isCurrent() && box.kind == Box::Kind::Group)
+        return m_document.viewState().changeView([&](ViewOptions& options) { openBox(box, moment.focus(), options); });
+    if (!toQt(visibleArea()).contains(toQt(scene().bounds())))
+        bringIntoView(box.rect.grown(24));
 }
 
 NodeId GraphView::nodeInView() const {
@@ -110,7 +121,7 @@ void GraphView::show(std::shared_ptr<const Scene> scene) {
     setScene(std::move(scene), toggled ? &*toggled : nullptr);
     if (const auto returning = std::exchange(m_returningTo, std::nullopt))
         setViewport(*returning);
-    else if (keepsFit())
+    else if (staysWhole())
         fit(Canvas::scene().bounds());
     else if (previous != m_drawnGraph)
         m_viewports.contains(m_drawnGraph) ? setViewport(m_viewports[m_drawnGraph]) : showStart();
@@ -127,6 +138,8 @@ void GraphView::show(std::shared_ptr<const Scene> scene) {
     countShares();
     if (m_revealPending)
         revealSelection();
+    else if (keepsFit() && !toggled)
+        followMoment();
 }
 
 void GraphView::countShares() {

@@ -57,6 +57,7 @@ protected:
 private:
     void show(std::shared_ptr<const Scene> scene);
     void countShares();
+    void followMoment();
     NodeId nodeInView() const;
     void revealSelection();
     std::vector<int> selectedBoxes() const;
@@ -79,6 +80,7 @@ private:
     SizeValues m_costsSizes;
     Job m_sharesJob{Job::Urgency::Spare};
     /// What to do with the viewport once the next scene is there.
+    bool m_followsMoment = false;
     bool m_revealPending = false;
     std::optional<Box> m_toggled;
     std::string m_lastOpened;

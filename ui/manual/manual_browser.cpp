@@ -4,10 +4,11 @@
 #include "ui/theme.h"
 
 #include <QDir>
-#include <QImageReader>
 #include <QRegularExpression>
 #include <QTextBlock>
 #include <QTextTable>
+#include <map>
+#include <ranges>
 
 namespace netwright {
 namespace {
@@ -15,7 +16,7 @@ namespace {
 constexpr int pageMargin = 28;
 const QString searchPage = "search";
 
-QString anchorFor(QString heading) {
+QString anchorFor(const QString& heading) {
     static const QRegularExpression punctuation(R"([^\w\- ])");
     return heading.toLower().remove(punctuation).replace(' ', '-');
 }
@@ -25,24 +26,42 @@ QString textOfFile(const QString& path) {
     return file.open(QIODevice::ReadOnly) ? QString::fromUtf8(file.readAll()) : "This page of the manual is missing.";
 }
 
+/// The first line of prose that has the word, as plain text in Markdown.
+QString excerptOf(const QString& section, const QString& word) {
+    static const QRegularExpression targetOfLink(R"([]][(][^)]*[)])");
+    static const QRegularExpression markup(R"([][`*|<>#\\])");
+    for (QString line : section.split('\n').mid(1))
+        if (line.remove(targetOfLink).contains(word, Qt::CaseInsensitive))
+            return "… " + line.replace(markup, " ").simplified() + " …";
+    return {};
+}
+
 QString resultsOfSearch(const QString& query) {
+    constexpr int mostResults = 25;
     static const QRegularExpression startOfSection("^(?=#+ )", QRegularExpression::MultilineOption);
+    const auto headingOf = [](const QString& section) { return section.section('\n', 0, 0).section(' ', 1); };
     const QStringList words = query.split(' ');
-    QString results;
+    std::multimap<qsizetype, QString, std::greater<>> ranked;
     for (const QFileInfo& file : QDir(settings::manualFolder()).entryInfoList({"*.md"})) {
         const QStringList sections = textOfFile(file.filePath()).split(startOfSection, Qt::SkipEmptyParts);
-        QStringList links;
-        for (const QString& section : sections)
-            if (std::ranges::all_of(words,
-                                    [&](const QString& word) { return section.contains(word, Qt::CaseInsensitive); })) {
-                const QString heading = section.section('\n', 0, 0).section(' ', 1);
-                links.append(QString("[%1](%2#%3)").arg(heading, file.fileName(), anchorFor(heading)));
-            }
-        if (!links.isEmpty())
-            results +=
-                QString("**%1**: %2\n\n").arg(sections.front().section('\n', 0, 0).section(' ', 1), links.join(" · "));
+        for (const QString& section : sections) {
+            if (!std::ranges::all_of(words,
+                                     [&](const QString& word) { return section.contains(word, Qt::CaseInsensitive); }))
+                continue;
+            const QString heading = headingOf(section);
+            qsizetype score = 3 * section.count(query, Qt::CaseInsensitive);
+            for (const QString& word : words)
+                score += heading.contains(word, Qt::CaseInsensitive) ? 20 : 0;
+            const QString page = &section == &sections.front() ? "" : headingOf(sections.front()) + ": ";
+            ranked.emplace(score, QString("[%1](%2#%3)  \n%4\n\n")
+                                      .arg(page + heading, file.fileName(), anchorFor(heading),
+                                           excerptOf(section, words.front())));
+        }
     }
-    return "# Search\n\n" + (results.isEmpty() ? "No section has all of those words." : results);
+    QString results = ranked.empty() ? "No section has all of those words." : "";
+    for (const QString& result : ranked | std::views::values | std::views::take(mostResults))
+        results += result;
+    return "# Search\n\n" + results;
 }
 
 void styleTable(QTextTable& table) {
@@ -66,6 +85,12 @@ ManualBrowser::ManualBrowser() {
     larger.setPointSizeF(larger.pointSizeF() * 1.1);
     document()->setDefaultFont(larger);
     document()->setDocumentMargin(pageMargin);
+    connect(this, &QTextBrowser::sourceChanged, this, [this](const QUrl& page) {
+        styleBlocks();
+        fitImages();
+        if (page.hasFragment())
+            scrollToAnchor(page.fragment());
+    });
 }
 
 QUrl ManualBrowser::addressOfSearch(const QString& words) {
@@ -78,16 +103,8 @@ QVariant ManualBrowser::loadResource(int type, const QUrl& name) {
         return QTextBrowser::loadResource(type, name);
     if (name.fileName().startsWith(searchPage + " "))
         return resultsOfSearch(QString::fromUtf8(QByteArray::fromHex(name.fileName().section(' ', 1).toUtf8())));
-    const QString content = textOfFile(name.toLocalFile());
+    const QString content = textOfFile(source().resolved(name).toLocalFile());
     return name.fileName().endsWith(".md") ? content : "````\n" + content + "\n````\n";
-}
-
-void ManualBrowser::doSetSource(const QUrl& name, QTextDocument::ResourceType type) {
-    QTextBrowser::doSetSource(name, type);
-    styleBlocks();
-    fitImages();
-    if (name.hasFragment())
-        scrollToAnchor(name.fragment());
 }
 
 void ManualBrowser::resizeEvent(QResizeEvent* event) {
@@ -110,7 +127,11 @@ void ManualBrowser::styleBlocks() {
             cursor.movePosition(QTextCursor::NextCharacter, QTextCursor::KeepAnchor);
             cursor.mergeCharFormat(anchor);
         } else if (format.hasProperty(QTextFormat::BlockCodeLanguage)) {
-            format.setBackground(Theme::current().hover);
+            // What a command prints stands under it, indented and unshaded.
+            if (format.stringProperty(QTextFormat::BlockCodeLanguage) == "text")
+                format.setLeftMargin(pageMargin);
+            else
+                format.setBackground(Theme::current().hover);
             format.setNonBreakableLines(false);
         } else {
             format.setLineHeight(block.text().contains(QChar::ObjectReplacementCharacter) ? 100 : 118,
@@ -129,12 +150,16 @@ void ManualBrowser::fitImages() {
     for (QTextCursor cursor = document()->find(placeholder); !cursor.isNull();
          cursor = document()->find(placeholder, cursor)) {
         QTextImageFormat image = cursor.charFormat().toImageFormat();
-        const QSize natural = QImageReader(source().resolved(QUrl(image.name())).toLocalFile()).size();
+        const QImage natural(source().resolved(QUrl(image.name())).toLocalFile());
         const int fitting = std::min(natural.width(), width() - 3 * pageMargin);
-        if (!natural.isValid() || fitting <= 0)
+        if (fitting <= 0)
             continue;
-        image.setWidth(fitting);
-        image.setHeight(static_cast<double>(natural.height()) * fitting / natural.width());
+        // Left to scale it itself, Qt would drop pixels.
+        QImage smooth = natural.scaledToWidth(qRound(fitting * devicePixelRatio()), Qt::SmoothTransformation);
+        smooth.setDevicePixelRatio(devicePixelRatio());
+        document()->addResource(QTextDocument::ImageResource, QUrl(image.name()), smooth);
+        image.setWidth(smooth.deviceIndependentSize().width());
+        image.setHeight(smooth.deviceIndependentSize().height());
         cursor.setCharFormat(image);
     }
 }

@@ -25,6 +25,7 @@ ManualWindow::ManualWindow(QWidget* parent) : QWidget(parent, Qt::Window), m_bro
 
     auto* bar = new QHBoxLayout;
     bar->setContentsMargins(8, 6, 8, 6);
+    bar->setSpacing(8);
     bar->addWidget(back);
     bar->addWidget(contents);
     bar->addWidget(m_query, 1);
@@ -41,7 +42,10 @@ ManualWindow::ManualWindow(QWidget* parent) : QWidget(parent, Qt::Window), m_bro
     connect(m_query, &QLineEdit::returnPressed, this, &ManualWindow::search);
     new QShortcut(QKeySequence::Find, this, [this] { m_query->setFocus(Qt::ShortcutFocusReason); });
     new QShortcut(QKeySequence("Ctrl+W"), this, [this] { close(); });
-    resize(QSize(920, 860).boundedTo(screen()->availableSize() - QSize(40, 60)));
+    // At the right, so that the menus and the graph that a page speaks of stay in sight.
+    const QRect room = screen()->availableGeometry();
+    resize(std::clamp(room.width() * 2 / 5, 520, 860), std::min(room.height() - 130, 900));
+    move(room.right() - width() - 8, room.top() + 95);
 }
 
 void ManualWindow::open(const QString& page) {

@@ -156,7 +156,7 @@ private:
     void writeCost(std::span<const NodeId> nodes) {
         const std::shared_ptr<const Costs> costs = m_document.costCounter().costs();
         const Cost cost = costs ? costs->of(nodes) : Cost{};
-        const QString hint = cost.estimated ? "unknown dimensions count as 1" : "";
+        const QString hint = cost.estimated ? "(unknown dimensions count as 1)" : "";
         if (cost.multiplyAccumulates > 0)
             m_details.addFact("MACs", {toQt(grouped(cost.multiplyAccumulates))}, hint);
         const auto hasType = [this](NodeId node) {

@@ -52,7 +52,7 @@ void addExportEntries(QMenu* menu, Commands& commands, Workspace& workspace) {
         .add(webPage, "exportWebPage", "Web Page With&out Weights…", {}, [](Page& page) { exportWebPage(page, false); })
         ->setWhatsThis("Writes one file with the overview, groups that open, search and details, for any browser");
     commands
-        .add(webPage, "exportWebPageWithWeights", "Web Page &with Weights…", {},
+        .add(webPage, "exportWebPageWithWeights", "Web Page &With Weights…", {},
              [](Page& page) { exportWebPage(page, true); })
         ->setWhatsThis("The same, and its reader can look at each weight and save it");
     QMenu* picture = menu->addMenu("Export an &Image");

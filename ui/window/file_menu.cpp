@@ -56,6 +56,7 @@ void buildFileMenu(QMenu* menu, QMainWindow& window, Commands& commands, Workspa
         commands.add(examples, "example " + example.title, toCaption(example.title), {},
                      [&workspace, example] { workspace.openExample(example.path); });
     QMenu* lessons = menu->addMenu("Open &Lesson");
+    lessons->setObjectName("lessons");
     for (const Example& lesson : bundledLessons())
         commands.add(lessons, "lesson " + lesson.title, toCaption(lesson.title), {},
                      [&workspace, lesson] { workspace.openLesson(lesson.path); });

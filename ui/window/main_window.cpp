@@ -115,10 +115,10 @@ void MainWindow::showContextMenu(QPoint globalPosition) {
     }
     const bool isOutput = selection.value && !m_workspace->document()->model().value(selection.value).outputOf.empty();
     addSection(menu, {"openInPlace", "closeAround", "stepIn", "focus 2", "viewTensor"});
-    addSection(menu, {"insert", "rename", "rename 2", "copy"});
+    addSection(menu, {"replace_node", "insert", "rename", "rename 2", "copy", "delete"});
     menu->addSeparator();
     addSection(menu->addMenu("Select"), {"producers", "readers", "ancestors", "descendants", "between"});
-    addSection(menu->addMenu("Prune"), {"bypass", "skip", "delete", "prune 2", "extract"});
+    addSection(menu->addMenu("Prune"), {"prune 2", "delete", "bypass", "skip", "extract"});
     addSection(menu->addMenu("Replace"), {"replace_node", "replace_value", "replace_nodes", "rewrite"});
     addSection(menu->addMenu("Inputs and Outputs"),
                {isOutput ? "remove_output" : "add_output", "make_input", "set_shape"});

@@ -58,6 +58,8 @@ void MainWindow::buildTimeline() {
     commands.checkWhen(present, [this](Page&) { return m_presenting; });
     addPresentationKeys(*timeline);
     addEditEntries(menu, commands, *m_workspace);
+    menu->addSeparator();
+    menu->addMenu(findChild<QMenu*>("lessons"));
     addTeachingEntries(menu, commands);
 }
 
@@ -99,6 +101,8 @@ void MainWindow::setPresenting(bool presenting) {
     m_commands->refresh();
     if (Page* page = m_workspace->page(); page && presenting)
         page->setFocus();
+    if (presenting)
+        Q_EMIT m_workspace->announced("The arrow keys step, Space plays, and Esc ends the presentation.");
 }
 
 /// A lesson's text and timeline stand beside its graph, which so gets the whole height.

@@ -27,7 +27,6 @@ void buildEditMenu(QMenu* menu, Commands& commands, Workspace& workspace, Search
     commands.add(menu, "findNext", "Find &Next", Qt::Key_F3, [&search](Page&) { search.advance(1); });
     commands.add(menu, "findPrevious", "Find &Previous", QKeySequence("Shift+F3"),
                  [&search](Page&) { search.advance(-1); });
-    commands.add(menu, "selectFound", "Select &All Found", {}, [&search](Page&) { search.selectAll(); });
     addEditEntries(menu, commands, workspace);
     menu->addSeparator();
     commands.add(menu, "palette", "&Commands…", QKeySequence("Ctrl+Shift+P"),
@@ -102,15 +101,20 @@ void buildMenus(QMainWindow& window, Commands& commands, Workspace& workspace, S
         return menu;
     };
     buildFileMenu(addMenu("&File"), window, commands, workspace);
-    buildEditMenu(addMenu("&Edit"), commands, workspace, search);
+    QMenu* edit = addMenu("&Edit");
+    buildEditMenu(edit, commands, workspace, search);
     buildViewMenu(addMenu("&View"), commands, workspace);
 
-    buildSelectMenu(addMenu("&Select"), commands);
+    QMenu* select = addMenu("&Select");
+    buildSelectMenu(select, commands);
+    commands.add(select, "selectFound", "All &Found by the Search", {}, [&search](Page&) { search.selectAll(); });
     QMenu* order = addMenu("&Order");
     buildOrderMenu(order, commands);
     addEditEntries(order, commands, workspace);
     for (const char* title : {"&Prune", "Rep&lace", "&Join"})
         addEditEntries(addMenu(title), commands, workspace);
+    // People look for it beside Copy and Paste, too.
+    edit->insertAction(edit->actions().at(edit->actions().indexOf(commands["pasteCopied"]) + 1), commands["delete"]);
 
     buildModelMenu(addMenu("&Model"), commands, workspace);
     buildDeployMenu(addMenu("&Deploy"), commands, workspace);

@@ -60,9 +60,6 @@ QString needsLesson(Page& page) {
 } // namespace
 
 void addTeachingEntries(QMenu* menu, Commands& commands) {
-    menu->addSeparator();
-    commands.add(menu, "exportWalkthrough", "E&xport the Walk-Through…", {}, exportWalkthrough);
-    menu->addSeparator();
     commands.add(menu, "editLesson", "&Write or Edit a Lesson…", {}, [](Page& page) { page.editLesson(); });
     for (const auto& [title, ending, solves] : {std::tuple("Hand Out as a Web &Page…", ".html", false),
                                                 std::tuple("Hand Out as a Works&heet…", " worksheet.pdf", false),
@@ -80,6 +77,8 @@ void addTeachingEntries(QMenu* menu, Commands& commands) {
             [&page, lesson = page.lesson().value()](const QString& folder) { markFolder(page, lesson, folder); });
     };
     commands.add(menu, "markAnswers", "Mark a &Folder of Answers…", {}, mark, needsLesson);
+    menu->addSeparator();
+    commands.add(menu, "exportWalkthrough", "E&xport the Walk-Through…", {}, exportWalkthrough);
 }
 
 } // namespace netwright
