@@ -139,6 +139,7 @@ private Q_SLOTS:
         QTextBrowser& browser = *Driver::find<QTextBrowser>("Manual");
         clickLink(browser, "Tutorial");
         QVERIFY(browser.toPlainText().startsWith("Tutorial"));
+        QTRY_COMPARE(browser.horizontalScrollBar()->maximum(), 0);
         Driver::click(Driver::find<QPushButton>("manualBack"));
         QVERIFY(browser.toPlainText().startsWith("The Netwright manual"));
         QVERIFY(browser.document()->firstBlock().blockFormat().bottomMargin() > 0);

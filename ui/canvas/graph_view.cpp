@@ -118,7 +118,10 @@ void GraphView::show(std::shared_ptr<const Scene> scene) {
     m_drawnMarks = m_document.marks().all();
     m_viewports[previous] = viewport();
     const std::optional<Box> toggled = std::exchange(m_toggled, std::nullopt);
+    const bool wasWhole = staysWhole();
     setScene(std::move(scene), toggled ? &*toggled : nullptr);
+    if (wasWhole && !staysWhole())
+        zoomBy(1 / viewport().zoom);
     if (const auto returning = std::exchange(m_returningTo, std::nullopt))
         setViewport(*returning);
     else if (staysWhole())

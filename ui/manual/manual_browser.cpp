@@ -53,7 +53,7 @@ QString resultsOfSearch(const QString& query) {
             for (const QString& word : words)
                 score += heading.contains(word, Qt::CaseInsensitive) ? 20 : 0;
             const QString page = &section == &sections.front() ? "" : headingOf(sections.front()) + ": ";
-            ranked.emplace(score, QString("[%1](%2#%3)  \n%4\n\n")
+            ranked.emplace(score, QString("#### [%1](%2#%3)\n\n%4\n\n")
                                       .arg(page + heading, file.fileName(), anchorFor(heading),
                                            excerptOf(section, words.front())));
         }
@@ -86,6 +86,7 @@ ManualBrowser::ManualBrowser() {
     document()->setDefaultFont(larger);
     document()->setDocumentMargin(pageMargin);
     connect(this, &QTextBrowser::sourceChanged, this, [this](const QUrl& page) {
+        m_page = page;
         styleBlocks();
         fitImages();
         if (page.hasFragment())
@@ -103,7 +104,7 @@ QVariant ManualBrowser::loadResource(int type, const QUrl& name) {
         return QTextBrowser::loadResource(type, name);
     if (name.fileName().startsWith(searchPage + " "))
         return resultsOfSearch(QString::fromUtf8(QByteArray::fromHex(name.fileName().section(' ', 1).toUtf8())));
-    const QString content = textOfFile(source().resolved(name).toLocalFile());
+    const QString content = textOfFile(name.toLocalFile());
     return name.fileName().endsWith(".md") ? content : "````\n" + content + "\n````\n";
 }
 
@@ -150,7 +151,7 @@ void ManualBrowser::fitImages() {
     for (QTextCursor cursor = document()->find(placeholder); !cursor.isNull();
          cursor = document()->find(placeholder, cursor)) {
         QTextImageFormat image = cursor.charFormat().toImageFormat();
-        const QImage natural(source().resolved(QUrl(image.name())).toLocalFile());
+        const QImage natural(m_page.resolved(QUrl(image.name())).toLocalFile());
         const int fitting = std::min(natural.width(), width() - 3 * pageMargin);
         if (fitting <= 0)
             continue;

@@ -22,6 +22,9 @@ protected:
 private:
     void styleBlocks();
     void fitImages();
+
+    /// source() lags behind it while a page is being opened.
+    QUrl m_page;
 };
 
 } // namespace netwright
