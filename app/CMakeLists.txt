@@ -10,4 +10,5 @@ add_executable(netwright main.cpp command.cpp command_line.cpp completion.cpp ou
 target_link_libraries(netwright PRIVATE netwright_ui CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_precompile_headers(netwright PRIVATE ${standard_headers} <nlohmann/json.hpp>)
 compile_by_folder(netwright)
+optimise_lightly(netwright)
 add_dependencies(netwright netwright-layout netwright-run)

@@ -3,6 +3,11 @@ set(standard_headers
     <string> <unordered_map> <unordered_set> <variant> <vector>)
 set(standard_headers ${standard_headers} PARENT_SCOPE)
 
+# For code in which little time is spent. It compiles in two thirds of the time that full optimisation takes.
+function(optimise_lightly target)
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O1>)
+endfunction()
+
 # The ONNX adapter is compiled apart, so that only it sees the onnx and protobuf headers.
 file(GLOB onnx_sources CONFIGURE_DEPENDS formats/onnx/*.cpp)
 add_library(netwright_onnx OBJECT ${onnx_sources})
@@ -33,19 +38,31 @@ target_include_directories(netwright_proto SYSTEM PRIVATE ${generated})
 target_link_libraries(netwright_proto PRIVATE protobuf::libprotobuf nlohmann_json::nlohmann_json)
 target_precompile_headers(netwright_proto PRIVATE ${standard_headers} <google/protobuf/message.h>)
 compile_by_folder(netwright_proto)
+optimise_lightly(netwright_proto)
 
+# What passes over every node or every number of a large model is in netwright_core itself, and the rest is here.
 file(GLOB sources CONFIGURE_DEPENDS formats/*.cpp formats/flat/*.cpp formats/megengine/*.cpp formats/nni/*.cpp
-    formats/ort/*.cpp formats/tflite/*.cpp formats/torch_export/*.cpp formats/weights/*.cpp formats/onnx/rules/*.cpp
-    layout/*.cpp runtime/*.cpp runtime/inside/*.cpp runtime/onnx/*.cpp)
-file(GLOB_RECURSE trees CONFIGURE_DEPENDS base/*.cpp files/*.cpp graph/*.cpp analysis/*.cpp transform/*.cpp edits/*.cpp
-    recipes/*.cpp debug/*.cpp teaching/*.cpp codegen/*.cpp web_page/*.cpp)
+    formats/ort/*.cpp formats/tflite/*.cpp formats/torch_export/*.cpp)
+file(GLOB_RECURSE trees CONFIGURE_DEPENDS edits/*.cpp recipes/*.cpp debug/*.cpp teaching/*.cpp codegen/*.cpp
+    web_page/*.cpp)
+add_library(netwright_features OBJECT ${sources} ${trees})
+target_include_directories(netwright_features PRIVATE ${PROJECT_SOURCE_DIR} ${generated})
+target_link_libraries(netwright_features
+    PRIVATE absl::strings flatbuffers::flatbuffers nlohmann_json::nlohmann_json PkgConfig::XxHash PkgConfig::Zip)
+target_precompile_headers(netwright_features PRIVATE ${standard_headers} <nlohmann/json.hpp>)
+compile_by_folder(netwright_features)
+optimise_lightly(netwright_features)
+
+file(GLOB sources CONFIGURE_DEPENDS formats/weights/*.cpp formats/onnx/rules/*.cpp layout/*.cpp runtime/*.cpp
+    runtime/inside/*.cpp runtime/onnx/*.cpp)
+file(GLOB_RECURSE trees CONFIGURE_DEPENDS base/*.cpp files/*.cpp graph/*.cpp analysis/*.cpp transform/*.cpp)
 add_library(netwright_core STATIC ${sources} ${trees})
 add_library(netwright::core ALIAS netwright_core)
 set_target_properties(netwright_core PROPERTIES EXPORT_NAME core)
 target_compile_features(netwright_core PUBLIC cxx_std_23)
 target_include_directories(netwright_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
 target_link_libraries(netwright_core PUBLIC Threads::Threads
-    PRIVATE $<BUILD_INTERFACE:netwright_onnx> $<BUILD_INTERFACE:netwright_proto>
+    PRIVATE $<BUILD_INTERFACE:netwright_onnx> $<BUILD_INTERFACE:netwright_proto> $<BUILD_INTERFACE:netwright_features>
     $<INSTALL_INTERFACE:ONNX::onnx> $<INSTALL_INTERFACE:ONNX::onnx_proto> $<INSTALL_INTERFACE:protobuf::libprotobuf>
     flatbuffers::flatbuffers nlohmann_json::nlohmann_json PkgConfig::XxHash PkgConfig::Zip)
 target_precompile_headers(netwright_core PRIVATE ${standard_headers})
@@ -61,7 +78,6 @@ embed(codegen/helpers.py python_helpers)
 foreach(kind html css js)
     embed(../resources/web_page/page.${kind} web_page_${kind})
 endforeach()
-target_include_directories(netwright_core PRIVATE ${generated})
 
 # The workers' client. The installed library does without it, and so without reproc.
 file(GLOB worker_sources CONFIGURE_DEPENDS workers/*.cpp)

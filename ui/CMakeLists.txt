@@ -8,6 +8,7 @@ target_link_libraries(netwright_ui PUBLIC netwright_workers Qt6::Widgets PRIVATE
 target_compile_definitions(netwright_ui PUBLIC QT_NO_KEYWORDS NETWRIGHT_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(netwright_ui PRIVATE ${standard_headers} ${qt_headers})
 compile_by_folder(netwright_ui)
+optimise_lightly(netwright_ui)
 
 set(resources ${PROJECT_SOURCE_DIR}/resources)
 file(GLOB embedded CONFIGURE_DEPENDS ${resources}/themes/* ${resources}/icons/* ${resources}/handout/*)
