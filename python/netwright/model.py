@@ -230,7 +230,7 @@ class Model(Edits):
         return Model(version, Path(self.name).stem + ".onnx", self._folders)
 
     def to_bytes(self) -> bytes:
-        """The model as one ONNX file, converted if need be, such as an InferenceSession takes. It must be under 2 GB."""
+        """The model as one ONNX file of under 2 GB, converted if need be, as an InferenceSession takes it."""
         folder = TemporaryFolder()
         self.to_onnx().save(folder.path / "model.onnx", weights="inline")
         return (folder.path / "model.onnx").read_bytes()
