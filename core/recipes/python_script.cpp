@@ -48,13 +48,13 @@ public:
 private:
     /// Nothing if it is too large, or cannot be one file.
     std::optional<std::string> loadingOf(const Model& model) {
-        if (!formatOf(model).planSave)
-            return std::nullopt;
-        const FilePlan plan = planSaveUnderFreeName(model, m_scratch.path(), "model", {}, m_stop);
         std::int64_t size = 0;
         for (const Tensor* tensor : allTensors(model))
             size += tensor->data.size();
-        if (!plan.companions.empty() || size > mostBytesInScript)
+        if (!formatOf(model).planSave || size > mostBytesInScript)
+            return std::nullopt;
+        const FilePlan plan = planSaveUnderFreeName(model, m_scratch.path(), "model", {}, m_stop);
+        if (!plan.companions.empty())
             return std::nullopt;
         std::string bytes;
         plan.named.content([&](std::string_view block) { bytes += block; });

@@ -102,7 +102,8 @@ std::pair<Snapshot, Json> applySteps(Job& job, const Snapshot& source, const Jso
     const bool isRecipe = list.size() > 1 && !isDraft;
     const Action action{.steps = stepsIn(list), .isRecipe = isRecipe};
     Outcome outcome = perform(before, action, {.stop = job.stop(), .runtime = &worker.runtime()});
-    if (!isDraft)
+    // A recipe has been held to this already.
+    if (!isDraft && !isRecipe)
         refuseNewProblems(*before, *outcome.version, action.steps);
     if (verifies && !isDraft)
         outcome.verification = verifyEdit(before, action, outcome, worker.runtime(), settings.inputs);
@@ -129,9 +130,11 @@ public:
         m_sendsSteps = !list.empty() && std::ranges::all_of(current.model().origin->others, &FileStamp::isCurrent);
         History history = m_sendsSteps || list.empty() ? History("Opened", first.version(), first.model().origin->own)
                                                        : History("From Python", current.version());
-        if (m_sendsSteps)
-            history.push(Outcome{.version = current.version(), .steps = stepsIn(list)}.asEntry(
-                list.size() == 1 ? titleOf(stepsIn(list).front()) : countOf(list, "edit") + " from Python"));
+        if (m_sendsSteps) {
+            const Outcome made{.version = current.version(), .steps = stepsIn(list)};
+            history.push(made.asEntry(made.steps.size() == 1 ? titleOf(made.steps.front())
+                                                             : countOf(made.steps, "edit") + " from Python"));
+        }
         m_loan.lend({name, std::move(history)}, waits ? &m_waiting.emplace() : nullptr, job.stop());
     }
 
