@@ -134,9 +134,7 @@ InputPlan inputPlanFor(const Model& model, const Invocation& given) {
 }
 
 void refuseIfBad(const Verification& verification) {
-    if (verification.isBad())
-        refuse("{}{}\nNothing was written. --no-verify writes it all the same.",
-               verification.fails ? "" : "The results should have stayed the same. ", verification.reason);
+    refuseIfBad(verification, "Nothing was written. --no-verify writes it all the same.");
 }
 
 Json jsonOf(const Verification& verification) {

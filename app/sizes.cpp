@@ -1,10 +1,9 @@
 #include "app/sizes.h"
 
+#include "core/analysis/query/cost.h"
 #include "core/base/error.h"
 #include "core/base/numbers.h"
 #include "core/edits/parameters/kinds.h"
-
-#include <algorithm>
 
 namespace netwright {
 
@@ -12,13 +11,12 @@ SizeValues sizesFor(const std::vector<std::string>& names, const Invocation& giv
     SizeValues sizes;
     const Argument pairs = parseArgument({"--size", ParameterType::Pairs}, given.all("--size"));
     for (const auto& [name, digits] : std::get<NameMap>(pairs)) {
-        if (!std::ranges::contains(names, name))
-            refuse("The inputs have no dynamic dimension '{}'. They have {}.", name,
-                   names.empty() ? "none with a name" : listed(names));
-        if (parseInteger(digits).value_or(-1) < 0)
+        const std::optional<std::int64_t> size = parseInteger(digits);
+        if (!size)
             refuse("The dimension '{}' must be a whole number, not '{}'.", name, digits);
-        sizes[name] = *parseInteger(digits);
+        sizes[name] = *size;
     }
+    checkDimensions(sizes, names);
     return sizes;
 }
 

@@ -64,7 +64,8 @@ target_include_directories(netwright_core PUBLIC $<BUILD_INTERFACE:${PROJECT_SOU
 target_link_libraries(netwright_core PUBLIC Threads::Threads
     PRIVATE $<BUILD_INTERFACE:netwright_onnx> $<BUILD_INTERFACE:netwright_proto> $<BUILD_INTERFACE:netwright_features>
     $<INSTALL_INTERFACE:ONNX::onnx> $<INSTALL_INTERFACE:ONNX::onnx_proto> $<INSTALL_INTERFACE:protobuf::libprotobuf>
-    flatbuffers::flatbuffers nlohmann_json::nlohmann_json PkgConfig::XxHash PkgConfig::Zip)
+    absl::flat_hash_map absl::flat_hash_set flatbuffers::flatbuffers nlohmann_json::nlohmann_json PkgConfig::XxHash
+    PkgConfig::Zip)
 target_precompile_headers(netwright_core PRIVATE ${standard_headers})
 compile_by_folder(netwright_core)
 

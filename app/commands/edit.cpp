@@ -5,6 +5,7 @@
 #include "core/analysis/diff/changes.h"
 #include "core/analysis/query/cost.h"
 #include "core/base/error.h"
+#include "core/base/heap.h"
 #include "core/edits/catalogue.h"
 #include "core/edits/parameters/kinds.h"
 #include "core/edits/reference.h"
@@ -41,14 +42,17 @@ Step stepFrom(const Edit& edit, const std::map<std::string, std::vector<std::str
     return step;
 }
 
+bool hasSamples(std::span<const Step> steps) {
+    return std::ranges::any_of(steps, [](const Step& step) { return step.arguments.contains("samples"); });
+}
+
 /// Refuses a result that fails or breaks a promise.
-Outcome performVerified(const VersionPtr& before, std::span<const Step> steps, const Invocation& given) {
+Outcome performVerified(const VersionPtr& before, std::span<const Step> steps, const Invocation& given,
+                        const RunWorker& worker) {
     // Only images need Qt.
     std::optional<Offscreen> application;
-    if (given.has("--inputs") || given.has("--input") ||
-        std::ranges::any_of(steps, [](const Step& step) { return step.arguments.contains("samples"); }))
+    if (given.has("--inputs") || given.has("--input") || hasSamples(steps))
         application.emplace(given.program, false);
-    const RunWorker worker(runOptionsFor(given, {.timeLimit = usualVerificationLimit}));
     ActionOptions options{.runtime = &worker.runtime()};
     if (!given.has("--no-verify"))
         options.verification = {.inputs = std::bind_back(inputPlanFor, std::cref(given))};
@@ -62,13 +66,18 @@ ExitStatus editAndSave(const Path& source, std::span<const Step> steps, const In
     if (!dryRun && !given.has("--output"))
         refuse("Give the file to write with -o, or --dry-run to write nothing.");
     const WeightStorage storage = storageFor(given);
+    RunWorker worker(runOptionsFor(given, {.timeLimit = usualVerificationLimit}));
+    if (hasSamples(steps)) {
+        worker.warmUp();
+        os::prepareHeap();
+    }
     Model model = openModel(source);
     Changes changes;
     std::vector<std::string> notes;
     Verification verification{Verification::Status::Same, "There are no steps, so nothing has changed."};
     if (!steps.empty()) {
         const VersionPtr before = makeVersion(std::move(model));
-        const Outcome outcome = performVerified(before, steps, given);
+        const Outcome outcome = performVerified(before, steps, given, worker);
         const VersionPtr& after = outcome.version;
         notes = outcome.notes;
         verification = outcome.verification;

@@ -225,6 +225,8 @@ std::filesystem::path divertStandardOutput() {
 
 void prepareHeap() {
     constexpr int room = 256 << 20;
+    // Small blocks that are freed by the million are otherwise merged all at once, long after they have left the cache.
+    ::mallopt(M_MXFAST, 0);
     ::mallopt(M_TRIM_THRESHOLD, room);
     ::mallopt(M_MMAP_THRESHOLD, room / 8);
     ::mallopt(M_TOP_PAD, room);

@@ -259,7 +259,7 @@ std::vector<Edit> callEdits() {
          Promise::SameResults,
          {need<HasOnnxOperators>},
          "Replaces the calls of local functions with their contents, and drops the functions.",
-         {{"functions", ParameterType::Names, "Functions", "The functions to inline; by default all", false}},
+         {listOrAll("functions", ParameterType::Names, "Functions", "The functions to inline; by default all")},
          {{.menu = "Replace", .title = "&Inline Functions…", .fields = {"functions"}, .startsSection = true}},
          inlineFunctions,
          [](const Model& model, const Selection&) -> std::string {

@@ -43,6 +43,15 @@ inline Parameter dropConstantsParameter() {
             "Also drops the constants and weights that only these nodes read", false};
 }
 
+inline Parameter listOrAll(std::string name, ParameterType type, std::string label, std::string help) {
+    return {.name = std::move(name),
+            .type = type,
+            .label = std::move(label),
+            .help = std::move(help),
+            .required = false,
+            .isAllByDefault = true};
+}
+
 inline Parameter graphParameter() {
     return {"graph", ParameterType::Graph, "Graph", "The subgraph or function to add to, in place of the main graph",
             false};

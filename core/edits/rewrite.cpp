@@ -158,7 +158,7 @@ std::vector<Edit> rewriteEdits() {
              "and a|b work in operators and text attributes.",
              {{"match", ParameterType::NodeSpecs, "Find", "The nodes to look for"},
               {"with", ParameterType::NodeSpecs, "Replace with", "The nodes to put in their place"},
-              {"within", ParameterType::Nodes, "Within", "The nodes that may match; by default all", false},
+              listOrAll("within", ParameterType::Nodes, "Within", "The nodes that may match; by default all"),
               {"exact_order", ParameterType::Flag, "Inputs only in this order",
                "Do not match the inputs of Add, Mul and their kin the other way round", false}},
              {{.menu = "Replace",

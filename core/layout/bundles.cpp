@@ -64,7 +64,7 @@ void omitRepeatedWires(Scene::Parts& parts) {
     if (links.empty())
         return;
     const auto repeats = [&](int box, int hidden) {
-        const std::optional<Box::Run>& run = parts.boxes[hidden].run;
+        const Box::Run* run = parts.boxes[hidden].run.get();
         const Box& other = parts.boxes[box];
         const bool isShared = other.isPort() || (other.block && other.block->isAbreast);
         return isShared && run && run->count < run->total && links.contains({box, run->key});

@@ -1,12 +1,12 @@
 #include "core/layout/contents.h"
 
-#include "core/analysis/inference/operators.h"
 #include "core/analysis/inference/shape_arithmetic.h"
 #include "core/base/text.h"
 #include "core/formats/blob_names.h"
 #include "core/graph/abilities.h"
 #include "core/graph/address.h"
 #include "core/layout/bundles.h"
+#include "core/layout/constant_rows.h"
 #include "core/layout/folding.h"
 #include "core/layout/labels.h"
 #include "core/layout/measure.h"
@@ -14,6 +14,7 @@
 #include "core/layout/tags.h"
 
 #include <algorithm>
+#include <future>
 #include <map>
 #include <ranges>
 #include <set>
@@ -24,26 +25,29 @@ namespace {
 using metrics::shortened;
 
 constexpr std::size_t mostPinnedNotes = 2;
+constexpr std::size_t fewestNodesToShareWork = 2000;
 
 class DiagramBuilder {
 public:
     DiagramBuilder(const Version& version, GraphId graph, const ViewOptions& options)
         : m_version(version), m_model(version.model), m_analysis(version.analysis), m_options(options),
-          m_operators(m_model, graph), m_functions(m_model.functionsByOperator()),
-          m_wireOfValue(m_model.valueCapacity(), -1),
+          m_functions(m_model.functionsByOperator()), m_wireOfValue(m_model.valueCapacity(), -1),
           m_hiddenSizes(options.hideShapeArithmetic ? markShapeArithmetic(version)
                                                     : std::vector<bool>(m_model.nodeCapacity())),
-          m_focus(options.focus.begin(), options.focus.end()) {
+          m_constantRows(m_model, graph, options, m_hiddenSizes), m_focus(options.focus.begin(), options.focus.end()) {
         std::erase_if(m_focus, [&](NodeId node) { return !m_model.find(node) || m_model.node(node).graph != graph; });
         m_parts.leftToRight = options.leftToRight;
         m_parts.grouped = (m_focus.empty() || options.focusedBlock) && options.grouped;
         m_parts.boxOfNode.assign(m_model.nodeCapacity(), -1);
         m_folded.resize(m_model.nodeCapacity());
-        if (!m_parts.grouped && m_focus.empty()) {
-            m_parts.boxes.reserve(m_model.graph(graph).nodes.size());
-            m_parts.wires.reserve(m_model.graph(graph).nodes.size());
-        }
+        const std::size_t drawn = m_parts.grouped || !m_focus.empty() ? 0 : m_model.graph(graph).nodes.size();
+        m_parts.boxes.reserve(drawn);
+        m_parts.wires.reserve(drawn);
+        std::future<std::vector<std::vector<Row>>> rows;
+        if (drawn >= fewestNodesToShareWork)
+            rows = std::async(std::launch::async, &ConstantRows::ofAll, m_constantRows, graph);
         addGraph(graph, -1);
+        addConstantRows(graph, rows.valid() ? rows.get() : std::vector<std::vector<Row>>());
     }
 
     Scene::Parts finish() {
@@ -122,10 +126,6 @@ private:
         if (!name.contains('~') || blobOf(name) == name)
             return found->second;
         return std::string(trimmed(shortened(name, longestLabel / 2) + " " + found->second));
-    }
-
-    std::string labelOf(const Tensor& constant, ValueId id) const {
-        return m_options.hidesWeights ? labelWithoutWeights(m_model, id, constant) : summarize(constant);
     }
 
     /// Made when it is first read, so that a value which stays inside a closed group has none.
@@ -311,7 +311,7 @@ private:
                 .node = id,
                 .title = shortened(node.op.type, longestTitle),
                 .frame = around};
-        std::vector<GraphId> inner = bodiesOf(node);
+        std::vector<GraphId> inner = m_hasBodies ? bodiesOf(node) : std::vector<GraphId>();
         if (!inner.empty())
             box.key = keyOfHolder(id);
         if (!inner.empty() && isOpen(box.key, opensAtFirst)) {
@@ -322,7 +322,8 @@ private:
             box.family = OperatorKind::Control;
         } else if (const TensorPtr tensor = m_model.dialect->constantOf(node)) {
             box.rows.push_back(
-                {Row::Kind::Note, "value", labelOf(*tensor, node.outputs.empty() ? ValueId{} : node.outputs.front())});
+                {Row::Kind::Note, "value",
+                 m_constantRows.labelOf(*tensor, node.outputs.empty() ? ValueId{} : node.outputs.front())});
         }
         if (const std::string caption = m_model.dialect->captionOf(node); !caption.empty())
             box.rows.push_back({Row::Kind::Note, shortened(caption, longestTitle)});
@@ -335,29 +336,25 @@ private:
         m_parts.boxOfNode[id.index] = add(std::move(box));
     }
 
-    /// Whether a value is shown inside its reader, and not by a wire.
+    /// Whether a value is shown inside its reader, which then stands for its producer too.
     bool foldInto(int box, ValueId value) {
-        const NodeId producer = m_model.value(value).producer;
-        if (!isStored(m_model, value) && !(producer && m_hiddenSizes[producer.index]))
+        if (!m_constantRows.shows(value))
             return false;
-        if (producer && m_parts.boxOf(producer) < 0)
+        if (const NodeId producer = m_model.value(value).producer; producer && m_parts.boxOf(producer) < 0)
             m_parts.boxOfNode[producer.index] = box;
         return true;
     }
 
-    void addFoldedRow(int box, const Node& node, int slot) {
-        const ValueId input = node.inputs[slot];
-        const Schema* schema = m_operators.find(node.op);
-        const TensorPtr tensor = constantOf(m_model, input);
-        const Node* producer = m_model.find(m_model.value(input).producer);
-        const std::string caption = producer && !tensor ? m_model.dialect->captionOf(*producer) : "";
-        m_parts.boxes[box].rows.push_back(
-            {Row::Kind::Constant, shortened(slotNameIn(*m_model.dialect, node, schema, false, slot), longestLabel),
-             tensor                      ? shortened(labelOf(*tensor, input), longestLabel)
-             : !isStored(m_model, input) ? "from shapes"
-             : caption.empty()           ? "constant"
-                                         : shortened(caption, longestLabel),
-             input});
+    /// `prepared` is empty, or has those of the graph's own nodes.
+    void addConstantRows(GraphId graph, std::vector<std::vector<Row>> prepared) {
+        for (Box& box : m_parts.boxes) {
+            if (box.kind != Box::Kind::Operator)
+                continue;
+            const bool isPrepared = !prepared.empty() && (box.frame < 0 || m_model.node(box.node).graph == graph);
+            std::vector<Row> rows = isPrepared ? std::move(prepared[box.node.index]) : m_constantRows.of(box.node);
+            rows.insert_range(rows.begin(), box.rows | std::views::as_rvalue);
+            box.rows = std::move(rows);
+        }
     }
 
     void connectInputs(const DrawnGraph& drawn, NodeId id, int box, bool showsBodies) {
@@ -365,18 +362,15 @@ private:
         int slot = -1;
         for (const ValueId input : node.inputs) {
             ++slot;
-            if (!input)
+            if (!input || foldInto(box, input))
                 continue;
-            if (foldInto(box, input)) {
-                if (m_parts.boxes[box].kind == Box::Kind::Operator)
-                    addFoldedRow(box, node, slot);
-            } else if (isMinor(drawn, input, id)) {
+            if (isMinor(drawn, input, id))
                 m_minorLinks.emplace_back(input, box);
-            } else {
+            else
                 connect(drawn.frame, input, {box, slot});
-            }
         }
-        if (showsBodies || bodiesOf(node).empty())
+        const Box& shown = m_parts.boxes[box];
+        if (showsBodies || (shown.node && shown.key.empty()) || bodiesOf(node).empty())
             return;
         for (const ValueId read : readsOf(m_model, id))
             if (!foldInto(box, read) && !std::ranges::contains(node.inputs, read))
@@ -387,11 +381,13 @@ private:
     const Model& m_model;
     const Analysis& m_analysis;
     const ViewOptions& m_options;
-    Operators m_operators;
     std::map<Operator, GraphId> m_functions;
+    /// Looking for them means reading the attributes of every node.
+    bool m_hasBodies = m_model.allGraphs().size() > 1 + m_model.functions.size();
     std::vector<int> m_wireOfValue;
     std::unordered_map<const Fact*, std::string> m_labels;
     std::vector<bool> m_hiddenSizes;
+    ConstantRows m_constantRows;
     std::vector<bool> m_folded;
     std::set<NodeId> m_focus;
     std::set<GraphId> m_drawnGraphs;

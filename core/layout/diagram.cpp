@@ -4,6 +4,7 @@
 #include "core/layout/contents.h"
 #include "core/layout/hourglass.h"
 #include "core/layout/nesting.h"
+#include "core/layout/patch.h"
 
 #include <ranges>
 
@@ -20,7 +21,10 @@ Scene drawGraph(const Version& version, GraphId graph, const ViewOptions& option
     const auto draw = [&](Allowance& allowance) {
         Scene::Parts parts = contentsOf(version, graph, options);
         stopIfAsked(stop);
-        if (!placeAsHourglass(parts))
+        if (placeAsHourglass(parts))
+            return Scene(std::move(parts));
+        dropCrowdedLabels(parts);
+        if (!onlooker.seen || !placeAsPatch(parts, *onlooker.seen, layouter, stop))
             placeAll(parts, layouter, parts.boxOf(onlooker.inView), allowance, stop);
         return Scene(std::move(parts));
     };

@@ -13,6 +13,8 @@ struct Onlooker {
     NodeId inView;
     std::function<void(Scene)> showDraft;
     std::function<void(double)> showProgress;
+    /// The drawing before their eyes. Of a large one, only the part that has changed is laid out again.
+    std::shared_ptr<const Scene> seen;
 };
 
 /// Draws one graph of a model, however broken it is.

@@ -40,6 +40,9 @@ struct Flow {
         std::vector<Reader> readers;
         /// It also runs on to the bottom.
         bool leaves = false;
+        /// Where the drawing above hands it over, and where the one below expects it, if those are already there.
+        std::optional<double> entry;
+        std::optional<double> exit;
     };
 
     std::vector<Box> boxes;
@@ -67,6 +70,8 @@ struct Placement {
     Rect bounds;
     /// The x of the longest path, where it begins.
     double axis = 0;
+    /// The y above the first piece, and that below each.
+    std::vector<double> seams{0};
 };
 
 } // namespace netwright

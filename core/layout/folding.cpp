@@ -114,11 +114,11 @@ Box Folding::boxFor(const Block& block, std::string key, int frame) const {
             .title = metrics::shortened(caption.title, longestCaption),
             .detail = metrics::shortened(caption.module, longestLabel),
             .frame = frame,
-            .block = Box::BlockFacts{.kind = block.kind,
-                                     .contents = caption.contents,
-                                     .level = overview->flow()[block.end - 1].level,
-                                     .isAbreast = isAbreast,
-                                     .source = BlockInRoom{block, m_room}}};
+            .block = std::make_shared<Box::BlockFacts>(Box::BlockFacts{.kind = block.kind,
+                                                                       .contents = caption.contents,
+                                                                       .level = overview->flow()[block.end - 1].level,
+                                                                       .isAbreast = isAbreast,
+                                                                       .source = BlockInRoom{block, m_room}})};
     addDetailRows(box, caption.detail, isAbreast ? longestCaptionAbreast : longestCaption);
     return box;
 }
@@ -164,7 +164,7 @@ void Folding::addClosedRun(const Block& run, Box::Run part, const std::string& k
         for (const NodeId node : overview->nodesOf(run.member(member)))
             m_placeInRun[node.index] = member;
     part.total = static_cast<int>(run.repeats.size());
-    box.run = std::move(part);
+    box.run = std::make_shared<Box::Run>(std::move(part));
     put(overview->nodesOf(some), add(std::move(box)));
 }
 
@@ -176,7 +176,7 @@ void Folding::addOpenRun(const Block& run, const std::string& key, int frame) {
 
     Box box = boxFor(run.member(shown), key, frame);
     box.kind = Box::Kind::Frame;
-    box.run = {.key = key, .first = shown, .count = 1, .total = total};
+    box.run = std::make_shared<Box::Run>(Box::Run{.key = key, .first = shown, .count = 1, .total = total});
     box.rows = {
         {Row::Kind::Previous, "‹"}, {Row::Kind::Note, text("{} of {}", shown + 1, total)}, {Row::Kind::Next, "›"}};
     addRemark(box, markUnlike(overview->flow(), run)[shown] ? "differs from the others" : "");
@@ -203,7 +203,7 @@ void Folding::addOwnGroups() {
                 .key = key,
                 .title = metrics::shortened(name, longestCaption),
                 .frame = around,
-                .block = Box::BlockFacts{.isAbreast = true}};
+                .block = std::make_shared<Box::BlockFacts>(Box::BlockFacts{.isAbreast = true})};
         if (!opens)
             box.rows.push_back({Row::Kind::Note, "your group of " + countOf(nodes, "node")});
         put(nodes, add(std::move(box)));
@@ -220,7 +220,8 @@ void Folding::addFused() {
                               .key = key,
                               .title = metrics::shortened(fused.title, longestCaption),
                               .frame = around,
-                              .block = Box::BlockFacts{.contents = contentsOf(fused.operation), .isFused = true}}));
+                              .block = std::make_shared<Box::BlockFacts>(
+                                  Box::BlockFacts{.contents = contentsOf(fused.operation), .isFused = true})}));
     }
 }
 
@@ -230,7 +231,7 @@ void Folding::listMembers() {
         const int innermost = groupOf(node);
         if (innermost < 0 || (overview ? overview->flow().isFolded(node) : isFolded(model, model.node(node))))
             continue;
-        if (std::optional<Box::Run>& run = groups[innermost].run; run && isClosed(innermost))
+        if (Box::Run* run = groups[innermost].run.get(); run && isClosed(innermost))
             run->placeOfMember.push_back(m_placeInRun[node.index]);
         for (int group = innermost; group >= 0; group = groups[group].frame)
             groups[group].members.push_back(node);

@@ -5,6 +5,7 @@
 #include "core/layout/stack.h"
 #include "core/layout/untangle.h"
 
+#include <cmath>
 #include <ranges>
 #include <set>
 #include <utility>
@@ -69,6 +70,15 @@ private:
     std::vector<Piece> m_pieces;
 };
 
+Seam seamAbove(const Flow& flow) {
+    Seam seam;
+    for (int net = 0; net < std::ssize(flow.nets); ++net)
+        if (const std::optional<double> entry = flow.nets[net].entry)
+            seam.emplace_back(net, static_cast<int>(std::lround(*entry)));
+    std::ranges::stable_sort(seam, {}, &Seam::value_type::second);
+    return seam;
+}
+
 std::vector<int> parseAnswer(const std::string& answer) {
     std::vector<int> xs;
     for (const std::string& word : split(answer, ' '))
@@ -118,7 +128,7 @@ Placement Layouter::place(const Flow& flow, int inView, Allowance& allowance, co
         m_orders.clear();
         m_answers.clear();
     }
-    Seam seam;
+    Seam seam = seamAbove(flow);
     int newOrders = 0;
     std::vector<std::string> requests;
     std::vector<std::pair<int, std::size_t>> byDistance;

@@ -1,16 +1,17 @@
 #include "core/layout/metrics.h"
 
+#include <array>
 #include <vector>
 
 namespace netwright::metrics {
 namespace {
 
-bool startsCharacter(char byte) {
+constexpr bool startsCharacter(char byte) {
     return (byte & 0xc0) != 0x80;
 }
 
 /// In ems, after DejaVu Sans, the widest of the common interface fonts.
-double widthOf(char byte) {
+constexpr double widthOf(char byte) {
     constexpr std::string_view narrow = " !'(),./:;I[]fijlrt|-";
     if (static_cast<unsigned char>(byte) >= 0x80)
         return !startsCharacter(byte) ? 0 : static_cast<unsigned char>(byte) >= 0xe0 ? 1.0 : 0.84;
@@ -19,12 +20,19 @@ double widthOf(char byte) {
     return narrow.contains(byte) ? 0.37 : byte >= 'A' && byte <= 'Z' ? 0.72 : 0.635;
 }
 
+constexpr auto widths = [] {
+    std::array<double, 256> byByte{};
+    for (std::size_t byte = 0; byte < byByte.size(); ++byte)
+        byByte[byte] = widthOf(static_cast<char>(byte));
+    return byByte;
+}();
+
 } // namespace
 
 double textWidth(std::string_view utf8, int fontPixels, bool bold) {
     double ems = 0;
     for (const char byte : utf8)
-        ems += widthOf(byte);
+        ems += widths[static_cast<unsigned char>(byte)];
     return ems * fontPixels * (bold ? 1.14 : 1);
 }
 

@@ -13,7 +13,7 @@ using namespace metrics;
 constexpr double boxMargin = 12;
 constexpr double framePadding = 16;
 constexpr double directInletSpacing = 18;
-constexpr std::size_t mostLabelledOutputs = 4;
+constexpr int mostLabelledOutputs = 4;
 constexpr std::size_t fewestPiecesInView = 8;
 
 /// The net of each wire on one level. Wires are routed in turn, so it stays sorted.
@@ -64,7 +64,7 @@ struct Level {
 
 class Nesting {
 public:
-    explicit Nesting(Scene::Parts& parts) : m_parts(parts), m_levels(1) {
+    Nesting(Scene::Parts& parts, std::span<const Crossing> crossings) : m_parts(parts), m_levels(1) {
         for (int index = 0; index < std::ssize(parts.boxes); ++index) {
             const Box& box = parts.boxes[index];
             const int level = box.frame < 0 ? 0 : m_levelInside.at(box.frame);
@@ -85,6 +85,12 @@ public:
         }
         for (int wire = 0; wire < std::ssize(parts.wires); ++wire)
             route(wire);
+        for (const auto& [wire, crossing] : std::views::enumerate(crossings)) {
+            Flow::Net& net = m_levels[0].flow.nets[m_levels[0].netOfWire.find(static_cast<int>(wire))];
+            net.entry = crossing.entry;
+            net.exit = crossing.exit;
+            net.leaves = crossing.exit.has_value();
+        }
     }
 
     void run(Layouter& layouter, int inView, Allowance& allowance, const std::stop_token& stop) {
@@ -115,10 +121,12 @@ public:
                  level = knot < 0 ? -1 : m_levels[level].parent)
                 knot = addKnots(m_levels[level], wire, knot);
         }
+        if (m_levels.size() == 1 && allowance.deferred.empty())
+            m_parts.seams = std::move(m_levels[0].placement.seams);
     }
 
 private:
-    int levelOf(int box) const { return m_places[box].first; }
+    int levelOf(int box) const { return box == Flow::outside ? 0 : m_places[box].first; }
     int localOf(int box) const { return m_places[box].second; }
 
     int commonLevel(int a, int b) const {
@@ -144,7 +152,7 @@ private:
         Level::Net info{wire};
         if (commonLevel(index, levelOf(source)) != index) {
             addReader(level.parent, wire, {localOf(level.frame)}, {.level = index});
-        } else {
+        } else if (source != Flow::outside) {
             const int holder = ancestorOn(index, source);
             net.source = localOf(holder);
             if (holder != source) {
@@ -220,12 +228,9 @@ private:
     /// Grows a box so that each of its outputs has room for its label.
     void spreadOutputs(Level& level, Flow::Box& box, std::span<const int> nets) {
         double labelWidth = 0;
-        for (const int net : nets) {
-            std::string& label = m_parts.wires[level.nets[net].wire].label;
-            if (nets.size() > mostLabelledOutputs)
-                label.clear();
-            labelWidth = std::max(labelWidth, textWidth(label, smallFont) + labelGap);
-        }
+        for (const int net : nets)
+            labelWidth =
+                std::max(labelWidth, textWidth(m_parts.wires[level.nets[net].wire].label, smallFont) + labelGap);
         const double across = m_parts.leftToRight ? labelHeight - labelGap : labelWidth;
         const auto gaps = static_cast<double>(nets.size() - 1);
         const double spacing = std::min(roundedUp(std::max(across + labelGap, 16.0)), 480 / std::max(gaps, 1.0));
@@ -319,8 +324,28 @@ private:
 
 } // namespace
 
+std::vector<int> countOutputs(const Scene::Parts& parts) {
+    std::vector<int> outputs(parts.boxes.size());
+    for (const Wire& wire : parts.wires)
+        ++outputs[wire.source];
+    return outputs;
+}
+
+void dropCrowdedLabels(Scene::Parts& parts) {
+    const std::vector<int> outputs = countOutputs(parts);
+    for (Wire& wire : parts.wires)
+        if (outputs[wire.source] > mostLabelledOutputs)
+            wire.label.clear();
+}
+
 void placeAll(Scene::Parts& parts, Layouter& layouter, int inView, Allowance& allowance, const std::stop_token& stop) {
-    Nesting(parts).run(layouter, inView, allowance, stop);
+    Nesting(parts, {}).run(layouter, inView, allowance, stop);
+}
+
+void placeBand(Scene::Parts& band, std::span<const Crossing> crossings, Layouter& layouter,
+               const std::stop_token& stop) {
+    Allowance unlimited;
+    Nesting(band, crossings).run(layouter, -1, unlimited, stop);
 }
 
 } // namespace netwright

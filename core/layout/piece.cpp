@@ -233,6 +233,8 @@ void Piece::addExits() {
     for (const Span& span : m_spans) {
         const int vertex = exitOf(span);
         const int reach = m_sequence->reachOf(span.net);
+        if (const auto exit = m_flow->nets[span.net].exit; exit && m_end == m_sequence->size())
+            m_lattice.exits.push_back({vertex, 0, static_cast<int>(std::lround(*exit))});
         if (vertex < 0 || reach == m_sequence->size())
             continue;
         const auto continuesSpine = [&](const Flow::Reader& reader) {

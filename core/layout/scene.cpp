@@ -129,9 +129,17 @@ Scene::Scene(Parts parts) : m_parts(std::move(parts)) {
     m_bounds = boxes().empty() ? Rect{} : boxes().front().rect;
     for (int index = 0; const Box& box : boxes()) {
         m_bounds = m_bounds.united(box.rect);
+        if (!box.members.empty() || box.run)
+            m_groups.push_back(index);
         m_boxBands.add(index++, box.rect.turned(isLeftToRight()));
     }
-    m_wireOfValue.reserve(wires().size());
+    const auto noteWire = [this](ValueId value, int wire) {
+        if (!value || wireOf(value) >= 0)
+            return;
+        if (value.index >= m_wireOfValue.size())
+            m_wireOfValue.resize(2 * std::size_t{value.index} + 1, -1);
+        m_wireOfValue[value.index] = wire;
+    };
     for (int index = 0; Wire& wire : m_parts.wires) {
         wire.bounds = wire.labelRect();
         for (int knot = 0; knot < std::ssize(wire.knots); ++knot) {
@@ -143,8 +151,8 @@ Scene::Scene(Parts parts) : m_parts(std::move(parts)) {
         m_bounds = m_bounds.united(wire.bounds);
         m_wireBands.add(index, wire.bounds.turned(isLeftToRight()));
         for (const ValueId value : wire.bundled)
-            m_wireOfValue.emplace(value, index);
-        m_wireOfValue.emplace(wire.value, index++);
+            noteWire(value, index);
+        noteWire(wire.value, index++);
     }
 }
 
@@ -197,8 +205,7 @@ int Scene::counterpartOf(const Box& box) const {
 }
 
 int Scene::wireOf(ValueId value) const {
-    const auto found = m_wireOfValue.find(value);
-    return found == m_wireOfValue.end() ? -1 : found->second;
+    return value.index < m_wireOfValue.size() ? m_wireOfValue[value.index] : -1;
 }
 
 int Scene::wireNear(Point point, double tolerance) const {

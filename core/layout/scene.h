@@ -4,6 +4,8 @@
 #include "core/graph/dialect.h"
 #include "core/layout/geometry.h"
 
+#include <memory>
+#include <ranges>
 #include <unordered_map>
 
 namespace netwright {
@@ -84,8 +86,9 @@ struct Box {
     /// The frame around it, which comes earlier in the scene, or -1.
     int frame = -1;
     Rect rect;
-    std::optional<BlockFacts> block;
-    std::optional<Run> run;
+    /// Few boxes have these, and every pass over a large drawing takes as long as its boxes are large.
+    std::shared_ptr<const BlockFacts> block;
+    std::shared_ptr<Run> run;
     /// All that it stands for, if it is a family of inputs or outputs.
     std::vector<ValueId> ports;
 
@@ -144,6 +147,12 @@ struct Wire {
     std::vector<Point> polylineTo(int knot) const;
 };
 
+/// Its readers without those that show a tag.
+template <class AnyWire>
+auto wiredReadersOf(AnyWire& wire) {
+    return wire.readers | std::views::filter([](const Wire::Reader& reader) { return !reader.tagged; });
+}
+
 /// The finished drawing of one graph. It never changes, and is painted and searched through an index.
 class Scene {
 public:
@@ -154,6 +163,9 @@ public:
         std::vector<int> boxOfNode;
         bool grouped = false;
         bool leftToRight = false;
+        /// Along the flow, where each piece begins and the last one ends. Only a finished drawing without frames has
+        /// them.
+        std::vector<double> seams;
 
         int boxOf(NodeId node) const { return node.index < boxOfNode.size() ? boxOfNode[node.index] : -1; }
     };
@@ -163,8 +175,11 @@ public:
 
     std::span<const Box> boxes() const { return m_parts.boxes; }
     std::span<const Wire> wires() const { return m_parts.wires; }
+    /// The positions of the boxes that have members or show a run.
+    std::span<const int> groups() const { return m_groups; }
     bool isGrouped() const { return m_parts.grouped; }
     bool isLeftToRight() const { return m_parts.leftToRight; }
+    std::span<const double> seams() const { return m_parts.seams; }
     const Rect& bounds() const { return m_bounds; }
     Rect boundsOf(std::span<const int> boxes) const;
 
@@ -196,9 +211,11 @@ private:
 
     Parts m_parts;
     Rect m_bounds;
+    std::vector<int> m_groups;
     Bands m_boxBands;
     Bands m_wireBands;
-    std::unordered_map<ValueId, int> m_wireOfValue;
+    /// By value id.
+    std::vector<int> m_wireOfValue;
 };
 
 } // namespace netwright

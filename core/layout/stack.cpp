@@ -17,14 +17,19 @@ public:
     Stacker(const Flow& flow, const Sequence& sequence) : m_flow(flow), m_sequence(sequence) {
         m_placement.boxes.resize(flow.boxes.size());
         m_placement.routes.reserve(flow.nets.size());
-        for (const Flow::Net& net : flow.nets)
+        for (const Flow::Net& net : flow.nets) {
             m_placement.routes.push_back({.branches = std::vector<Route::Branch>(net.readers.size())});
+            if (net.entry)
+                m_placement.routes.back().trunk.push_back({*net.entry, 0});
+            m_continuesDrawing = m_continuesDrawing || net.entry;
+        }
     }
 
     void add(const Piece& piece) {
-        if (piece.first() == 0)
+        const bool isTop = piece.first() == 0 && !m_continuesDrawing;
+        if (isTop)
             admit(piece);
-        const double shift = piece.first() == 0 ? 0 : alignment(piece);
+        const double shift = isTop ? 0 : alignment(piece);
         std::vector<std::vector<Piece::Vertex>> ranks(piece.rankCount());
         for (Piece::Vertex vertex : piece.vertices()) {
             vertex.x += shift;
@@ -37,6 +42,7 @@ public:
             addRank(ranks[rank], ranks[rank + 1]);
         for (const Piece::Vertex& lane : lanes)
             extend(lane.net, {lane.x, m_floor});
+        m_placement.seams.push_back(m_floor);
     }
 
     Placement finish() {
@@ -58,7 +64,6 @@ public:
         m_placement.axis = axisOf(m_sequence.spineStart());
         m_placement.bounds = {m_placement.axis, 0, 0, m_floor};
         for (int box = 0; box < std::ssize(m_flow.boxes); ++box) {
-
             const Rect& rect = m_placement.boxes[box];
             const double labelsEnd = m_flow.boxes[box].shift != 0 ? 0 : m_flow.boxes[box].right;
             m_placement.bounds = m_placement.bounds.united(rect).united({axisOf(box), rect.y, labelsEnd, 0});
@@ -249,9 +254,7 @@ private:
             }
         }
 
-        // The farther wires travel sideways, the more room they need to do it in a readable curve.
-        const double top =
-            m_floor + std::round(std::min(largestGap, smallestGap + 1.5 * std::sqrt(travel) + travel / 40));
+        const double top = m_floor + gapFor(travel);
         m_floor = top + height;
         for (Route::Branch* branch : arrivals)
             branch->end.y = top;
@@ -279,9 +282,14 @@ private:
     Placement m_placement;
     /// Where the last rank's labels end, and its wires may begin to bend.
     double m_floor = 0;
+    bool m_continuesDrawing = false;
 };
 
 } // namespace
+
+double gapFor(double travel) {
+    return std::round(std::min(largestGap, smallestGap + 1.5 * std::sqrt(travel) + travel / 40));
+}
 
 Placement stack(const Flow& flow, const Sequence& sequence, std::span<const Piece> pieces) {
     Stacker stacker(flow, sequence);

@@ -10,4 +10,7 @@ namespace netwright {
 /// labels. The gap between two pieces is like any other, so no seam shows.
 Placement stack(const Flow& flow, const Sequence& sequence, std::span<const Piece> pieces);
 
+/// The room between two ranks. The farther wires travel sideways, the more they need to do it in a readable curve.
+double gapFor(double travel);
+
 } // namespace netwright

@@ -37,29 +37,9 @@ void carryOut(const Step& step, const Action& action, const ActionOptions& optio
 void carryOutNumbered(const Step& step, const Action& action, const ActionOptions& options, Outcome& outcome) try {
     carryOut(step, action, options, outcome);
 } catch (const Refusal& refusal) {
-    if (!action.isRecipe)
+    if (!action.isRecipe || !action.numbersSteps)
         throw;
     refuse("Step {} ({}): {}", &step - action.steps.data() + 1, step.edit, refusal.what());
-}
-
-} // namespace
-
-InputPlan inputsToVerifyWith(InputPlan given, const Model& model, std::span<const Step> steps, const Runtime& runtime) {
-    const auto sampled =
-        std::ranges::find_if(steps, [](const Step& step) { return step.arguments.contains("samples"); });
-    if (!given.given.empty() || sampled == steps.end() || !runtime.samples)
-        return given;
-    try {
-        const InputChoices choices{.picture = runtime.samples->picture, .generatesRest = false};
-        InputPlan first =
-            SampleSet(model, std::get<std::string>(sampled->arguments.at("samples")), choices, runtime.samples->images)
-                .planOf(0);
-        makeFeed(model, first);
-        return first;
-    } catch (const Refusal&) {
-        // They are for a version in the middle of a recipe, which has other inputs.
-        return given;
-    }
 }
 
 void refuseNewProblems(const Version& before, const Version& after, std::span<const Step> steps) {
@@ -78,12 +58,42 @@ void refuseNewProblems(const Version& before, const Version& after, std::span<co
         refuse("The result would have {}:{}", countOf(added, "new problem"), details);
 }
 
+std::string samplesOf(std::span<const Step> steps) {
+    for (const Step& step : steps)
+        if (const auto found = step.arguments.find("samples"); found != step.arguments.end())
+            if (const auto* path = std::get_if<std::string>(&found->second))
+                return *path;
+    return "";
+}
+
+} // namespace
+
+InputPlan inputsToVerifyWith(InputPlan given, const Model& model, const std::string& samples, const Runtime& runtime) {
+    if (!given.given.empty() || samples.empty() || !runtime.samples)
+        return given;
+    try {
+        const InputChoices choices{.picture = runtime.samples->picture, .generatesRest = false};
+        InputPlan first = SampleSet(model, samples, choices, runtime.samples->images).planOf(0);
+        makeFeed(model, first);
+        return first;
+    } catch (const Refusal&) {
+        // They are for a version in the middle of a recipe, which has other inputs.
+        return given;
+    }
+}
+
 History::Entry Outcome::asEntry(std::string title) const {
-    return {std::move(title), steps.front(), version, {steps.begin() + 1, steps.end()}};
+    return {.title = std::move(title),
+            .step = steps.front(),
+            .version = version,
+            .further = {steps.begin() + 1, steps.end()},
+            .samples = samples};
 }
 
 Outcome perform(const VersionPtr& version, const Action& action, const ActionOptions& options) {
-    Outcome outcome{.version = version, .verification = {.reason = "Verification was turned off."}};
+    Outcome outcome{.version = version,
+                    .verification = {.reason = "Verification was turned off."},
+                    .samples = samplesOf(action.steps)};
     const bool mayShareDrafts = !options.afterStep && !action.inAllAlike;
     for (std::span<const Step> rest = action.steps; !rest.empty();) {
         const auto [count, result] =
@@ -104,7 +114,7 @@ Outcome perform(const VersionPtr& version, const Action& action, const ActionOpt
     VerificationOptions verification = *options.verification;
     verification.inputs = [&](const Model& model) {
         const auto& chosen = options.verification->inputs;
-        return inputsToVerifyWith(chosen ? chosen(model) : InputPlan(), model, action.steps, *options.runtime);
+        return inputsToVerifyWith(chosen ? chosen(model) : InputPlan(), model, outcome.samples, *options.runtime);
     };
     outcome.verification = verify(version, outcome.version, outcome.steps, *options.runtime, verification);
     return outcome;

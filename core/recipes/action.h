@@ -15,6 +15,8 @@ struct Action {
     bool convertsOpset = false;
     /// Repeats each step in every group like the one that it is in.
     bool inAllAlike = false;
+    /// If not, a recipe's refusal comes without the number of its step.
+    bool numbersSteps = true;
 };
 
 struct ActionOptions {
@@ -33,17 +35,16 @@ struct Outcome {
     /// What the edits have to say, beyond the changes.
     std::vector<std::string> notes;
     Verification verification;
+    /// The path of the samples that a step was given, which `steps` no longer need.
+    std::string samples;
 
     /// For an action of at least one step.
     History::Entry asEntry(std::string title) const;
 };
 
-/// The inputs that the user has given or, if there are none, the first of the samples that a step has. Generated inputs
-/// lie outside the ranges that samples have calibrated, and would make a good quantisation look bad.
-InputPlan inputsToVerifyWith(InputPlan given, const Model& model, std::span<const Step> steps, const Runtime& runtime);
-
-/// What `perform` holds a recipe's result to.
-void refuseNewProblems(const Version& before, const Version& after, std::span<const Step> steps);
+/// The inputs that the user has given or, if there are none, the first of an action's samples. Generated inputs lie
+/// outside the ranges that samples have calibrated, and would make a good quantisation look bad.
+InputPlan inputsToVerifyWith(InputPlan given, const Model& model, const std::string& samples, const Runtime& runtime);
 
 /// Refuses a step that does not fit. What to do about a bad verification is left to the caller.
 Outcome perform(const VersionPtr& version, const Action& action, const ActionOptions& options = {});

@@ -22,6 +22,8 @@ public:
         Path keptFiles;
         /// A step of a recipe that is not its last, and so need not make a model that runs.
         bool isInnerStep = false;
+        /// The path of the samples that the edit was given, to verify it with. No journal or recipe holds it.
+        std::string samples;
     };
 
     History(std::string title, VersionPtr first, FileStamps files = {})

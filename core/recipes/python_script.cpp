@@ -90,9 +90,12 @@ private:
             given = step.arguments.erase(given);
         }
         const Json json = recipeJson({&step, 1}, {}, [](const Path& entry) { return entry.string(); }).front();
-        for (const auto& [name, value] : json.items())
-            if (name != "edit" && name != recipeVersionMember)
+        for (const auto& [name, value] : json.items()) {
+            // A method refuses the empty list that stands for all in a recipe.
+            const bool meansAll = value == Json::array() && editNamed(step.edit).parameter(name).isAllByDefault;
+            if (name != "edit" && name != recipeVersionMember && !meansAll)
                 arguments.push_back(text("{}={}", pythonKeywordFor(name), pythonLiteralOf(value)));
+        }
         return joined(arguments, ", ");
     }
 

@@ -63,6 +63,7 @@ Json catalogueJson() {
                                   {"type", annotationOf(parameter.type)},
                                   {"help", parameter.help},
                                   {"required", parameter.required},
+                                  {"all_by_default", parameter.isAllByDefault},
                                   {"choices", parameter.choices}});
         edits.push_back(
             {{"id", edit.id}, {"summary", summaryWithPromise(edit)}, {"parameters", std::move(parameters)}});
@@ -84,29 +85,16 @@ Json jsonOfSteps(std::span<const Step> steps, const PastedFiles& pasted = {}) {
     return list;
 }
 
-Verification verifyEdit(const VersionPtr& before, const Action& action, const Outcome& outcome, const Runtime& runtime,
-                        const InputPlan& plan) {
-    const auto inputs = [&](const Model& model) { return inputsToVerifyWith(plan, model, action.steps, runtime); };
-    Verification verification = verify(before, outcome.version, outcome.steps, runtime, {inputs});
-    if (verification.isBad())
-        refuse("{}{}\nverify=False makes the edit all the same.",
-               verification.fails ? "" : "The results should have stayed the same. ", verification.reason);
-    return verification;
-}
-
 std::pair<Snapshot, Json> applySteps(Job& job, const Snapshot& source, const Json& list, const RunSettings& settings,
                                      bool verifies, bool isDraft) {
     const VersionPtr& before = source.version();
     const RunWorker worker = job.makeWorker(settings.options);
-    // A refusal then names its step by number, which says nothing of a single one.
-    const bool isRecipe = list.size() > 1 && !isDraft;
-    const Action action{.steps = stepsIn(list), .isRecipe = isRecipe};
-    Outcome outcome = perform(before, action, {.stop = job.stop(), .runtime = &worker.runtime()});
-    // A recipe has been held to this already.
-    if (!isDraft && !isRecipe)
-        refuseNewProblems(*before, *outcome.version, action.steps);
+    ActionOptions options{.stop = job.stop(), .runtime = &worker.runtime()};
     if (verifies && !isDraft)
-        outcome.verification = verifyEdit(before, action, outcome, worker.runtime(), settings.inputs);
+        options.verification = {.inputs = [&](const Model&) { return settings.inputs; }};
+    Outcome outcome =
+        perform(before, {.steps = stepsIn(list), .isRecipe = !isDraft, .numbersSteps = list.size() > 1}, options);
+    refuseIfBad(outcome.verification, "verify=False makes the edit all the same.");
     outcome.notes.append_range(findChanges(*before, *outcome.version).sentences);
     return {Snapshot(outcome.version),
             {{"steps", jsonOfSteps(outcome.steps)},

@@ -31,16 +31,6 @@ void raiseAsError(const std::exception_ptr& thrown, void* errorType) {
 
 } // namespace
 
-void checkDimensions(const SizeValues& sizes, std::span<const std::string> names) {
-    for (const auto& [name, size] : sizes) {
-        if (!std::ranges::contains(names, name))
-            refuse("The inputs have no dynamic dimension '{}'. They have {}.", name,
-                   names.empty() ? "none" : listed(names));
-        if (size < 0)
-            refuse("The dimension '{}' cannot be negative.", name);
-    }
-}
-
 RunWorker Job::makeWorker(RunOptions options) {
     options.program = workers / "netwright-run";
     options.samples = std::make_shared<const SampleReading>(ImageDecoder{hasNameOfImage, refuseImage});

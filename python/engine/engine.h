@@ -54,9 +54,6 @@ Array arrayOf(TensorPtr tensor);
 /// The same for every tensor in it.
 Datum inMemory(Datum datum);
 
-/// Refuses a dimension that is not among `names`, and a negative number.
-void checkDimensions(const SizeValues& sizes, std::span<const std::string> names);
-
 /// What a call that runs a model was told.
 struct RunSettings {
     InputPlan inputs;

@@ -1,5 +1,6 @@
 // Running one version, and comparing two.
 
+#include "core/analysis/query/cost.h"
 #include "core/debug/blame.h"
 #include "core/debug/findings.h"
 #include "core/runtime/comparison.h"

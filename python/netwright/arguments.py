@@ -54,20 +54,17 @@ def parameter_types() -> dict[str, dict[str, str]]:
     return {edit["id"]: {one["name"]: one["type"] for one in edit["parameters"]} for edit in _engine.catalogue()}
 
 
-# Left out, each of these stands for all, and a recipe takes an empty list for the same.
-_ALL_BY_DEFAULT = {
-    ("rewrite", "within"),
-    ("inline", "functions"),
-    ("prune", "outputs"),
-    ("set_batch", "inputs"),
-    ("add_backward", "weights"),
-}
+@cache
+def _all_by_default() -> set[tuple[str, str]]:
+    """The lists that stand for all if they are left out, by edit and parameter."""
+    edits = _engine.catalogue()
+    return {(edit["id"], one["name"]) for edit in edits for one in edit["parameters"] if one["all_by_default"]}
 
 
 def refuse_empty_selections(step: Mapping[str, Any]) -> None:
     """A search that has found nothing must not make an edit take the whole model."""
     for name, held in step.items():
-        if held == [] and (step["edit"], name) in _ALL_BY_DEFAULT:
+        if held == [] and (step["edit"], name) in _all_by_default():
             raise Error(f"'{name}' is empty. To take all, leave it out.")
 
 

@@ -1,12 +1,17 @@
+#include "core/edits/catalogue.h"
 #include "core/formats/open.h"
 #include "core/graph/address.h"
+#include "core/layout/contents.h"
 #include "core/layout/diagram.h"
 #include "core/layout/folding.h"
 #include "core/layout/graphviz/dot.h"
 #include "core/layout/navigation.h"
+#include "core/layout/nesting.h"
+#include "core/layout/patch.h"
 #include "core/layout/scene_text.h"
 #include "core/layout/untangle.h"
 #include "core/workers/layout_workers.h"
+#include "core/workers/standing_layout_worker.h"
 #include "tests/support/models.h"
 #include "tests/support/random_model.h"
 #include "ui/canvas/geometry.h"
@@ -82,6 +87,48 @@ std::string faultOf(const Scene& scene) {
         }
     }
     return "";
+}
+
+/// Each node reads two of the last few values, so that many wires cross each seam.
+std::string tangledChain(std::mt19937& random, int length) {
+    std::string nodes = "v0 = Neg(x) ";
+    for (int node = 1; node < length; ++node) {
+        const auto recent = [&](int reach) { return node - 1 - static_cast<int>(random() % std::min(node, reach)); };
+        const int near = recent(2);
+        nodes += text("v{} = Add(v{}, v{}) ", node, near, recent(6));
+    }
+    return text("g (float[2] x) => (float[2] v{}) {{ {} }}", length - 1, nodes);
+}
+
+/// Inserts a node, bypasses or deletes one, or makes an output of its value.
+VersionPtr editedAtRandom(const VersionPtr& version, std::mt19937& random) {
+    const Model& model = version->model;
+    const std::vector<NodeId>& nodes = model.graph(model.root).nodes;
+    Addresses addresses(model);
+    for (;;) {
+        const NodeId node = nodes[random() % nodes.size()];
+        const std::string value = addresses.of(model.node(node).outputs.front());
+        const std::array<Step, 4> steps{{{"insert", {{"after", value}, {"op", std::string("Identity")}}},
+                                         {"bypass", {{"nodes", std::vector{addresses.of(node)}}}},
+                                         {"delete", {{"nodes", std::vector{addresses.of(node)}}}},
+                                         {"add_output", {{"values", std::vector{value}}}}}};
+        if (!model.dialect->isConstant(model.node(node)))
+            return applyStep(version, steps.at(random() % steps.size()));
+    }
+}
+
+/// The share of the nodes' boxes that have moved by one of the two most common distances.
+double shareThatMovesTogether(const Scene& before, const Scene& after) {
+    std::map<std::pair<long, long>, double> shares;
+    for (const Box& box : after.boxes())
+        if (const int old = box.node ? before.boxOf(box.node) : -1; old >= 0) {
+            const Rect& was = before.boxes()[old].rect;
+            shares[{std::lround((box.rect.x - was.x) * 7), std::lround((box.rect.y - was.y) * 7)}] +=
+                1 / static_cast<double>(after.boxes().size());
+        }
+    std::vector<double> sorted(std::from_range, shares | std::views::values);
+    std::ranges::sort(sorted, std::greater());
+    return std::ranges::fold_left(sorted | std::views::take(2), 0.0, std::plus());
 }
 
 } // namespace
@@ -181,6 +228,57 @@ private Q_SLOTS:
             edited(llama, R"([{"edit": "insert", "after": "/model/layers.9/mlp/Mul_output_0", "op": "Abs"}])");
         drawGraph(*changed, changed->model.root, flat, layouter);
         QVERIFY(asked >= 1 && asked <= 3);
+    }
+
+    void aPatchedDrawingIsReadableAndLeavesTheRestAsItWas_data() {
+        QTest::addColumn<bool>("isRandom");
+        QTest::addColumn<bool>("leftToRight");
+        QTest::newRow("llama") << false << false;
+        QTest::newRow("llama from left to right") << false << true;
+        QTest::newRow("tangled") << true << false;
+    }
+
+    void aPatchedDrawingIsReadableAndLeavesTheRestAsItWas() {
+        QFETCH(bool, isRandom);
+        QFETCH(bool, leftToRight);
+        const unsigned seed = leftToRight ? 1 : 2;
+        std::mt19937 random(seed);
+        const VersionPtr first =
+            isRandom ? parse(tangledChain(random, 2400)) : makeVersion(openModel(example("llama-32l.onnx")));
+        const ViewOptions options{.grouped = false, .leftToRight = leftToRight};
+        std::size_t asked = 0;
+        Layouter layouter(counting(asked));
+        auto seen = std::make_shared<const Scene>(drawGraph(*first, first->model.root, options, layouter));
+
+        constexpr int rounds = 16;
+        int patches = 0;
+        std::vector versions{first};
+        for (int round = 0; round < rounds; ++round) {
+            round % 4 == 3 ? versions.pop_back() : versions.push_back(editedAtRandom(versions.back(), random));
+            const Version& version = *versions.back();
+            Scene::Parts parts = contentsOf(version, version.model.root, options);
+            dropCrowdedLabels(parts);
+            const bool isPatch = placeAsPatch(parts, *seen, layouter, {});
+            const Scene scene = drawGraph(version, version.model.root, options, layouter, {}, {.seen = seen});
+            QCOMPARE(faultOf(scene), "");
+            QVERIFY(std::ranges::is_sorted(scene.seams()));
+            // One distance for the boxes above the band, and one for those below.
+            if (isPatch)
+                QCOMPARE_GE(shareThatMovesTogether(*seen, scene), 0.75);
+            patches += isPatch ? 1 : 0;
+            seen = std::make_shared<const Scene>(scene);
+        }
+        QCOMPARE_GE(patches, rounds / 2);
+    }
+
+    void aStandingWorkerAnswersThreadsThatComeAndGo() {
+        const VersionPtr version = makeVersion(openModel(example("loop-if-nested.onnx")));
+        StandingLayoutWorker worker;
+        const std::string expected = sceneToJson(version->model, draw(version));
+        for (int turn = 0; turn < 3; ++turn) {
+            const Scene scene = std::async(std::launch::async, draw, version, flat, std::ref(worker)).get();
+            QCOMPARE(sceneToJson(version->model, scene), expected);
+        }
     }
 
     void aFailedPieceIsAskedOnceMore() {

@@ -2,7 +2,7 @@
 
 #include "core/layout/diagram.h"
 #include "core/layout/folding.h"
-#include "core/workers/layout_workers.h"
+#include "core/workers/standing_layout_worker.h"
 #include "ui/canvas/marks.h"
 #include "ui/canvas/tool_tip.h"
 #include "ui/debug/debugger.h"
@@ -28,10 +28,21 @@ bool isInOneMember(const Box& box, const Box::Run& run, std::span<const NodeId> 
     return places.size() <= 1 && (nodes.size() == 1 || inside == nodes.size());
 }
 
+/// All open views have one worker between them.
+AskDot sharedDot() {
+    static std::weak_ptr<StandingLayoutWorker> shared;
+    std::shared_ptr<StandingLayoutWorker> worker = shared.lock();
+    if (!worker)
+        shared = worker = std::make_shared<StandingLayoutWorker>();
+    return [worker](std::span<const std::string> requests, const std::stop_token& stop) {
+        return (*worker)(requests, stop);
+    };
+}
+
 } // namespace
 
 GraphView::GraphView(Document& document, QWidget* parent)
-    : Canvas(parent), m_document(document), m_layouter(std::make_shared<Layouter>(LayoutWorkers{})) {
+    : Canvas(parent), m_document(document), m_layouter(std::make_shared<Layouter>(sharedDot())) {
     describe = [this](const Hit& hit) {
         return m_drawn ? toolTipFor(*m_drawn, hit, m_document.debugger().trace().get(), m_drawnMarks.get()) : QString();
     };
@@ -98,12 +109,12 @@ void GraphView::redraw() {
     options.marks = m_document.marks().all();
     m_drawJob.start(
         [this, job = &m_drawJob, version = m_document.version(), graph = m_document.viewState().graph(), options,
-         layouter = m_layouter, inView = nodeInView()](const std::stop_token& stop) {
+         layouter = m_layouter, inView = nodeInView(), seen = sharedScene()](const std::stop_token& stop) {
             const auto showDraft = [&](Scene draft) {
                 Job::post(stop, [this, shared = std::make_shared<const Scene>(std::move(draft))] { show(shared); });
             };
-            return std::make_shared<const Scene>(
-                drawGraph(*version, graph, options, *layouter, stop, {inView, showDraft, Job::reporter(job, stop)}));
+            return std::make_shared<const Scene>(drawGraph(*version, graph, options, *layouter, stop,
+                                                           {inView, showDraft, Job::reporter(job, stop), seen}));
         },
         [this](const std::shared_ptr<const Scene>& drawn) { show(drawn); },
         [this](const QString& message) {
@@ -146,7 +157,7 @@ void GraphView::show(std::shared_ptr<const Scene> scene) {
 }
 
 void GraphView::countShares() {
-    if (std::ranges::none_of(scene().boxes(), &Box::showsShares))
+    if (std::ranges::none_of(scene().groups(), [this](int index) { return scene().boxes()[index].showsShares(); }))
         return m_sharesJob.cancel();
     if (m_costs && (m_costs->version() != m_drawn || m_costsSizes != m_drawnOptions.sizes))
         m_costs.reset();
@@ -195,8 +206,10 @@ const Box* GraphView::steppable() const {
     for (int index = selected.empty() ? -1 : selected.front(); index >= 0; index = scene().boxes()[index].frame)
         if (isOpenRun(scene().boxes()[index]))
             return &scene().boxes()[index];
-    const auto first = std::ranges::find_if(scene().boxes(), isOpenRun);
-    return first == scene().boxes().end() ? nullptr : &*first;
+    for (const int index : scene().groups())
+        if (isOpenRun(scene().boxes()[index]))
+            return &scene().boxes()[index];
+    return nullptr;
 }
 
 void GraphView::stepThrough(const Box& run, int direction) {

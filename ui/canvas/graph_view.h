@@ -79,8 +79,8 @@ private:
     std::shared_ptr<const Costs> m_costs;
     SizeValues m_costsSizes;
     Job m_sharesJob{Job::Urgency::Spare};
-    /// What to do with the viewport once the next scene is there.
     bool m_followsMoment = false;
+    /// What to do with the viewport once the next scene is there.
     bool m_revealPending = false;
     std::optional<Box> m_toggled;
     std::string m_lastOpened;

@@ -44,7 +44,7 @@ Box blockBox(const std::string& title, Contents contents) {
             .members = {sampleNode},
             .key = "sample",
             .title = title,
-            .block = Box::BlockFacts{.contents = contents}};
+            .block = std::make_shared<Box::BlockFacts>(Box::BlockFacts{.contents = contents})};
 }
 
 class LegendPage : public QWidget {
@@ -92,7 +92,7 @@ private:
 QWidget* blocksPage() {
     auto* page = new LegendPage;
     Box run = blockBox("Decoder layer × 32", Contents::Attention);
-    run.run = {.count = 32};
+    run.run = std::make_shared<Box::Run>(Box::Run{.count = 32});
     page->add(run,
               "A run of alike blocks, which opens to one of them. The bars are its shares of the parameters and of the "
               "multiply-accumulates.",

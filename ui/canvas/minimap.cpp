@@ -2,6 +2,7 @@
 
 #include "ui/canvas/scene_painter.h"
 
+#include <QBitArray>
 #include <QMouseEvent>
 
 namespace netwright {
@@ -68,13 +69,20 @@ void Minimap::redraw() {
     const Painting painting{painter, scene, overlay, theme};
     const QTransform transform = squeeze();
     std::vector<std::pair<QRectF, QColor>> marked;
+    // In a large drawing, dozens of boxes fall on each pixel.
+    QBitArray isPainted(qsizetype{width()} * height());
     for (int index = 0; index < std::ssize(scene.boxes()); ++index) {
         const Box& box = scene.boxes()[index];
-        QRectF rect = transform.mapRect(toQt(box.rect));
-        rect.setSize(rect.size().expandedTo({1, 1}));
         if (box.kind == Box::Kind::Frame)
             continue;
-        painter.fillRect(rect, theme.boxBorder);
+        QRectF rect = transform.mapRect(toQt(box.rect));
+        const qsizetype pixel = qsizetype{qRound(rect.y())} * width() + qRound(rect.x());
+        const bool isFlat = rect.height() < 0.2 && pixel >= 0 && pixel < isPainted.size();
+        rect.setSize(rect.size().expandedTo({1, 1}));
+        if (!isFlat || !isPainted.testBit(pixel))
+            painter.fillRect(rect, theme.boxBorder);
+        if (isFlat)
+            isPainted.setBit(pixel);
         if (const auto ring = ringOf(painting.marksOf(index), theme))
             marked.emplace_back(rect.adjusted(-1, -0.5, 1, 0.5), *ring);
     }

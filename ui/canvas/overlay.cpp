@@ -77,7 +77,7 @@ void Overlay::sumUpFor(const Scene& scene) {
     groups.clear();
     // Asking about all the nodes of the groups would take long.
     auto dimming = std::exchange(isDimmed, nullptr);
-    for (int index = 0; index < std::ssize(scene.boxes()); ++index)
+    for (const int index : scene.groups())
         if (const Box& box = scene.boxes()[index]; !box.members.empty())
             groups.emplace(index, marksOfGroup(*this, box.members));
     isDimmed = std::move(dimming);

@@ -12,11 +12,15 @@ namespace netwright {
 namespace {
 
 /// Not Qt's global pool, which painting borrows and which has only a thread for each core: a short job must not queue
-/// behind a long one.
-QThreadPool& pool() {
-    static QThreadPool threads;
-    [[maybe_unused]] static const bool isSetUp = (threads.setMaxThreadCount(32), true);
-    return threads;
+/// behind a long one. Drawings have their own, so that the same thread makes one after another, in memory that the last
+/// has left it.
+QThreadPool& poolFor(Job::Urgency urgency) {
+    struct Pool : QThreadPool {
+        Pool() { setMaxThreadCount(32); }
+    };
+    static Pool forDrawings;
+    static Pool forOtherWork;
+    return urgency == Job::Urgency::Drawing ? forDrawings : forOtherWork;
 }
 
 /// While one exists, spare work waits.
@@ -64,7 +68,7 @@ void Job::run(std::function<Delivery(const std::stop_token&)> work, Failed faile
         post({}, [untilNextEvent = std::make_shared<RightOfWay>()] {});
     const auto drawing = m_urgency == Urgency::Drawing ? std::make_shared<RightOfWay>() : nullptr;
     const std::scoped_lock lock(handover);
-    pool().start(
+    poolFor(m_urgency).start(
         [this, isSpare, drawing, work = std::move(work), failed = std::move(failed), stop = m_stop.get_token()] {
             awaitHandover();
             if (isSpare)
@@ -80,6 +84,9 @@ void Job::run(std::function<Delivery(const std::stop_token&)> work, Failed faile
             post(stop, [this, drawing, deliver = std::move(deliver)] {
                 setRunning(false);
                 deliver();
+                // Spare work waits until the drawing is on the screen, too.
+                if (drawing)
+                    QCoreApplication::sendPostedEvents(nullptr, QEvent::UpdateRequest);
             });
         });
 }
@@ -102,7 +109,7 @@ std::function<void(double)> Job::reporter(Job* job, const std::stop_token& stop)
 void Job::releaseLater(std::shared_ptr<const void> large) {
     post({}, [large = std::move(large)] mutable {
         const std::scoped_lock lock(handover);
-        pool().start([last = std::move(large)] { awaitHandover(); });
+        poolFor(Urgency::Usual).start([last = std::move(large)] { awaitHandover(); });
     });
 }
 
@@ -117,7 +124,8 @@ void Job::setRunning(bool running) {
 }
 
 void Job::waitForAll() {
-    pool().waitForDone();
+    poolFor(Urgency::Drawing).waitForDone();
+    poolFor(Urgency::Usual).waitForDone();
     awaitHandover();
 }
 

@@ -1,5 +1,6 @@
 #include "ui/document/verifier.h"
 
+#include "core/recipes/action.h"
 #include "core/recipes/recipe_writer.h"
 #include "ui/debug/debugger.h"
 #include "ui/debug/images.h"
@@ -71,11 +72,15 @@ void Verifier::start(Job& job, std::size_t from, std::size_t to, std::vector<Ste
     options.optimize = false;
     options.timeLimit = std::min<std::chrono::milliseconds>(options.timeLimit, usualVerificationLimit);
     options.arguments.emplace_back("--background");
+    options.samples = m_document.optionsForEdits().samples;
     job.start(
         [source = entries[from].version, result = entries[to].version, steps = std::move(steps), options,
-         choices = m_document.debugger().inputs()](const std::stop_token& stop) {
-            const auto inputs = [&](const Model& model) { return readChoices(model, choices, qtImages()); };
-            return verify(source, result, steps, RunWorker(options, stop).runtime(), {inputs, true});
+         samples = entries[to].samples, choices = m_document.debugger().inputs()](const std::stop_token& stop) {
+            const RunWorker worker(options, stop);
+            const auto inputs = [&](const Model& model) {
+                return inputsToVerifyWith(readChoices(model, choices, qtImages()), model, samples, worker.runtime());
+            };
+            return verify(source, result, steps, worker.runtime(), {inputs, true});
         },
         done, [done](const QString& message) { done({.reason = message.toStdString()}); });
 }

@@ -147,6 +147,9 @@ void ManualBrowser::styleBlocks() {
 }
 
 void ManualBrowser::fitImages() {
+    // The first page is laid out before its address is known.
+    if (m_page.isEmpty())
+        return;
     const QString placeholder(QChar::ObjectReplacementCharacter);
     for (QTextCursor cursor = document()->find(placeholder); !cursor.isNull();
          cursor = document()->find(placeholder, cursor)) {

@@ -69,7 +69,7 @@ QLayout* TimelinePanel::buildControls() {
     m_order->setPlaceholderText("your own");
     m_order->setAccessibleName("Order to play");
     for (const double speed : speeds)
-        m_speed->addItem(toQt(text("{} a second", speed)));
+        m_speed->addItem(toQt(text("{} {} a second", speed, speed == 1 ? "step" : "steps")));
     m_speed->setCurrentIndex(1);
     m_speed->setAccessibleName("Speed");
     m_slider->setAccessibleName("Step");

@@ -8,9 +8,10 @@
 #include "core/graph/tensor_data.h"
 #include "core/graph/tensors.h"
 
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 #include <algorithm>
 #include <set>
-#include <unordered_set>
 
 namespace netwright {
 namespace {
@@ -119,8 +120,8 @@ private:
 
     void checkNames(GraphId id) {
         const Graph& graph = m_model.graph(id);
-        std::unordered_set<std::string_view> nodeNames(graph.nodes.size());
-        std::unordered_map<std::string_view, ValueId> valuesByName(graph.nodes.size());
+        absl::flat_hash_set<std::string_view> nodeNames(graph.nodes.size());
+        absl::flat_hash_map<std::string_view, ValueId> valuesByName(graph.nodes.size());
         const auto define = [&](ValueId value, std::vector<NodeId> nodes) {
             const std::string& name = m_model.value(value).name;
             const auto [first, isNew] = valuesByName.emplace(name, value);

@@ -212,6 +212,16 @@ std::vector<CostRow> costRows(const Costs& costs, GraphId graph, CostGrouping gr
     return rows;
 }
 
+void checkDimensions(const SizeValues& sizes, const std::vector<std::string>& names) {
+    for (const auto& [name, size] : sizes) {
+        if (!std::ranges::contains(names, name))
+            refuse("The inputs have no dynamic dimension '{}'. They have {}.", name,
+                   names.empty() ? "none with a name" : listed(names));
+        if (size < 0)
+            refuse("The dimension '{}' cannot be negative.", name);
+    }
+}
+
 std::vector<std::string> sizeNamesOf(const Version& version) {
     const auto& [model, analysis] = version;
     std::vector<std::string> names;

@@ -49,6 +49,8 @@ std::vector<CostRow> costRows(const Costs& costs, GraphId graph, CostGrouping gr
 
 /// The names in the sizes of the model's inputs, in order.
 std::vector<std::string> sizeNamesOf(const Version& version);
+/// Refuses a dimension that is not among `names`, and a negative number.
+void checkDimensions(const SizeValues& sizes, const std::vector<std::string>& names);
 
 /// "950", "12.3k", "4.1G".
 std::string humanCount(std::int64_t count);

@@ -65,6 +65,8 @@ struct Parameter {
     std::string example;
     /// In step with the choices, if they need it.
     std::vector<std::string> explanations;
+    /// A list that stands for all if it is left out, and in a recipe also if it is empty.
+    bool isAllByDefault = false;
 };
 
 } // namespace netwright

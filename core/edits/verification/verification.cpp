@@ -393,6 +393,12 @@ std::string describe(const Verification& verification) {
     return text("{}: {}", headings.at(std::to_underlying(verification.status)), verification.reason);
 }
 
+void refuseIfBad(const Verification& verification, std::string_view advice) {
+    if (verification.isBad())
+        refuse("{}{}\n{}", verification.fails ? "" : "The results should have stayed the same. ", verification.reason,
+               advice);
+}
+
 std::string_view nameOf(Verification::Status status) {
     return status == Status::Same ? "same" : status == Status::Different ? "different" : "unverified";
 }

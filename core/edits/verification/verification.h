@@ -33,6 +33,8 @@ struct Verification {
 std::string_view nameOf(Verification::Status status);
 /// "Same results: …".
 std::string describe(const Verification& verification);
+/// Refuses a bad one, with its reason and then `advice` on a line of its own.
+void refuseIfBad(const Verification& verification, std::string_view advice);
 
 /// An endless Loop must not hold an edit up for as long as it may a run that was asked for.
 constexpr std::chrono::seconds usualVerificationLimit(60);

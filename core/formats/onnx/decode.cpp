@@ -6,8 +6,9 @@
 #include "core/formats/onnx/onnx.h"
 #include "core/formats/onnx/protos.h"
 
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
 #include <google/protobuf/io/coded_stream.h>
-#include <unordered_set>
 
 namespace netwright::onnx_format {
 namespace {
@@ -57,10 +58,11 @@ Opsets takeOpsets(RepeatedPtrField<onnx::OperatorSetIdProto>& imports) {
 struct Scope {
     GraphId graph;
     const Scope* outer = nullptr;
-    std::unordered_map<std::string, ValueId> values;
+    /// The keys are the names in the model, which stay where they are.
+    absl::flat_hash_map<std::string_view, ValueId> values;
     bool redefines = false;
     /// The weights and the outputs of Constant nodes.
-    std::unordered_set<ValueId> constants;
+    absl::flat_hash_set<ValueId> constants;
 
     ValueId find(const std::string& name) const {
         const auto found = values.find(name);
@@ -100,7 +102,7 @@ private:
 
     ValueId define(Scope& scope, const std::string& name) {
         const ValueId id = m_model.addValue(scope.graph, name);
-        scope.redefines |= !scope.values.emplace(name, id).second;
+        scope.redefines |= !scope.values.emplace(m_model.value(id).name, id).second;
         return id;
     }
 

@@ -85,7 +85,7 @@ private:
 
     void listWaiting() {
         const std::vector<std::pair<int, int>> waiting = m_moment.walkthrough->waitingAt(m_moment.frame);
-        m_waiting->fill(toQt(text("Partly fed ({})", waiting.size())), waiting.size(),
+        m_waiting->fill(toQt(text("Waiting for inputs ({})", waiting.size())), waiting.size(),
                         [shown = m_moment.walkthrough, waiting](int row) {
                             return rowOf(*shown, waiting[row].first, text("waits for {}", waiting[row].second));
                         });

@@ -159,20 +159,20 @@ void setBatch(Transaction& transaction, Arguments& arguments) {
 } // namespace
 
 std::vector<Edit> batchEdits() {
-    return {{"set_batch",
-             Promise::SameResults,
-             {need<HasOnnxOperators>},
-             "Changes the batch size of the inputs, and updates the nodes that had the old one baked in. Refuses if "
-             "samples would mix.",
-             {{"size", ParameterType::Size, "Batch size", "A number, or a name such as batch to leave it open"},
-              {"inputs", ParameterType::Values, "Only these inputs",
-               "The inputs that hold a batch; by default, all that start with the same size as the first, and the "
-               "states that go with them",
-               false}},
-             {{.menu = "Model", .title = "Set &Batch Size…", .fields = {"size", "inputs"}}},
-             setBatch,
-             nullptr,
-             [](const Model&, const Selection&, Step& step) { step.arguments["size"] = std::string("batch"); }}};
+    return {
+        {"set_batch",
+         Promise::SameResults,
+         {need<HasOnnxOperators>},
+         "Changes the batch size of the inputs, and updates the nodes that had the old one baked in. Refuses if "
+         "samples would mix.",
+         {{"size", ParameterType::Size, "Batch size", "A number, or a name such as batch to leave it open"},
+          listOrAll("inputs", ParameterType::Values, "Only these inputs",
+                    "The inputs that hold a batch; by default, all that start with the same size as the first, and the "
+                    "states that go with them")},
+         {{.menu = "Model", .title = "Set &Batch Size…", .fields = {"size", "inputs"}}},
+         setBatch,
+         nullptr,
+         [](const Model&, const Selection&, Step& step) { step.arguments["size"] = std::string("batch"); }}};
 }
 
 } // namespace netwright

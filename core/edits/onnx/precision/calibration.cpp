@@ -132,17 +132,23 @@ void Calibration::refuseSample(std::int64_t sample, const Refusal& refusal) cons
 }
 
 Feed Calibration::feedOf(std::int64_t sample) const try {
+    if (sample < std::ssize(m_feeds))
+        return m_feeds[sample];
     return makeFeed(m_version->model, m_samples ? m_samples->planOf(sample) : InputPlan{});
 } catch (const Refusal& refusal) {
     refuseSample(sample, refusal);
 }
 
-void Calibration::checkSamples(const std::string& path) const {
+void Calibration::checkSamples(const std::string& path) {
+    std::int64_t bytes = 0;
     std::set<std::uint64_t> distinct;
     std::map<ValueId, Summary> totals;
     for (std::int64_t sample = 0; sample < size(); ++sample) {
         std::uint64_t key = 0;
-        for (const auto& [input, datum] : feedOf(sample)) {
+        const Feed feed = feedOf(sample);
+        if ((bytes += bytesOfFeed(feed)) <= m_runtime.budget / 8)
+            m_feeds.push_back(feed);
+        for (const auto& [input, datum] : feed) {
             const Summary summary = summaryOf(datum);
             // A mask holds −Inf and zeros.
             if (summary.nonFinite() > summary.negativeInfinities ||
@@ -177,26 +183,43 @@ int Calibration::runsAtOnce(std::span<const Feed> feeds) const {
     return static_cast<int>(std::min(1024.0, static_cast<double>(m_runtime.budget) / (largest * *m_bytesPerInputByte)));
 }
 
-bool Calibration::summarizeAtOnce(std::span<const Feed> feeds, const std::set<ValueId>& wanted,
-                                  Summaries& totals) const {
+void Calibration::keepOutputs(std::int64_t sample, std::vector<Datum> outputs) {
+    for (const Datum& output : outputs)
+        m_bytesOfOutputs += output.bytes();
+    if (m_bytesOfOutputs <= m_runtime.budget / 8)
+        m_outputs[sample] = std::move(outputs);
+}
+
+bool Calibration::summarizeAtOnce(std::span<const std::int64_t> samples, std::span<const Feed> feeds,
+                                  const std::set<ValueId>& wanted, Summaries& totals) {
     const Model& model = m_version->model;
     const int mostAtOnce = runsAtOnce(feeds);
     std::vector<ValueId> computed(std::from_range, wanted);
     std::erase_if(computed, [&](ValueId value) { return !model.value(value).producer || isStored(model, value); });
     if (mostAtOnce == 0 || computed.empty())
         return false;
-    const RunRequest request{
-        .mostAtOnce = mostAtOnce, .outputs = {computed.size(), {.needed = false}}, .summarize = true};
+    // The model's outputs come along, which spares the runs that another version would be compared with.
+    const std::vector<ValueId> results = resultsOfRun(model, {});
+    std::erase_if(computed, [&](ValueId value) { return std::ranges::binary_search(results, value); });
+    RunRequest request{.mostAtOnce = mostAtOnce, .outputs = {computed.size(), {.needed = false}}, .summarize = true};
+    computed.append_range(results);
+    request.outputs.resize(computed.size());
     RunAnswer first =
         Part(m_runtime, model, nodesToRun(model, feeds.front(), {}), feeds.front(), computed, request).ask(feeds);
     std::vector<RunAnswer> answers = std::move(first.further);
-    answers.push_back(std::move(first));
+    answers.insert(answers.begin(), std::move(first));
     // A trace says better what has gone wrong.
     if (std::ranges::any_of(answers, [](const RunAnswer& answer) { return !answer.error.empty(); }))
         return false;
-    for (const RunAnswer& answer : answers)
-        for (const auto& [value, output] : std::views::zip(computed, answer.outputs))
+    for (const auto& [sample, answer] : std::views::zip(samples, answers)) {
+        Feed made;
+        for (const auto& [value, output] : std::views::zip(computed, answer.outputs)) {
             addSummary(totals, value, output.summary);
+            if (output.datum)
+                made.emplace(value, *output.datum);
+        }
+        keepOutputs(sample, byPosition(model, made));
+    }
     for (const Feed& feed : feeds)
         for (const auto& [input, datum] : feed)
             addSummary(totals, input, summaryOf(datum));
@@ -211,7 +234,7 @@ Summaries Calibration::summarize(const std::set<ValueId>& wanted) {
     // The first is traced by itself, which tells how much memory a run takes.
     for (std::span<const std::int64_t> rest = samples; !rest.empty();) {
         const std::vector<Feed> feeds = nextFeeds(m_bytesPerInputByte ? rest : rest.first(1));
-        const bool isDone = summarizeAtOnce(feeds, wanted, totals);
+        const bool isDone = summarizeAtOnce(rest, feeds, wanted, totals);
         for (const auto& [sample, feed] : std::views::zip(rest.first(isDone ? 0 : feeds.size()), feeds)) {
             const Trace trace = traceModel(repeating, m_version, feed, {}, {.isThorough = false});
             if (trace.failure)
@@ -221,8 +244,12 @@ Summaries Calibration::summarize(const std::set<ValueId>& wanted) {
                 addSummary(totals, value, summary);
                 bytes += static_cast<double>(estimatedBytes(summary.type));
             }
-            if (sample == 0 && canRunAtOnce(*m_version))
-                m_bytesPerInputByte = std::max(1.0, bytes / static_cast<double>(bytesOfFeed(feed)));
+            if (sample != 0 || !canRunAtOnce(*m_version))
+                continue;
+            m_bytesPerInputByte = std::max(1.0, bytes / static_cast<double>(bytesOfFeed(feed)));
+            const auto isKept = [&](ValueId value) { return trace.kept.contains(value); };
+            if (std::ranges::all_of(resultsOfRun(m_version->model, {}), isKept))
+                keepOutputs(sample, byPosition(m_version->model, trace.kept));
         }
         rest = rest.subspan(feeds.size());
         m_progress(1 - static_cast<double>(rest.size()) / static_cast<double>(size()));

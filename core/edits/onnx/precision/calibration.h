@@ -35,13 +35,16 @@ public:
     double sqnrOf(const VersionPtr& result, std::int64_t mostSamples = INT64_MAX);
 
 private:
-    void checkSamples(const std::string& path) const;
+    void checkSamples(const std::string& path);
+    /// Notes what a run has given, while there is room.
+    void keepOutputs(std::int64_t sample, std::vector<Datum> outputs);
     /// The feeds of the first few of some samples, as many as one request should carry.
     std::vector<Feed> nextFeeds(std::span<const std::int64_t> samples) const;
     /// How many runs on these the budget allows at once, going by the first trace. It is 0 if there is none yet.
     int runsAtOnce(std::span<const Feed> feeds) const;
     /// Adds to `totals`, or returns false if the samples must be traced one by one.
-    bool summarizeAtOnce(std::span<const Feed> feeds, const std::set<ValueId>& wanted, Summaries& totals) const;
+    bool summarizeAtOnce(std::span<const std::int64_t> samples, std::span<const Feed> feeds,
+                         const std::set<ValueId>& wanted, Summaries& totals);
     /// Hands over the outputs of each sample, by position.
     void run(const VersionPtr& version, std::span<const std::int64_t> samples,
              const std::function<void(std::int64_t, std::vector<Datum>)>& take) const;
@@ -53,7 +56,10 @@ private:
     VersionPtr m_version;
     SampleReading m_reading;
     std::optional<SampleSet> m_samples;
+    /// Those of the first samples, as far as memory allows.
+    std::vector<Feed> m_feeds;
     std::map<std::int64_t, std::vector<Datum>> m_outputs;
+    std::int64_t m_bytesOfOutputs = 0;
     /// What all values of a run take, for each byte of its inputs. It is only known for a model that can run at once.
     std::optional<double> m_bytesPerInputByte;
 };

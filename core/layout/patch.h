@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/layout/layouter.h"
+#include "core/layout/scene.h"
+
+namespace netwright {
+
+/// Places measured boxes like those of an earlier drawing, and lays out only the band of pieces in which the two
+/// differ. What lies above the band stays, and what lies below it moves as a whole.
+///
+/// Returns false, with `parts` as they were, if the drawing is small or has frames, or if much of it has changed.
+bool placeAsPatch(Scene::Parts& parts, const Scene& earlier, Layouter& layouter, const std::stop_token& stop);
+
+} // namespace netwright
