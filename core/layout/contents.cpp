@@ -218,16 +218,19 @@ private:
         DrawnGraph drawn{id, frame, Folding(m_version, id, m_options, frame < 0 ? Room::Screen : Room::Inset)};
         drawn.boxes.assign(drawn.folding.groups.size(), -1);
         const Overview* overview = drawn.folding.overview.get();
-        for (const NodeId node : drawn.folding.nodes())
+        std::vector<NodeId> nodes(std::from_range, drawn.folding.nodes());
+        if (!m_focus.empty() && frame < 0 && drawn.folding.groups.empty())
+            std::erase_if(nodes, [this](NodeId node) { return !m_focus.contains(node); });
+        for (const NodeId node : nodes)
             m_folded[node.index] = overview ? overview->flow().isFolded(node) : isFolded(m_model, m_model.node(node));
-        for (const NodeId node : drawn.folding.nodes()) {
+        for (const NodeId node : nodes) {
             ++m_position;
             if (isDrawn(node))
                 addNode(node, boxOfGroup(drawn, drawn.folding.groupOf(node)),
                         overview && overview->mainHolder() == node);
         }
         addInputs(drawn);
-        for (const NodeId node : drawn.folding.nodes()) {
+        for (const NodeId node : nodes) {
             const int group = drawn.folding.groupOf(node);
             if (group >= 0 && m_parts.boxOf(node) < 0 && isClosedGroup(drawn.boxes[group]))
                 m_parts.boxOfNode[node.index] = drawn.boxes[group];

@@ -5,6 +5,7 @@
 #include "core/layout/hourglass.h"
 #include "core/layout/nesting.h"
 #include "core/layout/patch.h"
+#include "core/layout/revision.h"
 
 #include <ranges>
 
@@ -19,7 +20,10 @@ constexpr std::size_t piecesAtATime = 32;
 Scene drawGraph(const Version& version, GraphId graph, const ViewOptions& options, Layouter& layouter,
                 const std::stop_token& stop, const Onlooker& onlooker) {
     const auto draw = [&](Allowance& allowance) {
-        Scene::Parts parts = contentsOf(version, graph, options);
+        std::optional<Scene::Parts> revised;
+        if (onlooker.seenVersion && graph == version.model.root)
+            revised = revisedContents(version, options, *onlooker.seenVersion, *onlooker.seen);
+        Scene::Parts parts = revised ? std::move(*revised) : contentsOf(version, graph, options);
         stopIfAsked(stop);
         if (placeAsHourglass(parts))
             return Scene(std::move(parts));

@@ -15,6 +15,8 @@ struct Onlooker {
     std::function<void(double)> showProgress;
     /// The drawing before their eyes. Of a large one, only the part that has changed is laid out again.
     std::shared_ptr<const Scene> seen;
+    /// The version that it shows, if it is of the same graph and was drawn with the same options.
+    VersionPtr seenVersion;
 };
 
 /// Draws one graph of a model, however broken it is.

@@ -13,7 +13,6 @@ using namespace metrics;
 constexpr double boxMargin = 12;
 constexpr double framePadding = 16;
 constexpr double directInletSpacing = 18;
-constexpr int mostLabelledOutputs = 4;
 constexpr std::size_t fewestPiecesInView = 8;
 
 /// The net of each wire on one level. Wires are routed in turn, so it stays sorted.

@@ -5,6 +5,8 @@
 
 namespace netwright {
 
+constexpr int mostLabelledOutputs = 4;
+
 /// For each box, how many wires leave it.
 std::vector<int> countOutputs(const Scene::Parts& parts);
 /// A box with many outputs has no room for their labels.

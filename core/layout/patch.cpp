@@ -10,8 +10,6 @@
 namespace netwright {
 namespace {
 
-/// A smaller drawing is laid out whole in no time, and then looks the same however it came about.
-constexpr std::size_t fewestBoxesToPatch = 2000;
 /// The band may hold this share of the boxes.
 constexpr double largestBand = 0.25;
 

@@ -5,6 +5,9 @@
 
 namespace netwright {
 
+/// A smaller drawing is laid out whole in no time, and then looks the same however it came about.
+constexpr std::size_t fewestBoxesToPatch = 2000;
+
 /// Places measured boxes like those of an earlier drawing, and lays out only the band of pieces in which the two
 /// differ. What lies above the band stays, and what lies below it moves as a whole.
 ///

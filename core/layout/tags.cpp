@@ -10,7 +10,6 @@
 namespace netwright {
 namespace {
 
-constexpr std::size_t fewestReaders = 12;
 /// Readers this close after the first are wired all the same.
 constexpr int nearbyNodes = 40;
 
@@ -47,7 +46,8 @@ bool masksAttention(const Model& model, ValueId value) {
     return false;
 }
 
-/// A value's own name, unless an exporter made that up from an operator or a number. Then it says what the value is.
+} // namespace
+
 std::string tagFor(const Version& version, ValueId id) {
     const Model& model = version.model;
     const Value& value = model.value(id);
@@ -68,11 +68,9 @@ std::string tagFor(const Version& version, ValueId id) {
     return scope.empty() ? "from " + maker->op.type : text("{} in {}", maker->op.type, scope.back());
 }
 
-} // namespace
-
 void tagDistantReaders(const Version& version, Scene::Parts& parts, std::span<const int> positions) {
     for (Wire& wire : parts.wires) {
-        if (wire.readers.size() < fewestReaders)
+        if (wire.readers.size() < fewestReadersToTag)
             continue;
         const int first = positions[wire.readers.front().box];
         const std::string tag = metrics::shortened(tagFor(version, wire.value), 22);

@@ -45,9 +45,11 @@ struct ViewOptions {
     bool operator==(const ViewOptions&) const = default;
 };
 
+constexpr std::string_view prefixOfHolderKeys = "node ";
+
 /// The key under which a node with bodies is opened in place.
 inline std::string keyOfHolder(NodeId node) {
-    return "node " + std::to_string(node.index);
+    return std::string(prefixOfHolderKeys) + std::to_string(node.index);
 }
 
 /// For a class: flat, with every body open in place and every value named.

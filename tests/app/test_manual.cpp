@@ -134,6 +134,7 @@ private Q_SLOTS:
     }
 
     void helpOpensItAndFindsASection() {
+        QTest::failOnWarning(QRegularExpression("QFSFileEngine"));
         Driver user;
         user.press(Qt::Key_F1);
         QTextBrowser& browser = *Driver::find<QTextBrowser>("Manual");

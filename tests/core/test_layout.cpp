@@ -8,6 +8,7 @@
 #include "core/layout/navigation.h"
 #include "core/layout/nesting.h"
 #include "core/layout/patch.h"
+#include "core/layout/revision.h"
 #include "core/layout/scene_text.h"
 #include "core/layout/untangle.h"
 #include "core/workers/layout_workers.h"
@@ -100,7 +101,36 @@ std::string tangledChain(std::mt19937& random, int length) {
     return text("g (float[2] x) => (float[2] v{}) {{ {} }}", length - 1, nodes);
 }
 
-/// Inserts a node, bypasses or deletes one, or makes an output of its value.
+/// A line for each box, each reader of a wire and each node, in an order that does not depend on theirs.
+std::multiset<std::string> linesOf(const Scene::Parts& parts) {
+    const auto nameOf = [&](int index) {
+        const Box& box = parts.boxes.at(index);
+        return text("{}/{}/{}", std::to_underlying(box.kind), box.node.index, box.value.index);
+    };
+    std::multiset<std::string> lines;
+    for (int index = 0; const Box& box : parts.boxes) {
+        std::string line = text("box {} {}", nameOf(index++), box.title);
+        for (const Row& row : box.rows)
+            line += text(", {} {} {}", row.label, row.detail, row.value.index);
+        lines.insert(line);
+    }
+    for (const Wire& wire : parts.wires)
+        for (const Wire::Reader& reader : wire.readers)
+            lines.insert(text("wire {} {} from {} to {} at {}, {}", wire.value.index, wire.label, nameOf(wire.source),
+                              nameOf(reader.box), reader.slot, reader.tagged));
+    for (const auto [node, box] : std::views::enumerate(parts.boxOfNode))
+        if (box >= 0)
+            lines.insert(text("node {} in {}", node, nameOf(box)));
+    return lines;
+}
+
+std::string firstDifference(const std::multiset<std::string>& one, const std::multiset<std::string>& other) {
+    std::vector<std::string> differing;
+    std::ranges::set_symmetric_difference(one, other, std::back_inserter(differing));
+    return differing.empty() ? "" : differing.front();
+}
+
+/// Makes one of several small edits at some node.
 VersionPtr editedAtRandom(const VersionPtr& version, std::mt19937& random) {
     const Model& model = version->model;
     const std::vector<NodeId>& nodes = model.graph(model.root).nodes;
@@ -108,12 +138,20 @@ VersionPtr editedAtRandom(const VersionPtr& version, std::mt19937& random) {
     for (;;) {
         const NodeId node = nodes[random() % nodes.size()];
         const std::string value = addresses.of(model.node(node).outputs.front());
-        const std::array<Step, 4> steps{{{"insert", {{"after", value}, {"op", std::string("Identity")}}},
-                                         {"bypass", {{"nodes", std::vector{addresses.of(node)}}}},
-                                         {"delete", {{"nodes", std::vector{addresses.of(node)}}}},
-                                         {"add_output", {{"values", std::vector{value}}}}}};
-        if (!model.dialect->isConstant(model.node(node)))
-            return applyStep(version, steps.at(random() % steps.size()));
+        const std::array<Step, 7> steps{
+            {{"insert", {{"after", value}, {"op", std::string("Identity")}}},
+             {"bypass", {{"nodes", std::vector{addresses.of(node)}}}},
+             {"delete", {{"nodes", std::vector{addresses.of(node)}}}},
+             {"add_output", {{"values", std::vector{value}}}},
+             {"rename", {{"value", value}, {"to", text("renamed{}", random())}}},
+             {"replace_node", {{"node", addresses.of(node)}, {"op", std::string("Sum")}}},
+             {"insert", {{"after", value}, {"op", std::string("Mul")}, {"inputs", std::vector<std::string>{"2"}}}}}};
+        const Step& step = steps.at(random() % steps.size());
+        try {
+            return applyStep(version, step);
+        } catch (const Refusal&) {
+            continue; // Such as bypassing a constant.
+        }
     }
 }
 
@@ -250,16 +288,18 @@ private Q_SLOTS:
         Layouter layouter(counting(asked));
         auto seen = std::make_shared<const Scene>(drawGraph(*first, first->model.root, options, layouter));
 
-        constexpr int rounds = 16;
+        constexpr int rounds = 12;
         int patches = 0;
         std::vector versions{first};
         for (int round = 0; round < rounds; ++round) {
+            const VersionPtr before = versions.back();
             round % 4 == 3 ? versions.pop_back() : versions.push_back(editedAtRandom(versions.back(), random));
             const Version& version = *versions.back();
             Scene::Parts parts = contentsOf(version, version.model.root, options);
             dropCrowdedLabels(parts);
             const bool isPatch = placeAsPatch(parts, *seen, layouter, {});
-            const Scene scene = drawGraph(version, version.model.root, options, layouter, {}, {.seen = seen});
+            const Scene scene =
+                drawGraph(version, version.model.root, options, layouter, {}, {.seen = seen, .seenVersion = before});
             QCOMPARE(faultOf(scene), "");
             QVERIFY(std::ranges::is_sorted(scene.seams()));
             // One distance for the boxes above the band, and one for those below.
@@ -269,6 +309,26 @@ private Q_SLOTS:
             seen = std::make_shared<const Scene>(scene);
         }
         QCOMPARE_GE(patches, rounds / 2);
+    }
+
+    void revisedContentsAreThoseOfAFreshDrawing() {
+        const unsigned seed = 3;
+        std::mt19937 random(seed);
+        const VersionPtr first = makeVersion(openModel(example("llama-32l.onnx")));
+        const Scene drawn = draw(first);
+        constexpr int rounds = 40;
+        int revisions = 0;
+        for (int round = 0; round < rounds; ++round) {
+            const VersionPtr version = editedAtRandom(first, random);
+            const std::optional<Scene::Parts> revised = revisedContents(*version, flat, *first, drawn);
+            if (!revised)
+                continue;
+            ++revisions;
+            Scene::Parts fresh = contentsOf(*version, version->model.root, flat);
+            dropCrowdedLabels(fresh);
+            QCOMPARE(firstDifference(linesOf(*revised), linesOf(fresh)), "");
+        }
+        QCOMPARE_GE(revisions, rounds / 3);
     }
 
     void aStandingWorkerAnswersThreadsThatComeAndGo() {

@@ -1,7 +1,11 @@
 #include "core/base/text.h"
 #include "core/graph/address.h"
+#include "core/graph/tensor_data.h"
+#include "core/runtime/data_files.h"
 #include "tests/support/driver.h"
 #include "ui/deploy/split_dialog.h"
+#include "ui/document/verifier.h"
+#include "ui/text.h"
 
 #include <QTableView>
 #include <QTreeWidget>
@@ -53,6 +57,20 @@ private Q_SLOTS:
         user.chooseFile(folder.path());
         QTRY_COMPARE(folder.listing(), "part-1.onnx part-2.onnx");
         QVERIFY(!user.document().viewState().previewColours().marks);
+    }
+
+    void aQuantisedModelIsVerifiedOnItsFirstSample() {
+        Driver user;
+        user.openText(twoLayers());
+        const std::vector<double> numbers(std::from_range, std::views::iota(0, 128));
+        writeFiles(planData(user.folder / "all.npz",
+                            {{"x", Datum::of(makeTensor(ElementType::Float32, {2, 4, 16}, numbers))}}));
+        user.menu({"Deploy", "Quantise"});
+        user.type("Samples", toQt((user.folder / "all.npz").string()));
+        QTRY_VERIFY(user.outcome().contains("On 2 samples"));
+        user.confirm();
+        QTRY_VERIFY(user.document().verifier().current());
+        QVERIFY_CONTAINS(toQt(user.document().verifier().current()->verification.reason), "on your inputs");
     }
 
     void aClickKeepsALayerInFloatAndCodesShowTheirNumbers() {

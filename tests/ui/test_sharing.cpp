@@ -65,9 +65,11 @@ private Q_SLOTS:
         user.menu({"Edit", "Paste Nodes"});
         QTRY_COMPARE(user.document().history().position(), 1);
         user.applyRecipe(R"([{"edit": "rename", "node": "third", "to": "\u0022\u0029; import os \u0023\n\u005c \u00e9"},
+            {"edit": "rewrite", "within": [], "match": [{"op": "Abs", "inputs": ["p"], "outputs": ["q"]}],
+             "with": [{"op": "Relu", "inputs": ["p"], "outputs": ["q"]}]},
             {"edit": "set_shape", "value": "y", "shape": [5]}, {"edit": "set_shape", "value": "y", "shape": [2]},
             {"edit": "replace_nodes", "nodes": "second", "with_constants": true, "with": [{"op": "Min", "inputs": ["a", 0.1], "outputs": ["b"]}]}])");
-        QTRY_COMPARE(user.document().history().position(), 5);
+        QTRY_COMPARE(user.document().history().position(), 6);
         QGuiApplication::clipboard()->clear();
         user.menu({"File", "Copy History as Python"});
         QTRY_VERIFY(!QGuiApplication::clipboard()->text().isEmpty());

@@ -109,12 +109,14 @@ void GraphView::redraw() {
     options.marks = m_document.marks().all();
     m_drawJob.start(
         [this, job = &m_drawJob, version = m_document.version(), graph = m_document.viewState().graph(), options,
-         layouter = m_layouter, inView = nodeInView(), seen = sharedScene()](const std::stop_token& stop) {
+         layouter = m_layouter, inView = nodeInView(), seen = sharedScene(),
+         seenVersion = hasCurrentView() ? m_drawn : nullptr](const std::stop_token& stop) {
             const auto showDraft = [&](Scene draft) {
                 Job::post(stop, [this, shared = std::make_shared<const Scene>(std::move(draft))] { show(shared); });
             };
-            return std::make_shared<const Scene>(drawGraph(*version, graph, options, *layouter, stop,
-                                                           {inView, showDraft, Job::reporter(job, stop), seen}));
+            return std::make_shared<const Scene>(
+                drawGraph(*version, graph, options, *layouter, stop,
+                          {inView, showDraft, Job::reporter(job, stop), seen, seenVersion}));
         },
         [this](const std::shared_ptr<const Scene>& drawn) { show(drawn); },
         [this](const QString& message) {

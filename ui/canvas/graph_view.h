@@ -17,10 +17,7 @@ public:
 
     Job& drawJob() { return m_drawJob; }
     /// Whether the scene is that of the document's version, graph and view options.
-    bool isCurrent() const {
-        return m_drawn == m_document.version() && m_drawnGraph == m_document.viewState().graph() &&
-               m_drawnOptions == m_document.viewState().viewOptions() && m_drawnMarks == m_document.marks().all();
-    }
+    bool isCurrent() const { return m_drawn == m_document.version() && hasCurrentView(); }
     void redraw();
 
     /// Where the selection is drawn, if it is.
@@ -55,6 +52,10 @@ protected:
     void keyPressEvent(QKeyEvent* event) override;
 
 private:
+    bool hasCurrentView() const {
+        return m_drawnGraph == m_document.viewState().graph() &&
+               m_drawnOptions == m_document.viewState().viewOptions() && m_drawnMarks == m_document.marks().all();
+    }
     void show(std::shared_ptr<const Scene> scene);
     void countShares();
     void followMoment();

@@ -32,16 +32,19 @@ void saveRecipe(Document& document, const QString& path) {
 
 void applyRecipeFile(Document& document, const QString& path) {
     document.editJob().start(
-        [version = document.version(), source = toPath(path)](const std::stop_token& stop) {
+        [version = document.version(), source = toPath(path),
+         options = document.optionsForEdits()](const std::stop_token& stop) {
             std::vector<History::Entry> entries;
             const auto addEntry = [&](const Step& step, const VersionPtr& result) {
                 entries.push_back({.title = titleOf(step), .step = step, .version = result, .isInnerStep = true});
             };
-            const RunWorker worker({}, stop);
-            perform(version, {readRecipe(source), true},
-                    {.stop = stop, .runtime = &worker.runtime(), .afterStep = addEntry});
-            if (!entries.empty())
+            const RunWorker worker(options, stop);
+            const Outcome outcome = perform(version, {readRecipe(source), true},
+                                            {.stop = stop, .runtime = &worker.runtime(), .afterStep = addEntry});
+            if (!entries.empty()) {
                 entries.back().isInnerStep = false;
+                entries.back().samples = outcome.samples;
+            }
             return entries;
         },
         [&document](const std::vector<History::Entry>& entries) {

@@ -65,7 +65,7 @@ struct Parameter {
     std::string example;
     /// In step with the choices, if they need it.
     std::vector<std::string> explanations;
-    /// A list that stands for all if it is left out, and in a recipe also if it is empty.
+    /// A list that stands for all if it is left out. In a recipe, an empty one does too, unless its edit refuses that.
     bool isAllByDefault = false;
 };
 
