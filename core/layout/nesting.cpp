@@ -63,7 +63,7 @@ struct Level {
 
 class Nesting {
 public:
-    Nesting(Scene::Parts& parts, std::span<const Crossing> crossings) : m_parts(parts), m_levels(1) {
+    Nesting(Scene::Parts& parts, std::span<const Passage> passages) : m_parts(parts), m_levels(1) {
         for (int index = 0; index < std::ssize(parts.boxes); ++index) {
             const Box& box = parts.boxes[index];
             const int level = box.frame < 0 ? 0 : m_levelInside.at(box.frame);
@@ -84,11 +84,11 @@ public:
         }
         for (int wire = 0; wire < std::ssize(parts.wires); ++wire)
             route(wire);
-        for (const auto& [wire, crossing] : std::views::enumerate(crossings)) {
+        for (const auto& [wire, passage] : std::views::enumerate(passages)) {
             Flow::Net& net = m_levels[0].flow.nets[m_levels[0].netOfWire.find(static_cast<int>(wire))];
-            net.entry = crossing.entry;
-            net.exit = crossing.exit;
-            net.leaves = crossing.exit.has_value();
+            net.entry = passage.entry;
+            net.exit = passage.exit;
+            net.leaves = passage.exit.has_value();
         }
     }
 
@@ -341,10 +341,9 @@ void placeAll(Scene::Parts& parts, Layouter& layouter, int inView, Allowance& al
     Nesting(parts, {}).run(layouter, inView, allowance, stop);
 }
 
-void placeBand(Scene::Parts& band, std::span<const Crossing> crossings, Layouter& layouter,
-               const std::stop_token& stop) {
+void placeBand(Scene::Parts& band, std::span<const Passage> passages, Layouter& layouter, const std::stop_token& stop) {
     Allowance unlimited;
-    Nesting(band, crossings).run(layouter, -1, unlimited, stop);
+    Nesting(band, passages).run(layouter, -1, unlimited, stop);
 }
 
 } // namespace netwright

@@ -19,13 +19,12 @@ void dropCrowdedLabels(Scene::Parts& parts);
 void placeAll(Scene::Parts& parts, Layouter& layouter, int inView, Allowance& allowance, const std::stop_token& stop);
 
 /// The x at which a wire comes into a band from above, and that at which the drawing below expects it.
-struct Crossing {
+struct Passage {
     std::optional<double> entry;
     std::optional<double> exit;
 };
-/// The same for a band of a drawing without frames, with a crossing for each wire. The source of one that comes from
+/// The same for a band of a drawing without frames, with a passage for each wire. The source of one that comes from
 /// above is Flow::outside.
-void placeBand(Scene::Parts& band, std::span<const Crossing> crossings, Layouter& layouter,
-               const std::stop_token& stop);
+void placeBand(Scene::Parts& band, std::span<const Passage> passages, Layouter& layouter, const std::stop_token& stop);
 
 } // namespace netwright

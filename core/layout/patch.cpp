@@ -45,7 +45,7 @@ public:
 
     void apply(Layouter& layouter, const std::stop_token& stop) {
         cutOutBand();
-        placeBand(m_band, m_crossings, layouter, stop);
+        placeBand(m_band, m_passages, layouter, stop);
         m_floor = m_band.seams.back() + m_top;
         m_shift = shiftBelow();
         for (int box = 0; box < std::ssize(m_parts.boxes); ++box) {
@@ -122,11 +122,11 @@ private:
             for (const Wire::Reader& reader : wire.readers)
                 if (m_zones[reader.box] == Zone::Band && (!reader.tagged || first == Zone::Band))
                     stretch.readers.push_back({m_boxInBand[reader.box], reader.slot, reader.tagged});
-            Crossing& crossing = m_crossings.emplace_back();
+            Passage& passage = m_passages.emplace_back();
             if (first == Zone::Above)
-                crossing.entry = xOfTrunkAt(trunkOf(earlierOf(index)), m_top);
+                passage.entry = xOfTrunkAt(trunkOf(earlierOf(index)), m_top);
             if (last == Zone::Below)
-                crossing.exit = xOfTrunkAt(trunkOf(earlierOf(index)), m_bottom);
+                passage.exit = xOfTrunkAt(trunkOf(earlierOf(index)), m_bottom);
         }
     }
 
@@ -135,9 +135,9 @@ private:
         if (std::isinf(m_nextRank))
             return {};
         std::vector<double> shifts;
-        for (const auto& [wire, crossing] : std::views::zip(m_band.wires, m_crossings))
-            if (crossing.exit)
-                shifts.push_back(trunkOf(wire).back().x - *crossing.exit);
+        for (const auto& [wire, passage] : std::views::zip(m_band.wires, m_passages))
+            if (passage.exit)
+                shifts.push_back(trunkOf(wire).back().x - *passage.exit);
         if (shifts.empty())
             shifts.push_back(0);
         std::ranges::sort(shifts);
@@ -160,16 +160,15 @@ private:
     }
 
     std::vector<Point> splicedTrunk(int index) const {
-        const Crossing& crossing = m_crossings[m_wireInBand[index]];
-        const std::vector<Point> old =
-            crossing.entry || crossing.exit ? trunkOf(earlierOf(index)) : std::vector<Point>();
+        const Passage& passage = m_passages[m_wireInBand[index]];
+        const std::vector<Point> old = passage.entry || passage.exit ? trunkOf(earlierOf(index)) : std::vector<Point>();
         std::vector<Point> trunk;
         for (const Point point : old)
             if (point.y < m_top)
                 trunk.push_back(point);
         for (const Point point : trunkOf(m_band.wires[m_wireInBand[index]]))
             trunk.push_back(point + shiftOf(Zone::Band));
-        if (crossing.exit && old.back().y > m_bottom) {
+        if (passage.exit && old.back().y > m_bottom) {
             trunk.push_back(Point{xOfTrunkAt(old, m_nextRank), m_nextRank} + m_shift);
             for (const Point point : old)
                 if (point.y > m_nextRank)
@@ -225,7 +224,7 @@ private:
     std::vector<Zone> m_zones;
 
     Scene::Parts m_band;
-    std::vector<Crossing> m_crossings;
+    std::vector<Passage> m_passages;
     std::vector<int> m_boxInBand;
     std::vector<int> m_wireInBand;
     /// In the new drawing: where the band ends, and how far all below it has moved.
