@@ -312,13 +312,12 @@ private Q_SLOTS:
     }
 
     void revisedContentsAreThoseOfAFreshDrawing() {
-        const unsigned seed = 3;
-        std::mt19937 random(seed);
         const VersionPtr first = makeVersion(openModel(example("llama-32l.onnx")));
         const Scene drawn = draw(first);
         constexpr int rounds = 40;
         int revisions = 0;
-        for (int round = 0; round < rounds; ++round) {
+        for (unsigned seed = 0; seed < rounds; ++seed) {
+            std::mt19937 random(seed);
             const VersionPtr version = editedAtRandom(first, random);
             const std::optional<Scene::Parts> revised = revisedContents(*version, flat, *first, drawn);
             if (!revised)

@@ -146,7 +146,8 @@ void Calibration::checkSamples(const std::string& path) {
     for (std::int64_t sample = 0; sample < size(); ++sample) {
         std::uint64_t key = 0;
         const Feed feed = feedOf(sample);
-        if ((bytes += bytesOfFeed(feed)) <= m_runtime.budget / 8)
+        bytes += bytesOfFeed(feed);
+        if (bytes <= m_runtime.budget / 8)
             m_feeds.push_back(feed);
         for (const auto& [input, datum] : feed) {
             const Summary summary = summaryOf(datum);
