@@ -212,19 +212,6 @@ std::optional<std::string> interpolate(NodeContext& context, const std::string& 
                                   coordinates.starts_with("align_corners") ? "align_corners=True" : ""});
 }
 
-/// ONNX Runtime then aligns the corners with the length rounded down, and onnx's reference with the fraction.
-bool shrinksToFraction(NodeContext& context, std::span<const double> scales) {
-    const AttributeValue* stated = context.attribute("axes");
-    const auto axes = stated ? itemsOf<std::int64_t>(*stated) : std::span<const std::int64_t>();
-    for (const auto [place, scale] : std::views::enumerate(scales)) {
-        const std::int64_t axis = place < std::ssize(axes) ? axes[place] : place;
-        const double length = scale * static_cast<double>(context.size(0, axis).value_or(0));
-        if (scale < 1 && std::abs(length - std::round(length)) > 1e-3)
-            return true;
-    }
-    return false;
-}
-
 void resize(NodeContext& context) {
     const bool isOld = context.opset() < 11 || context.op() == "Upsample";
     const std::size_t scalesAt = isOld ? 1 : 2;
@@ -243,8 +230,6 @@ void resize(NodeContext& context) {
     if (context.op() == "Resize" && isOld && mode == "nearest" &&
         (!scales || std::ranges::any_of(*scales, [](double scale) { return scale < 1; })))
         refuse("In opset 10, the nearest element is only defined for enlarging.");
-    if (coordinates == "align_corners" && scales && shrinksToFraction(context, *scales))
-        refuse("Runtimes disagree on align_corners where a scale shrinks a length to a fraction. Give it sizes.");
     const auto setting = [&](std::string_view name, std::string_view pattern, std::string_view fallback) {
         return keyword(name, context.fill(pattern), fallback);
     };

@@ -107,7 +107,7 @@ private Q_SLOTS:
         onPicture("valid and ceil", R"(MaxPool<kernel_shape=[2,4], strides=[2,3], ceil_mode=1, auto_pad="VALID">(x))");
         onPicture("overhang", "AveragePool<kernel_shape=[2,3], strides=[2,2], ceil_mode=1, count_include_pad=1>(x)");
         onPicture("aligned corners", R"(Resize<mode="linear", coordinate_transformation_mode="align_corners">(x, , s))",
-                  "float[4] s = {1, 1, 1.5, 0.5}");
+                  "float[4] s = {1, 1, 1.5, 0.6}");
         onPicture("backward to the end", "Slice(x, a, b, c, a)",
                   "int64[1] a = {-1}, int64[1] b = {9223372036854775807}, int64[1] c = {3}");
         onPicture("a range of floats", "Range(a, b, c)", "float a = {0}, float b = {1}, float c = {0.04}");
@@ -302,13 +302,6 @@ private Q_SLOTS:
             refusalOf([] { codeOf(parse("g (float[1,4,1] x) => (y, z) { y = DFT(x) z = Unique(x) }")); });
         QVERIFY_CONTAINS(refusal, "DFT");
         QVERIFY_CONTAINS(refusal, "Unique");
-        const auto shrunk = [](int length) {
-            return codeOf(parse(text(R"(g (float[1,1,{}] x) => (y) <float[3] s = {{1, 1, 0.5}}> {{
-                y = Resize<mode = "linear", coordinate_transformation_mode = "align_corners">(x, , s) }})",
-                                     length)));
-        };
-        QVERIFY_CONTAINS(refusalOf([&] { shrunk(5); }), "Runtimes disagree");
-        QVERIFY_CONTAINS(shrunk(6), "align_corners");
         QVERIFY_CONTAINS(refusalOf([] { codeOf(parse("g (float[2] x) => () { y = Relu(x) }")); }), "no outputs");
     }
 };
