@@ -53,8 +53,8 @@ target_precompile_headers(netwright_features PRIVATE ${standard_headers} <nlohma
 compile_by_folder(netwright_features)
 optimise_lightly(netwright_features)
 
-file(GLOB sources CONFIGURE_DEPENDS formats/weights/*.cpp formats/onnx/rules/*.cpp layout/*.cpp runtime/*.cpp
-    runtime/inside/*.cpp runtime/onnx/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS formats/weights/*.cpp formats/onnx/rules/*.cpp layout/*.cpp layout/patching/*.cpp
+    runtime/*.cpp runtime/inside/*.cpp runtime/onnx/*.cpp)
 file(GLOB_RECURSE trees CONFIGURE_DEPENDS base/*.cpp files/*.cpp graph/*.cpp analysis/*.cpp transform/*.cpp)
 add_library(netwright_core STATIC ${sources} ${trees})
 add_library(netwright::core ALIAS netwright_core)

@@ -4,8 +4,8 @@
 #include "core/layout/contents.h"
 #include "core/layout/hourglass.h"
 #include "core/layout/nesting.h"
-#include "core/layout/patch.h"
-#include "core/layout/revision.h"
+#include "core/layout/patching/patch.h"
+#include "core/layout/patching/revision.h"
 
 #include <ranges>
 

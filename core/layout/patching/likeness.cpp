@@ -1,4 +1,4 @@
-#include "core/layout/likeness.h"
+#include "core/layout/patching/likeness.h"
 
 #include "core/layout/metrics.h"
 #include "core/layout/nesting.h"

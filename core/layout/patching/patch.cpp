@@ -1,7 +1,7 @@
-#include "core/layout/patch.h"
+#include "core/layout/patching/patch.h"
 
-#include "core/layout/likeness.h"
 #include "core/layout/nesting.h"
+#include "core/layout/patching/likeness.h"
 #include "core/layout/stack.h"
 
 #include <cmath>
