@@ -372,8 +372,7 @@ private:
             else
                 connect(drawn.frame, input, {box, slot});
         }
-        const Box& shown = m_parts.boxes[box];
-        if (showsBodies || (shown.node && shown.key.empty()) || bodiesOf(node).empty())
+        if (showsBodies || !m_hasBodies || bodiesOf(node).empty())
             return;
         for (const ValueId read : readsOf(m_model, id))
             if (!foldInto(box, read) && !std::ranges::contains(node.inputs, read))

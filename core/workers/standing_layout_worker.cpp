@@ -1,4 +1,5 @@
 #include "core/workers/standing_layout_worker.h"
+
 #include <utility>
 
 namespace netwright {

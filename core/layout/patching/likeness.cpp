@@ -22,17 +22,15 @@ Likeness::Likeness(const Scene::Parts& parts, const Scene& earlier) {
 
 void Likeness::matchBoxes(const Scene::Parts& parts, const Scene& earlier) {
     std::multimap<std::tuple<Box::Kind, ValueId, std::string>, int> portsAndGroups;
-    std::vector<int> boxOfNode(parts.boxOfNode.size(), -1);
-    for (int index = 0; const Box& box : earlier.boxes()) {
+    for (const auto& [index, box] : std::views::enumerate(earlier.boxes()))
         if (!box.node)
-            portsAndGroups.emplace(std::tuple(box.kind, box.value, box.key), index);
-        else if (box.node.index < boxOfNode.size())
-            boxOfNode[box.node.index] = index;
-        ++index;
-    }
+            portsAndGroups.emplace(std::tuple(box.kind, box.value, box.key), static_cast<int>(index));
     const auto take = [&](const Box& box) {
-        if (box.node)
-            return boxOfNode[box.node.index];
+        if (box.node) {
+            // It may have been drawn inside a reader or a group.
+            const int old = earlier.boxOf(box.node);
+            return old >= 0 && earlier.boxes()[old].node == box.node ? old : -1;
+        }
         const auto [first, end] = portsAndGroups.equal_range({box.kind, box.value, box.key});
         return first == end ? -1 : portsAndGroups.extract(first).mapped();
     };
